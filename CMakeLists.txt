@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.25)
+include(cmake/Defaults.cmake)
+project(air-opt VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(GNUInstallDirs)
+include(cmake/Dependencies.cmake)
+include(cmake/AirLibrary.cmake)
+
+add_subdirectory(include/AirDialect)
+add_subdirectory(lib)
+add_subdirectory(tools/air-opt)
+add_subdirectory(tools/air-run)

@@ -1,0 +1,62 @@
+// The one compile function behind the tools and the APIs.
+#ifndef AIRDIALECT_COMPILER_H
+#define AIRDIALECT_COMPILER_H
+
+#include "AirDialect/Library.h"
+#include "AirDialect/Options.h"
+
+#include <functional>
+
+namespace mlir {
+class MLIRContext;
+class PassManager;
+} // namespace mlir
+
+namespace mlir::air {
+
+enum class OutputKind { MLIR, SPIRV, MSL, AIR };
+
+/// A file to compile: an entry of a library, or MLIR or SPIR-V.
+struct Source {
+  llvm::MemoryBufferRef buffer;
+  const Library *library = nullptr;
+  const Entry *entry = nullptr;
+};
+
+struct Request {
+  Options options;
+  OutputKind output = OutputKind::SPIRV;
+  /// Adds the passes that the user named. For SPIR-V and MSL output, AIR that
+  /// they leave goes through the default pipeline.
+  std::function<llvm::Error(PassManager &)> addPasses;
+  /// The vertex function that a fragment function takes its locations from.
+  std::optional<Source> linkedVertex;
+};
+
+struct Artifact {
+  /// SPIR-V words, MSL or MLIR text, or bitcode.
+  std::string code;
+  /// JSON; empty if the code is not lowered.
+  std::string reflection;
+  /// Warnings and remarks, one to a line.
+  std::string diagnostics;
+};
+
+/// Compiles one source after another, on one thread at a time.
+class Compiler {
+public:
+  Compiler();
+  ~Compiler();
+
+  /// The error of a refusal holds its diagnostics.
+  llvm::Expected<Artifact> compile(const Source &source,
+                                   const Request &request);
+
+private:
+  std::unique_ptr<MLIRContext> context;
+  size_t bytesThroughContext = 0;
+};
+
+} // namespace mlir::air
+
+#endif // AIRDIALECT_COMPILER_H

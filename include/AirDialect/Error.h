@@ -1,0 +1,18 @@
+// Errors outside the IR, where there is no location for an MLIR diagnostic.
+#ifndef AIRDIALECT_ERROR_H
+#define AIRDIALECT_ERROR_H
+
+#include "llvm/Support/Error.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace mlir::air {
+
+template <typename... Args>
+llvm::Error makeError(const char *format, Args &&...args) {
+  return llvm::createStringError(
+      llvm::formatv(format, std::forward<Args>(args)...).str());
+}
+
+} // namespace mlir::air
+
+#endif // AIRDIALECT_ERROR_H

@@ -1,0 +1,62 @@
+// The files that hold AIR, and the entry points in them.
+#ifndef AIRDIALECT_LIBRARY_H
+#define AIRDIALECT_LIBRARY_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/Error.h"
+#include "llvm/Support/MemoryBufferRef.h"
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace llvm {
+class LLVMContext;
+class Module;
+} // namespace llvm
+
+namespace mlir::air {
+
+enum class InputKind { Metallib, Bitcode, LLVMText, MLIR, SPIRV };
+
+/// Tells the kind of an input by its content.
+llvm::Expected<InputKind> identifyInput(llvm::StringRef bytes);
+
+struct Entry {
+  std::string name;
+  /// "kernel", "vertex", "fragment", "mesh", "object", "intersection", ...
+  llvm::StringRef stage;
+  /// The module that defines the entry, with its padding. Empty if the
+  /// library's offsets point outside the file.
+  llvm::StringRef module;
+  /// SHA-256 of `module`, or empty.
+  llvm::StringRef hash;
+};
+
+/// A metallib (fat or not), an AIR bitcode module or LLVM text. It points into
+/// the buffer, which must outlive it. Const methods are thread-safe.
+class Library {
+public:
+  static llvm::Expected<Library> open(llvm::MemoryBufferRef buffer);
+
+  llvm::ArrayRef<Entry> getEntries() const { return entries; }
+
+  /// An empty name selects the only entry.
+  llvm::Expected<const Entry *> findEntry(llvm::StringRef name) const;
+
+  /// The entry's bitcode as it is stored, its hash checked. Text is assembled.
+  llvm::Expected<std::string> getBitcode(const Entry &entry) const;
+
+  /// Parses and verifies the module that defines the entry.
+  llvm::Expected<std::unique_ptr<llvm::Module>>
+  loadModule(const Entry &entry, llvm::LLVMContext &context) const;
+
+private:
+  std::string fileName;
+  bool isText = false;
+  std::vector<Entry> entries;
+};
+
+} // namespace mlir::air
+
+#endif // AIRDIALECT_LIBRARY_H

@@ -1,0 +1,80 @@
+// The options of a compilation. Options.def lists them.
+#ifndef AIRDIALECT_OPTIONS_H
+#define AIRDIALECT_OPTIONS_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/Error.h"
+
+#include <array>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace mlir {
+class Operation;
+} // namespace mlir
+
+namespace mlir::air {
+
+enum class Target { Vulkan11, Vulkan12, Vulkan13, Metal, WebGPU };
+enum class Buffers { Views, Words, Addresses };
+enum class Feature {
+  Int8,
+  Int16,
+  Int64,
+  Float16,
+  Storage8,
+  Storage16,
+  BufferAddresses,
+  FloatAtomics,
+  Int64Atomics
+};
+
+llvm::StringRef getName(Target target);
+llvm::StringRef getName(Feature feature);
+
+using FeatureSet = std::set<Feature>;
+using Size3 = std::optional<std::array<unsigned, 3>>;
+using OptionalNumber = std::optional<unsigned>;
+using Slots = std::set<unsigned>;
+using SlotNumbers = std::map<unsigned, unsigned>;
+using NamedNumbers = std::map<std::string, unsigned>;
+using NamedValues = std::map<std::string, std::string>;
+
+struct OptionInfo {
+  const char *flag, *valueName, *help;
+};
+
+class Options {
+public:
+#define AIR_OPTION(Type, field, initial, ...) Type field = initial;
+#include "AirDialect/Options.def"
+#include "AirDialect/SPIRV/Options.def"
+#undef AIR_OPTION
+
+  static llvm::ArrayRef<OptionInfo> describe();
+
+  /// Applies "flag" or "flag=value", as on the command line without the dashes.
+  /// Lists and maps accumulate. Only options set this way reach the passes.
+  llvm::Error set(llvm::StringRef setting);
+  llvm::ArrayRef<std::string> getSettings() const { return settings; }
+
+  /// Whether the target has the feature and it is not switched off.
+  bool has(Feature feature) const;
+
+  /// Options live in the IR, in the `air.options` attribute of the builtin
+  /// module, so that printed IR continues to the same result.
+  static Options of(Operation *op);
+  /// Adds these settings to those that the module has.
+  void addTo(Operation *module) const;
+  static constexpr llvm::StringLiteral attributeName = "air.options";
+
+private:
+  std::vector<std::string> settings;
+};
+
+} // namespace mlir::air
+
+#endif // AIRDIALECT_OPTIONS_H

@@ -1,0 +1,12 @@
+# Each step depends only on the steps before it.
+add_subdirectory(Container)
+add_subdirectory(Options)
+add_subdirectory(Dialect)
+add_subdirectory(SPIRV)
+add_subdirectory(Import)
+add_subdirectory(Transforms/Air)
+add_subdirectory(Conversion)
+add_subdirectory(Transforms/SPIRV)
+add_subdirectory(Target)
+add_subdirectory(Driver)
+add_subdirectory(Run)

@@ -1,0 +1,48 @@
+#include "AirDialect/Error.h"
+#include "Container/Metallib.h"
+
+using namespace llvm;
+
+namespace mlir::air {
+
+/// The first line that is not blank tells LLVM text from MLIR.
+static bool startsLikeLLVM(StringRef text) {
+  text.consume_front("\xEF\xBB\xBF");
+  text = text.ltrim();
+  for (StringRef start : {";", "@", "$", "source_filename", "target ",
+                          "define ", "declare ", "attributes "})
+    if (text.starts_with(start))
+      return true;
+  auto [name, definition] = text.split('\n').first.split('=');
+  definition = definition.ltrim();
+  if (name.starts_with("%"))
+    return definition.starts_with("type");
+  return name.starts_with("!") &&
+         (definition.starts_with("!{") || definition.starts_with("distinct"));
+}
+
+Expected<InputKind> identifyInput(StringRef bytes) {
+  if (bytes.starts_with("MTLB") || isFatFile(bytes))
+    return InputKind::Metallib;
+  if (isBitcodeWrapper(bytes) || bytes.starts_with("BC\xC0\xDE"))
+    return InputKind::Bitcode;
+  if (bytes.starts_with("\x03\x02\x23\x07") ||
+      bytes.starts_with("\x07\x23\x02\x03"))
+    return InputKind::SPIRV;
+  if (bytes.starts_with("ML\xEFR"))
+    return InputKind::MLIR;
+  if (bytes.empty())
+    return makeError("the file is empty");
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))
+    return makeError("the file is UTF-16 text; save it as UTF-8");
+  StringRef head = bytes.take_front(4096);
+  if (any_of(head, [](uint8_t c) { return c < '\t' || (c > '\r' && c < ' '); }))
+    return makeError("not a metallib, AIR bitcode, LLVM text, MLIR or SPIR-V");
+  if (startsLikeLLVM(bytes))
+    return InputKind::LLVMText;
+  if (head.contains("#include") && !head.contains("air.entry"))
+    return makeError("this is source code; compile it to a metallib first");
+  return InputKind::MLIR;
+}
+
+} // namespace mlir::air

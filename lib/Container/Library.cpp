@@ -1,0 +1,203 @@
+#include "AirDialect/Error.h"
+#include "Container/Metallib.h"
+
+#include "llvm/AsmParser/LLParser.h"
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
+#include "llvm/IR/DebugInfo.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/Support/SHA256.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace llvm;
+
+namespace mlir::air {
+
+constexpr StringLiteral airDataLayout =
+    "e-p:64:64:64-i1:8:8-i8:8:8-i16:16:16-i32:32:32-i64:64:64-f32:32:32-"
+    "f64:64:64-v16:16:16-v24:32:32-v32:32:32-v48:64:64-v64:64:64-v96:128:128-"
+    "v128:128:128-v192:256:256-v256:256:256-v512:512:512-v1024:1024:1024-"
+    "n8:16:32";
+
+static Expected<std::unique_ptr<Module>>
+parseText(StringRef text, StringRef fileName, LLVMContext &context) {
+  text.consume_front("\xEF\xBB\xBF");
+  SourceMgr sources;
+  sources.AddNewSourceBuffer(MemoryBuffer::getMemBufferCopy(text, fileName),
+                             SMLoc());
+  auto module = std::make_unique<Module>(fileName, context);
+  SMDiagnostic diagnostic;
+  auto defaultLayout = [](StringRef, StringRef layout) {
+    return std::optional(layout.empty() ? airDataLayout.str() : layout.str());
+  };
+  if (LLParser(sources.getMemoryBuffer(1)->getBuffer(), sources, diagnostic,
+               module.get(), nullptr, context)
+          .Run(/*UpgradeDebugInfo=*/false, defaultLayout))
+    return makeError("line {0}, column {1}: {2}", diagnostic.getLineNo(),
+                     diagnostic.getColumnNo() + 1, diagnostic.getMessage());
+  return module;
+}
+
+/// Drops the flag that makes LLVM's reader verify the module itself, which
+/// prints on bad debug information and aborts on bad code.
+static void hideDebugInfoVersion(Module &module) {
+  NamedMDNode *flags = module.getModuleFlagsMetadata();
+  if (!flags)
+    return;
+  SmallVector<MDNode *> kept;
+  for (MDNode *flag : flags->operands()) {
+    auto *key = flag->getNumOperands() == 3
+                    ? dyn_cast_or_null<MDString>(flag->getOperand(1))
+                    : nullptr;
+    if (key && key->getString() != "Debug Info Version")
+      kept.push_back(flag);
+  }
+  flags->clearOperands();
+  for (MDNode *flag : kept)
+    flags->addOperand(flag);
+}
+
+/// Reads function bodies one by one and not with `materializeAll`, which also
+/// strips the source lines.
+static Expected<std::unique_ptr<Module>> parseBitcode(StringRef bytes,
+                                                      StringRef fileName,
+                                                      LLVMContext &context,
+                                                      bool withBodies) {
+  if (Error error = unwrapBitcode(bytes).moveInto(bytes))
+    return error;
+  auto corrupt = [](Error error) {
+    return makeError("corrupt bitcode: {0}", toString(std::move(error)));
+  };
+  auto module = getLazyBitcodeModule({bytes, fileName}, context);
+  if (!module)
+    return corrupt(module.takeError());
+  hideDebugInfoVersion(**module);
+  if (withBodies)
+    for (Function &function : **module)
+      if (Error error = function.materialize())
+        return corrupt(std::move(error));
+  return module;
+}
+
+static Error checkModule(Module &module) {
+  StringRef triple = module.getTargetTriple().str();
+  if (!triple.empty() && !triple.starts_with("air"))
+    return makeError("this is LLVM IR for '{0}', not AIR", triple);
+  std::string report;
+  raw_string_ostream stream(report);
+  bool brokenDebugInfo = false;
+  if (verifyModule(module, &stream, &brokenDebugInfo))
+    return makeError("invalid LLVM IR: {0}",
+                     StringRef(report).split('\n').first);
+  if (brokenDebugInfo)
+    StripDebugInfo(module);
+  return Error::success();
+}
+
+static Error checkStored(const Entry &entry) {
+  if (entry.module.empty())
+    return makeError("corrupt metallib: the module of '{0}' lies outside the "
+                     "file",
+                     entry.name);
+  if (!entry.hash.empty() &&
+      toStringRef(SHA256::hash(arrayRefFromStringRef(entry.module))) !=
+          entry.hash)
+    return makeError("corrupt metallib: the module of '{0}' does not match its "
+                     "HASH tag",
+                     entry.name);
+  return Error::success();
+}
+
+static std::vector<Entry> listEntries(const Module &module, StringRef bytes) {
+  std::vector<Entry> entries;
+  for (StringRef stage : {"kernel", "vertex", "fragment", "mesh", "object",
+                          "intersection", "visible"}) {
+    NamedMDNode *list = module.getNamedMetadata(("air." + stage).str());
+    if (!list)
+      continue;
+    for (MDNode *node : list->operands())
+      if (node->getNumOperands())
+        if (auto *function =
+                mdconst::dyn_extract_or_null<Function>(node->getOperand(0)))
+          entries.push_back({function->getName().str(), stage, bytes, ""});
+  }
+  return entries;
+}
+
+Expected<Library> Library::open(MemoryBufferRef buffer) {
+  StringRef bytes = buffer.getBuffer();
+  Expected<InputKind> kind = identifyInput(bytes);
+  if (!kind)
+    return kind.takeError();
+  Library library;
+  library.fileName = buffer.getBufferIdentifier();
+  if (*kind == InputKind::Metallib) {
+    if (Error error = readMetallib(bytes).moveInto(library.entries))
+      return error;
+    return library;
+  }
+  if (*kind != InputKind::Bitcode && *kind != InputKind::LLVMText)
+    return makeError("not a metallib, AIR bitcode or LLVM text");
+
+  library.isText = *kind == InputKind::LLVMText;
+  LLVMContext context;
+  auto module = library.isText ? parseText(bytes, library.fileName, context)
+                               : parseBitcode(bytes, library.fileName, context,
+                                              /*withBodies=*/false);
+  if (!module)
+    return module.takeError();
+  library.entries = listEntries(**module, bytes);
+  if (library.entries.empty())
+    return makeError("this LLVM module is not AIR: it has no !air.kernel, "
+                     "!air.vertex or !air.fragment entry");
+  return library;
+}
+
+Expected<const Entry *> Library::findEntry(StringRef name) const {
+  if (name.empty() && entries.size() == 1)
+    return &entries.front();
+  if (entries.empty())
+    return makeError("the library has no entries");
+  if (name.empty())
+    return makeError("the library has {0} entries; choose one with --entry "
+                     "(--list shows them)",
+                     entries.size());
+  for (const Entry &entry : entries)
+    if (entry.name == name)
+      return &entry;
+  return makeError("no entry named '{0}' (--list shows the entries)", name);
+}
+
+Expected<std::string> Library::getBitcode(const Entry &entry) const {
+  if (Error error = checkStored(entry))
+    return error;
+  if (!isText)
+    return entry.module.str();
+  LLVMContext context;
+  auto module = loadModule(entry, context);
+  if (!module)
+    return module.takeError();
+  std::string bitcode;
+  raw_string_ostream stream(bitcode);
+  WriteBitcodeToFile(**module, stream);
+  return bitcode;
+}
+
+Expected<std::unique_ptr<Module>>
+Library::loadModule(const Entry &entry, LLVMContext &context) const {
+  if (Error error = checkStored(entry))
+    return error;
+  // LLVM's default handler prints, and exits on an error.
+  context.setDiagnosticHandlerCallBack([](const DiagnosticInfo *, void *) {});
+  auto module = isText ? parseText(entry.module, fileName, context)
+                       : parseBitcode(entry.module, fileName, context,
+                                      /*withBodies=*/true);
+  if (module)
+    if (Error error = checkModule(**module))
+      return error;
+  return module;
+}
+
+} // namespace mlir::air

@@ -1,0 +1,1 @@
+air_library(AirOptions HEADERS MLIR SOURCES Options.cpp LINK MLIRIR)
