@@ -65,8 +65,9 @@ static Complaint parse(StringRef text, bool &value) {
 
 static Complaint parse(StringRef text, Size3 &value) {
   value = {1, 1, 1};
-  for (auto [axis, part] : llvm::enumerate(llvm::split(text, ',')))
-    if (axis > 2 || parse(part, (*value)[axis]) || (*value)[axis] == 0)
+  unsigned axis = 0;
+  for (StringRef part : llvm::split(text, ','))
+    if (axis > 2 || parse(part, (*value)[axis]) || (*value)[axis++] == 0)
       return "one to three positive numbers";
   return std::nullopt;
 }
