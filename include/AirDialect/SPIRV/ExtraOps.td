@@ -1,0 +1,101 @@
+// The ops that we add to upstream's SPIR-V dialect.
+include "mlir/Dialect/SPIRV/IR/SPIRVBase.td"
+include "mlir/IR/SymbolInterfaces.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+class ExtraOp<string mnemonic, list<Trait> traits = []>
+    : Op<SPIRV_Dialect, "mlir." # mnemonic, traits> {
+  let cppNamespace = "::mlir::air";
+}
+
+def SPIRV_InstOp : ExtraOp<"inst",
+    [DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = "Any instruction inside a function";
+  let description = [{
+    The operands are the instruction's `<id>` operands and `literals` its other
+    words, each in the specification's order. `GL.NMin` names an instruction of
+    GLSL.std.450. `OpExtInst` reaches any other `set`, with the instruction's
+    number as the literal. Effects follow from the opcode.
+
+    ```mlir
+    %texel = spirv.mlir.inst "OpImageSampleExplicitLod"(%sampled, %uv, %lod) [2]
+        : (!sampled, vector<2xf32>, f32) -> vector<4xf32>
+    ```
+  }];
+  let arguments = (ins StrAttr:$opcode, Variadic<AnyType>:$ids,
+                       OptionalAttr<DenseI32ArrayAttr>:$literals,
+                       OptionalAttr<StrAttr>:$set);
+  let results = (outs Optional<AnyType>:$result);
+  let assemblyFormat = [{
+    $opcode `(` $ids `)` ($literals^)? (`of` $set^)? attr-dict `:`
+    functional-type(operands, results)
+  }];
+  let hasVerifier = 1;
+}
+
+def SPIRV_ExitOp : ExtraOp<"exit", [Terminator]> {
+  let summary = "Any instruction that ends a block and has no successor";
+  let arguments = (ins StrAttr:$opcode, Variadic<AnyType>:$ids);
+  let assemblyFormat = "$opcode (`(` $ids^ `:` type($ids) `)`)? attr-dict";
+  let hasVerifier = 1;
+}
+
+def SPIRV_GlobalInstOp : ExtraOp<"global",
+    [HasParent<"::mlir::spirv::ModuleOp">, Symbol]> {
+  let summary = "Any instruction at module level";
+  let description = [{
+    A constant, a string, an execution mode or debug information. Among its
+    `arguments`, a symbol or a type stands for that `<id>`, a number or vector
+    for the `<id>` of that constant, and a string or `array<i32>` for those
+    literal words. The first argument of `OpExtInst` is the name of its set.
+
+    ```mlir
+    spirv.mlir.global @area "OpSpecConstantOp" [array<i32: 132>, @x, @y] : i32
+    ```
+  }];
+  let arguments = (ins SymbolNameAttr:$sym_name, StrAttr:$opcode,
+                       ArrayAttr:$arguments, OptionalAttr<TypeAttr>:$type);
+  let assemblyFormat = "$sym_name $opcode $arguments attr-dict (`:` $type^)?";
+  let hasVerifier = 1;
+}
+
+def SPIRV_ValueOfOp : ExtraOp<"valueof", [Pure]> {
+  let summary = "The `<id>` of a `spirv.mlir.global` or of a function";
+  let arguments = (ins FlatSymbolRefAttr:$symbol);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = "$symbol attr-dict `:` type($result)";
+}
+
+def SPIRV_TypeInfoOp : ExtraOp<"type_info",
+    [HasParent<"::mlir::spirv::ModuleOp">]> {
+  let summary = "What a type has no room for";
+  let description = [{
+    The names of a struct and its members, or the `ArrayStride` of a pointer.
+  }];
+  let arguments = (ins TypeAttr:$type, OptionalAttr<StrAttr>:$type_name,
+                       OptionalAttr<StrArrayAttr>:$member_names,
+                       OptionalAttr<I32Attr>:$stride);
+  let assemblyFormat = "attr-dict $type";
+}
+
+def SPIRV_LabelOp : ExtraOp<"label"> {
+  let summary = "Numbers its block, for `spirv.mlir.header`";
+  let arguments = (ins I32Attr:$number);
+  let assemblyFormat = "$number attr-dict";
+}
+
+def SPIRV_HeaderOp : ExtraOp<"header"> {
+  let summary = "Makes its block the header of a selection or loop";
+  let description = [{
+    `spirv.mlir.selection` and `spirv.mlir.loop` cannot hold a break from a
+    nested construct, so a function that was read from SPIR-V stays a flat
+    graph. This op is its `OpSelectionMerge` or, with a continue target, its
+    `OpLoopMerge`. It names blocks by label: an edge to them would change what
+    dominates what. A label that no block has stands for an unreachable block.
+  }];
+  let arguments = (ins I32Attr:$merge, OptionalAttr<I32Attr>:$continue_target,
+                       DenseI32ArrayAttr:$control);
+  let assemblyFormat = [{
+    `merge` $merge (`continue` $continue_target^)? `control` $control attr-dict
+  }];
+}
