@@ -1,0 +1,71 @@
+# Sourced by the other scripts: where things are, and how to install what is missing.
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+export AIR_CACHE_DIR=${AIR_CACHE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/air-opt}
+export AIR_BUILD_DIR=${AIR_BUILD_DIR:-$root/build}
+export PYTHONPATH=$root/test:$root${PYTHONPATH:+:$PYTHONPATH}
+venv=$AIR_CACHE_DIR/venv
+
+build_packages=(
+  cmake ninja-build ccache clang-22 lld-22 libmlir-22-dev mlir-22-tools llvm-22-dev llvm-22-tools
+  spirv-headers spirv-tools libspirv-cross-c-shared-dev libvulkan-dev mesa-vulkan-drivers
+  libpng-dev zlib1g-dev libzstd-dev python3
+)
+test_packages=(spirv-cross glslang-tools vulkan-validationlayers python3-venv python3-dev pkgconf git)
+lint_packages=(clang-format-22 clang-tidy-22 python3-venv git)
+
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian, so nothing is installed. Its packages would be: $*"
+    return
+  fi
+  local missing=() sudo=() package
+  for package; do
+    dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || sudo=(sudo)
+  echo "Installing with ${sudo[*]:+sudo }apt-get: ${missing[*]}"
+  "${sudo[@]}" apt-get update -qq
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Debian 12's lavapipe cuts long loops short, and its validator is three years behind.
+install_recent_vulkan() {
+  if [[ ! -x $AIR_CACHE_DIR/vulkan/bin/spirv-val ]] && command -v micromamba >/dev/null; then
+    echo "Installing Mesa 26.2 and SPIRV-Tools from conda-forge in $AIR_CACHE_DIR/vulkan"
+    micromamba create -q -y -p "$AIR_CACHE_DIR/vulkan" --override-channels -c conda-forge \
+      'mesa-lavapipe=26.2' 'spirv-tools>=2026'
+  fi
+}
+
+install_python_packages() {
+  if ! cmp -s "$root/test/requirements.txt" "$venv/requirements.txt"; then
+    echo "Installing the tests' Python packages in $venv"
+    [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
+    "$venv/bin/pip" install -q -r "$root/test/requirements.txt"
+    cp "$root/test/requirements.txt" "$venv/"
+  fi
+}
+
+# The corpus is fetched with `cargo info`, which Cargo has had since 1.82.
+install_test_tools() {
+  cargo info --help &>/dev/null || test_packages+=(cargo-web ca-certificates)
+  install_packages "${build_packages[@]}" "${test_packages[@]}"
+  install_recent_vulkan
+  install_python_packages
+}
+
+build() {
+  [[ -f $AIR_BUILD_DIR/build.ninja ]] || cmake -G Ninja -S "$root" -B "$AIR_BUILD_DIR"
+  cmake --build "$AIR_BUILD_DIR" --parallel "$(nproc)" "$@"
+}
+
+# Runs a Python module against the tools as they are built.
+run_module() {
+  install_test_tools
+  [[ -x $AIR_BUILD_DIR/bin/air-opt ]] || build
+  exec "$venv/bin/python" -m "$@"
+}

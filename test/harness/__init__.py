@@ -1,0 +1,1 @@
+"""What the tests, the corpus commands and the benchmarks share."""

@@ -1,0 +1,130 @@
+"""Real libraries that Apple's compiler produced, fetched from public packages into the cache."""
+
+import fcntl
+import functools
+import hashlib
+import re
+import shutil
+import sys
+import tarfile
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from harness import tools
+
+DOWNLOADS = tools.CACHE / "downloads"
+UNPACKED = tools.CACHE / "corpus"
+
+#: Each package's archive and SHA-256, under the name that its libraries start with.
+PACKAGES = {
+    name: (archive, digest)
+    for name, archive, digest in map(
+        str.split, (tools.ROOT / "test/corpus/packages.txt").read_text().splitlines()
+    )
+}
+
+_C_ARRAY = re.compile(r"const (unsigned char|uint32_t) (\w+)\[\] = \{(.*?)\}", re.DOTALL)
+_C_HEADERS = re.compile(r"(SDL_shaders_metal_\w+|Metal_Blit|VULKAN_\w*Shader\w*|\.spv)\.h$")
+
+
+def _download(archive: str, digest: str) -> Path:
+    def cached() -> Path | None:
+        places = [*DOWNLOADS.glob(archive), *DOWNLOADS.glob(f"registry/cache/*/{archive}")]
+        return places[0] if places else None
+
+    if not cached():
+        print(f"Downloading {archive} to {DOWNLOADS}", file=sys.stderr)
+        if archive.endswith(".whl"):
+            name, version, *_, platform = archive.removesuffix(".whl").split("-")
+            pip = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:"]
+            tools.run(*pip, "--platform", platform, "-d", DOWNLOADS, f"{name}=={version}")
+        else:
+            crate = "@".join(archive.removesuffix(".crate").rsplit("-", 1))
+            tools.run("env", f"CARGO_HOME={DOWNLOADS}", "cargo", "info", crate)
+    path = cached()
+    if not path or hashlib.sha256(path.read_bytes()).hexdigest() != digest:
+        raise RuntimeError(f"{path or archive} does not have the SHA-256 {digest}")
+    return path
+
+
+def _members(archive: Path) -> Iterator[tuple[Path, bytes]]:
+    def wanted(name: str) -> bool:
+        return name.endswith(".metallib") or bool(_C_HEADERS.search(name))
+
+    if archive.suffix == ".whl":
+        with zipfile.ZipFile(archive) as wheel:
+            yield from ((Path(name), wheel.read(name)) for name in filter(wanted, wheel.namelist()))
+        return
+    with tarfile.open(archive) as crate:
+        for member in crate:
+            if wanted(member.name) and (file := crate.extractfile(member)):
+                yield Path(member.name), file.read()
+
+
+def _files(archive: Path) -> Iterator[tuple[str, bytes]]:
+    """The archive's libraries and SPIR-V modules, each under a short name."""
+    for path, data in _members(archive):
+        if path.suffix == ".metallib":
+            yield f"{path.parent.name if 'examples' in path.parts else path.stem}.metallib", data
+            continue
+        names: list[str] = []
+        for kind, name, values in _C_ARRAY.findall(data.decode()):
+            width = 4 if kind == "uint32_t" else 1
+            numbers = re.findall(r"0x\w+", values)
+            array = b"".join(int(number, 16).to_bytes(width, "little") for number in numbers)
+            if not array.startswith(b"MTLB"):
+                yield f"{name.removesuffix('_spv')}.spv", array
+            elif name == "sdl_metallib":
+                yield f"render-{path.stem.rsplit('_', 1)[1]}.metallib", array
+            else:
+                # One array of each name per platform.
+                yield f"{name.removesuffix('_metallib')}-{names.count(name)}.metallib", array
+                names.append(name)
+
+
+def package(name: str) -> Path:
+    """The folder of a package's libraries, fetched on first use."""
+    folder = UNPACKED / name
+    if not folder.exists():
+        UNPACKED.mkdir(parents=True, exist_ok=True)
+        with (UNPACKED / "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not folder.exists():
+                partial = folder.with_suffix(".partial")
+                shutil.rmtree(partial, ignore_errors=True)
+                partial.mkdir()
+                for file, data in _files(_download(*PACKAGES[name])):
+                    (partial / file).write_bytes(data)
+                partial.rename(folder)
+    return folder
+
+
+def libraries(name: str) -> list[Path]:
+    return sorted(package(name).glob("*.metallib"))
+
+
+def library(name: str) -> Path:
+    """A library by its package ("mlx"), or by package and file ("sdl/render-macos")."""
+    owner, _, file = name.partition("/")
+    if file:
+        return package(owner) / f"{file}.metallib"
+    (only,) = libraries(owner)
+    return only
+
+
+def sdl_spirv() -> list[Path]:
+    """SDL's 13 SPIR-V modules."""
+    return sorted(package("sdl").glob("*.spv"))
+
+
+@functools.cache
+def entries(path: Path) -> dict[str, str]:
+    """The stage of each entry, in the library's order."""
+    rows = map(str.split, tools.air_opt(path, "--list").splitlines())
+    return dict(rows)
+
+
+def mlx_sample() -> list[str]:
+    """Every 40th kernel of MLX: 432 of them."""
+    return list(entries(library("mlx")))[::40]
