@@ -66,6 +66,23 @@ def SPIRV_ValueOfOp : ExtraOp<"valueof", [Pure]> {
   let assemblyFormat = "$symbol attr-dict `:` type($result)";
 }
 
+def SPIRV_PackedLoadOp : ExtraOp<"packed_load", [MemoryEffects<[MemRead]>]> {
+  let summary = "Reads a vector from the address of its first element";
+  let description = [{
+    MSL's `packed_uintN` needs only the alignment of an element. SPIR-V cannot
+    say that of a descriptor, so this op can only be written as MSL.
+  }];
+  let arguments = (ins SPIRV_AnyPtr:$pointer);
+  let results = (outs SPIRV_Vector:$value);
+  let assemblyFormat = "$pointer attr-dict `:` type($pointer) `->` type($value)";
+}
+
+def SPIRV_PackedStoreOp : ExtraOp<"packed_store", [MemoryEffects<[MemWrite]>]> {
+  let summary = "The counterpart of `spirv.mlir.packed_load`";
+  let arguments = (ins SPIRV_AnyPtr:$pointer, SPIRV_Vector:$value);
+  let assemblyFormat = "operands attr-dict `:` type(operands)";
+}
+
 def SPIRV_TypeInfoOp : ExtraOp<"type_info",
     [HasParent<"::mlir::spirv::ModuleOp">]> {
   let summary = "What a type has no room for";

@@ -1,0 +1,4 @@
+air_library(AirSPIRVTransforms HEADERS MLIR
+  SOURCES GuardDivision.cpp Passes.cpp
+  LINK AirOptions AirSPIRV MLIRPass
+  DEPENDS AirSPIRVPassesIncGen)

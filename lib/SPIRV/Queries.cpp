@@ -1,0 +1,208 @@
+#include "SPIRV/Queries.h"
+
+namespace mlir::air {
+
+spirv::ModuleOp getSPIRVModule(ModuleOp module) {
+  auto all = module.getOps<spirv::ModuleOp>();
+  if (llvm::hasSingleElement(all))
+    return *all.begin();
+  emitError(module.getLoc(), "expected exactly one spirv.module");
+  return {};
+}
+
+const grammar::Instruction *getInstruction(Operation *op) {
+  return TypeSwitch<Operation *, const grammar::Instruction *>(op)
+      .Case<InstOp, ExitOp, GlobalInstOp>([](auto generic) {
+        return grammar::findInstruction(generic.getOpcode());
+      })
+      .Default([](Operation *upstream) {
+        return grammar::findByUpstreamName(upstream->getName().getStringRef());
+      });
+}
+
+spv::Op getOpcode(Operation *op) {
+  const grammar::Instruction *instruction = op ? getInstruction(op) : nullptr;
+  return instruction ? instruction->opcode : spv::OpNop;
+}
+
+bool isAccessChain(Operation *op) {
+  spv::Op opcode = getOpcode(op);
+  return opcode == spv::OpAccessChain || opcode == spv::OpInBoundsAccessChain;
+}
+
+static void appendWords(Attribute attr, SmallVectorImpl<uint32_t> &words) {
+  TypeSwitch<Attribute>(attr)
+      .Case([&](IntegerAttr number) {
+        words.push_back(number.getValue().getZExtValue());
+      })
+      .Case([&](ArrayAttr list) {
+        for (Attribute element : list)
+          appendWords(element, words);
+      })
+      .Case<spirv::ScopeAttr, spirv::MemorySemanticsAttr,
+            spirv::GroupOperationAttr, spirv::MemoryAccessAttr,
+            spirv::ImageOperandsAttr, spirv::StorageClassAttr,
+            spirv::PackedVectorFormatAttr>([&](auto enumerator) {
+        words.push_back(uint32_t(enumerator.getValue()));
+      });
+}
+
+static SmallVector<uint32_t, 4> gatherWords(Operation *op,
+                                            ArrayRef<StringLiteral> names) {
+  SmallVector<uint32_t, 4> words;
+  if (op->getPropertiesStorageSize())
+    for (StringRef name : names)
+      if (Attribute attr = op->getInherentAttr(name).value_or(nullptr))
+        appendWords(attr, words);
+  return words;
+}
+
+SmallVector<uint32_t, 4> getLiterals(Operation *op) {
+  if (auto generic = dyn_cast<InstOp>(op))
+    return SmallVector<uint32_t, 4>(
+        generic.getLiterals().value_or(ArrayRef<int32_t>()));
+  return gatherWords(op,
+                     {"storage_class", "group_operation", "memory_access",
+                      "alignment", "source_memory_access", "source_alignment",
+                      "image_operands", "format", "indices", "components"});
+}
+
+SmallVector<uint32_t, 4> getScopesAndSemantics(Operation *op) {
+  return gatherWords(op, {"execution_scope", "memory_scope", "semantics",
+                          "memory_semantics", "equal_semantics",
+                          "unequal_semantics"});
+}
+
+std::optional<uint64_t> getConstantInt(Value value) {
+  if (auto constant = value.getDefiningOp<spirv::ConstantOp>())
+    if (auto number = dyn_cast<IntegerAttr>(constant.getValue()))
+      return number.getValue().getZExtValue();
+  return std::nullopt;
+}
+
+Value createConstantInt(OpBuilder &builder, Location loc, Type type,
+                        uint64_t value) {
+  Type scalar = getElementTypeOrSelf(type);
+  APInt bits = APInt(64, value).trunc(scalar.getIntOrFloatBitWidth());
+  Attribute attr = IntegerAttr::get(scalar, bits);
+  if (auto vector = dyn_cast<VectorType>(type))
+    attr = DenseElementsAttr::get(vector, attr);
+  return spirv::ConstantOp::create(builder, loc, type, attr);
+}
+
+std::optional<uint32_t> getDecorationNumber(Operation *op,
+                                            spirv::Decoration decoration) {
+  if (auto number =
+          dyn_cast_or_null<IntegerAttr>(getDecoration(op, decoration)))
+    return number.getValue().getZExtValue();
+  return std::nullopt;
+}
+
+Attribute getMemberDecoration(spirv::StructType type, unsigned member,
+                              spirv::Decoration decoration) {
+  SmallVector<spirv::StructType::MemberDecorationInfo> all;
+  type.getMemberDecorations(all);
+  for (const auto &info : all)
+    if (info.memberIndex == member && info.decoration == decoration)
+      return info.decorationValue;
+  return {};
+}
+
+bool isDecoratedThroughout(spirv::GlobalVariableOp variable,
+                           spirv::Decoration decoration) {
+  if (getDecoration(variable, decoration))
+    return true;
+  auto block =
+      dyn_cast<spirv::StructType>(stripArrays(getPointee(variable.getType())));
+  if (!block || block.getNumElements() == 0)
+    return false;
+  SmallVector<spirv::StructType::MemberDecorationInfo> all;
+  block.getMemberDecorations(all);
+  return llvm::count_if(all, [&](const auto &info) {
+           return info.decoration == decoration;
+         }) == block.getNumElements();
+}
+
+SmallVector<StringRef> getStrings(Attribute list) {
+  SmallVector<StringRef> strings;
+  if (auto array = dyn_cast_or_null<ArrayAttr>(list))
+    for (Attribute element : array)
+      if (auto text = dyn_cast<StringAttr>(element))
+        strings.push_back(text);
+  return strings;
+}
+
+StringRef getDebugName(Operation *op) {
+  if (auto name = op->getDiscardableAttr(nameAttrName))
+    return isa<StringAttr>(name) ? cast<StringAttr>(name).getValue() : "";
+  auto symbol = op->getAttrOfType<StringAttr>(SymbolTable::getSymbolAttrName());
+  StringRef name = symbol ? symbol.getValue() : "";
+  // A symbol that was read without a name is called after its <id>.
+  bool isNumbered =
+      name.starts_with("_") && llvm::all_of(name.drop_front(), llvm::isDigit);
+  return isNumbered ? "" : name;
+}
+
+SmallVector<std::pair<spirv::EntryPointOp, StringRef>>
+getEntryPoints(spirv::ModuleOp module) {
+  DenseMap<StringRef, ArrayRef<Attribute>> pendingNames;
+  for (auto function : module.getOps<spirv::FuncOp>())
+    if (auto names = function->getAttrOfType<ArrayAttr>(entryNamesAttrName))
+      pendingNames[function.getName()] = names.getValue();
+  SmallVector<std::pair<spirv::EntryPointOp, StringRef>> entries;
+  for (auto entry : module.getOps<spirv::EntryPointOp>()) {
+    ArrayRef<Attribute> &names = pendingNames[entry.getFn()];
+    auto name =
+        names.empty() ? nullptr : dyn_cast<StringAttr>(names.consume_front());
+    entries.emplace_back(entry, name ? name.getValue() : entry.getFn());
+  }
+  return entries;
+}
+
+Type getArrayElement(Type type) {
+  return TypeSwitch<Type, Type>(type)
+      .Case<spirv::ArrayType, spirv::RuntimeArrayType>(
+          [](auto array) { return array.getElementType(); })
+      .Default(Type());
+}
+
+Type stripArrays(Type type) {
+  while (Type element = getArrayElement(type))
+    type = element;
+  return type;
+}
+
+Type getPointee(Type pointer) {
+  return cast<spirv::PointerType>(pointer).getPointeeType();
+}
+
+spirv::StorageClass getStorageClass(Type pointer) {
+  return cast<spirv::PointerType>(pointer).getStorageClass();
+}
+
+spirv::ImageType getImageType(Type type) {
+  if (auto sampled = dyn_cast<spirv::SampledImageType>(type))
+    type = sampled.getImageType();
+  return dyn_cast<spirv::ImageType>(type);
+}
+
+bool isHandleType(Type type) {
+  auto standIn = dyn_cast<spirv::StructType>(type);
+  return standIn ? standIn.getIdentifier() == "Sampler"
+                 : bool(getImageType(type));
+}
+
+bool isStorageImage(spirv::ImageType type) {
+  return type &&
+         type.getSamplerUseInfo() == spirv::ImageSamplerUseInfo::NoSampler &&
+         type.getDim() != spirv::Dim::SubpassData;
+}
+
+bool isStorageBuffer(Type pointer) {
+  if (getStorageClass(pointer) == spirv::StorageClass::StorageBuffer)
+    return true;
+  auto block = dyn_cast<spirv::StructType>(stripArrays(getPointee(pointer)));
+  return block && block.hasDecoration(spirv::Decoration::BufferBlock);
+}
+
+} // namespace mlir::air

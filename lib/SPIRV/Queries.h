@@ -1,0 +1,70 @@
+// Questions about the SPIR-V dialect, with one answer for upstream's ops and
+// for our generic ones.
+#ifndef AIR_SPIRV_QUERIES_H
+#define AIR_SPIRV_QUERIES_H
+
+#include "SPIRV/ExtraOps.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace mlir::air {
+
+/// The one spirv.module in `module`; otherwise null, after an error.
+spirv::ModuleOp getSPIRVModule(ModuleOp module);
+
+/// The instruction that `op` is written as, or null.
+const grammar::Instruction *getInstruction(Operation *op);
+/// Its opcode, or OpNop; `op` may be null.
+spv::Op getOpcode(Operation *op);
+/// The opcode of what defines `value`.
+inline spv::Op getOpcode(Value value) {
+  return getOpcode(value.getDefiningOp());
+}
+bool isAccessChain(Operation *op);
+
+/// The words of `op` that are not <id>s, in order.
+SmallVector<uint32_t, 4> getLiterals(Operation *op);
+/// The scopes, then the memory semantics, that an upstream op has as
+/// attributes.
+SmallVector<uint32_t, 4> getScopesAndSemantics(Operation *op);
+
+/// The value of a scalar integer constant, zero-extended.
+std::optional<uint64_t> getConstantInt(Value value);
+/// A scalar or splat integer constant of `type`.
+Value createConstantInt(OpBuilder &builder, Location loc, Type type,
+                        uint64_t value);
+
+std::optional<uint32_t> getDecorationNumber(Operation *op,
+                                            spirv::Decoration decoration);
+Attribute getMemberDecoration(spirv::StructType type, unsigned member,
+                              spirv::Decoration decoration);
+/// Whether the variable, or every member of its block, has the decoration.
+bool isDecoratedThroughout(spirv::GlobalVariableOp variable,
+                           spirv::Decoration decoration);
+
+/// The strings in an array attribute; none if `list` is anything else.
+SmallVector<StringRef> getStrings(Attribute list);
+/// The OpName of a symbol or other op; empty if it has none.
+StringRef getDebugName(Operation *op);
+/// The entry points, each with its name.
+SmallVector<std::pair<spirv::EntryPointOp, StringRef>>
+getEntryPoints(spirv::ModuleOp module);
+
+/// The element of an array or runtime array; null for any other type.
+Type getArrayElement(Type type);
+/// `type` without the arrays around it.
+Type stripArrays(Type type);
+Type getPointee(Type pointer);
+spirv::StorageClass getStorageClass(Type pointer);
+/// The image of an image or sampled image; null for any other type.
+spirv::ImageType getImageType(Type type);
+/// Whether `type` is an image, a sampler or both.
+bool isHandleType(Type type);
+bool isStorageImage(spirv::ImageType type);
+/// Whether a variable of this pointer type is a storage buffer, or an array of
+/// them, in either of the two spellings.
+bool isStorageBuffer(Type pointer);
+
+} // namespace mlir::air
+
+#endif // AIR_SPIRV_QUERIES_H

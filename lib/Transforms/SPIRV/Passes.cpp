@@ -1,0 +1,12 @@
+#include "AirDialect/SPIRV/Passes.h"
+
+#include "mlir/Pass/PassManager.h"
+
+namespace mlir::air {
+
+#define GEN_PASS_REGISTRATION
+#include "AirDialect/SPIRV/Passes.h.inc"
+
+void registerSPIRVPasses() { registerGuardDivisionPass(); }
+
+} // namespace mlir::air
