@@ -144,7 +144,7 @@ def buffer(
             kind = "air.indirect_buffer"
     else:
         type_name, size, align = pointee, size_of(pointee), size_of(pointee)
-    role: list[Field] = [kind, *(["air.buffer_size", size] if reference else [])]
+    role: list[Field] = [kind, "air.buffer_size", size] if reference else [kind]
     role += ["air.location_index", slot, count, "air.read" if space == 2 else f"air.{access}"]
     role += ["air.address_space", space, *layout]
     role += ["air.arg_type_size", size, "air.arg_type_align_size", align]
