@@ -1,11 +1,10 @@
 """Writes AIR as LLVM text, with the metadata that describes each argument.
 
-    kernel("store i32 $(mul i32 %id, 2), p1 $(getelementptr i32, p1 %out, i32 %id)",
-           buffer("out", 0), THREAD)
+    kernel("store i32 $(mul i32 %id, 2), p1 %out[i32, %id]", buffer("out", 0), THREAD)
 
-In a body, `p0` to `p7` are the pointer types, and `$(instruction)` is that instruction's result,
-computed just before the line. `air.*` functions are declared from their calls, and a kernel's
-closing `ret void` may be left out.
+In a body, `p0` to `p7` are the pointer types; `$(instruction)` is that instruction's result,
+computed just before the line; `p1 %base[type, index]` points to an element. `air.*` functions are
+declared from their calls, and the closing `ret` may be left out.
 """
 
 import itertools
@@ -195,6 +194,9 @@ FRAGMENT_POSITION = value("position", "float4", "air.position", "air.center", "a
 def _expand(text: str) -> str:
     numbers = itertools.count()
     lines = []
+    element = re.compile(r"(p\d) ([%@][\w.]+)\[(<[^>]*>|\w+), ([^\[\]]*)\]")
+    while element.search(text):
+        text = element.sub(r"\1 $(getelementptr \3, \1 \2, i32 \4)", text)
     for line in text.splitlines():
         while (start := line.rfind("$(")) >= 0:
             depths = itertools.accumulate((c == "(") - (c == ")") for c in line[start + 1 :])
@@ -323,3 +325,12 @@ def kernel(
 ) -> str:
     """A module of one kernel. `prelude` holds its globals and helper functions."""
     return module(prelude, entry("kernel", name, body, inputs), constants=constants)
+
+
+def map_kernel(result: str, expression: str, *operands: str) -> str:
+    """A kernel that stores `expression` of `%a`, `%b`... to the buffer after theirs."""
+    named = list(zip("abcd", operands, strict=False))
+    loads = [f"%{name} = load {type}, p1 %{name}.in[{type}, %id]" for name, type in named]
+    buffers = [buffer(f"{name}.in", slot) for slot, (name, _) in enumerate(named)]
+    store = f"store {result} $({expression}), p1 %out[{result}, %id]"
+    return kernel("\n".join([*loads, store]), *buffers, buffer("out", len(named)), THREAD)

@@ -117,13 +117,13 @@ class _Writer:
         f.do(f"%second = getelementptr i8, p1 %two, i32 {own}")
         f.do(f"%tile = getelementptr i8, p3 @tiles, i32 {local}")
         f.do("store p1 %first, p0 %pointers")
-        f.do("store p1 %second, p0 $(getelementptr p1, p0 %pointers, i32 1)")
+        f.do("store p1 %second, p0 %pointers[p1, 1]")
         f.do("call void @llvm.memset.p0.i64(p0 align 16 %stack, i8 7, i64 64, i1 false)")
         self.memcpy("p3 %tile", "p1 %second", 64)
         f.values |= {"device": "%first", "source": "%in", "shared": "%tile", "private": "%stack"}
         for index, number in enumerate(NUMBERS):
             at = f"$(and i32 $(add i32 %id, {index * 61}), 255)"
-            f.values[number] = f.let(f"load i32, p1 $(getelementptr i32, p1 %in, i32 {at})")
+            f.values[number] = f.let(f"load i32, p1 %in[i32, {at}]")
         for board in self.boards:
             f.do(f"store i32 %id, p3 $(getelementptr i32, p3 {board}, i32 %lid)")
         if self.boards:
@@ -177,7 +177,7 @@ class _Writer:
         return self.f.let(f"and i32 {shifted}, {power_of_two - 1}")
 
     def uniform(self, power_of_two: int) -> str:
-        word = f"$(load i32, p2 $(getelementptr i32, p2 %uniforms, i32 {self.rng.randrange(16)}))"
+        word = f"$(load i32, p2 %uniforms[i32, {self.rng.randrange(16)}])"
         return self.f.let(f"and i32 {word}, {power_of_two - 1}")
 
     def condition(self) -> str:
@@ -299,7 +299,7 @@ class _Writer:
             choices = f"p1 {pointer}, p1 {f.values[variable]}, i32 {self.number()}"
             pointer = f.let(f"call fastcc p1 @choose({choices})")
         elif kind < 0.6 and variable == "device":
-            slots = [f"p0 $(getelementptr p1, p0 %pointers, i32 {self.below(2)})" for _ in "sl"]
+            slots = [f"p0 %pointers[p1, {self.below(2)}]" for _ in "sl"]
             f.do(f"store p1 {pointer}, {slots[0]}")
             pointer = f.let(f"load p1, {slots[1]}")
         elif kind < 0.7:
@@ -318,7 +318,7 @@ class _Writer:
     def write_atomic(self, _: Statement) -> None:
         index = self.rng.randrange(4)
         operation = ["add.u", "max.s", "xor.u", "max.u"][index]
-        at = f"p1 $(getelementptr i32, p1 %totals, i32 {index})"
+        at = f"p1 %totals[i32, {index}]"
         own = self.program.alignment >= 4 and self.rng.random() < 0.5
         operands = f"{self.place('device', 4) if own else at}, i32 {self.number()}"
         old = self.f.let(

@@ -98,8 +98,9 @@ def main() -> int:
     skipped = Counter({status: statuses[status] for status in SKIPPED if statuses[status]})
     compared = statuses["equal"] + statuses["different"]
     failed = statuses.total() - compared - skipped.total()
+    share = compared / (statuses.total() or 1)
     print(
-        f"{statuses.total()} kernels: {compared} compared ({compared / (statuses.total() or 1):.1%}), "
+        f"{statuses.total()} kernels: {compared} compared ({share:.1%}), "
         f"{statuses['different']} different, {failed} failed, "
         f"{skipped.total()} skipped ({checking.tally(skipped) or 'none'})"
     )
