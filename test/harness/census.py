@@ -53,13 +53,14 @@ class Outcome:
         return json.loads(self.reflection_file.read_text())
 
 
-def _batch(
+def compile_batch(
     library: Path,
     names: Iterable[str],
-    constants: tuple[str, ...],
-    options: Sequence[str],
     to: Path,
+    options: Sequence[str],
+    constants: tuple[str, ...] = (),
 ) -> Iterable[Outcome]:
+    """One run of air-opt, with these of `CONSTANTS` given."""
     folder = Path(tempfile.mkdtemp(prefix=f"{library.stem}-", dir=to))
     selection = folder / "entries.rsp"
     selection.write_text("\n".join(f"--entry={name}" for name in names))
@@ -85,7 +86,7 @@ def compile_entries(
     pending: dict[tuple[str, ...], list[str]] = {(): list(names)} if names else {}
     while pending:
         constants, batch = pending.popitem()
-        for outcome in _batch(library, batch, constants, options, to):
+        for outcome in compile_batch(library, batch, to, options, constants):
             outcomes[outcome.name] = outcome
             asked = set(re.findall(r"function constant '?(\w+)", outcome.reason)) - set(constants)
             if asked:

@@ -28,6 +28,9 @@ class Dispatch:
     output: int
     job: dict[str, Any]
 
+    def changed(self, **job: Any) -> "Dispatch":
+        return Dispatch(self.entry, self.output, self.job | job)
+
     def run(self, runner: Runner, *flags: object) -> Result:
         return runner.run(corpus.library("mlx"), *flags, entry=self.entry, **self.job)
 

@@ -1,0 +1,67 @@
+"""Times processes, and prints tables."""
+
+import os
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Usage:
+    """Of a process and its children."""
+
+    status: int
+    wall: float
+    cpu: float
+    megabytes: float
+
+
+def start(*command: object) -> subprocess.Popen[bytes]:
+    quiet = subprocess.DEVNULL
+    return subprocess.Popen(list(map(str, command)), stdout=quiet, stderr=quiet, process_group=0)
+
+
+def usage(*command: object, timeout: float = 3600) -> Usage:
+    begin = time.perf_counter()
+    process = start(*command)
+    timer = threading.Timer(timeout, os.killpg, [process.pid, signal.SIGKILL])
+    timer.start()
+    _, status, used = os.wait4(process.pid, 0)
+    wall = time.perf_counter() - begin
+    timer.cancel()
+    process.returncode = os.waitstatus_to_exitcode(status)
+    return Usage(process.returncode, wall, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+
+
+def fastest(*command: object, repeats: int = 3) -> Usage:
+    return min((usage(*command) for _ in range(repeats)), key=lambda each: each.wall)
+
+
+def own_megabytes(pid: int) -> float:
+    """The memory of a live process and its children, without mapped files."""
+    try:
+        status = Path(f"/proc/{pid}/status").read_text()
+        children = " ".join(
+            path.read_text() for path in Path(f"/proc/{pid}").glob("task/*/children")
+        )
+    except OSError:
+        return 0
+    own = sum(int(line.split()[1]) for line in status.splitlines() if line.startswith("RssAnon"))
+    return own / 1024 + sum(own_megabytes(int(child)) for child in children.split())
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """As Markdown, each row as soon as it is known."""
+
+    def cell(value: object) -> str:
+        if isinstance(value, float):
+            return f"{value:.3g}" if value < 1000 else f"{value:.0f}"
+        return "" if value is None else str(value)
+
+    print(f"\n| {' | '.join(header)} |\n{'|---' * len(header)}|")
+    for row in rows:
+        print(f"| {' | '.join(map(cell, row))} |", flush=True)

@@ -1,0 +1,48 @@
+"""What ten times the blocks, instructions, entries or resources cost in CPU time and memory."""
+
+import argparse
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from bench import measure
+from harness import synthetic, tools
+
+#: Each shape and its smaller size. SPIR-V allows 1,023 levels of nesting.
+SHAPES: dict[str, tuple[Callable[[int], str], int]] = {
+    "Early exits": (synthetic.early_exits, 500),
+    "Nested ifs": (synthetic.nested_ifs, 100),
+    "One long block": (synthetic.long_block, 3000),
+    "A big switch": (synthetic.big_switch, 500),
+    "Entries": (synthetic.many_entries, 200),
+    "Resources": (synthetic.many_resources, 200),
+    "Uber-shader features": (synthetic.uber_shader, 33),
+}
+
+
+def row(name: str, scratch: Path) -> list[object]:
+    generate, count = SHAPES[name]
+    source = scratch / "input.air"
+    command = [tools.AIR_OPT, source, f"--out-dir={scratch / name}", "-j1"]
+    runs = []
+    for size in (count, 10 * count):
+        tools.run(tools.LLVM_BIN / "llvm-as", "-o", source, stdin=generate(size))
+        runs.append(measure.fastest(*command, "--no-validate"))
+    small, large = runs
+    validated = measure.usage(*command)
+    if validated.status:
+        return [name, 10 * count, "refused"]
+    ratios = large.cpu / small.cpu, large.megabytes / small.megabytes
+    return [name, 10 * count, large.cpu, *ratios, max(validated.cpu - large.cpu, 0.0)]
+
+
+def main() -> None:
+    argparse.ArgumentParser("scripts/bench scaling", description=__doc__).parse_args()
+    header = ["Shape", "Count", "Seconds", "Time against a tenth", "Memory against a tenth"]
+    with tempfile.TemporaryDirectory() as scratch:
+        rows = (row(name, Path(scratch)) for name in SHAPES)
+        measure.print_table([*header, "Validation, seconds"], rows)
+
+
+if __name__ == "__main__":
+    main()
