@@ -1,0 +1,15 @@
+find_path(AIR_VULKAN_HEADERS vulkan/vulkan_core.h REQUIRED)
+find_library(AIR_PNG libpng.a REQUIRED)
+
+air_library(AirRun HEADERS LLVM
+  SOURCES Array.cpp Check.cpp Execution.cpp Job.cpp Numbers.cpp Runner.cpp Texture.cpp
+          TextureSettings.cpp
+          Reference/Access.cpp Reference/Atomics.cpp Reference/Control.cpp Reference/Conversions.cpp
+          Reference/Dispatch.cpp Reference/Draw.cpp Reference/Entry.cpp Reference/FloatMath.cpp
+          Reference/Instructions.cpp Reference/IntegerMath.cpp Reference/Memory.cpp
+          Reference/Raster.cpp Reference/Sampling.cpp Reference/Schedule.cpp Reference/Simd.cpp
+          Reference/StageCalls.cpp Reference/Textures.cpp Reference/Values.cpp
+          Vulkan/Adapter.cpp Vulkan/Bindings.cpp Vulkan/Dispatch.cpp Vulkan/Draw.cpp
+          Vulkan/Features.cpp Vulkan/Images.cpp Vulkan/Pipeline.cpp Vulkan/Reflection.cpp
+          Vulkan/Session.cpp
+  LINK AirDriver ${AIR_SPIRV_TOOLS} ${AIR_PNG} ZLIB::ZLIB ${CMAKE_DL_LIBS})

@@ -1,0 +1,71 @@
+#include "Run/Execution.h"
+#include "Run/Numbers.h"
+
+using namespace llvm;
+
+namespace mlir::air {
+
+Expected<Grid> Grid::of(const Job &job) {
+  if (!job.threads && !job.groups)
+    return makeError("a kernel needs --threads or --groups");
+  Grid grid{.groupSize = job.groupSize};
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    grid.threads[axis] = job.threads
+                             ? (*job.threads)[axis]
+                             : (*job.groups)[axis] * job.groupSize[axis];
+    grid.groups[axis] = divideCeil(grid.threads[axis], job.groupSize[axis]);
+  }
+  return grid;
+}
+
+bool RenderTargets::isTarget(StringRef key) {
+  unsigned index;
+  return key == "depth" || key == "stencil" ||
+         (key.consume_front("color") && !key.getAsInteger(10, index) &&
+          index < maxColors);
+}
+
+Expected<RenderTargets> RenderTargets::of(const Job &job) {
+  if (!job.drawing.vertices && !job.drawing.indices)
+    return makeError("drawing needs --vertices or --indices");
+  std::optional<RenderTargets> targets;
+  for (const auto &[key, texture] : job.storage.textures) {
+    if (!isTarget(key))
+      continue;
+    if (texture.shape.axes != 2 ||
+        (texture.format.kind == TexelFormat::Kind::Depth) != (key == "depth") ||
+        (texture.format.kind == TexelFormat::Kind::Stencil) !=
+            (key == "stencil"))
+      return makeError(
+          "the shape or format of texture {0} does not suit that target", key);
+    if (targets &&
+        (targets->size != texture.size || targets->samples != texture.samples))
+      return makeError("the render targets differ in size or samples");
+    targets = {texture.size, texture.samples};
+  }
+  if (!targets)
+    return makeError(
+        "drawing needs a target, such as --texture=color0=size=64x64");
+  return *targets;
+}
+
+void restoreEmbedded(const Job &job, const Embedding &embedding, uint64_t value,
+                     Storage &storage) {
+  Place owner = *job.findBuffer(embedding.owner);
+  uint64_t offset = owner.offset + embedding.offset;
+  char *bytes = &storage.buffers[owner.buffer].bytes[offset];
+  if (readBits(bytes, 8) == value)
+    std::memcpy(bytes, &job.storage.buffers.at(owner.buffer).bytes[offset], 8);
+}
+
+std::optional<std::string> findConstant(const NamedValues &values,
+                                        StringRef name, unsigned index) {
+  auto found = values.find(name.str());
+  if (found == values.end())
+    found = values.find(std::to_string(index));
+  if (found == values.end() || found->second == "undefined")
+    return std::nullopt;
+  return found->second;
+}
+
+} // namespace mlir::air

@@ -1,0 +1,79 @@
+// What the reference and the Vulkan runner have in common.
+#ifndef AIR_RUN_EXECUTION_H
+#define AIR_RUN_EXECUTION_H
+
+#include "AirDialect/Error.h"
+#include "AirDialect/Run/Runner.h"
+
+namespace mlir::air {
+
+/// An error with a status other than Status::Error.
+struct StatusError : llvm::ErrorInfo<StatusError> {
+  StatusError(Status status, std::string text)
+      : status(status), text(std::move(text)) {}
+  void log(llvm::raw_ostream &stream) const override { stream << text; }
+  std::error_code convertToErrorCode() const override {
+    return llvm::inconvertibleErrorCode();
+  }
+
+  static inline char ID; // NOLINT(readability-identifier-naming)
+  Status status;
+  std::string text;
+};
+
+template <typename... Args>
+llvm::Error makeRefusal(const char *format, Args &&...args) {
+  return llvm::make_error<StatusError>(
+      Status::Refused,
+      llvm::formatv(format, std::forward<Args>(args)...).str());
+}
+
+/// What one run leaves behind.
+struct Execution {
+  Storage storage;
+  /// By buffer: its address in this run, and the shader's type for it.
+  std::map<std::string, uint64_t> addresses;
+  std::map<std::string, Element> declaredElements;
+  std::string warnings;
+  std::vector<double> milliseconds;
+
+  // Only the reference knows these.
+  /// By buffer and byte: the type of a float whose store began there, else U8.
+  std::map<std::string, std::vector<Element>> storedFloats;
+  bool wrote = false;
+  /// The first data race, if races were looked for.
+  std::string race;
+};
+
+struct Grid {
+  static llvm::Expected<Grid> of(const Job &job);
+  Extent threads, groups, groupSize;
+};
+
+struct RenderTargets {
+  static constexpr unsigned maxColors = 8;
+  static llvm::Expected<RenderTargets> of(const Job &job);
+  static std::string getColorKey(unsigned index) {
+    return "color" + std::to_string(index);
+  }
+  static bool isTarget(llvm::StringRef key);
+  Extent size;
+  unsigned samples;
+};
+
+inline bool holds(Compare compare, double a, double b) {
+  // The enumerators' bits mean less, equal and greater.
+  return int(compare) >> (a < b ? 0 : a == b ? 1 : 2) & 1;
+}
+
+/// Puts the job's own bytes back where `value` was embedded and still is.
+void restoreEmbedded(const Job &job, const Embedding &embedding, uint64_t value,
+                     Storage &storage);
+
+/// The value that a function constant is given, unless that is "undefined".
+std::optional<std::string> findConstant(const NamedValues &values,
+                                        llvm::StringRef name, unsigned index);
+
+} // namespace mlir::air
+
+#endif // AIR_RUN_EXECUTION_H

@@ -1,0 +1,299 @@
+#include "Run/Numbers.h"
+#include "Run/Settings.h"
+
+using namespace llvm;
+
+namespace mlir::air {
+
+Error parseExtent(StringRef text, char separator, Extent &extent) {
+  extent = {1, 1, 1};
+  unsigned axis = 0;
+  for (StringRef part : split(text, separator))
+    if (axis > 2 || part.getAsInteger(10, extent[axis]) || !extent[axis++])
+      return makeError("expected one to three positive numbers, not '{0}'",
+                       text);
+  return Error::success();
+}
+
+Expected<AttributeLayout> AttributeLayout::parse(StringRef text) {
+  SmallVector<StringRef> fields(split(text, ':'));
+  AttributeLayout layout;
+  if (fields.size() < 4 || fields.size() > 5 ||
+      fields[0].getAsInteger(10, layout.slot) ||
+      fields[2].getAsInteger(10, layout.offset) ||
+      fields[3].getAsInteger(10, layout.stride))
+    return makeError("expected SLOT:FORMAT:OFFSET:STRIDE[:STEP], not '{0}'",
+                     text);
+  bool normalized = fields[1].consume_back("_normalized");
+  std::optional<MetalType> type = MetalType::parse(fields[1]);
+  if (!type || describe(type->element).bytes > 4 ||
+      (normalized && describe(type->element).isFloat))
+    return makeError("'{0}' is not an attribute format", fields[1]);
+  layout.format = {type->element, type->components,
+                   normalized ? TexelFormat::Kind::Normalized
+                              : TexelFormat::Kind::Plain};
+  layout.step = fields.size() > 4 ? fields[4] : "";
+  return layout;
+}
+
+namespace {
+/// A flag's value, with its KEY split off if it has one.
+struct Setting {
+  std::string key;
+  StringRef value;
+  std::optional<Array> data;
+
+  Expected<Array> takeData() {
+    return data ? std::move(*data) : Array::load(value);
+  }
+};
+
+struct JobFlag {
+  OptionInfo info;
+  Error (*apply)(Job &job, Setting &setting);
+};
+} // namespace
+
+static Error setBuffer(Job &job, Setting &setting) {
+  job.aliases.erase(setting.key);
+  if (!setting.value.consume_front("@"))
+    return setting.takeData().moveInto(job.storage.buffers[setting.key]);
+  job.storage.buffers.erase(setting.key);
+  job.aliases[setting.key] = setting.value;
+  return Error::success();
+}
+
+static Error addEmbedding(Job &job, Setting &setting) {
+  auto [owner, offset] = StringRef(setting.key).split(':');
+  auto [kind, place] = setting.value.split(':');
+  auto [target, targetOffset] = place.split('+');
+  Embedding &embedding = job.embeddings.emplace_back();
+  embedding.owner = owner;
+  embedding.target = target;
+  if (offset.getAsInteger(10, embedding.offset) ||
+      (!targetOffset.empty() &&
+       targetOffset.getAsInteger(10, embedding.targetOffset)))
+    return makeError("expected KEY:OFFSET=KIND:KEY[+BYTES]");
+  return parseChoice(kind, "buffer, texture, sampler", embedding.kind);
+}
+
+static Error setIndices(Job &job, Setting &setting) {
+  Expected<Array> array = setting.takeData();
+  if (!array)
+    return array.takeError();
+  const ElementInfo &info = describe(array->element.value_or(Element::U8));
+  if (info.isFloat || (info.bytes != 2 && info.bytes != 4))
+    return makeError("expected u16 or u32 data");
+  auto &indices = job.drawing.indices.emplace();
+  for (size_t at = 0; at + info.bytes <= array->bytes.size(); at += info.bytes)
+    indices.push_back(readBits(&array->bytes[at], info.bytes));
+  return Error::success();
+}
+
+static Error addAttribute(Job &job, Setting &setting) {
+  unsigned index;
+  if (Error error = parseValue(setting.key, index))
+    return error;
+  AttributeLayout &layout = job.drawing.attributes[index];
+  if (Error error = AttributeLayout::parse(setting.value).moveInto(layout))
+    return error;
+  if (!is_contained({"", "vertex", "instance"}, layout.step))
+    return makeError("expected the step vertex or instance");
+  return Error::success();
+}
+
+static Error setBlend(Job &job, Setting &setting) {
+  auto [first, second] = setting.value.split(',');
+  std::array<StringRef, 2> names = {first, second};
+  for (auto [factor, name] : zip(job.drawing.blend.emplace(), names)) {
+    factor.isOneMinus = name == "one" || name.consume_front("one_minus_");
+    factor.takesAlpha = name.consume_back("_alpha");
+    name.consume_back("_color");
+    if (Error error = parseChoice(name == "one" ? "zero" : name,
+                                  "zero, src, dst, src1", factor.source))
+      return error;
+  }
+  return Error::success();
+}
+
+static Error setSwitch(StringRef text, bool &value) {
+  return parseChoice(text.empty() ? "true" : text, "false, true", value);
+}
+
+static Error setText(StringRef text, std::string &value) {
+  value = text;
+  return Error::success();
+}
+
+static Error setThreadgroupMemory(Job &job, Setting &setting) {
+  unsigned slot;
+  if (Error error = parseValue(setting.key, slot))
+    return error;
+  return parseValue(setting.value, job.threadgroupMemory[slot]);
+}
+
+static Error setPushConstants(Job &job, Setting &setting) {
+  Expected<Array> array = setting.takeData();
+  return array ? setText(array->bytes, job.pushConstants) : array.takeError();
+}
+
+#define DO(expression) [](Job &job, Setting &s) -> Error { return expression; }
+// A value name with '=' in it starts with a key.
+constexpr JobFlag jobFlags[] = {
+    {{"device", "vulkan|cpu", "Run on Vulkan (default) or on the reference"},
+     DO(parseChoice(s.value, "vulkan, cpu", job.onReference))},
+    {{"check", "", "Run on both and compare"},
+     DO(setSwitch(s.value, job.check))},
+    {{"tolerance", "T", "How far floats may differ"},
+     DO(parseValue(s.value, job.tolerance.emplace()))},
+    {{"adapter", "text", "The Vulkan device whose name contains this"},
+     DO(setText(s.value, job.adapter))},
+    {{"validate", "", "Run under the Vulkan validation layer"},
+     DO(setSwitch(s.value, job.validate))},
+    {{"time", "[N]", "Time N more runs (10)"},
+     DO(parseValue(s.value.empty() ? "10" : s.value, job.repeats))},
+    {{"timeout", "seconds", "How long to wait for the device (60)"},
+     DO(parseValue(s.value, job.timeoutSeconds))},
+    {{"max-steps", "N", "Instructions that the reference runs per threadgroup"},
+     DO(parseValue(s.value, job.maxSteps))},
+    {{"threads", "X[,Y[,Z]]", "The grid in threads"},
+     DO(parseExtent(s.value, ',', job.threads.emplace()))},
+    {{"groups", "X[,Y[,Z]]", "The grid in whole groups"},
+     DO(parseExtent(s.value, ',', job.groups.emplace()))},
+    {{"group-size", "X[,Y[,Z]]", "Threads in a group"},
+     DO(parseExtent(s.value, ',', job.groupSize))},
+    {{"fixed-sizes", "", "Compile the group size and threadgroup lengths in"},
+     DO(setSwitch(s.value, job.fixedSizes))},
+    {{"threadgroup-memory", "SLOT=BYTES", "The length of a threadgroup buffer"},
+     setThreadgroupMemory},
+    {{"specialize", "NAME_OR_INDEX=VALUE",
+      "Set a function constant without folding it"},
+     DO(setText(s.value, job.specializations[s.key]))},
+    {{"push-constants", "DATA", "For SPIR-V that did not come from AIR"},
+     setPushConstants},
+    {{"buffer", "KEY=DATA",
+      "A buffer: FILE, zeros:BYTES, TYPE:V,V,..., "
+      "random:TYPE:COUNT[:SEED[:LOW:HIGH]] or @KEY"},
+     setBuffer},
+    {{"buffer-offset", "KEY=BYTES", "Bind a buffer from this byte on"},
+     DO(parseValue(s.value, job.offsets[s.key]))},
+    {{"type", "KEY=TYPE", "A buffer's elements"},
+     DO(parseElement(s.value).moveInto(job.elements[s.key]))},
+    {{"embed", "KEY:OFFSET=KIND:KEY",
+      "Put a buffer's address, a texture or a sampler into a buffer"},
+     addEmbedding},
+    {{"texture", "KEY=[PROPERTY=VALUE,...][DATA]",
+      "A texture or a render target"},
+     DO(addTexture(job.storage, s.key, s.value, std::move(s.data)))},
+    {{"sampler", "KEY[=PROPERTY=VALUE,...]", "A sampler"},
+     DO(parseSampler(s.value, job.samplers[s.key] = {}))},
+    {{"vertices", "N", "Vertices to draw"},
+     DO(parseValue(s.value, job.drawing.vertices))},
+    {{"instances", "N", "Instances to draw"},
+     DO(parseValue(s.value, job.drawing.instances))},
+    {{"base-vertex", "N", "The first vertex"},
+     DO(parseValue(s.value, job.drawing.baseVertex))},
+    {{"base-instance", "N", "The first instance"},
+     DO(parseValue(s.value, job.drawing.baseInstance))},
+    {{"indices", "DATA", "The u16 or u32 indices to draw"}, setIndices},
+    {{"primitive", "kind",
+      "triangle (default), triangle_strip, line, line_strip or point"},
+     DO(parseChoice(s.value,
+                    "point, line, line_strip, triangle, triangle_strip",
+                    job.drawing.primitive))},
+    {{"attribute", "N=SLOT:FORMAT:OFFSET:STRIDE[:STEP]", "A vertex attribute"},
+     addAttribute},
+    {{"depth-test", "compare", "The depth test (less)"},
+     DO(parseCompare(s.value, job.drawing.depthTest))},
+    {{"cull", "none|front|back", "Faces to drop"},
+     DO(parseChoice(s.value, "none, front, back", job.drawing.cull))},
+    {{"blend", "SOURCE,DESTINATION", "Blend with these factors"}, setBlend},
+};
+#undef DO
+
+ArrayRef<OptionInfo> Job::describe() {
+  static const SmallVector<OptionInfo> rows(
+      map_range(jobFlags, [](const JobFlag &flag) { return flag.info; }));
+  return rows;
+}
+
+Error Job::set(StringRef text, std::optional<Array> data) {
+  auto [name, value] = text.split('=');
+  const JobFlag *flag = find_if(
+      jobFlags, [&](const JobFlag &flag) { return name == flag.info.flag; });
+  if (flag == std::end(jobFlags))
+    return makeError("unknown option '{0}'", name);
+  Setting setting{"", value, std::move(data)};
+  if (StringRef valueName = flag->info.valueName; valueName.contains('=')) {
+    std::tie(setting.key, setting.value) = value.split('=');
+    if (setting.key.empty() ||
+        (!value.contains('=') && !valueName.contains("[=")))
+      return makeError("--{0}: expected {1}", name, valueName);
+  }
+  if (Error error = flag->apply(*this, setting))
+    return makeError("--{0}{1}{2}: {3}", name, setting.key.empty() ? "" : "=",
+                     setting.key, toString(std::move(error)));
+  return Error::success();
+}
+
+std::optional<Place> Job::findBuffer(const std::string &key) const {
+  Place place{aliases.contains(key) ? aliases.at(key) : key,
+              offsets.contains(key) ? offsets.at(key) : 0};
+  return storage.buffers.contains(place.buffer) ? std::optional(place)
+                                                : std::nullopt;
+}
+
+static Error verifyRange(const Job &job, const std::string &key,
+                         uint64_t offset, uint64_t bytes) {
+  std::optional<Place> place = job.findBuffer(key);
+  if (!place)
+    return makeError("there is no buffer {0}",
+                     job.aliases.contains(key) ? job.aliases.at(key) : key);
+  size_t size = job.storage.buffers.at(place->buffer).bytes.size();
+  if (SaturatingAdd(place->offset, offset, bytes) > size)
+    return makeError("an offset lies outside buffer {0}, which has {1} bytes",
+                     key, size);
+  return Error::success();
+}
+
+static Error verifyEmbedding(const Job &job, const Embedding &embedding) {
+  if (Error error = verifyRange(job, embedding.owner, embedding.offset, 8))
+    return error;
+  if (embedding.kind == Embedding::Kind::Buffer)
+    return verifyRange(job, embedding.target, embedding.targetOffset, 0);
+  if (embedding.kind == Embedding::Kind::Texture
+          ? job.storage.textures.contains(embedding.target)
+          : job.samplers.contains(embedding.target))
+    return Error::success();
+  return makeError("--embed: there is no texture or sampler {0}",
+                   embedding.target);
+}
+
+Error Job::verify() const {
+  for (const std::string &key : concat<const std::string>(
+           make_first_range(aliases), make_first_range(offsets),
+           make_first_range(elements)))
+    if (Error error = verifyRange(*this, key, 0, 0))
+      return error;
+  for (const Embedding &embedding : embeddings)
+    if (Error error = verifyEmbedding(*this, embedding))
+      return error;
+  if (double(groupSize[0]) * groupSize[1] * groupSize[2] > 1024)
+    return makeError("--group-size: a group has at most 1024 threads");
+  if (threads && groups)
+    return makeError("give --threads or --groups, not both");
+  for (unsigned axis = 0; groups && axis < 3; ++axis)
+    if (!isUInt<32>(uint64_t((*groups)[axis]) * groupSize[axis]))
+      return makeError(
+          "--groups: the grid has more than 2^32 threads along an axis");
+  for (unsigned bytes : make_second_range(threadgroupMemory))
+    if (bytes > 1 << 20)
+      return makeError("--threadgroup-memory: at most 1 MiB");
+  if (repeats > 10000)
+    return makeError("--time: at most 10000 runs");
+  if (repeats && onReference && !check)
+    return makeError("--time needs a Vulkan device");
+  return Error::success();
+}
+
+} // namespace mlir::air

@@ -1,0 +1,179 @@
+// Casts, conversions, and the packing of vectors into words.
+#include "Run/Reference/Operation.h"
+
+using namespace llvm;
+
+namespace mlir::air::reference {
+
+/// Keeps a trace of the bits that a double drops, so that rounding it again is
+/// right.
+static double toDouble(uint64_t magnitude) {
+  return magnitude >> 53
+             ? (magnitude & ~uint64_t(0x7FF)) | (magnitude & 0x7FF ? 0x800 : 0)
+             : magnitude;
+}
+
+static Step convert(Register result, Register source, bool toSigned,
+                    bool fromSigned, bool testsZero) {
+  return eachScalar(result, [=](unsigned lane, unsigned index) -> uint64_t {
+    if (source.real) {
+      double x = source.getReal(lane, index);
+      return result.real ? encodeFloat(*result.real, x)
+             : testsZero ? x != 0
+                         : saturateToInteger(x, result.width, toSigned);
+    }
+    uint64_t bits =
+        fromSigned ? source.getSigned(lane, index) : source.get(lane, index);
+    if (!result.real)
+      return testsZero ? bits != 0 : bits;
+    return encodeFloat(*result.real, fromSigned && int64_t(bits) < 0
+                                         ? -toDouble(-bits)
+                                         : toDouble(bits));
+  });
+}
+
+static Step decodeCast(const Operation &op) {
+  Register source = op[0], result = op.result;
+  unsigned opcode = op.instruction.getOpcode();
+  switch (opcode) {
+  case Instruction::PtrToInt:
+    return eachScalar(result, [source](unsigned lane, unsigned index) {
+      return Memory::toInteger(source.get(lane, index));
+    });
+  case Instruction::IntToPtr:
+    return eachScalar(result, [source](unsigned lane, unsigned index) {
+      return source.get(lane, index) ? source.get(lane, index)
+                                     : Memory::unprovenNull;
+    });
+  case Instruction::BitCast:
+    return eachScalar(result, [source, width = result.width](unsigned lane,
+                                                             unsigned index) {
+      uint64_t bits = 0;
+      for (unsigned done = 0, first = index * width; done < width;) {
+        unsigned shift = (first + done) % source.width;
+        bits |= source.get(lane, (first + done) / source.width) >> shift
+                                                                       << done;
+        done += source.width - shift;
+      }
+      return bits;
+    });
+  default:
+    return convert(result, source, opcode == Instruction::FPToSI,
+                   opcode == Instruction::SExt || opcode == Instruction::SIToFP,
+                   false);
+  }
+}
+
+namespace {
+/// The fields of a packed word, from the lowest bit.
+struct Packing {
+  enum Kind { Unsigned, Signed, SRGB, SmallFloats, SharedExponent };
+  uint64_t pack(const Texel &values) const;
+  Texel unpack(uint64_t word) const;
+
+  StringRef name;
+  Kind kind;
+  std::array<unsigned, 4> widths;
+};
+} // namespace
+
+constexpr Packing packings[] = {
+    {"unorm4x8.srgb", Packing::SRGB, {8, 8, 8, 8}},
+    {"unorm4x8", Packing::Unsigned, {8, 8, 8, 8}},
+    {"snorm4x8", Packing::Signed, {8, 8, 8, 8}},
+    {"unorm2x16", Packing::Unsigned, {16, 16}},
+    {"snorm2x16", Packing::Signed, {16, 16}},
+    {"unorm.rgb10a2", Packing::Unsigned, {10, 10, 10, 2}},
+    {"snorm.rgb10a2", Packing::Signed, {10, 10, 10, 2}},
+    {"unorm.rgb565", Packing::Unsigned, {5, 6, 5}},
+    {"unorm.rg11b10f", Packing::SmallFloats, {11, 11, 10}},
+    {"unorm.rgb9e5", Packing::SharedExponent, {9, 9, 9}},
+};
+
+uint64_t Packing::pack(const Texel &values) const {
+  uint64_t word = 0;
+  int exponent = 0;
+  auto limit = [](double x) { return std::fmin(std::fmax(x, 0), 65408); };
+  if (kind == SharedExponent) {
+    double largest = std::max(
+        {limit(values[0]), limit(values[1]), limit(values[2]), 0x1p-16});
+    exponent = std::ilogb(largest) + 16;
+    exponent += std::round(std::ldexp(largest, 24 - exponent)) == 512;
+    word = uint64_t(exponent) << 27;
+  }
+  for (unsigned index = 0, shift = 0; index < 4 && widths[index];
+       shift += widths[index++]) {
+    unsigned width = widths[index];
+    double x =
+        kind == SRGB && index < 3 ? encodeSRGB(values[index]) : values[index];
+    int64_t field;
+    if (kind == SharedExponent)
+      field = std::round(std::ldexp(limit(x), 24 - exponent));
+    else if (kind == SmallFloats)
+      field =
+          (encodeFloat(Element::F16, x < 0 ? 0 : x) & 0x7FFF) >> (15 - width);
+    else
+      field = std::isnan(x)
+                  ? 0
+                  : std::rint(float(
+                        std::clamp(x, kind == Signed ? -1.0 : 0.0, 1.0) *
+                        maskTrailingOnes<uint32_t>(width - (kind == Signed))));
+    word |= (field & maskTrailingOnes<uint64_t>(width)) << shift;
+  }
+  return word;
+}
+
+Texel Packing::unpack(uint64_t word) const {
+  Texel values = {};
+  for (unsigned index = 0, shift = 0; index < 4 && widths[index];
+       shift += widths[index++]) {
+    unsigned width = widths[index];
+    uint64_t field = word >> shift & maskTrailingOnes<uint64_t>(width);
+    double &x = values[index];
+    if (kind == SharedExponent)
+      x = std::ldexp(field, int(word >> 27 & 31) - 24);
+    else if (kind == SmallFloats)
+      x = decodeFloat(Element::F16, field << (15 - width));
+    else if (kind == Signed)
+      x = std::max(-1.0, double(SignExtend64(field, width)) /
+                             maskTrailingOnes<uint32_t>(width - 1));
+    else
+      x = double(field) / maskTrailingOnes<uint32_t>(width);
+    if (kind == SRGB && index < 3)
+      x = decodeSRGB(x);
+  }
+  return values;
+}
+
+static Step decodePacking(const Operation &op) {
+  StringRef format = op.name.split("pack.").second;
+  const Packing *packing = find_if(packings, [&](const Packing &row) {
+    return format.starts_with(row.name);
+  });
+  if (packing == std::end(packings))
+    return op.refuse();
+  if (op.stem == "unpack")
+    return eachLane([packing, result = op.result, word = op[0]](unsigned lane) {
+      result.setTexel(lane, packing->unpack(word.get(lane)));
+    });
+  return eachScalar(op.result, [packing, &machine = op.machine,
+                                source = op[0]](unsigned lane, unsigned) {
+    Texel values = source.getTexel(lane, false);
+    for (double &value : values)
+      value = machine.perturb(value, Element::F32);
+    return packing->pack(values);
+  });
+}
+
+std::optional<Step> decodeConversion(const Operation &op) {
+  if (op.instruction.isCast())
+    return decodeCast(op);
+  if (op.stem == "convert" && op.tokens.size() == 4)
+    return convert(op.result, op[0], op.tokens[0] == "s", op.tokens[2] == "s",
+                   op.result.width == 1);
+  if (op.stem == "pack" || op.stem == "unpack")
+    return decodePacking(op);
+  return std::nullopt;
+}
+
+} // namespace mlir::air::reference

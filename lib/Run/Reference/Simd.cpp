@@ -1,0 +1,332 @@
+// SIMD-group and quad operations, and the SIMD-group's matrices and copies.
+#include "Run/Reference/Operation.h"
+
+#include "llvm/ADT/StringSwitch.h"
+
+using namespace llvm;
+
+namespace mlir::air::reference {
+namespace {
+
+/// The active lanes of one SIMD-group or quad.
+struct Team {
+  Lanes lanes;
+  unsigned first, mask;
+
+  bool isActive(uint64_t position) const {
+    return position < simdWidth && mask >> position & 1;
+  }
+  uint64_t read(const Register &value, uint64_t position,
+                unsigned index) const {
+    return isActive(position) ? value.get(first + position, index) : 0;
+  }
+};
+
+} // namespace
+
+static Step eachTeam(unsigned size, std::function<void(const Team &)> body) {
+  return [=](Lanes lanes) {
+    while (!lanes.empty()) {
+      Team team{{}, lanes[0] / size * size, 0};
+      team.lanes = lanes.take_while(
+          [&](unsigned lane) { return lane < team.first + size; });
+      for (unsigned lane : team.lanes)
+        team.mask |= 1u << (lane - team.first);
+      body(team);
+      lanes = lanes.drop_front(team.lanes.size());
+    }
+  };
+}
+
+/// A step that sets each scalar of the result to `body(team, lane, index)`.
+static Step
+eachMember(const Operation &op, unsigned size,
+           std::function<uint64_t(const Team &, unsigned, unsigned)> body) {
+  return eachTeam(size, [body, result = op.result](const Team &team) {
+    for (unsigned lane : team.lanes)
+      for (unsigned index = 0; index < result.count; ++index)
+        result.set(lane, index, body(team, lane, index));
+  });
+}
+
+static Step decodeReduction(const Operation &op, StringRef name,
+                            unsigned size) {
+  bool isInclusive = name.consume_front("prefix_inclusive_"),
+       isExclusive = name.consume_front("prefix_exclusive_");
+  Register value = op[0], result = op.result;
+  Combiner combine = getCombiner(name, value, op.has("s"));
+  if (!combine)
+    return op.refuse();
+  uint64_t identity = value.real ? encodeFloat(*value.real, name == "product")
+                                 : name == "product";
+  bool isScan = isInclusive || isExclusive,
+       rounds = value.real && (name == "sum" || name == "product");
+  return eachTeam(size, [=, &machine = op.machine](const Team &team) {
+    for (unsigned index = 0; index < result.count; ++index) {
+      uint64_t total = identity;
+      for (size_t turn = 0; turn < team.lanes.size(); ++turn) {
+        unsigned lane =
+            team.lanes[isScan ? turn
+                              : machine.reorder(turn, team.lanes.size())];
+        uint64_t before = total;
+        total = turn ? combine(total, value.get(lane, index))
+                     : value.get(lane, index);
+        if (rounds && turn && machine.variant)
+          total = encodeFloat(
+              *value.real,
+              machine.perturb(decodeFloat(*value.real, total), value.real));
+        result.set(lane, index, isExclusive ? before : total);
+      }
+      for (unsigned lane : isScan ? Lanes() : team.lanes)
+        result.set(lane, index, total);
+    }
+  });
+}
+
+static Step decodeFill(const Operation &op, unsigned size, bool isUp) {
+  std::optional<Register> modulo =
+      op.operands.size() > 3 ? std::optional(op[3]) : std::nullopt;
+  return eachMember(
+      op, size,
+      [=, data = op[0], fill = op[1],
+       delta = op[2]](const Team &team, unsigned lane, unsigned index) {
+        int run = std::clamp<uint64_t>(modulo ? modulo->get(lane) : size, 1,
+                                       size),
+            position = lane - team.first;
+        int source =
+            position % run + (isUp ? -1 : 1) * int(uint16_t(delta.get(lane)));
+        return team.read(source >= 0 && source < run ? data : fill,
+                         position - position % run + (source % run + run) % run,
+                         index);
+      });
+}
+
+static std::optional<Step> decodeShuffle(const Operation &op, StringRef name,
+                                         unsigned size) {
+  using Source = int (*)(int position, int operand);
+  Source up = [](int position, int delta) { return position - delta; };
+  Source down = [](int position, int delta) { return position + delta; };
+  Source source =
+      StringSwitch<Source>(name)
+          .Cases({"shuffle", "broadcast"}, [](int, int lane) { return lane; })
+          .Case("shuffle_xor",
+                [](int position, int mask) { return position ^ mask; })
+          .Cases({"shuffle_up", "shuffle_rotate_up"}, up)
+          .Cases({"shuffle_down", "shuffle_rotate_down"}, down)
+          .Default(nullptr);
+  if (!source)
+    return std::nullopt;
+  bool keepsOwn = name == "shuffle_up" || name == "shuffle_down",
+       wraps = name.contains("rotate");
+  return eachMember(op, size,
+                    [=, &machine = op.machine, value = op[0], operand = op[1]](
+                        const Team &team, unsigned lane, unsigned index) {
+                      unsigned position = source(lane - team.first,
+                                                 uint16_t(operand.get(lane)));
+                      if (position >= size && keepsOwn)
+                        return value.get(lane, index);
+                      if (position >= size && !wraps && machine.variant)
+                        return machine.getGarbage();
+                      return team.read(value, position % size, index);
+                    });
+}
+
+static std::optional<Step> decodeVote(const Operation &op, StringRef name,
+                                      unsigned size) {
+  if (name == "is_first")
+    return eachMember(op, size, [](const Team &team, unsigned lane, unsigned) {
+      return lane == team.lanes[0];
+    });
+  if (name == "active_threads_mask")
+    return eachMember(op, size, [](const Team &team, unsigned, unsigned) {
+      return team.mask;
+    });
+  if (name == "is_helper_thread")
+    return eachScalar(op.result,
+                      [&machine = op.machine](unsigned lane, unsigned) {
+                        return bool(machine.isHelper[lane]);
+                      });
+  if (name == "vote_all" || name == "vote_any")
+    return eachScalar(op.result, [votes = op[0], isAll = name == "vote_all",
+                                  all = maskTrailingOnes<uint64_t>(size)](
+                                     unsigned lane, unsigned) {
+      return isAll ? (votes.get(lane) & all) == all
+                   : (votes.get(lane) & all) != 0;
+    });
+  if (name != "ballot" && name != "all" && name != "any")
+    return std::nullopt;
+  return eachTeam(size,
+                  [name, test = op[0], result = op.result](const Team &team) {
+                    uint64_t votes = 0;
+                    for (unsigned lane : team.lanes)
+                      votes |= (test.get(lane) & 1) << (lane - team.first);
+                    votes = name == "all"   ? votes == team.mask
+                            : name == "any" ? votes != 0
+                                            : votes;
+                    for (unsigned lane : team.lanes)
+                      result.set(lane, 0, votes);
+                  });
+}
+
+std::optional<Step> decodeSimd(const Operation &op) {
+  StringRef name = op.stem;
+  if (name == "get_simdgroup_size" || name == "is_uniform")
+    return eachScalar(op.result, [value = name == "is_uniform" ? 1 : simdWidth](
+                                     unsigned, unsigned) { return value; });
+  unsigned size = name.consume_front("simd_")   ? simdWidth
+                  : name.consume_front("quad_") ? 4
+                                                : 0;
+  if (!size)
+    return std::nullopt;
+  if (name == "broadcast_first")
+    return eachMember(
+        op, size, [value = op[0]](const Team &team, unsigned, unsigned index) {
+          return value.get(team.lanes[0], index);
+        });
+  if (name.consume_front("shuffle_and_fill_"))
+    return decodeFill(op, size, name == "up");
+  for (auto decode : {decodeShuffle, decodeVote})
+    if (std::optional<Step> step = decode(op, name, size))
+      return step;
+  return decodeReduction(op, name, size);
+}
+
+// A lane holds the cell at this row and column, and the one to its right.
+static unsigned getRow(unsigned lane) {
+  return (lane >> 1 & 3) + 4 * (lane >> 4 & 1);
+}
+static unsigned getColumn(unsigned lane) {
+  return 2 * (lane & 1) + 4 * (lane >> 3 & 1);
+}
+
+static Step decodeMultiply(const Operation &op) {
+  return eachTeam(simdWidth, [&machine = op.machine, a = op[0], b = op[1],
+                              c = op[2], result = op.result](const Team &team) {
+    double left[8][8] = {}, right[8][8] = {};
+    for (unsigned lane : team.lanes)
+      for (unsigned cell : {0, 1}) {
+        left[getRow(lane)][getColumn(lane) + cell] = a.getReal(lane, cell);
+        right[getRow(lane)][getColumn(lane) + cell] = b.getReal(lane, cell);
+      }
+    for (unsigned lane : team.lanes)
+      for (unsigned cell : {0, 1}) {
+        double sum = c.getReal(lane, cell);
+        for (unsigned k = 0; k < 8; ++k)
+          sum = machine.perturb(sum + left[getRow(lane)][k] *
+                                          right[k][getColumn(lane) + cell],
+                                result.real);
+        result.setReal(lane, cell, sum);
+      }
+  });
+}
+
+static Step decodeTransfer(const Operation &op, bool stores) {
+  Register matrix = stores ? op[0] : op.result, pointer = op[stores];
+  Register second = op[stores + 1], third = op[stores + 2],
+           fourth = op[stores + 3];
+  return eachLane([=, &machine = op.machine](unsigned lane) {
+    for (unsigned cell : {0, 1}) {
+      uint64_t row = getRow(lane), column = getColumn(lane) + cell, index;
+      if (second.count == 2) { // extent, stride, origin
+        index = (row + fourth.get(lane, 1)) * third.get(lane, 1) +
+                (column + fourth.get(lane, 0)) * third.get(lane, 0);
+      } else { // pitch, origin, transpose
+        if (fourth.get(lane))
+          std::swap(row, column);
+        index = (row + third.get(lane, 1)) * second.get(lane) + column +
+                third.get(lane, 0);
+      }
+      uint64_t address =
+          Memory::advance(pointer.get(lane), index * (matrix.width / 8));
+      if (stores)
+        machine.store(lane, address, matrix, matrix.get(lane, cell));
+      else
+        matrix.set(lane, cell, machine.load(lane, address, matrix));
+    }
+  });
+}
+
+static void copyElement(Machine &machine, unsigned lane, uint64_t to,
+                        uint64_t from, uint64_t size) {
+  Span source = machine.locate(lane, from, size, false),
+       target = machine.locate(lane, to, size, true);
+  if (target && source)
+    std::memmove(target.bytes, source.bytes, size);
+  else if (target)
+    std::memset(target.bytes, 0, size);
+}
+
+static Step decodeTileCopy(const Operation &op) {
+  enum {
+    Size,
+    To = 2,
+    ToPitch,
+    ToStride,
+    ToTile,
+    From,
+    FromPitch,
+    FromStride,
+    FromTile,
+    Offset,
+    Clamp
+  };
+  op[Clamp];
+  return eachTeam(simdWidth, [&machine = op.machine,
+                              in = op.operands](const Team &team) {
+    unsigned lane = team.lanes[0];
+    uint64_t size = in[Size].get(lane), width = in[ToTile].get(lane, 0),
+             height = in[ToTile].get(lane, 1);
+    if (SaturatingMultiply(width, height) > machine.memory.job.maxSteps)
+      return machine.fault(lane, "runaway loop: the tile is too large");
+    for (uint64_t cell = 0; cell < width * height; ++cell) {
+      uint64_t position[2] = {cell % width, cell / width}, source[2];
+      bool isZero = false;
+      for (unsigned axis : {0, 1}) {
+        int64_t wanted = position[axis] + in[Offset].get(lane, axis),
+                last = in[FromTile].get(lane, axis) - 1;
+        source[axis] = std::max<int64_t>(std::min(wanted, last), 0);
+        isZero |= last < 0 ||
+                  (!in[Clamp].get(lane) && int64_t(source[axis]) != wanted);
+      }
+      auto getAddress = [&](unsigned side, uint64_t *at) {
+        return Memory::advance(
+            in[side].get(lane),
+            (at[1] * in[side + 1].get(lane) + at[0] * in[side + 2].get(lane)) *
+                size);
+      };
+      copyElement(machine, lane, getAddress(To, position),
+                  isZero ? 0 : getAddress(From, source), size);
+    }
+  });
+}
+
+std::optional<Step> decodeMatrix(const Operation &op) {
+  StringRef name = op.stem;
+  if (name == "simdgroup_async_copy_2d")
+    return decodeTileCopy(op);
+  if (name == "simdgroup_async_copy_1d")
+    return eachTeam(simdWidth, [&machine = op.machine, size = op[0], to = op[2],
+                                from = op[3], count = op[4]](const Team &team) {
+      if (unsigned lane = team.lanes[0]; count.get(lane))
+        copyElement(machine, lane, to.get(lane), from.get(lane),
+                    SaturatingMultiply(size.get(lane), count.get(lane)));
+    });
+  if (!name.consume_front("simdgroup_matrix_8x8_"))
+    return std::nullopt;
+  if (name == "multiply_accumulate")
+    return decodeMultiply(op);
+  if (name == "load" || name == "store")
+    return decodeTransfer(op, name == "store");
+  if (name != "init_diag" && name != "init_filled")
+    return op.refuse();
+  return eachLane([isFilled = name == "init_filled", value = op[0],
+                   result = op.result](unsigned lane) {
+    for (unsigned cell : {0, 1})
+      result.setReal(lane, cell,
+                     isFilled || getRow(lane) == getColumn(lane) + cell
+                         ? value.getReal(lane)
+                         : 0);
+  });
+}
+
+} // namespace mlir::air::reference

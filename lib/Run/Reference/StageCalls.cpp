@@ -1,0 +1,79 @@
+// Intrinsics that ask about the thread, its pixel or the pipeline.
+#include "Run/Reference/Operation.h"
+
+#include "llvm/ADT/StringSwitch.h"
+
+using namespace llvm;
+
+namespace mlir::air::reference {
+
+double getDerivative(const Machine &machine, unsigned lane, unsigned axis,
+                     function_ref<double(unsigned)> valueOf) {
+  if (!machine.stage.hasQuads())
+    return 0;
+  // A device may use one derivative for the whole quad.
+  unsigned step = 1 << axis,
+           first = machine.variant % 2 ? lane & ~3 : lane & ~step;
+  return valueOf(first + step) - valueOf(first);
+}
+
+static Step decodeDerivative(const Operation &op) {
+  return eachScalar(op.result, [&machine = op.machine, name = op.stem,
+                                value = op[0]](unsigned lane, unsigned index) {
+    auto along = [&](unsigned axis) {
+      return getDerivative(machine, lane, axis, [&](unsigned other) {
+        return value.getReal(other, index);
+      });
+    };
+    return name == "fwidth" ? std::abs(along(0)) + std::abs(along(1))
+                            : along(name == "dfdy");
+  });
+}
+
+static Step decodeInterpolation(const Operation &op) {
+  std::optional<Register> offset =
+      op.stem.contains("offset") ? std::optional(op[1]) : std::nullopt;
+  return eachLane(
+      [&stage = op.machine.stage, offset, input = op[0], result = op.result,
+       perspective = !op.stem.contains("no_perspective")](unsigned lane) {
+        Texel at = offset ? offset->getTexel(lane, false) : Texel{0.5, 0.5};
+        result.setTexel(lane, stage.interpolate(input.get(lane), lane, at[0],
+                                                at[1], perspective));
+      });
+}
+
+std::optional<Step> decodeStageCall(const Operation &op) {
+  Machine &machine = op.machine;
+  if (is_contained({"dfdx", "dfdy", "fwidth"}, op.stem))
+    return decodeDerivative(op);
+  if (op.stem.starts_with("interpolate_"))
+    return decodeInterpolation(op);
+  if (op.stem == "discard_fragment")
+    return eachLane(
+        [&machine](unsigned lane) { machine.isHelper[lane] = true; });
+  if (op.stem == "get_num_samples")
+    return eachScalar(op.result, [](unsigned, unsigned) { return 1; });
+  if (op.stem == "is_function_constant_defined")
+    return eachScalar(
+        op.result, [&machine, address = op[0]](unsigned lane, unsigned) {
+          return machine.definedConstants.contains(address.get(lane));
+        });
+
+  StringRef role = StringSwitch<StringRef>(op.stem)
+                       .Case("get_global_id", "thread_position_in_grid")
+                       .Case("get_local_id", "thread_position_in_threadgroup")
+                       .Case("get_group_id", "threadgroup_position_in_grid")
+                       .Case("get_global_size", "threads_per_grid")
+                       .Case("get_local_size", "threads_per_threadgroup")
+                       .Case("get_num_groups", "threadgroups_per_grid")
+                       .Default("");
+  if (role.empty())
+    return std::nullopt;
+  return eachScalar(
+      op.result, [&machine, role, axis = op[0]](unsigned lane, unsigned) {
+        return uint64_t(machine.stage.getBuiltin(role, lane)
+                            .value_or(Texel())[axis.get(lane) % 4]);
+      });
+}
+
+} // namespace mlir::air::reference

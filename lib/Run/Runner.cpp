@@ -1,0 +1,175 @@
+#include "Run/Check.h"
+#include "Run/Reference/Reference.h"
+#include "Run/Vulkan/Pipeline.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/BuryPointer.h"
+
+#include <spirv-tools/libspirv.hpp>
+
+using namespace llvm;
+
+namespace mlir::air {
+
+StringRef getName(Status status) {
+  constexpr StringLiteral names[] = {"ok",        "equal",        "unwritten",
+                                     "different", "undetermined", "fault",
+                                     "refused",   "error"};
+  return names[int(status)];
+}
+
+/// Adds the options that follow from how the job binds and dispatches.
+static Error describeJob(const Job &job, StringRef keyPrefix,
+                         Options &options) {
+  uint64_t offsetBits = options.bufferOffsetAlignment;
+  for (uint64_t offset : make_second_range(job.offsets))
+    offsetBits |= offset;
+  if (uint64_t alignment = offsetBits & -offsetBits;
+      alignment < options.bufferOffsetAlignment)
+    AIR_TRY(options.set("buffer-offset-alignment=" + utostr(alignment)));
+  for (const auto &[key, sampler] : job.samplers)
+    if (StringRef slot = key; sampler.pixelCoordinates &&
+                              slot.consume_front(keyPrefix) &&
+                              all_of(slot, isDigit))
+      AIR_TRY(options.set("pixel-sampler=" + slot.str()));
+  if (!job.fixedSizes && options.target != Target::WebGPU)
+    return Error::success();
+  for (auto [slot, bytes] : job.threadgroupMemory)
+    AIR_TRY(
+        options.set(formatv("threadgroup-memory={0}={1}", slot, bytes).str()));
+  return options.set(
+      formatv("group-size={0:$[,]}", iterator_range(job.groupSize)).str());
+}
+
+/// A driver may crash on an invalid module.
+static Error validate(StringRef code) {
+  std::vector<uint32_t> words(code.size() / 4);
+  std::memcpy(words.data(), code.data(), 4 * words.size());
+  spvtools::SpirvTools tools(SPV_ENV_VULKAN_1_3);
+  std::string report;
+  tools.SetMessageConsumer([&](auto, auto, auto, const char *message) {
+    report = StringRef(message).split('\n').first;
+  });
+  spvtools::ValidatorOptions options;
+  options.SetScalarBlockLayout(true);
+  options.SetAllowLocalSizeId(true);
+  if (!tools.Validate(words.data(), words.size(), options))
+    return makeError("invalid SPIR-V: {0}", report);
+  return Error::success();
+}
+
+static Expected<vulkan::Module> build(Compiler &compiler, const Shader &shader,
+                                      const Request &request,
+                                      std::string &warnings) {
+  const Source &source = shader.compiled ? *shader.compiled : shader.source;
+  Artifact artifact{"", shader.reflection};
+  if (!shader.reflection.empty()) {
+    artifact.code = source.buffer.getBuffer();
+    AIR_TRY(validate(artifact.code));
+  } else if (Error error =
+                 compiler.compile(source, request).moveInto(artifact)) {
+    return makeRefusal("{0}", toString(std::move(error)));
+  }
+  warnings += artifact.diagnostics;
+  vulkan::Module module{.code = std::move(artifact.code),
+                        .flipsY = request.options.flipY};
+  AIR_TRY(vulkan::Reflection::parse(artifact.reflection)
+              .moveInto(module.reflection));
+  return module;
+}
+
+static Expected<std::vector<vulkan::Module>>
+build(Compiler &compiler, const vulkan::Adapter &adapter,
+      const Program &program, const Job &job, std::string &warnings) {
+  if (program.request.options.target == Target::Metal)
+    return makeError("Vulkan cannot run what --target=metal gives");
+  std::vector<vulkan::Module> modules;
+  auto add = [&](const Shader &shader, StringRef stage) -> Error {
+    Request request = program.request;
+    request.output = OutputKind::SPIRV;
+    if (stage == "fragment" && shader.source.entry &&
+        program.vertex->source.entry && !request.linkedVertex)
+      request.linkedVertex = program.vertex->source;
+    AIR_TRY(adapter.describeIn(request.options));
+    AIR_TRY(describeJob(job, stage == "vertex" ? "v" : "", request.options));
+    AIR_TRY(build(compiler, shader, request, warnings)
+                .moveInto(modules.emplace_back()));
+    const vulkan::Reflection &reflection = modules.back().reflection;
+    if (reflection.stage != stage)
+      return makeError("'{0}' is not a {1} function; drawing takes "
+                       "--vertex=VERTEX --entry=FRAGMENT",
+                       reflection.name, stage);
+    return Error::success();
+  };
+  if (program.vertex)
+    AIR_TRY(add(*program.vertex, "vertex"));
+  AIR_TRY(add(program.main, program.vertex ? "fragment" : "kernel"));
+  return modules;
+}
+
+static void adopt(const Job &job, Execution execution, RunResult &result) {
+  result.storage = std::move(execution.storage);
+  result.milliseconds = std::move(execution.milliseconds);
+  result.warnings += execution.warnings;
+  for (auto &[key, array] : result.storage.buffers)
+    if (job.elements.contains(key))
+      array.element = job.elements.at(key);
+    else if (!array.element && execution.declaredElements.contains(key))
+      array.element = execution.declaredElements.at(key);
+}
+
+Runner::Runner() = default;
+
+Runner::~Runner() {
+  // The device may still call back into it.
+  if (adapter && adapter->isStuck)
+    BuryPointer(std::move(adapter));
+}
+
+Error Runner::openAdapter(const Job &job, RunResult &result) {
+  if (adapter && adapter->isStuck)
+    BuryPointer(std::move(adapter));
+  if (!adapter || !adapter->suits(job)) {
+    AIR_TRY(vulkan::Adapter::open(job).moveInto(adapter));
+    result.warnings += adapter->getWarning();
+  }
+  result.device = adapter->properties.deviceName;
+  return Error::success();
+}
+
+Error Runner::run(const Program &program, const Job &job, RunResult &result) {
+  AIR_TRY(job.verify());
+  auto runReference = [&](unsigned variant) {
+    return reference::execute(program, job, variant);
+  };
+  Execution expected, actual;
+  if (job.onReference && !job.check) {
+    AIR_TRY(runReference(0).moveInto(actual));
+  } else {
+    AIR_TRY(openAdapter(job, result));
+    std::vector<vulkan::Module> modules;
+    AIR_TRY(build(compiler, *adapter, program, job, result.warnings)
+                .moveInto(modules));
+    // The reference goes first: what it faults on may crash a device.
+    if (job.check)
+      AIR_TRY(runReference(0).moveInto(expected));
+    AIR_TRY(vulkan::execute(*adapter, modules, job).moveInto(actual));
+  }
+  if (job.check)
+    check(job, expected, actual, runReference, result);
+  adopt(job, std::move(actual), result);
+  return Error::success();
+}
+
+RunResult Runner::run(const Program &program, const Job &job) {
+  RunResult result;
+  handleAllErrors(run(program, job, result), [&](const ErrorInfoBase &error) {
+    result.status = error.isA<StatusError>()
+                        ? static_cast<const StatusError &>(error).status
+                        : Status::Error;
+    result.message = error.message();
+  });
+  return result;
+}
+
+} // namespace mlir::air

@@ -1,0 +1,44 @@
+// The parsers behind Job::set.
+#ifndef AIR_RUN_SETTINGS_H
+#define AIR_RUN_SETTINGS_H
+
+#include "AirDialect/Error.h"
+#include "AirDialect/Run/Job.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+namespace mlir::air {
+
+template <typename T>
+llvm::Error parseValue(llvm::StringRef text, T &value) {
+  bool parsed;
+  if constexpr (std::is_floating_point_v<T>)
+    parsed = !text.empty() && llvm::to_float(text, value);
+  else
+    parsed = llvm::to_integer(text, value, 10);
+  return parsed ? llvm::Error::success()
+                : makeError("'{0}' is not a number in range", text);
+}
+
+/// `names` lists the enumerators in order, with ", " between them.
+template <typename Enum>
+llvm::Error parseChoice(llvm::StringRef text, llvm::StringRef names,
+                        Enum &value) {
+  for (auto [index, name] :
+       llvm::enumerate(llvm::to_vector(llvm::split(names, ", "))))
+    if (name == text) {
+      value = Enum(index);
+      return llvm::Error::success();
+    }
+  return makeError("expected one of {0}, not '{1}'", names, text);
+}
+
+llvm::Error parseExtent(llvm::StringRef text, char separator, Extent &extent);
+llvm::Error parseCompare(llvm::StringRef text, Compare &compare);
+llvm::Error parseSampler(llvm::StringRef properties, Sampler &sampler);
+llvm::Error addTexture(Storage &storage, llvm::StringRef key,
+                       llvm::StringRef text, std::optional<Array> data);
+
+} // namespace mlir::air
+
+#endif // AIR_RUN_SETTINGS_H

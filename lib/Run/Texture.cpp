@@ -1,0 +1,163 @@
+#include "AirDialect/Run/Texture.h"
+#include "AirDialect/Error.h"
+#include "Run/Numbers.h"
+
+#include <png.h>
+
+using namespace llvm;
+
+namespace mlir::air {
+
+using Kind = TexelFormat::Kind;
+
+Expected<TexelFormat> TexelFormat::parse(StringRef name) {
+  using enum Element;
+  if (name == "rgba8_srgb")
+    return TexelFormat{U8, 4, Kind::SRGB};
+  if (name == "depth32f")
+    return TexelFormat{F32, 1, Kind::Depth};
+  if (name == "stencil8")
+    return TexelFormat{U8, 1, Kind::Stencil};
+  constexpr std::tuple<StringLiteral, Element, Kind> suffixes[] = {
+      {"8", U8, Kind::Normalized},       {"16", U16, Kind::Normalized},
+      {"8_snorm", I8, Kind::Normalized}, {"16_snorm", I16, Kind::Normalized},
+      {"16f", F16, Kind::Plain},         {"32f", F32, Kind::Plain},
+      {"8ui", U8, Kind::Plain},          {"16ui", U16, Kind::Plain},
+      {"32ui", U32, Kind::Plain},        {"8i", I8, Kind::Plain},
+      {"16i", I16, Kind::Plain},         {"32i", I32, Kind::Plain}};
+  for (StringRef channels : {"r", "rg", "rgba"})
+    for (auto [suffix, element, kind] : suffixes)
+      if (name == (channels + suffix).str())
+        return TexelFormat{element, unsigned(channels.size()), kind};
+  return makeError("'{0}' is not a texture format", name);
+}
+
+static bool isNormalized(Kind kind) {
+  return kind == Kind::Normalized || kind == Kind::SRGB;
+}
+
+static double getLargest(const ElementInfo &info) {
+  return maskTrailingOnes<uint64_t>(8 * info.bytes - info.isSigned);
+}
+
+StringRef TexelFormat::getTexelType() const {
+  if (describe(element).isFloat || isNormalized(kind))
+    return "float";
+  return describe(element).isSigned ? "int" : "uint";
+}
+
+Texel TexelFormat::read(const char *bytes) const {
+  const ElementInfo &info = describe(element);
+  Texel texel = {0, 0, 0, 1};
+  for (unsigned channel = 0; channel < channels; ++channel) {
+    double value = readNumber(element, bytes + channel * info.bytes);
+    if (isNormalized(kind))
+      value = std::max(value / getLargest(info), -1.0);
+    texel[channel] =
+        kind == Kind::SRGB && channel < 3 ? decodeSRGB(value) : value;
+  }
+  return texel;
+}
+
+void TexelFormat::write(char *bytes, const Texel &texel) const {
+  const ElementInfo &info = describe(element);
+  for (unsigned channel = 0; channel < channels; ++channel) {
+    double value = texel[channel];
+    if (kind == Kind::SRGB && channel < 3)
+      value = encodeSRGB(value);
+    if (isNormalized(kind))
+      value = std::nearbyint(std::clamp(value, -1.0, 1.0) * getLargest(info));
+    writeBits(bytes + channel * info.bytes, info.bytes,
+              info.isFloat
+                  ? encodeFloat(element, value)
+                  : saturateToInteger(value, 8 * info.bytes, info.isSigned));
+  }
+}
+
+Expected<TextureShape> TextureShape::parse(StringRef name) {
+  if (!is_contained({"1d", "1d_array", "2d", "2d_array", "2d_ms", "2d_ms_array",
+                     "3d", "cube", "cube_array", "buffer"},
+                    name))
+    return makeError("'{0}' is not a texture shape", name);
+  TextureShape shape;
+  shape.isArray = name.ends_with("_array");
+  shape.isCube = name.starts_with("cube");
+  shape.isMultisample = name.contains("_ms");
+  shape.isBuffer = name == "buffer";
+  shape.axes = shape.isCube ? 2 : shape.isBuffer ? 1 : name[0] - '0';
+  return shape;
+}
+
+std::array<unsigned, 3> Texture::getSize(unsigned level) const {
+  std::array<unsigned, 3> result = size;
+  for (unsigned axis = 0; axis < shape.axes; ++axis)
+    result[axis] = std::max(size[axis] >> level, 1u);
+  return result;
+}
+
+uint64_t Texture::getBytes(unsigned level) const {
+  uint64_t bytes = format.getBytes();
+  for (uint64_t axis : getSize(level))
+    bytes = SaturatingMultiply(bytes, axis);
+  return bytes;
+}
+
+Array Texture::toArray() const {
+  Array array{levels.front(), format.element};
+  if (shape.isArray || shape.isCube || shape.axes == 3)
+    array.shape.push_back(size[2]);
+  if (shape.axes > 1)
+    array.shape.push_back(size[1]);
+  array.shape.push_back(size[0]);
+  if (format.channels > 1)
+    array.shape.push_back(format.channels);
+  return array;
+}
+
+Expected<std::string> Texture::toPng() const {
+  TexelFormat stored;
+  stored.kind = format.kind == Kind::SRGB          ? Kind::SRGB
+                : format.getTexelType() == "float" ? Kind::Normalized
+                                                   : Kind::Plain;
+  size_t count = levels.front().size() / format.getBytes();
+  std::string pixels(4 * count, 0);
+  for (size_t index = 0; index < count; ++index) {
+    Texel texel = format.read(&levels.front()[index * format.getBytes()]);
+    if (format.channels == 1)
+      texel[1] = texel[2] = texel[0];
+    if (format.channels < 4)
+      texel[3] = 255;
+    stored.write(&pixels[4 * index], texel);
+  }
+  png_image image{.version = PNG_IMAGE_VERSION,
+                  .width = size[0],
+                  .height = size[1] * size[2],
+                  .format = PNG_FORMAT_RGBA};
+  png_alloc_size_t length = PNG_IMAGE_PNG_SIZE_MAX(image);
+  std::string file(length, 0);
+  if (!png_image_write_to_memory(&image, file.data(), &length, 0, pixels.data(),
+                                 0, nullptr))
+    return makeError("cannot make a PNG: {0}", image.message);
+  file.resize(length);
+  return file;
+}
+
+Expected<Array> Array::fromPng(StringRef file) {
+  png_image image{.version = PNG_IMAGE_VERSION};
+  if (!png_image_begin_read_from_memory(&image, file.data(), file.size()))
+    return makeError("bad PNG: {0}", image.message);
+  if (std::max(image.width, image.height) > 16384) {
+    png_image_free(&image);
+    return makeError("the PNG is more than 16384 pixels wide or high");
+  }
+  image.format = PNG_FORMAT_RGBA;
+  image.flags |= PNG_IMAGE_FLAG_16BIT_sRGB;
+  Array array{std::string(PNG_IMAGE_SIZE(image), 0),
+              Element::U8,
+              {image.height, image.width, 4}};
+  if (!png_image_finish_read(&image, nullptr, array.bytes.data(), 0, nullptr))
+    return makeError("bad PNG: {0}", image.message);
+  return array;
+}
+
+} // namespace mlir::air

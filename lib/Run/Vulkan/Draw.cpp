@@ -1,0 +1,287 @@
+// One render pass with one draw in it.
+#include "Run/Vulkan/Pipeline.h"
+
+using namespace llvm;
+
+namespace mlir::air::vulkan {
+namespace {
+
+struct DrawCall {
+  Error createPass(const Reflection &fragment);
+  Error addAttributes(const Reflection &vertex);
+  Error createPipeline(ArrayRef<Module> modules);
+  void operator()(VkCommandBuffer commands) const;
+
+  Session &session;
+  const Bindings &bindings;
+  const Drawing &drawing;
+  RenderTargets targets;
+  VkRenderPassBeginInfo pass{VK_STRUCTURE_TYPE_RENDER_PASS_BEGIN_INFO};
+  VkPipeline pipeline = VK_NULL_HANDLE;
+  std::vector<VkPipelineColorBlendAttachmentState> blending;
+  /// Each attribute has a binding of its own.
+  std::vector<VkVertexInputAttributeDescription> attributes;
+  std::vector<VkVertexInputBindingDescription> strides;
+  std::vector<VkBuffer> buffers;
+  std::vector<VkDeviceSize> offsets;
+  Buffer indices;
+};
+
+} // namespace
+
+static VkBlendFactor getFactor(BlendFactor factor) {
+  constexpr VkBlendFactor factors[][2] = {
+      {VK_BLEND_FACTOR_ZERO, VK_BLEND_FACTOR_ZERO},
+      {VK_BLEND_FACTOR_SRC_COLOR, VK_BLEND_FACTOR_SRC_ALPHA},
+      {VK_BLEND_FACTOR_DST_COLOR, VK_BLEND_FACTOR_DST_ALPHA},
+      {VK_BLEND_FACTOR_SRC1_COLOR, VK_BLEND_FACTOR_SRC1_ALPHA}};
+  return VkBlendFactor(factors[int(factor.source)][factor.takesAlpha] +
+                       factor.isOneMinus);
+}
+
+static Expected<VkPipelineColorBlendAttachmentState>
+getBlending(const Drawing &drawing, const Reflection &fragment, unsigned index,
+            const Texture &target) {
+  auto output = find_if(fragment.outputs, [&](const Port &port) {
+    return port.kind != "builtin" && port.location == index;
+  });
+  if (output == fragment.outputs.end())
+    return VkPipelineColorBlendAttachmentState{};
+  StringRef texel = target.format.getTexelType();
+  if (!output->componentType.empty() && output->componentType != texel)
+    return makeError("color{0} needs a format with {1} texels", index,
+                     output->componentType);
+  if (!drawing.blend || texel != "float")
+    return VkPipelineColorBlendAttachmentState{.colorWriteMask = 0xF};
+  VkBlendFactor source = getFactor((*drawing.blend)[0]),
+                destination = getFactor((*drawing.blend)[1]);
+  return VkPipelineColorBlendAttachmentState{
+      true,   source,      destination,     VK_BLEND_OP_ADD,
+      source, destination, VK_BLEND_OP_ADD, 0xF};
+}
+
+Error DrawCall::createPass(const Reflection &fragment) {
+  constexpr VkImageLayout layout = VK_IMAGE_LAYOUT_GENERAL;
+  std::vector<VkAttachmentDescription> attachments;
+  std::vector<VkImageView> views;
+  auto attach = [&](const Image &image, VkImageUsageFlags usage,
+                    VkAttachmentReference &reference) {
+    reference.attachment = attachments.size();
+    attachments.push_back({.format = image.format,
+                           .samples = VkSampleCountFlagBits(targets.samples),
+                           .initialLayout = layout,
+                           .finalLayout = layout});
+    return session.makeView(image, usage).moveInto(views.emplace_back());
+  };
+  VkAttachmentReference depth{VK_ATTACHMENT_UNUSED, layout};
+  std::vector<VkAttachmentReference> colors;
+  for (unsigned index = 0; index < RenderTargets::maxColors; ++index) {
+    auto found = session.images.find(RenderTargets::getColorKey(index));
+    if (found == session.images.end())
+      continue;
+    colors.resize(index + 1, depth);
+    blending.resize(index + 1);
+    AIR_TRY(attach(found->second, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT,
+                   colors[index]));
+    AIR_TRY(getBlending(drawing, fragment, index, *found->second.texture)
+                .moveInto(blending[index]));
+  }
+  if (std::string key =
+          session.images.contains("stencil") ? "stencil" : "depth";
+      session.images.contains(key))
+    AIR_TRY(attach(session.images[key],
+                   VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT, depth));
+
+  bool fetches = any_of(fragment.resources, [](const Resource &resource) {
+    return resource.kind == "color_input" && resource.used;
+  });
+  VkSubpassDescription subpass{.inputAttachmentCount =
+                                   fetches ? uint32_t(colors.size()) : 0,
+                               .pInputAttachments = colors.data(),
+                               .colorAttachmentCount = uint32_t(colors.size()),
+                               .pColorAttachments = colors.data(),
+                               .pDepthStencilAttachment = &depth};
+  Adapter &vk = session.vk;
+  AIR_TRY(session.create(
+      vk.vkCreateRenderPass, vk.vkDestroyRenderPass,
+      VkRenderPassCreateInfo{.sType = VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO,
+                             .attachmentCount = uint32_t(attachments.size()),
+                             .pAttachments = attachments.data(),
+                             .subpassCount = 1,
+                             .pSubpasses = &subpass},
+      pass.renderPass));
+  auto [width, height, layers] = targets.size;
+  pass.renderArea.extent = {width, height};
+  return session.create(vk.vkCreateFramebuffer, vk.vkDestroyFramebuffer,
+                        VkFramebufferCreateInfo{
+                            VK_STRUCTURE_TYPE_FRAMEBUFFER_CREATE_INFO, nullptr,
+                            0, pass.renderPass, uint32_t(views.size()),
+                            views.data(), width, height, layers},
+                        pass.framebuffer);
+}
+
+Error DrawCall::addAttributes(const Reflection &vertex) {
+  uint64_t vertices = drawing.indices
+                          ? (drawing.indices->empty()
+                                 ? 0
+                                 : uint64_t(*max_element(*drawing.indices)) + 1)
+                          : drawing.vertices;
+  for (const Port &input : vertex.inputs) {
+    if (input.kind == "builtin")
+      continue;
+    if (!drawing.attributes.contains(input.location))
+      return makeError("attribute {0} ({1}) needs --attribute", input.location,
+                       input.name);
+    const AttributeLayout &layout = drawing.attributes.at(input.location);
+    bool perInstance = layout.step == "instance";
+    std::optional<Place> place =
+        session.job.findBuffer("v" + std::to_string(layout.slot));
+    uint64_t count = perInstance
+                         ? uint64_t(drawing.baseInstance) + drawing.instances
+                         : drawing.baseVertex + vertices;
+    if (!place ||
+        (count && place->offset + layout.offset + (count - 1) * layout.stride +
+                          layout.format.getBytes() >
+                      session.buffers[place->buffer].size))
+      return makeError("attribute {0} lies outside buffer v{1}", input.location,
+                       layout.slot);
+
+    VkFormat format = getFormat(layout.format);
+    // Metal converts an integer to a float attribute; Vulkan has scaled formats
+    // for that.
+    bool scales = input.componentType == "float" &&
+                  layout.format.getTexelType() != "float";
+    if (scales)
+      format = describe(layout.format.element).bytes < 4 ? VkFormat(format - 2)
+                                                         : VK_FORMAT_UNDEFINED;
+    else if (!input.componentType.empty() &&
+             input.componentType != layout.format.getTexelType())
+      return makeError("attribute {0} ({1}) needs a format with {2} components",
+                       input.location, input.name, input.componentType);
+    VkFormatProperties properties;
+    session.vk.vkGetPhysicalDeviceFormatProperties(session.vk.physical, format,
+                                                   &properties);
+    if (!(properties.bufferFeatures & VK_FORMAT_FEATURE_VERTEX_BUFFER_BIT))
+      return makeRefusal("the device lacks the format of attribute {0}",
+                         input.location);
+    attributes.push_back({input.location, uint32_t(strides.size()), format, 0});
+    strides.push_back({uint32_t(strides.size()), layout.stride,
+                       VkVertexInputRate(perInstance)});
+    buffers.push_back(session.buffers[place->buffer].handle);
+    offsets.push_back(place->offset + layout.offset);
+  }
+  if (drawing.indices)
+    AIR_TRY(session
+                .makeBuffer(
+                    {reinterpret_cast<const char *>(drawing.indices->data()),
+                     4 * drawing.indices->size()})
+                .moveInto(indices));
+  return Error::success();
+}
+
+Error DrawCall::createPipeline(ArrayRef<Module> modules) {
+  std::array<ShaderStage, 2> stages;
+  for (auto [stage, module] : zip(stages, modules))
+    AIR_TRY(ShaderStage::create(session, module).moveInto(stage));
+  VkPipelineShaderStageCreateInfo stageInfos[] = {stages[0].getInfo(),
+                                                  stages[1].getInfo()};
+  VkPipelineVertexInputStateCreateInfo input{
+      VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO,
+      nullptr,
+      0,
+      uint32_t(strides.size()),
+      strides.data(),
+      uint32_t(attributes.size()),
+      attributes.data()};
+  VkPipelineInputAssemblyStateCreateInfo assembly{
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
+      .topology = VkPrimitiveTopology(drawing.primitive)};
+  float width = targets.size[0], height = targets.size[1];
+  VkViewport viewport = modules[0].flipsY
+                            ? VkViewport{0, 0, width, height, 0, 1}
+                            : VkViewport{0, height, width, -height, 0, 1};
+  VkPipelineViewportStateCreateInfo view{
+      VK_STRUCTURE_TYPE_PIPELINE_VIEWPORT_STATE_CREATE_INFO,
+      nullptr,
+      0,
+      1,
+      &viewport,
+      1,
+      &pass.renderArea};
+  VkPipelineRasterizationStateCreateInfo raster{
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO,
+      .cullMode = VkCullModeFlags(drawing.cull),
+      .frontFace = VK_FRONT_FACE_CLOCKWISE,
+      .lineWidth = 1};
+  VkPipelineMultisampleStateCreateInfo samples{
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
+      .rasterizationSamples = VkSampleCountFlagBits(targets.samples)};
+  bool hasDepth = session.images.contains("depth");
+  VkStencilOpState stencil{.passOp = VK_STENCIL_OP_REPLACE,
+                           .compareOp = VK_COMPARE_OP_ALWAYS,
+                           .writeMask = 0xFF,
+                           .reference = 1};
+  VkPipelineDepthStencilStateCreateInfo depth{
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO,
+      .depthTestEnable = hasDepth,
+      .depthWriteEnable = hasDepth,
+      .depthCompareOp = VkCompareOp(drawing.depthTest),
+      .stencilTestEnable = session.images.contains("stencil"),
+      .front = stencil,
+      .back = stencil};
+  VkPipelineColorBlendStateCreateInfo blend{
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO,
+      .attachmentCount = uint32_t(blending.size()),
+      .pAttachments = blending.data()};
+  VkGraphicsPipelineCreateInfo info{
+      .sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
+      .stageCount = 2,
+      .pStages = stageInfos,
+      .pVertexInputState = &input,
+      .pInputAssemblyState = &assembly,
+      .pViewportState = &view,
+      .pRasterizationState = &raster,
+      .pMultisampleState = &samples,
+      .pDepthStencilState = &depth,
+      .pColorBlendState = &blend,
+      .layout = bindings.layout,
+      .renderPass = pass.renderPass};
+  Adapter &vk = session.vk;
+  AIR_TRY(checked(vk.vkCreateGraphicsPipelines(vk.device, VK_NULL_HANDLE, 1,
+                                               &info, nullptr, &pipeline)));
+  session.own(vk.vkDestroyPipeline, pipeline);
+  return Error::success();
+}
+
+void DrawCall::operator()(VkCommandBuffer commands) const {
+  const Api &vk = session.vk;
+  vk.vkCmdBeginRenderPass(commands, &pass, VK_SUBPASS_CONTENTS_INLINE);
+  vk.vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline);
+  bindings.bind(commands, VK_PIPELINE_BIND_POINT_GRAPHICS);
+  bindings.push(commands,
+                {{"sample_count", {targets.samples}}, {"view_count", {1}}});
+  if (!buffers.empty())
+    vk.vkCmdBindVertexBuffers(commands, 0, buffers.size(), buffers.data(),
+                              offsets.data());
+  if (drawing.indices) {
+    vk.vkCmdBindIndexBuffer(commands, indices.handle, 0, VK_INDEX_TYPE_UINT32);
+    vk.vkCmdDrawIndexed(commands, drawing.indices->size(), drawing.instances, 0,
+                        drawing.baseVertex, drawing.baseInstance);
+  } else {
+    vk.vkCmdDraw(commands, drawing.vertices, drawing.instances,
+                 drawing.baseVertex, drawing.baseInstance);
+  }
+  vk.vkCmdEndRenderPass(commands);
+}
+
+Expected<Recorder> prepareDraw(Session &session, const Bindings &bindings,
+                               ArrayRef<Module> modules) {
+  DrawCall call{session, bindings, session.job.drawing};
+  AIR_TRY(RenderTargets::of(session.job).moveInto(call.targets));
+  AIR_TRY(call.createPass(modules[1].reflection));
+  AIR_TRY(call.addAttributes(modules[0].reflection));
+  AIR_TRY(call.createPipeline(modules));
+  return call;
+}
+
+} // namespace mlir::air::vulkan

@@ -1,0 +1,48 @@
+// Vulkan's device features, by the names that reflection uses.
+#ifndef AIR_RUN_VULKAN_FEATURES_H
+#define AIR_RUN_VULKAN_FEATURES_H
+
+#include "Run/Vulkan/Api.h"
+
+namespace mlir::air::vulkan {
+
+using Names = std::set<std::string, std::less<>>;
+
+/// The feature structures of Vulkan 1.3 and of the given extensions, chained.
+class Features {
+public:
+  explicit Features(const Names &extensions);
+  Features(const Features &) = delete;
+
+  /// The extension that a feature or a SPIR-V extension needs, or nothing.
+  static llvm::StringRef getExtension(llvm::StringRef name);
+
+  std::map<llvm::StringRef, VkBool32 *> flags;
+  VkPhysicalDeviceFeatures2 head{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2};
+
+private:
+  VkPhysicalDeviceVulkan11Features v11{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES};
+  VkPhysicalDeviceVulkan12Features v12{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES};
+  VkPhysicalDeviceVulkan13Features v13{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES};
+  VkPhysicalDeviceShaderAtomicFloatFeaturesEXT atomics{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT};
+  VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT atomics2{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_2_FEATURES_EXT};
+  VkPhysicalDeviceRobustness2FeaturesEXT robustness{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT};
+  VkPhysicalDeviceFragmentShaderBarycentricFeaturesKHR barycentric{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FRAGMENT_SHADER_BARYCENTRIC_FEATURES_KHR};
+  VkPhysicalDeviceFragmentShaderInterlockFeaturesEXT interlock{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FRAGMENT_SHADER_INTERLOCK_FEATURES_EXT};
+  VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR workgroupLayout{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR};
+  VkPhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR uniformFlow{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_FEATURES_KHR};
+};
+
+} // namespace mlir::air::vulkan
+
+#endif // AIR_RUN_VULKAN_FEATURES_H

@@ -1,0 +1,87 @@
+// The Vulkan objects of one job, and the copying of its storage both ways.
+#ifndef AIR_RUN_VULKAN_SESSION_H
+#define AIR_RUN_VULKAN_SESSION_H
+
+#include "Run/Vulkan/Adapter.h"
+
+namespace mlir::air::vulkan {
+
+using Recorder = std::function<void(VkCommandBuffer)>;
+
+/// Device-local memory, and the host's copy through which it is filled and
+/// read.
+struct Buffer {
+  VkBuffer handle = VK_NULL_HANDLE, staging = VK_NULL_HANDLE;
+  char *bytes = nullptr;
+  uint64_t size = 0, address = 0;
+};
+
+/// Always in the general layout. A texture buffer has only `texels`.
+struct Image {
+  const Texture *texture = nullptr;
+  VkImage handle = VK_NULL_HANDLE;
+  VkFormat format = VK_FORMAT_UNDEFINED;
+  VkImageUsageFlags usage = 0;
+  /// Of the image, and of this texture; depth and stencil targets share an
+  /// image.
+  VkImageAspectFlags allAspects = 0, aspect = 0;
+  Buffer texels;
+};
+
+VkFormat getFormat(const TexelFormat &format);
+
+class Session {
+public:
+  Session(Adapter &adapter, const Job &job) : vk(adapter), job(job) {}
+  ~Session();
+
+  /// Creates an object that lives as long as the session.
+  template <typename Create, typename Destroy, typename Info, typename Handle>
+  llvm::Error create(Create create, Destroy destroy, const Info &info,
+                     Handle &handle) {
+    AIR_TRY(checked(create(vk.device, &info, nullptr, &handle)));
+    own(destroy, handle);
+    return llvm::Error::success();
+  }
+  template <typename Destroy, typename Handle>
+  void own(Destroy destroy, Handle handle) {
+    destructors.push_back(
+        [=, device = vk.device] { destroy(device, handle, nullptr); });
+  }
+
+  /// Puts the job's buffers and textures on the device.
+  llvm::Error upload();
+  llvm::Expected<Buffer> makeBuffer(llvm::StringRef contents);
+  /// The texture must outlive the session.
+  llvm::Expected<Image> makeImage(const Texture &texture,
+                                  const Image *sharing = nullptr);
+  llvm::Expected<VkImageView> makeView(const Image &image,
+                                       VkImageUsageFlags usage);
+
+  /// Runs the commands once for their results, and then for their times.
+  llvm::Expected<Execution> run(const Recorder &commands);
+
+  Adapter &vk;
+  const Job &job;
+  std::map<std::string, Buffer> buffers;
+  std::map<std::string, Image> images;
+
+private:
+  llvm::Expected<VkDeviceMemory>
+  allocate(const VkMemoryRequirements &requirements, bool onHost);
+  llvm::Error createBuffer(uint64_t size, bool onHost, Buffer &buffer);
+  llvm::Error createImage(Image &image, unsigned samples);
+  llvm::Error addTransfers(Image &image);
+  uint64_t getEmbedded(const Embedding &embedding) const;
+  llvm::Error submit(const Recorder &record);
+  void recordBarrier(VkCommandBuffer commands);
+  llvm::Error time(const Recorder &commands, std::vector<double> &milliseconds);
+
+  std::vector<std::function<void()>> destructors;
+  /// Recorded in this order, with a barrier after each.
+  std::vector<Recorder> uploads, imageUploads, imageDownloads, downloads;
+};
+
+} // namespace mlir::air::vulkan
+
+#endif // AIR_RUN_VULKAN_SESSION_H

@@ -1,0 +1,169 @@
+#include "Command.h"
+#include "AirDialect/Error.h"
+
+#include "llvm/Support/FileSystem.h"
+
+using namespace llvm;
+
+namespace mlir::air {
+
+/// A smaller file is read afresh, since it can change within a timestamp's
+/// tick.
+constexpr size_t minKeptFileSize = 1 << 20;
+
+#define FLAG(name, value, help)                                                \
+  name, cl::value_desc(value), cl::desc(help), cl::cat(category)
+Command::Command()
+    : compileFlags(category, {"group-size", "threadgroup-memory"}),
+      input(cl::Positional, cl::desc("<input>"), cl::cat(category)),
+      entry(FLAG("entry", "name", "The kernel or fragment function")),
+      reflection(
+          FLAG("reflection", "file", "Run SPIR-V as it is; this describes it")),
+      compiled(
+          FLAG("compiled", "file", "What Vulkan runs in place of the input")),
+      vertex(FLAG("vertex", "name", "Draw with this vertex function")),
+      vertexLibrary(
+          FLAG("vertex-library", "file", "Where the vertex function is")),
+      vertexReflection(FLAG("vertex-reflection", "file",
+                            "As --reflection, for the vertex function")),
+      prints(FLAG("print", "KEY", "Print a buffer")),
+      saves(FLAG("save", "KEY=FILE", "Save a buffer, as .npy or raw")),
+      textureSaves(FLAG("save-texture", "KEY=FILE",
+                        "Save a texture, as .png, .npy or raw")),
+      batch(FLAG("batch", "file",
+                 "Run one job per line, printing JSON for each")),
+      json(FLAG("json", "", "Print the result as JSON")) {
+  for (const OptionInfo &info : Job::describe()) {
+    StringRef value = info.valueName;
+    jobFlags.emplace_back(FLAG(StringRef(info.flag), value, info.help),
+                          value.empty() || value[0] == '[' ? cl::ValueOptional
+                                                           : cl::ValueRequired);
+  }
+}
+#undef FLAG
+
+Error Command::parse(ArrayRef<const char *> arguments) {
+  cl::ResetAllOptionOccurrences();
+  guardsBounds = any_of(arguments, [](StringRef argument) {
+    return argument.starts_with("-") && argument.contains("guard-bounds") &&
+           !argument.contains("guard-bounds=false");
+  });
+  return compileFlags.parse(
+      arguments.size(), arguments.data(),
+      "Runs a Metal shader on Vulkan or on a CPU reference\n");
+}
+
+Expected<Source> Command::select(const std::string &path, StringRef name) {
+  OpenFile &open = files[path];
+  sys::fs::file_status status;
+  bool isUnchanged = !sys::fs::status(path, status) &&
+                     status.getLastModificationTime() == open.modified &&
+                     status.getSize() >= minKeptFileSize;
+  if (!open.file || (!open.isInUse && !isUnchanged))
+    if (Error error = InputFile::open(path).moveInto(open.file))
+      return error;
+  open.modified = status.getLastModificationTime();
+  open.isInUse = true;
+  return open.file->select(name);
+}
+
+Error Command::loadShader(const std::string &path, StringRef name,
+                          const std::string &reflectionPath, Shader &shader) {
+  if (!reflectionPath.empty()) {
+    auto file = MemoryBuffer::getFile(reflectionPath);
+    if (!file || !(*file)->getBufferSize())
+      return makeError("cannot read '{0}': {1}", reflectionPath,
+                       file ? "it is empty" : file.getError().message());
+    shader.reflection = (*file)->getBuffer();
+  }
+  return select(path, name).moveInto(shader.source);
+}
+
+Error Command::loadProgram(Program &program) {
+  if (input.empty())
+    return makeError("no input file; see --help");
+  std::erase_if(files, [](const auto &item) { return !item.second.isInUse; });
+  for (OpenFile &open : make_second_range(files))
+    open.isInUse = false;
+  program.guardsBounds = guardsBounds;
+  if (Error error = loadShader(input, entry, reflection, program.main))
+    return error;
+  if (!compiled.empty())
+    if (Error error = select(compiled, "").moveInto(program.main.compiled))
+      return error;
+  if (!vertex.empty() || !vertexLibrary.empty())
+    if (Error error =
+            loadShader(vertexLibrary.empty() ? input : vertexLibrary, vertex,
+                       vertexReflection, program.vertex.emplace()))
+      return error;
+  return compileFlags.getRequest().moveInto(program.request);
+}
+
+Error Command::writeOutput(const Job &job, const Storage &storage,
+                           Report &report) {
+  auto findBuffer = [&](StringRef key) -> Expected<const Array &> {
+    if (std::optional<Place> place = job.findBuffer(key.str()))
+      return storage.buffers.at(place->buffer);
+    return makeError("there is no buffer {0}", key);
+  };
+  for (StringRef key : prints) {
+    Expected<const Array &> array = findBuffer(key);
+    if (!array)
+      return array.takeError();
+    report.printed += key.str() + ": " + array->toText() + "\n";
+  }
+
+  std::vector<std::pair<std::string, std::string>> outputs;
+  for (StringRef setting : saves) {
+    auto [key, path] = setting.split('=');
+    Expected<const Array &> array = findBuffer(key);
+    if (!array)
+      return array.takeError();
+    outputs.emplace_back(path, path.ends_with(".npy") ? array->toNpy()
+                                                      : array->bytes);
+  }
+  for (StringRef setting : textureSaves) {
+    auto [key, path] = setting.split('=');
+    auto found = storage.textures.find(key.str());
+    if (found == storage.textures.end())
+      return makeError("there is no texture {0}", key);
+    const Texture &texture = found->second;
+    outputs.emplace_back(path, path.ends_with(".npy")
+                                   ? texture.toArray().toNpy()
+                                   : texture.levels[0]);
+    if (path.ends_with(".png"))
+      if (Error error = texture.toPng().moveInto(outputs.back().second))
+        return error;
+  }
+  if (is_contained(make_first_range(outputs), ""))
+    return makeError("--save and --save-texture take KEY=FILE");
+  return writeFiles(SmallVector<std::pair<std::string, StringRef>>(
+      outputs.begin(), outputs.end()));
+}
+
+Error Command::run(Report &report) {
+  Job job;
+  for (const List &flag : jobFlags)
+    for (const std::string &value : flag)
+      if (Error error = job.set(flag.ArgStr.str() + "=" + value))
+        return error;
+  Program program;
+  if (Error error = loadProgram(program))
+    return error;
+  report.result = runner.run(program, job);
+  if (is_contained({Status::Fault, Status::Refused, Status::Error},
+                   report.result.status))
+    return Error::success();
+  return writeOutput(job, report.result.storage, report);
+}
+
+Report Command::run() {
+  Report report;
+  if (Error error = run(report)) {
+    report.result.status = Status::Error;
+    report.result.message = toString(std::move(error));
+  }
+  return report;
+}
+
+} // namespace mlir::air

@@ -1,0 +1,63 @@
+// One command line of air-run: its flags, its files and its output.
+#ifndef AIR_RUN_COMMAND_H
+#define AIR_RUN_COMMAND_H
+
+#include "AirDialect/CommandLine.h"
+#include "AirDialect/Run/Runner.h"
+
+#include "llvm/Support/Chrono.h"
+
+#include <deque>
+
+namespace mlir::air {
+
+struct Report {
+  RunResult result;
+  std::string printed;
+};
+
+class Command {
+public:
+  Command();
+
+  /// Replaces what an earlier call parsed.
+  llvm::Error parse(llvm::ArrayRef<const char *> arguments);
+  Report run();
+
+private:
+  using Text = llvm::cl::opt<std::string>;
+  using List = llvm::cl::list<std::string>;
+
+  llvm::Error run(Report &report);
+  llvm::Expected<Source> select(const std::string &path, llvm::StringRef name);
+  llvm::Error loadShader(const std::string &path, llvm::StringRef name,
+                         const std::string &reflectionPath, Shader &shader);
+  llvm::Error loadProgram(Program &program);
+  llvm::Error writeOutput(const Job &job, const Storage &storage,
+                          Report &report);
+
+  llvm::cl::OptionCategory category{"air-run options"};
+  CompileFlags compileFlags;
+  std::deque<List> jobFlags;
+  Text input, entry, reflection, compiled, vertex, vertexLibrary,
+      vertexReflection;
+  List prints, saves, textureSaves;
+  bool guardsBounds = false;
+
+  Runner runner;
+  /// Kept from job to job, as long as they name it and it has not changed.
+  struct OpenFile {
+    std::unique_ptr<InputFile> file;
+    llvm::sys::TimePoint<> modified;
+    bool isInUse = false;
+  };
+  std::map<std::string, OpenFile> files;
+
+public:
+  Text batch;
+  llvm::cl::opt<bool> json;
+};
+
+} // namespace mlir::air
+
+#endif // AIR_RUN_COMMAND_H
