@@ -17,8 +17,9 @@ def twin(workload: Workload) -> Path | None:
     module = FOLDER / f"twin-{workload.dispatch.entry}.spv"
     if workload.twin and not module.exists():
         FOLDER.mkdir(exist_ok=True)
-        vector = "vec2" if workload.inputs[0].itemsize == 4 else "f16vec4"
-        macros = f"-DT={vector}", f"-DRESULT={workload.twin}", f"-DOUT={workload.dispatch.output}"
+        floats, prefix = ("vec2", "") if workload.inputs[0].itemsize == 4 else ("vec4", "f16")
+        macros = [f"-DT={prefix}{floats}", f"-DF={floats}", f"-DRESULT={workload.twin}"]
+        macros.append(f"-DOUT={workload.dispatch.output}")
         source = tools.ROOT / "bench/twins/elementwise.comp"
         tools.run("glslangValidator", "--target-env", "vulkan1.2", *macros, source, "-o", module)
     return module if workload.twin else None

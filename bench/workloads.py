@@ -40,7 +40,7 @@ def elementwise(dtype: Any, rows: int) -> Iterator[Workload]:
     table: list[tuple[str, str, list[Array], Any, Any, str]] = [
         ("copy", f"vn_copy{name}{name}", [x], np.positive, lambda t, a: a.clone(), "a[i]"),
         ("add", f"vvn_Add{name}", [x, y], np.add, lambda t, a, b: a + b, "a[i]+b[i]"),
-        ("exp", f"vn_Exp{name}{name}", [x], np.exp, lambda t, a: a.exp(), "exp(a[i])"),
+        ("exp", f"vn_Exp{name}{name}", [x], np.exp, lambda t, a: a.exp(), "T(exp(F(a[i])))"),
     ]
     for title, entry, inputs, formula, pytorch, twin in table:
         wide, narrow = (mlx.elementwise(entry, inputs, np.zeros_like(x), n) for n in (256, 64))

@@ -1,6 +1,6 @@
 #version 450
 // MLX's vn_ and vvn_ kernels as one would write them for Vulkan: 8 bytes to a thread.
-// Define T, the 8-byte vector; RESULT, of a[i] and b[i]; and OUT, the result's binding.
+// Define T, the 8-byte vector; F, as many floats; RESULT, of a[i] and b[i]; and OUT, its binding.
 #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
 #extension GL_EXT_shader_16bit_storage : require
 

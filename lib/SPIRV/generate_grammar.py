@@ -42,9 +42,7 @@ def merge_aliases(entries: list[Entry], name: str, value: str) -> list[Entry]:
         min(group, key=lambda entry: vendor_rank(entry[name]))
         | {
             "core": min(map(version_of, group)),
-            "extensions": [
-                name for entry in group for name in entry.get("extensions", [])
-            ],
+            "extensions": [name for entry in group for name in entry.get("extensions", [])],
         }
         for _, group in sorted(aliases.items())
     ]
@@ -73,21 +71,15 @@ class Tables:
         )
 
     def availability(self, entry: Entry) -> str:
-        capabilities = (
-            f"spv::Capability{name}" for name in entry.get("capabilities", [])
-        )
+        capabilities = (f"spv::Capability{name}" for name in entry.get("capabilities", []))
         extension = min(entry.get("extensions", []), key=vendor_rank, default="")
         listed = self.array("spv::Capability", capabilities)
         return f'{{{entry.get("core", 0)}u, {listed}, "{extension}"}}'
 
     def instruction(self, entry: Entry, opcode: str) -> str:
         operands = entry.get("operands", [])
-        has_result = str(
-            any(operand["kind"] == "IdResult" for operand in operands)
-        ).lower()
-        has_type = str(
-            any(operand["kind"] == "IdResultType" for operand in operands)
-        ).lower()
+        has_result = str(any(operand["kind"] == "IdResult" for operand in operands)).lower()
+        has_type = str(any(operand["kind"] == "IdResultType" for operand in operands)).lower()
         return (
             f'{{"{entry["opname"]}", "{entry.get("class", "")}", {opcode}, {has_type}, '
             f"{has_result}, {self.operands(operands)}, {self.availability(entry)}}}"
@@ -99,9 +91,7 @@ class Tables:
             f"{self.operands(entry.get('parameters', []))}, {self.availability(entry)}}}"
             for entry in merge_aliases(kind.get("enumerants", []), "enumerant", "value")
         )
-        return (
-            f"{{Category::{kind['category']}, {self.array('Enumerant', enumerants)}}}"
-        )
+        return f"{{Category::{kind['category']}, {self.array('Enumerant', enumerants)}}}"
 
 
 def main(headers: Path, output: Path) -> None:
@@ -125,10 +115,7 @@ def main(headers: Path, output: Path) -> None:
         "#ifdef GET_KINDS",
         rows(kind["kind"] for kind in core["operand_kinds"]),
         "#else",
-        *(
-            f"constexpr {row} {name}[] = {{{body}}};"
-            for (row, body), name in tables.arrays.items()
-        ),
+        *(f"constexpr {row} {name}[] = {{{body}}};" for (row, body), name in tables.arrays.items()),
         f"constexpr Instruction coreInstructions[] = {{\n{rows(instructions)}}};",
         f"constexpr Instruction glslInstructions[] = {{\n{rows(extended)}}};",
         f"constexpr KindInfo kinds[] = {{\n{rows(kinds)}}};",

@@ -34,7 +34,7 @@ def test_softmax(kind, device, dtype, rng):
 
 @pytest.mark.parametrize("kind", ["block", "looped"])
 def test_logsumexp(kind, device, dtype, rng):
-    x = random(rng, dtype, (3, 301), -4, 4) + dtype([[0], [-5], [3]])
+    x = random(rng, dtype, (3, 301), -4, 4) + np.array([[0], [-5], [3]], dtype)
     out = mlx.softmax(x, f"{kind}_logsumexp").result(device)
     assert_same(out, np.log(np.exp(exact(x)).sum(1)))
 
@@ -49,7 +49,8 @@ def test_rms_norm(kind, device, dtype, rng):
 
 @pytest.mark.parametrize("kind", ["layer_norm", "layer_norm_looped"])
 def test_layer_norm(kind, device, dtype, rng):
-    x, (weight, bias) = random(rng, dtype, (3, 601), -2, 6), random(rng, dtype, (2, 601))
+    # In MLX, a thread that lies wholly past the row writes outside an array of its own.
+    x, (weight, bias) = random(rng, dtype, (3, 765), -2, 6), random(rng, dtype, (2, 765))
     out = mlx.layer_norm(x, weight, bias, 0.01, kind).result(device)
     x = exact(x)
     normal = (x - x.mean(1, keepdims=True)) / np.sqrt(x.var(1, keepdims=True) + 0.01)

@@ -18,8 +18,8 @@ ELEMENTS = {
 #: Integer parameters whose names say that they are no extent or stride.
 SPECIAL = {
     r"swizzle|offset$|_off$|^pad$|^[ij]0$|weight_base": 0,
-    r"ndim|_dim$(?<!head_dim)|iterations|non_\w+_reductions|groups$|^str$|dil$|factor": 1,
-    r"^tiles_|^N[QK]|^[BH]$|partitions$|blocks$|_tiles$|^wS$|weight_size|^round$|^T$": 2,
+    r"_ndim|_dim$(?<!head_dim)|iterations|non_\w+_reductions|groups$|^str$|dil$|factor": 1,
+    r"^ndim|^tiles_|^N[QK]|^[BH]$|partitions$|blocks$|_tiles$|^wS$|weight_size|^round|^T$": 2,
 }
 #: Buffers of positions in other buffers.
 POSITIONS = re.compile(r"indices|offset|targets|segments|partitions|raders_g")
@@ -32,10 +32,11 @@ class Guess:
     size: int
     group: tuple[int, ...]
     elements: int
+    groups: str = "1"
 
 
 GUESSES = [
-    Guess(37, (64,), 1 << 13),
+    Guess(37, (64,), 1 << 14, "2,2"),
     Guess(64, (32, 2), 1 << 15),
     Guess(128, (128,), 1 << 16),
     Guess(8, (32,), 1 << 16),
@@ -103,7 +104,7 @@ def arguments(reflection: Any, guess: Guess, rng: random.Random) -> list[str]:
     limit = reflection["group_size"].get("max_threads", 1024)
     # A kernel that bounds its group usually needs exactly that many threads.
     group = guess.group if limit == 1024 else (limit,)
-    words = [f"--group-size={','.join(map(str, group))}", "--groups=1"]
+    words = [f"--group-size={','.join(map(str, group))}", f"--groups={guess.groups}"]
     for resource in reflection["resources"]:
         kind, slot = resource["kind"], resource.get("slot")
         if kind == "buffer":
