@@ -1,5 +1,6 @@
 # Each step depends only on the steps before it.
 add_subdirectory(Container)
+add_subdirectory(Isolation)
 add_subdirectory(Options)
 add_subdirectory(Dialect)
 add_subdirectory(SPIRV)

@@ -51,6 +51,10 @@ public:
   llvm::Expected<std::unique_ptr<llvm::Module>>
   loadModule(const Entry &entry, llvm::LLVMContext &context) const;
 
+  /// If set, this is called with the size of what LLVM is about to read, and
+  /// with 0 when it has. See `containFailures`.
+  static inline void (*onRead)(size_t bytes) = nullptr;
+
 private:
   std::string fileName;
   bool isText = false;

@@ -1,6 +1,7 @@
 #include "AirDialect/Error.h"
 #include "Container/Metallib.h"
 
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/AsmParser/LLParser.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
@@ -20,6 +21,16 @@ constexpr StringLiteral airDataLayout =
     "f64:64:64-v16:16:16-v24:32:32-v32:32:32-v48:64:64-v64:64:64-v96:128:128-"
     "v128:128:128-v192:256:256-v256:256:256-v512:512:512-v1024:1024:1024-"
     "n8:16:32";
+
+/// Tells `Library::onRead`, now and at the end of the scope.
+[[nodiscard]] static auto announceRead(StringRef bytes) {
+  if (Library::onRead)
+    Library::onRead(bytes.size());
+  return scope_exit([] {
+    if (Library::onRead)
+      Library::onRead(0);
+  });
+}
 
 static Expected<std::unique_ptr<Module>>
 parseText(StringRef text, StringRef fileName, LLVMContext &context) {
@@ -142,6 +153,7 @@ Expected<Library> Library::open(MemoryBufferRef buffer) {
     return makeError("not a metallib, AIR bitcode or LLVM text");
 
   library.isText = *kind == InputKind::LLVMText;
+  auto reading = announceRead(bytes);
   LLVMContext context;
   auto module = library.isText ? parseText(bytes, library.fileName, context)
                                : parseBitcode(bytes, library.fileName, context,
@@ -189,6 +201,7 @@ Expected<std::unique_ptr<Module>>
 Library::loadModule(const Entry &entry, LLVMContext &context) const {
   if (Error error = checkStored(entry))
     return error;
+  auto reading = announceRead(entry.module);
   // LLVM's default handler prints, and exits on an error.
   context.setDiagnosticHandlerCallBack([](const DiagnosticInfo *, void *) {});
   auto module = isText ? parseText(entry.module, fileName, context)

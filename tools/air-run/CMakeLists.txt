@@ -1,4 +1,4 @@
 if(TARGET AirDriver)
   add_executable(air-run Command.cpp Main.cpp)
-  target_link_libraries(air-run PRIVATE AirRun)
+  target_link_libraries(air-run PRIVATE AirIsolation AirRun)
 endif()

@@ -1,4 +1,5 @@
 #include "AirDialect/Error.h"
+#include "AirDialect/Isolation.h"
 #include "Command.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -36,9 +37,9 @@ static void printWarnings(const RunResult &result) {
              << line << "\n";
 }
 
-static void printJson(const Report &report, unsigned line) {
+static json::Object toJson(const Report &report) {
   const RunResult &result = report.result;
-  json::Object object{{"line", line}, {"status", getName(result.status)}};
+  json::Object object{{"status", getName(result.status)}};
   for (auto [key, text] : {std::pair("message", result.message),
                            {"device", result.device},
                            {"printed", report.printed}})
@@ -46,14 +47,11 @@ static void printJson(const Report &report, unsigned line) {
       object[key] = json::isUTF8(text) ? text : json::fixUTF8(text);
   if (!result.milliseconds.empty())
     object["times_ms"] = result.milliseconds;
-  printWarnings(result);
-  outs() << json::Value(std::move(object)) << "\n";
-  outs().flush();
+  return object;
 }
 
 static void printText(const Report &report) {
   const RunResult &result = report.result;
-  printWarnings(result);
   outs() << report.printed;
   if (std::vector<double> times = result.milliseconds; !times.empty()) {
     sort(times);
@@ -70,28 +68,50 @@ static void printText(const Report &report) {
            << StringRef(result.message).rtrim() << "\n";
 }
 
+/// Gives the exit status as a digit, then the JSON.
+static std::string answer(const Report &report) {
+  printWarnings(report.result);
+  return formatv("{0}{1}", getExitStatus(report.result.status),
+                 json::Value(toJson(report)));
+}
+
+static std::string answer(Error error) {
+  return answer(Report{{Status::Error, toString(std::move(error))}});
+}
+
+/// The jobs run in a worker, so that one that crashes LLVM or the driver is
+/// the only one lost.
 static Error runBatch(Command &command, ArrayRef<const char *> common,
                       int &exitStatus) {
   bool readsInput = command.batch == "-";
   std::ifstream file(readsInput ? "" : command.batch.c_str());
   if (!readsInput && !file)
     return makeError("cannot read '{0}'", command.batch.getValue());
-  std::string text;
-  for (unsigned line = 1; std::getline(readsInput ? std::cin : file, text);
-       ++line) {
+  Worker worker([&](StringRef line) {
     BumpPtrAllocator allocator;
     StringSaver saver(allocator);
     SmallVector<const char *> arguments(common);
-    cl::TokenizeGNUCommandLine(text, saver, arguments);
-    if (arguments.size() == common.size())
+    cl::TokenizeGNUCommandLine(line, saver, arguments);
+    Error error = command.parse(arguments);
+    return error ? answer(std::move(error)) : answer(command.run());
+  });
+  std::string text;
+  for (unsigned line = 1; std::getline(readsInput ? std::cin : file, text);
+       ++line) {
+    if (StringRef(text).trim().empty())
       continue;
-    Report report;
-    if (Error error = command.parse(arguments))
-      report.result = {Status::Error, toString(std::move(error))};
-    else
-      report = command.run();
-    printJson(report, line);
-    exitStatus = exitStatus ? exitStatus : getExitStatus(report.result.status);
+    if (Error error = worker.send(text))
+      return error;
+    std::string reply;
+    if (Error error = worker.receive().moveInto(reply))
+      reply = answer(std::move(error));
+    // The device may still be busy with a job that it timed out on.
+    if (StringRef(reply).contains("--timeout"))
+      worker.stop();
+    exitStatus = exitStatus ? exitStatus : reply[0] - '0';
+    outs() << "{\"line\":" << line << "," << StringRef(reply).drop_front(2)
+           << "\n";
+    outs().flush();
   }
   return Error::success();
 }
@@ -106,7 +126,11 @@ int main(int argc, char **argv) {
     if (!command.batch.empty())
       return runBatch(command, arguments, exitStatus);
     Report report = command.run();
-    command.json ? printJson(report, 1) : printText(report);
+    printWarnings(report.result);
+    if (command.json)
+      outs() << json::Value(toJson(report)) << "\n";
+    else
+      printText(report);
     exitStatus = getExitStatus(report.result.status);
     return Error::success();
   });

@@ -1,0 +1,3 @@
+air_library(AirIsolation HEADERS LLVM
+  SOURCES Failures.cpp Worker.cpp
+  LINK AirContainer)
