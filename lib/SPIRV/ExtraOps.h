@@ -26,6 +26,13 @@ constexpr StringLiteral versionAttrName = "air.version";
 constexpr StringLiteral capabilitiesAttrName = "air.capabilities";
 constexpr StringLiteral extensionsAttrName = "air.extensions";
 
+/// On a spirv.module: a pass has split or dropped a binding.
+constexpr StringLiteral reboundAttrName = "air.rebound";
+/// On a variable split from an array: the index that it had, row by row.
+constexpr StringLiteral elementAttrName = "air.element";
+/// On a texture or sampler: it is used for depth comparison.
+constexpr StringLiteral comparisonAttrName = "air.comparison";
+
 /// The stand-in for a type without operands that upstream lacks.
 Type getOpaqueType(MLIRContext *context, const grammar::Instruction &type);
 /// The instruction that declares such a type, or null for any other type.

@@ -30,6 +30,19 @@ bool isAccessChain(Operation *op) {
   return opcode == spv::OpAccessChain || opcode == spv::OpInBoundsAccessChain;
 }
 
+bool isNonSemantic(Operation *op) {
+  auto generic = dyn_cast<InstOp>(op);
+  return generic && generic.getSet() && generic.getSet()->contains("DebugInfo");
+}
+
+FlatSymbolRefAttr getReferencedSymbol(Operation *op) {
+  return TypeSwitch<Operation *, FlatSymbolRefAttr>(op)
+      .Case([](spirv::AddressOfOp of) { return of.getVariableAttr(); })
+      .Case([](spirv::ReferenceOfOp of) { return of.getSpecConstAttr(); })
+      .Case([](ValueOfOp of) { return of.getSymbolAttr(); })
+      .Default(FlatSymbolRefAttr());
+}
+
 static void appendWords(Attribute attr, SmallVectorImpl<uint32_t> &words) {
   TypeSwitch<Attribute>(attr)
       .Case([&](IntegerAttr number) {
@@ -73,6 +86,19 @@ SmallVector<uint32_t, 4> getScopesAndSemantics(Operation *op) {
                           "unequal_semantics"});
 }
 
+APInt getBits(Attribute number) {
+  if (auto integer = dyn_cast<IntegerAttr>(number))
+    return integer.getValue();
+  return cast<FloatAttr>(number).getValue().bitcastToAPInt();
+}
+
+SmallVector<uint32_t, 2> getNumberWords(const APInt &bits, Type type) {
+  uint64_t value = type.isSignedInteger() ? bits.getSExtValue() : bits.getZExtValue();
+  if (bits.getBitWidth() > 32)
+    return {uint32_t(value), uint32_t(value >> 32)};
+  return {uint32_t(value)};
+}
+
 std::optional<uint64_t> getConstantInt(Value value) {
   if (auto constant = value.getDefiningOp<spirv::ConstantOp>())
     if (auto number = dyn_cast<IntegerAttr>(constant.getValue()))
@@ -108,19 +134,32 @@ Attribute getMemberDecoration(spirv::StructType type, unsigned member,
   return {};
 }
 
-bool isDecoratedThroughout(spirv::GlobalVariableOp variable,
-                           spirv::Decoration decoration) {
-  if (getDecoration(variable, decoration))
-    return true;
-  auto block =
-      dyn_cast<spirv::StructType>(stripArrays(getPointee(variable.getType())));
-  if (!block || block.getNumElements() == 0)
-    return false;
+/// How many members of the variable's block have the decoration, of how many.
+static std::pair<unsigned, unsigned> countDecorated(spirv::GlobalVariableOp variable, spirv::Decoration decoration) {
+  auto block = dyn_cast<spirv::StructType>(stripArrays(getPointee(variable.getType())));
+  if (!block)
+    return {0, 0};
   SmallVector<spirv::StructType::MemberDecorationInfo> all;
   block.getMemberDecorations(all);
-  return llvm::count_if(all, [&](const auto &info) {
-           return info.decoration == decoration;
-         }) == block.getNumElements();
+  return {llvm::count_if(all, [&](const auto &info) { return info.decoration == decoration; }), block.getNumElements()};
+}
+
+bool isDecoratedThroughout(spirv::GlobalVariableOp variable, spirv::Decoration decoration) {
+  auto [decorated, members] = countDecorated(variable, decoration);
+  return getDecoration(variable, decoration) || (members && decorated == members);
+}
+
+bool isDecoratedAnywhere(spirv::GlobalVariableOp variable, spirv::Decoration decoration) {
+  return getDecoration(variable, decoration) || countDecorated(variable, decoration).first;
+}
+
+unsigned getMatrixStride(spirv::StructType type, unsigned member) {
+  auto stride = dyn_cast_or_null<IntegerAttr>(getMemberDecoration(type, member, spirv::Decoration::MatrixStride));
+  return stride ? stride.getValue().getZExtValue() : 0;
+}
+
+bool isNumberedName(StringRef name) {
+  return name.consume_front("_") && llvm::all_of(name, llvm::isDigit);
 }
 
 SmallVector<StringRef> getStrings(Attribute list) {
@@ -137,10 +176,7 @@ StringRef getDebugName(Operation *op) {
     return isa<StringAttr>(name) ? cast<StringAttr>(name).getValue() : "";
   auto symbol = op->getAttrOfType<StringAttr>(SymbolTable::getSymbolAttrName());
   StringRef name = symbol ? symbol.getValue() : "";
-  // A symbol that was read without a name is called after its <id>.
-  bool isNumbered =
-      name.starts_with("_") && llvm::all_of(name.drop_front(), llvm::isDigit);
-  return isNumbered ? "" : name;
+  return isNumberedName(name) ? "" : name;
 }
 
 SmallVector<std::pair<spirv::EntryPointOp, StringRef>>
@@ -166,6 +202,40 @@ Type getArrayElement(Type type) {
       .Default(Type());
 }
 
+unsigned getArrayStride(Type type) {
+  return TypeSwitch<Type, unsigned>(type)
+      .Case<spirv::ArrayType, spirv::RuntimeArrayType>(
+          [](auto array) { return array.getArrayStride(); })
+      .Default(0u);
+}
+
+std::optional<uint32_t> getDefaultNumber(Operation *constant) {
+  if (auto open = dyn_cast_or_null<spirv::SpecConstantOp>(constant))
+    if (auto number = dyn_cast<IntegerAttr>(open.getDefaultValue()))
+      return number.getValue().getZExtValue();
+  auto fixed = dyn_cast_or_null<GlobalInstOp>(constant);
+  if (!fixed || fixed.getOpcode() != "OpConstant" || fixed.getArguments().empty())
+    return std::nullopt;
+  auto words = dyn_cast<DenseI32ArrayAttr>(fixed.getArguments()[0]);
+  if (!words || words.empty())
+    return std::nullopt;
+  return words[0];
+}
+
+std::optional<uint32_t> getArrayLength(spirv::ModuleOp module, spirv::ArrayType type) {
+  if (FlatSymbolRefAttr length = getSpecLength(module, type))
+    return getDefaultNumber(SymbolTable::lookupSymbolIn(module, length));
+  return type.getNumElements();
+}
+
+unsigned getPlainSize(Type type) {
+  if (auto vector = dyn_cast<VectorType>(type))
+    return vector.getNumElements() * getPlainSize(vector.getElementType());
+  if (isa<spirv::PointerType>(type))
+    return 8;
+  return type.isIntOrFloat() ? type.getIntOrFloatBitWidth() / 8 : 0;
+}
+
 Type stripArrays(Type type) {
   while (Type element = getArrayElement(type))
     type = element;
@@ -180,7 +250,17 @@ spirv::StorageClass getStorageClass(Type pointer) {
   return cast<spirv::PointerType>(pointer).getStorageClass();
 }
 
+Type getSampledImageType(spirv::ImageType image) {
+  // Upstream rejects a sampled texel buffer, so a literal struct stands in.
+  if (image.getDim() == spirv::Dim::Buffer)
+    return spirv::StructType::get(image);
+  return spirv::SampledImageType::get(image);
+}
+
 spirv::ImageType getImageType(Type type) {
+  auto standIn = dyn_cast<spirv::StructType>(type);
+  if (standIn && !standIn.isIdentified() && standIn.getNumElements() == 1)
+    type = standIn.getElementType(0);
   if (auto sampled = dyn_cast<spirv::SampledImageType>(type))
     type = sampled.getImageType();
   return dyn_cast<spirv::ImageType>(type);
@@ -188,8 +268,7 @@ spirv::ImageType getImageType(Type type) {
 
 bool isHandleType(Type type) {
   auto standIn = dyn_cast<spirv::StructType>(type);
-  return standIn ? standIn.getIdentifier() == "Sampler"
-                 : bool(getImageType(type));
+  return getImageType(type) || (standIn && standIn.getIdentifier() == "Sampler");
 }
 
 bool isStorageImage(spirv::ImageType type) {

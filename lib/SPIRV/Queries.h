@@ -21,6 +21,10 @@ inline spv::Op getOpcode(Value value) {
   return getOpcode(value.getDefiningOp());
 }
 bool isAccessChain(Operation *op);
+/// Whether `op` only informs a debugger.
+bool isNonSemantic(Operation *op);
+/// The symbol whose address or value `op` gives, or null.
+FlatSymbolRefAttr getReferencedSymbol(Operation *op);
 
 /// The words of `op` that are not <id>s, in order.
 SmallVector<uint32_t, 4> getLiterals(Operation *op);
@@ -28,6 +32,10 @@ SmallVector<uint32_t, 4> getLiterals(Operation *op);
 /// attributes.
 SmallVector<uint32_t, 4> getScopesAndSemantics(Operation *op);
 
+/// The bits of an IntegerAttr or FloatAttr.
+APInt getBits(Attribute number);
+/// The words of such bits, as a literal of `type`.
+SmallVector<uint32_t, 2> getNumberWords(const APInt &bits, Type type);
 /// The value of a scalar integer constant, zero-extended.
 std::optional<uint64_t> getConstantInt(Value value);
 /// A scalar or splat integer constant of `type`.
@@ -42,6 +50,13 @@ Attribute getMemberDecoration(spirv::StructType type, unsigned member,
 bool isDecoratedThroughout(spirv::GlobalVariableOp variable,
                            spirv::Decoration decoration);
 
+/// Whether the variable, or any member of its block, has it.
+bool isDecoratedAnywhere(spirv::GlobalVariableOp variable, spirv::Decoration decoration);
+/// The MatrixStride of a member, or zero.
+unsigned getMatrixStride(spirv::StructType type, unsigned member);
+
+/// Whether a symbol was read without a name, and is called after its <id>.
+bool isNumberedName(StringRef name);
 /// The strings in an array attribute; none if `list` is anything else.
 SmallVector<StringRef> getStrings(Attribute list);
 /// The OpName of a symbol or other op; empty if it has none.
@@ -52,10 +67,20 @@ getEntryPoints(spirv::ModuleOp module);
 
 /// The element of an array or runtime array; null for any other type.
 Type getArrayElement(Type type);
+/// The stride of an array or runtime array, or zero.
+unsigned getArrayStride(Type type);
+/// The value of a module-level integer constant, or the default of a
+/// specialization constant; `constant` may be null.
+std::optional<uint32_t> getDefaultNumber(Operation *constant);
+/// The length, with specialization constants at their defaults.
+std::optional<uint32_t> getArrayLength(spirv::ModuleOp module, spirv::ArrayType type);
+/// The bytes of a scalar, vector or pointer; zero for any other type.
+unsigned getPlainSize(Type type);
 /// `type` without the arrays around it.
 Type stripArrays(Type type);
 Type getPointee(Type pointer);
 spirv::StorageClass getStorageClass(Type pointer);
+Type getSampledImageType(spirv::ImageType image);
 /// The image of an image or sampled image; null for any other type.
 spirv::ImageType getImageType(Type type);
 /// Whether `type` is an image, a sampler or both.

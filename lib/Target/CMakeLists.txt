@@ -1,4 +1,5 @@
 air_library(AirTarget HEADERS MLIR
-  SOURCES Reflect.cpp Requirements.cpp Validate.cpp
+  SOURCES Describe.cpp ReadBinary.cpp ReadDeclarations.cpp ReadFunction.cpp
+          Reflect.cpp Requirements.cpp Validate.cpp
           WriteDeclarations.cpp WriteFunction.cpp WriteModule.cpp
   LINK AirOptions AirSPIRV ${AIR_SPIRV_TOOLS} ${AIR_SPIRV_CROSS})

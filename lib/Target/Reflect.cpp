@@ -4,55 +4,59 @@
 
 namespace mlir::air {
 
-namespace json = llvm::json;
-
-static std::string toUTF8(StringRef text) {
-  return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
+std::pair<spirv::EntryPointOp, StringRef>
+getChosenEntryPoint(spirv::ModuleOp module) {
+  std::string wanted = Options::of(module).entryPoint;
+  for (auto entry : getEntryPoints(module))
+    if (wanted.empty() || entry.second == wanted)
+      return entry;
+  return {};
 }
 
-static json::Value toJSON(Attribute attr) {
-  return TypeSwitch<Attribute, json::Value>(attr)
-      .Case([](BoolAttr flag) { return flag.getValue(); })
-      .Case([](IntegerAttr number) { return number.getValue().getSExtValue(); })
-      .Case([](FloatAttr number) {
-        // JSON has no infinity.
-        double limit = std::numeric_limits<float>::max();
-        return std::fmin(std::fmax(number.getValueAsDouble(), -limit), limit);
-      })
-      .Case([](StringAttr text) { return toUTF8(text); })
-      .Case([](ArrayAttr list) {
-        return json::Array(llvm::map_range(list, toJSON));
-      })
-      .Case([](DictionaryAttr dictionary) {
-        json::Object object;
-        for (NamedAttribute entry : dictionary)
-          object[toUTF8(entry.getName())] = toJSON(entry.getValue());
-        return object;
-      })
-      .Default([](Attribute) { return nullptr; });
+/// Lists, for each resource, the bindings that the passes have made of it.
+static void addBindings(spirv::ModuleOp module, json::Object &reflection) {
+  json::Array *resources = reflection.getArray("resources");
+  if (!resources)
+    return;
+  for (json::Value &resource : *resources)
+    if (json::Object *object = resource.getAsObject())
+      (*object)["bindings"] = json::Array();
+  TypeDescriber types(module);
+  for (auto variable : module.getOps<spirv::GlobalVariableOp>()) {
+    json::Object *resource = findResource(reflection, variable);
+    if (!resource || !variable.getBinding())
+      continue;
+    json::Object binding = types.describeDescriptor(variable);
+    if (auto element = variable->getAttrOfType<IntegerAttr>(elementAttrName))
+      binding["element"] = element.getValue().getSExtValue();
+    if (variable->hasAttr(comparisonAttrName))
+      binding["comparison"] = true;
+    json::Array &bindings = *resource->getArray("bindings");
+    if (json::Value entry = std::move(binding);
+        bindings.empty() || bindings.back() != entry)
+      bindings.push_back(std::move(entry));
+  }
 }
 
 json::Object reflect(spirv::ModuleOp module) {
-  json::Object reflection;
-  if (auto known = module->getAttrOfType<DictionaryAttr>(reflectionAttrName))
-    reflection = std::move(*toJSON(known).getAsObject());
+  json::Object reflection = getReflection(module);
+  Target target = Options::of(module).target;
   reflection["version"] = 1;
-  reflection["target"] = getName(Options::of(module).target);
-  if (auto entries = getEntryPoints(module); !entries.empty())
-    reflection.try_emplace("entry_point", toUTF8(entries.front().second));
+  reflection["target"] = getName(target);
+  if (auto [entry, name] = getChosenEntryPoint(module); entry) {
+    reflection.try_emplace("entry_point", toUTF8(name));
+    if (module->hasAttr(versionAttrName)) {
+      reflection["name"] = toUTF8(name);
+      describeInterface(module, entry, reflection);
+    }
+  }
+  if (target == Target::WebGPU || module->hasAttr(reboundAttrName))
+    addBindings(module, reflection);
   return reflection;
 }
 
 std::string print(json::Object reflection) {
   return llvm::formatv("{0:2}\n", json::Value(std::move(reflection)));
-}
-
-json::Object *findResource(json::Object &reflection, Operation *variable) {
-  json::Array *resources = reflection.getArray("resources");
-  auto index = variable->getAttrOfType<IntegerAttr>(resourceAttrName);
-  if (!resources || !index || index.getValue().uge(resources->size()))
-    return nullptr;
-  return (*resources)[index.getValue().getZExtValue()].getAsObject();
 }
 
 std::string reflectSPIRV(ModuleOp module, const SPIRVBinary &binary) {

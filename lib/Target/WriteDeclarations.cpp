@@ -12,14 +12,6 @@ void appendString(Words &words, StringRef text) {
     words[start + index / 4] |= uint32_t(byte) << 8 * (index % 4);
 }
 
-void appendNumber(Words &words, const APInt &bits, Type type) {
-  uint64_t value =
-      type.isSignedInteger() ? bits.getSExtValue() : bits.getZExtValue();
-  words.push_back(value);
-  if (bits.getBitWidth() > 32)
-    words.push_back(value >> 32);
-}
-
 template <typename T>
 static std::string print(T value) {
   std::string text;
@@ -257,6 +249,8 @@ Id Declarations::declareType(Type type) {
     return intern(spv::OpTypeInt, 0, {integer.getWidth(), integer.isSigned()});
   if (type.isF16() || type.isF32() || type.isF64())
     return intern(spv::OpTypeFloat, 0, {type.getIntOrFloatBitWidth()});
+  if (spirv::ImageType image = getImageType(type); image && image != type)
+    return intern(spv::OpTypeSampledImage, 0, {getType(image)});
   return TypeSwitch<Type, Id>(type)
       .Case([&](VectorType vector) {
         return intern(spv::OpTypeVector, 0,
@@ -277,10 +271,7 @@ Id Declarations::declareType(Type type) {
                        uint32_t(image.getSamplerUseInfo()),
                        uint32_t(image.getImageFormat())});
       })
-      .Case([&](spirv::SampledImageType sampled) {
-        return intern(spv::OpTypeSampledImage, 0,
-                      {getType(sampled.getImageType())});
-      })
+      
       .Case([&](spirv::ArrayType array) {
         FlatSymbolRefAttr length = getSpecLength(module, array);
         return declareArray(array.getElementType(),
@@ -326,19 +317,11 @@ Id Declarations::getUndef(Type type) {
   return intern(spv::OpUndef, getType(type), {});
 }
 
-static APInt getBits(Attribute number) {
-  if (auto integer = dyn_cast<IntegerAttr>(number))
-    return integer.getValue();
-  return cast<FloatAttr>(number).getValue().bitcastToAPInt();
-}
-
 Id Declarations::declareScalar(const APInt &bits, Type type) {
   if (type.isInteger(1))
     return intern(bits.isZero() ? spv::OpConstantFalse : spv::OpConstantTrue,
                   getType(type), {});
-  Words words;
-  appendNumber(words, bits, type);
-  return intern(spv::OpConstant, getType(type), words);
+  return intern(spv::OpConstant, getType(type), getNumberWords(bits, type));
 }
 
 Id Declarations::declareElements(DenseElementsAttr elements, int64_t &next,
@@ -440,7 +423,7 @@ void Declarations::declareSpecConstant(Id id, spirv::SpecConstantOp constant) {
                 bits.isZero() ? spv::OpSpecConstantFalse
                               : spv::OpSpecConstantTrue,
                 words);
-  appendNumber(words, bits, type);
+  words.append(getNumberWords(bits, type));
   emit(globals, spv::OpSpecConstant, words);
 }
 

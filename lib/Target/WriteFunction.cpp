@@ -72,18 +72,6 @@ static bool isConstruct(Operation &op) {
   return isa<spirv::SelectionOp, spirv::LoopOp>(op);
 }
 
-static StringAttr getReferencedSymbol(Operation *op) {
-  return TypeSwitch<Operation *, StringAttr>(op)
-      .Case([](spirv::AddressOfOp address) {
-        return address.getVariableAttr().getAttr();
-      })
-      .Case([](spirv::ReferenceOfOp reference) {
-        return reference.getSpecConstAttr().getAttr();
-      })
-      .Case([](ValueOfOp value) { return value.getSymbolAttr().getAttr(); })
-      .Default(StringAttr());
-}
-
 Id FunctionWriter::getId(Value value) {
   if (Id known = ids.lookup(value))
     return known;
@@ -93,10 +81,10 @@ Id FunctionWriter::getId(Value value) {
       id = declarations.getConstant(constant.getValue(), value.getType());
     } else if (isa<spirv::UndefOp>(op)) {
       id = declarations.getUndef(value.getType());
-    } else if (StringAttr symbol = getReferencedSymbol(op)) {
-      id = declarations.getSymbol(symbol);
+    } else if (FlatSymbolRefAttr symbol = getReferencedSymbol(op)) {
+      id = declarations.getSymbol(symbol.getAttr());
       if (isa<spirv::AddressOfOp>(op))
-        symbols.insert(symbol);
+        symbols.insert(symbol.getAttr());
     } else if (isConstruct(*op)) {
       id = getId(op->getRegion(0).back().back().getOperand(
           cast<OpResult>(value).getResultNumber()));
@@ -232,7 +220,7 @@ void FunctionWriter::writeSwitch(spirv::SwitchOp op) {
   Words words = {getId(op.getSelector()), getLabel(op.getDefaultTarget())};
   if (std::optional<DenseIntElementsAttr> literals = op.getLiterals())
     for (auto [literal, target] : llvm::zip(*literals, op.getTargets())) {
-      appendNumber(words, literal, op.getSelector().getType());
+      words.append(getNumberWords(literal, op.getSelector().getType()));
       words.push_back(getLabel(target));
     }
   emit(spv::OpSwitch, words);
@@ -244,11 +232,12 @@ void FunctionWriter::writePackedAccess(Operation *op) {
   Value pointer = op->getOperand(0);
   Id type = declarations.getType(getPointee(pointer.getType()));
   Id element = declarations.newId();
-  hints->packedElements.insert(element);
   if (auto store = dyn_cast<PackedStoreOp>(op)) {
+    hints->packedLanes[element] = store.getLane();
     emit(spv::OpCompositeExtract, {type, element, getId(store.getValue()), 0});
     return emit(spv::OpStore, {getId(pointer), element});
   }
+  hints->packedLanes[element] = cast<PackedLoadOp>(op).getLane();
   emit(spv::OpLoad, {type, element, getId(pointer)});
   Value vector = op->getResult(0);
   Words words = {declarations.getType(vector.getType()), getId(vector)};

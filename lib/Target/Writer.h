@@ -15,10 +15,10 @@ void appendString(Words &words, StringRef text);
 /// What the MSL writer must know of the words that it is given.
 struct MSLHints {
   DenseMap<StringAttr, Id> symbols;
-  /// A packed load is written as a load of its first element and a splat of
-  /// that, a packed store as an extraction of the first element and a store.
-  /// These are the <id>s of such first elements.
-  DenseSet<Id> packedElements;
+  /// A packed load is written as a load of one element and a splat of that, a
+  /// packed store as an extraction of one element and a store. These are the
+  /// <id>s of such elements, each with its lane.
+  DenseMap<Id, unsigned> packedLanes;
 };
 
 /// With `hints`, packed accesses are allowed.
@@ -86,8 +86,7 @@ private:
   unsigned openStructs = 0;
 };
 
-/// Appends the words of an integer or of a float's bits.
-void appendNumber(Words &words, const APInt &bits, Type type);
+
 
 /// Writes a function to `code`, and returns the symbols that it refers to.
 SmallVector<StringAttr> writeFunction(spirv::FuncOp function,

@@ -18,7 +18,7 @@ def SPIRV_InstOp : ExtraOp<"inst",
     number as the literal. Effects follow from the opcode.
 
     ```mlir
-    %texel = spirv.mlir.inst "OpImageSampleExplicitLod"(%sampled, %uv, %lod) [2]
+    %texel = spirv.mlir.inst "OpImageSampleExplicitLod"(%sampled, %uv, %lod) with [2]
         : (!sampled, vector<2xf32>, f32) -> vector<4xf32>
     ```
   }];
@@ -27,7 +27,7 @@ def SPIRV_InstOp : ExtraOp<"inst",
                        OptionalAttr<StrAttr>:$set);
   let results = (outs Optional<AnyType>:$result);
   let assemblyFormat = [{
-    $opcode `(` $ids `)` ($literals^)? (`of` $set^)? attr-dict `:`
+    $opcode `(` $ids `)` (`with` $literals^)? (`of` $set^)? attr-dict `:`
     functional-type(operands, results)
   }];
   let hasVerifier = 1;
@@ -67,19 +67,20 @@ def SPIRV_ValueOfOp : ExtraOp<"valueof", [Pure]> {
 }
 
 def SPIRV_PackedLoadOp : ExtraOp<"packed_load", [MemoryEffects<[MemRead]>]> {
-  let summary = "Reads a vector from the address of its first element";
+  let summary = "Reads a vector, given the address of one `lane` of it";
   let description = [{
     MSL's `packed_uintN` needs only the alignment of an element. SPIR-V cannot
     say that of a descriptor, so this op can only be written as MSL.
   }];
-  let arguments = (ins SPIRV_AnyPtr:$pointer);
+  let arguments = (ins SPIRV_AnyPtr:$pointer, DefaultValuedAttr<I32Attr, "0">:$lane);
   let results = (outs SPIRV_Vector:$value);
   let assemblyFormat = "$pointer attr-dict `:` type($pointer) `->` type($value)";
 }
 
 def SPIRV_PackedStoreOp : ExtraOp<"packed_store", [MemoryEffects<[MemWrite]>]> {
   let summary = "The counterpart of `spirv.mlir.packed_load`";
-  let arguments = (ins SPIRV_AnyPtr:$pointer, SPIRV_Vector:$value);
+  let arguments = (ins SPIRV_AnyPtr:$pointer, SPIRV_Vector:$value,
+                       DefaultValuedAttr<I32Attr, "0">:$lane);
   let assemblyFormat = "operands attr-dict `:` type(operands)";
 }
 

@@ -20,6 +20,11 @@ def FoldSpecConstants : SPIRVPass<"fold-spec-constants"> {
     integer and boolean expressions, and the array lengths, that then depend on
     no other. A name that the module does not have is an error.
   }];
+  let options = [
+    Option<"structural", "structural", "bool", "false",
+           "Also fix, at its default, each constant that an array length, the "
+           "workgroup size or another constant depends on">
+  ];
 }
 
 def FuseWideLoads : FusionPass<"fuse-wide-loads"> {

@@ -7,6 +7,6 @@ namespace mlir::air {
 #define GEN_PASS_REGISTRATION
 #include "AirDialect/SPIRV/Passes.h.inc"
 
-void registerSPIRVPasses() { registerGuardDivisionPass(); }
+void registerSPIRVPasses() { registerSPIRVGeneratedPasses(); }
 
 } // namespace mlir::air
