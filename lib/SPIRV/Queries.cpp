@@ -93,7 +93,8 @@ APInt getBits(Attribute number) {
 }
 
 SmallVector<uint32_t, 2> getNumberWords(const APInt &bits, Type type) {
-  uint64_t value = type.isSignedInteger() ? bits.getSExtValue() : bits.getZExtValue();
+  uint64_t value =
+      type.isSignedInteger() ? bits.getSExtValue() : bits.getZExtValue();
   if (bits.getBitWidth() > 32)
     return {uint32_t(value), uint32_t(value >> 32)};
   return {uint32_t(value)};
@@ -135,26 +136,36 @@ Attribute getMemberDecoration(spirv::StructType type, unsigned member,
 }
 
 /// How many members of the variable's block have the decoration, of how many.
-static std::pair<unsigned, unsigned> countDecorated(spirv::GlobalVariableOp variable, spirv::Decoration decoration) {
-  auto block = dyn_cast<spirv::StructType>(stripArrays(getPointee(variable.getType())));
+static std::pair<unsigned, unsigned>
+countDecorated(spirv::GlobalVariableOp variable, spirv::Decoration decoration) {
+  auto block =
+      dyn_cast<spirv::StructType>(stripArrays(getPointee(variable.getType())));
   if (!block)
     return {0, 0};
   SmallVector<spirv::StructType::MemberDecorationInfo> all;
   block.getMemberDecorations(all);
-  return {llvm::count_if(all, [&](const auto &info) { return info.decoration == decoration; }), block.getNumElements()};
+  return {
+      llvm::count_if(
+          all, [&](const auto &info) { return info.decoration == decoration; }),
+      block.getNumElements()};
 }
 
-bool isDecoratedThroughout(spirv::GlobalVariableOp variable, spirv::Decoration decoration) {
+bool isDecoratedThroughout(spirv::GlobalVariableOp variable,
+                           spirv::Decoration decoration) {
   auto [decorated, members] = countDecorated(variable, decoration);
-  return getDecoration(variable, decoration) || (members && decorated == members);
+  return getDecoration(variable, decoration) ||
+         (members && decorated == members);
 }
 
-bool isDecoratedAnywhere(spirv::GlobalVariableOp variable, spirv::Decoration decoration) {
-  return getDecoration(variable, decoration) || countDecorated(variable, decoration).first;
+bool isDecoratedAnywhere(spirv::GlobalVariableOp variable,
+                         spirv::Decoration decoration) {
+  return getDecoration(variable, decoration) ||
+         countDecorated(variable, decoration).first;
 }
 
 unsigned getMatrixStride(spirv::StructType type, unsigned member) {
-  auto stride = dyn_cast_or_null<IntegerAttr>(getMemberDecoration(type, member, spirv::Decoration::MatrixStride));
+  auto stride = dyn_cast_or_null<IntegerAttr>(
+      getMemberDecoration(type, member, spirv::Decoration::MatrixStride));
   return stride ? stride.getValue().getZExtValue() : 0;
 }
 
@@ -214,7 +225,8 @@ std::optional<uint32_t> getDefaultNumber(Operation *constant) {
     if (auto number = dyn_cast<IntegerAttr>(open.getDefaultValue()))
       return number.getValue().getZExtValue();
   auto fixed = dyn_cast_or_null<GlobalInstOp>(constant);
-  if (!fixed || fixed.getOpcode() != "OpConstant" || fixed.getArguments().empty())
+  if (!fixed || fixed.getOpcode() != "OpConstant" ||
+      fixed.getArguments().empty())
     return std::nullopt;
   auto words = dyn_cast<DenseI32ArrayAttr>(fixed.getArguments()[0]);
   if (!words || words.empty())
@@ -222,7 +234,8 @@ std::optional<uint32_t> getDefaultNumber(Operation *constant) {
   return words[0];
 }
 
-std::optional<uint32_t> getArrayLength(spirv::ModuleOp module, spirv::ArrayType type) {
+std::optional<uint32_t> getArrayLength(spirv::ModuleOp module,
+                                       spirv::ArrayType type) {
   if (FlatSymbolRefAttr length = getSpecLength(module, type))
     return getDefaultNumber(SymbolTable::lookupSymbolIn(module, length));
   return type.getNumElements();
@@ -268,7 +281,8 @@ spirv::ImageType getImageType(Type type) {
 
 bool isHandleType(Type type) {
   auto standIn = dyn_cast<spirv::StructType>(type);
-  return getImageType(type) || (standIn && standIn.getIdentifier() == "Sampler");
+  return getImageType(type) ||
+         (standIn && standIn.getIdentifier() == "Sampler");
 }
 
 bool isStorageImage(spirv::ImageType type) {

@@ -51,7 +51,8 @@ bool isDecoratedThroughout(spirv::GlobalVariableOp variable,
                            spirv::Decoration decoration);
 
 /// Whether the variable, or any member of its block, has it.
-bool isDecoratedAnywhere(spirv::GlobalVariableOp variable, spirv::Decoration decoration);
+bool isDecoratedAnywhere(spirv::GlobalVariableOp variable,
+                         spirv::Decoration decoration);
 /// The MatrixStride of a member, or zero.
 unsigned getMatrixStride(spirv::StructType type, unsigned member);
 
@@ -73,7 +74,8 @@ unsigned getArrayStride(Type type);
 /// specialization constant; `constant` may be null.
 std::optional<uint32_t> getDefaultNumber(Operation *constant);
 /// The length, with specialization constants at their defaults.
-std::optional<uint32_t> getArrayLength(spirv::ModuleOp module, spirv::ArrayType type);
+std::optional<uint32_t> getArrayLength(spirv::ModuleOp module,
+                                       spirv::ArrayType type);
 /// The bytes of a scalar, vector or pointer; zero for any other type.
 unsigned getPlainSize(Type type);
 /// `type` without the arrays around it.

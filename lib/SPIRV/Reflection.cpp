@@ -80,7 +80,7 @@ void addResource(json::Object &reflection, Operation *variable,
 }
 
 StringRef getComponentName(Type scalar) {
-  return isa<FloatType>(scalar) ? "float"
+  return isa<FloatType>(scalar)     ? "float"
          : scalar.isSignedInteger() ? "int"
                                     : "uint";
 }
@@ -217,7 +217,8 @@ static void describeImage(spirv::ImageType image, json::Object &resource) {
 }
 
 static StringRef getDeclaredAccess(spirv::GlobalVariableOp variable) {
-  return isDecoratedThroughout(variable, spirv::Decoration::NonWritable) ? "read"
+  return isDecoratedThroughout(variable, spirv::Decoration::NonWritable)
+             ? "read"
          : isDecoratedThroughout(variable, spirv::Decoration::NonReadable)
              ? "write"
              : "read_write";

@@ -65,9 +65,9 @@ void recordResources(spirv::ModuleOp module) {
     if (!variable.getBinding())
       continue;
     json::Object resource = types.describeDescriptor(variable);
-    Attribute &index =
-        indices[{variable.getDescriptorSet().value_or(0),
-                 *variable.getBinding(), resource.getString("descriptor")->str()}];
+    Attribute &index = indices[{variable.getDescriptorSet().value_or(0),
+                                *variable.getBinding(),
+                                resource.getString("descriptor")->str()}];
     if (index) {
       variable->setAttr(resourceAttrName, index);
     } else {
@@ -200,8 +200,8 @@ void describeInterface(spirv::ModuleOp module, spirv::EntryPointOp entry,
     if (variable && (variable.storageClass() == StorageClass::Input ||
                      variable.storageClass() == StorageClass::Output))
       (variable.storageClass() == StorageClass::Input ? inputs : outputs)
-          .push_back(
-              describeStageVariable(variable, entry.getExecutionModel(), types));
+          .push_back(describeStageVariable(variable, entry.getExecutionModel(),
+                                           types));
   }
   for (auto constant : module.getOps<spirv::SpecConstantOp>()) {
     Type type = constant.getDefaultValue().getType();

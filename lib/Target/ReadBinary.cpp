@@ -99,13 +99,13 @@ void Binary::split() {
     static_cast<Binary *>(binary)->add(*parsed);
     return SPV_SUCCESS;
   };
-  spv_result_t result =
-      spvBinaryParse(context.CContext(), this, words.data(), words.size(),
-                     nullptr, add, &diagnostic);
+  spv_result_t result = spvBinaryParse(context.CContext(), this, words.data(),
+                                       words.size(), nullptr, add, &diagnostic);
   std::string reason = diagnostic ? diagnostic->error : "";
   spvDiagnosticDestroy(diagnostic);
   if (result != SPV_SUCCESS)
-    refuse("the SPIR-V module is damaged, or newer than our grammar: " + reason);
+    refuse("the SPIR-V module is damaged, or newer than our grammar: " +
+           reason);
 }
 
 void Binary::check(const Parsed &instruction) const {
@@ -146,8 +146,9 @@ OwningOpRef<ModuleOp> readSPIRV(llvm::MemoryBufferRef buffer,
   OwningOpRef<ModuleOp> outer = ModuleOp::create(loc);
   options.addTo(*outer);
   auto builder = OpBuilder::atBlockEnd(outer->getBody());
-  auto module = spirv::ModuleOp::create(
-      builder, loc, spirv::AddressingModel::Logical, spirv::MemoryModel::GLSL450);
+  auto module =
+      spirv::ModuleOp::create(builder, loc, spirv::AddressingModel::Logical,
+                              spirv::MemoryModel::GLSL450);
   try {
     reader::read(buffer.getBuffer(), module, options);
   } catch (const reader::Refusal &refusal) {

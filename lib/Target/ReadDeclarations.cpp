@@ -131,7 +131,8 @@ FlatSymbolRefAttr ModuleReader::getSymbol(Id id) {
   auto entry = entryNames.find(id);
   StringRef name = entry == entryNames.end() ? getName(id) : entry->second[0];
   if (name.empty() || isNumberedName(name) || !takenNames.insert(name).second)
-    return symbol = FlatSymbolRefAttr::get(builder.getStringAttr("_" + Twine(id)));
+    return symbol =
+               FlatSymbolRefAttr::get(builder.getStringAttr("_" + Twine(id)));
   return symbol = FlatSymbolRefAttr::get(builder.getStringAttr(name));
 }
 
@@ -196,7 +197,8 @@ Type ModuleReader::readArray(const Parsed &type) {
 }
 
 Type ModuleReader::readStruct(const Parsed &type) {
-  StringRef stem = getName(type.result).take_while(llvm::isAlpha).take_front(32);
+  StringRef stem =
+      getName(type.result).take_while(llvm::isAlpha).take_front(32);
   auto result = spirv::StructType::getIdentified(
       builder.getContext(),
       llvm::formatv("{0}_{1}_{2:x-}", stem, type.result, fingerprint).str());
@@ -211,7 +213,8 @@ Type ModuleReader::readStruct(const Parsed &type) {
     if (decoration.member >= members.size())
       refuse("a decoration names a member that the struct lacks");
     if (decoration.member && decoration.getKind() == spv::DecorationOffset)
-      offsets[*decoration.member] = decoration.instruction->getWord(decoration.first + 1);
+      offsets[*decoration.member] =
+          decoration.instruction->getWord(decoration.first + 1);
   }
   if (offsets.size() != members.size())
     offsets.clear();
@@ -231,9 +234,9 @@ Type ModuleReader::readStruct(const Parsed &type) {
   llvm::sort(ofMembers);
   llvm::sort(ofStruct);
   ofMembers.erase(llvm::unique(ofMembers), ofMembers.end());
-  if (failed(result.trySetBody(members,
-                               llvm::to_vector(llvm::make_second_range(offsets)),
-                               ofMembers, ofStruct)))
+  if (failed(result.trySetBody(
+          members, llvm::to_vector(llvm::make_second_range(offsets)), ofMembers,
+          ofStruct)))
     refuse("the struct %" + Twine(type.result) + " is defined twice");
   return result;
 }
@@ -326,7 +329,8 @@ void ModuleReader::describeType(const Parsed &declaration) {
   StringAttr name =
       getName(id).empty() ? nullptr : builder.getStringAttr(getName(id));
   if (name || members || stride)
-    TypeInfoOp::create(builder, loc, TypeAttr::get(type), name, members, stride);
+    TypeInfoOp::create(builder, loc, TypeAttr::get(type), name, members,
+                       stride);
 }
 
 //===----------------------------------------------------------------------===//
@@ -503,8 +507,9 @@ void ModuleReader::read() {
           spirv::FunctionControl(instruction.getWord(0) & 0xf));
       define(instruction.result, function);
       auto entries = entryNames.lookup(instruction.result);
-      if (llvm::any_of(entries,
-                       [&](StringRef name) { return name != function.getName(); }))
+      if (llvm::any_of(entries, [&](StringRef name) {
+            return name != function.getName();
+          }))
         function->setAttr(entryNamesAttrName, builder.getStrArrayAttr(entries));
       bodies.emplace_back(function, body);
     }

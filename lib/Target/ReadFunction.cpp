@@ -134,7 +134,8 @@ void FunctionReader::readPhi(const Parsed &phi) {
         phi.getWord(index));
   // A block argument has no attributes, so a copy takes those that matter.
   NamedAttrList attributes = getAttributes(phi.result);
-  if (attributes.getAttrs().size() > bool(attributes.get("relaxed_precision"))) {
+  if (attributes.getAttrs().size() >
+      bool(attributes.get("relaxed_precision"))) {
     value = createInst(builder, loc, "OpCopyObject", value.getType(), value);
     value.getDefiningOp()->setDiscardableAttrs(attributes);
   }
@@ -145,10 +146,10 @@ void FunctionReader::readMerge(const Parsed &merge) {
   bool isLoop = merge.getOpcode() == spv::OpLoopMerge;
   for (unsigned index : llvm::seq(1 + isLoop))
     mergeTargets.insert(merge.getWord(index));
-  HeaderOp::create(
-      builder, loc, merge.getWord(0),
-      isLoop ? builder.getI32IntegerAttr(merge.getWord(1)) : nullptr,
-      SmallVector<int32_t>(merge.words.drop_front(2 + isLoop)));
+  HeaderOp::create(builder, loc, merge.getWord(0),
+                   isLoop ? builder.getI32IntegerAttr(merge.getWord(1))
+                          : nullptr,
+                   SmallVector<int32_t>(merge.words.drop_front(2 + isLoop)));
 }
 
 void FunctionReader::readBranch(const Parsed &branch, Id from) {
@@ -201,12 +202,13 @@ static bool addLiterals(OperationState &state,
   case spv::OpStore:
     if (literals.empty())
       return true;
-    if (literals[0] & ~(spv::MemoryAccessVolatileMask |
-                        spv::MemoryAccessAlignedMask) ||
+    if (literals[0] &
+            ~(spv::MemoryAccessVolatileMask | spv::MemoryAccessAlignedMask) ||
         !literals[0])
       return false;
-    state.addAttribute("memory_access", builder.getAttr<spirv::MemoryAccessAttr>(
-                                            spirv::MemoryAccess(literals[0])));
+    state.addAttribute("memory_access",
+                       builder.getAttr<spirv::MemoryAccessAttr>(
+                           spirv::MemoryAccess(literals[0])));
     if (literals.size() > 1)
       state.addAttribute("alignment", builder.getI32IntegerAttr(literals[1]));
     return true;
@@ -219,8 +221,9 @@ static bool addLiterals(OperationState &state,
     state.addAttribute("components", builder.getI32ArrayAttr(literals));
     return true;
   case spv::OpVariable:
-    state.addAttribute("storage_class", builder.getAttr<spirv::StorageClassAttr>(
-                                            spirv::StorageClass::Function));
+    state.addAttribute("storage_class",
+                       builder.getAttr<spirv::StorageClassAttr>(
+                           spirv::StorageClass::Function));
     return literals[0] == spv::StorageClassFunction;
   default:
     // Upstream calls some image ops pure that are not.
@@ -254,11 +257,11 @@ FunctionReader::createUpstreamOp(const grammar::Instruction &instruction,
 }
 
 static bool isExit(spv::Op opcode) {
-  return llvm::is_contained(
-      {spv::OpReturn, spv::OpReturnValue, spv::OpKill, spv::OpUnreachable,
-       spv::OpTerminateInvocation, spv::OpIgnoreIntersectionKHR,
-       spv::OpTerminateRayKHR, spv::OpEmitMeshTasksEXT},
-      opcode);
+  return llvm::is_contained({spv::OpReturn, spv::OpReturnValue, spv::OpKill,
+                             spv::OpUnreachable, spv::OpTerminateInvocation,
+                             spv::OpIgnoreIntersectionKHR,
+                             spv::OpTerminateRayKHR, spv::OpEmitMeshTasksEXT},
+                            opcode);
 }
 
 Operation *FunctionReader::createOp(const Parsed &instruction,
@@ -271,7 +274,8 @@ Operation *FunctionReader::createOp(const Parsed &instruction,
   if (opcode == spv::OpFunctionCall)
     return spirv::FunctionCallOp::create(
         builder, loc, isa<NoneType>(type) ? TypeRange() : TypeRange(type),
-        module.getSymbol(instruction.getWord(0)), operands.ids, nullptr, nullptr);
+        module.getSymbol(instruction.getWord(0)), operands.ids, nullptr,
+        nullptr);
 
   StringAttr set;
   if (opcode == spv::OpExtInst) {
@@ -290,12 +294,13 @@ Operation *FunctionReader::createOp(const Parsed &instruction,
   // Remarks need something to call a load by.
   Location at = loc;
   if (opcode == spv::OpLoad && loc == function.getLoc())
-    at = NameLoc::get(builder.getStringAttr("%" + Twine(instruction.result)), loc);
+    at = NameLoc::get(builder.getStringAttr("%" + Twine(instruction.result)),
+                      loc);
 
   // The text of these upstream ops leaves attributes out.
-  bool losesAttributes =
-      opcode == spv::OpCompositeExtract || opcode == spv::OpCompositeInsert ||
-      opcode == spv::OpUndef;
+  bool losesAttributes = opcode == spv::OpCompositeExtract ||
+                         opcode == spv::OpCompositeInsert ||
+                         opcode == spv::OpUndef;
   if (!isAnnotated || !losesAttributes)
     if (Operation *op = createUpstreamOp(*row, at, type, operands))
       return op;

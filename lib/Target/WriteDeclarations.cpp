@@ -271,7 +271,7 @@ Id Declarations::declareType(Type type) {
                        uint32_t(image.getSamplerUseInfo()),
                        uint32_t(image.getImageFormat())});
       })
-      
+
       .Case([&](spirv::ArrayType array) {
         FlatSymbolRefAttr length = getSpecLength(module, array);
         return declareArray(array.getElementType(),

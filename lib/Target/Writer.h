@@ -86,8 +86,6 @@ private:
   unsigned openStructs = 0;
 };
 
-
-
 /// Writes a function to `code`, and returns the symbols that it refers to.
 SmallVector<StringAttr> writeFunction(spirv::FuncOp function,
                                       Declarations &declarations, Section &code,

@@ -18,8 +18,8 @@ static TypedAttr parseValue(StringRef text, Type type) {
   bool isNegative = text.consume_front("-");
   uint64_t magnitude = 0;
   if (text.getAsInteger(0, magnitude) ||
-      magnitude > (isNegative ? uint64_t(1) << (width - 1)
-                              : llvm::maxUIntN(width)))
+      magnitude >
+          (isNegative ? uint64_t(1) << (width - 1) : llvm::maxUIntN(width)))
     return {};
   return IntegerAttr::get(
       type, APInt(64, isNegative ? -magnitude : magnitude).trunc(width));

@@ -58,9 +58,12 @@ const char *Fuser::findObjection(const Group &group) {
     return group.size > 4 || !variable ? "MSL has no packed vector for it"
                                        : nullptr;
   // A module may be allowed to store such a type, but not to compute with it.
-  if (group.size < 4 && llvm::any_of(group.accesses, [](const Access &access) {
-        return !getAccessedType(access.op).isSignlessInteger();
-      }))
+  if (group.size < 4 &&
+      llvm::any_of(
+          group.accesses,
+          [](const Access &access) {
+            return !getAccessedType(access.op).isSignlessInteger();
+          }))
     return "its elements are narrow, and not unsigned integers";
   if (!variable)
     return nullptr;
@@ -88,7 +91,8 @@ unsigned Fuser::fuseFront(const Group &group,
                           ArrayRef<ArrayRef<Access>> lanes) {
   if (isMetal) {
     // Five lanes are better cut as three and two than as four and one.
-    Run run{group.size, llvm::to_vector(lanes.take_front(lanes.size() == 5 ? 3 : 4))};
+    Run run{group.size,
+            llvm::to_vector(lanes.take_front(lanes.size() == 5 ? 3 : 4))};
     fusePacked(run);
     noteFused(run, ", packed");
     return run.lanes.size();

@@ -41,9 +41,10 @@ static SmallVector<Value> getStoredValues(spirv::VariableOp variable) {
 static SmallVector<Value> getIncomingValues(BlockArgument argument) {
   SmallVector<Value> incoming;
   for (BlockOperand &edge : argument.getOwner()->getUses())
-    incoming.push_back(cast<BranchOpInterface>(edge.getOwner())
-                           .getSuccessorOperands(
-                               edge.getOperandNumber())[argument.getArgNumber()]);
+    incoming.push_back(
+        cast<BranchOpInterface>(edge.getOwner())
+            .getSuccessorOperands(
+                edge.getOperandNumber())[argument.getArgNumber()]);
   return incoming;
 }
 
@@ -108,7 +109,8 @@ unsigned TrailingZeros::evaluate(Value value, ArrayRef<Value> sources) const {
 }
 
 unsigned TrailingZeros::get(Value value) {
-  // Assume the best of all that the value depends on, then lower what is not so.
+  // Assume the best of all that the value depends on, then lower what is not
+  // so.
   DenseMap<Value, SmallVector<Value>> sources, dependents;
   SmallVector<Value> pending;
   if (known.try_emplace(value, 64).second)
@@ -163,11 +165,13 @@ uint64_t &ValueNumbers::getVersion(Value pointer) {
 }
 
 void ValueNumbers::visit(Operation *op) {
-  if (auto load = dyn_cast<spirv::LoadOp>(op); load && !load.getMemoryAccess()) {
+  if (auto load = dyn_cast<spirv::LoadOp>(op);
+      load && !load.getMemoryAccess()) {
     Value pointer = load.getPtr(), root = getRootPointer(pointer);
     // Another thread may change a buffer or the workgroup's memory.
     using enum spirv::StorageClass;
-    if (!llvm::is_contained({Function, Private}, getStorageClass(root.getType())))
+    if (!llvm::is_contained({Function, Private},
+                            getStorageClass(root.getType())))
       return;
     unsigned number = get(pointer);
     auto [held, isNew] =
@@ -177,7 +181,8 @@ void ValueNumbers::visit(Operation *op) {
   } else if (auto store = dyn_cast<spirv::StoreOp>(op)) {
     Value pointer = store.getPtr(), root = getRootPointer(pointer);
     using enum spirv::StorageClass;
-    if (!llvm::is_contained({Function, Private}, getStorageClass(root.getType())))
+    if (!llvm::is_contained({Function, Private},
+                            getStorageClass(root.getType())))
       return;
     // A pointer that was chosen at run time may point into any variable.
     if (root.getDefiningOp() &&

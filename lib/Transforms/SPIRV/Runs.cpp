@@ -31,9 +31,9 @@ std::optional<Place> Place::of(Value pointer, SymbolTable &symbols) {
   SmallVector<Value> indices;
   for (; isAccessChain(pointer.getDefiningOp());
        pointer = pointer.getDefiningOp()->getOperand(0))
-    llvm::append_range(indices, llvm::reverse(pointer.getDefiningOp()
-                                                  ->getOperands()
-                                                  .drop_front()));
+    llvm::append_range(
+        indices,
+        llvm::reverse(pointer.getDefiningOp()->getOperands().drop_front()));
   place.variable = findVariable(pointer, symbols);
   if (!place.variable || !isStorageBuffer(pointer.getType()) || indices.empty())
     return std::nullopt;
@@ -166,7 +166,8 @@ void Grouper::add(Operation *op, const Place &place, unsigned order) {
   unsigned size = getPlainSize(type), bits = place.variable ? 32 : 64;
   Linear address{{}, place.offset};
   for (auto [index, stride] : place.indices)
-    address.add(forms.get(index, bits - llvm::countr_zero(stride)), stride, bits);
+    address.add(forms.get(index, bits - llvm::countr_zero(stride)), stride,
+                bits);
   int64_t offset = llvm::SignExtend64(address.constant, bits);
   if (!llvm::isInt<48>(offset))
     return;
@@ -180,9 +181,8 @@ void Grouper::add(Operation *op, const Place &place, unsigned order) {
 
   Obstacle &own = getObstacle(place.variable);
   auto getLast = [&] { return own.epoch > ofAll.epoch ? own : ofAll; };
-  if (rules.stores &&
-      (own.base != base || offset % size ||
-       accessEpochs.lookup({base, offset}) == getLast().epoch))
+  if (rules.stores && (own.base != base || offset % size ||
+                       accessEpochs.lookup({base, offset}) == getLast().epoch))
     own = {++lastEpoch, op, offset % size ? std::nullopt : std::optional(base)};
   Obstacle last = getLast();
   unsigned before = accessEpochs.lookup({base, offset - size});
@@ -194,11 +194,14 @@ void Grouper::add(Operation *op, const Place &place, unsigned order) {
   auto [index, isNew] =
       groupIndices.try_emplace({base, last.epoch}, groups.size());
   if (isNew)
-    groups.push_back({size, {}, 1u << std::min(forms.getTermZeros(address),
-                                              llvm::Log2_32(descriptorAlignment))});
+    groups.push_back({size,
+                      {},
+                      1u << std::min(forms.getTermZeros(address),
+                                     llvm::Log2_32(descriptorAlignment))});
   Group &group = groups[index->second];
   group.accesses.push_back({op, offset, order});
-  if (unsigned declared = getDeclaredAlignment(op); declared > group.alignment) {
+  if (unsigned declared = getDeclaredAlignment(op);
+      declared > group.alignment) {
     group.alignment = declared;
     group.phase = offset;
   }
@@ -242,9 +245,9 @@ void Grouper::visit(Operation *op, unsigned order) {
       visitBufferAccess(op, order);
     return;
   }
-  bool onlyReads = isa<PackedLoadOp>(op) ||
-                   (instruction && instruction->family == "Image" &&
-                    opcode != spv::OpImageWrite);
+  bool onlyReads =
+      isa<PackedLoadOp>(op) || (instruction && instruction->family == "Image" &&
+                                opcode != spv::OpImageWrite);
   if ((onlyReads && !rules.stores) || opcode == spv::OpVariable ||
       (instruction && instruction->family == "Derivative") ||
       isa<LabelOp, HeaderOp>(op) || isNonSemantic(op))

@@ -198,9 +198,11 @@ Value RunBuilder::access(Value start, Type type, Value stored, Views &views) {
   } else {
     pointer = spirv::ConvertUToPtrOp::create(
         builder, loc,
-        spirv::PointerType::get(type, spirv::StorageClass::PhysicalStorageBuffer),
+        spirv::PointerType::get(type,
+                                spirv::StorageClass::PhysicalStorageBuffer),
         start);
-    flags = builder.getAttr<spirv::MemoryAccessAttr>(spirv::MemoryAccess::Aligned);
+    flags =
+        builder.getAttr<spirv::MemoryAccessAttr>(spirv::MemoryAccess::Aligned);
     alignment = builder.getI32IntegerAttr(stride);
   }
   if (!stored)
@@ -218,10 +220,10 @@ Value RunBuilder::join(ValueRange lanes) {
     }
     Value bits = spirv::UConvertOp::create(builder, loc, word, lane);
     if (unsigned shift = index * run.size % 4 * 8)
-      bits = spirv::BitwiseOrOp::create(
-          builder, loc, parts.pop_back_val(),
-          spirv::ShiftLeftLogicalOp::create(builder, loc, bits,
-                                            constant(shift)));
+      bits =
+          spirv::BitwiseOrOp::create(builder, loc, parts.pop_back_val(),
+                                     spirv::ShiftLeftLogicalOp::create(
+                                         builder, loc, bits, constant(shift)));
     parts.push_back(bits);
   }
   if (parts.size() == 1)
