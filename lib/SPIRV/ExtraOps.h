@@ -30,6 +30,8 @@ constexpr StringLiteral extensionsAttrName = "air.extensions";
 constexpr StringLiteral reboundAttrName = "air.rebound";
 /// On a variable split from an array: the index that it had, row by row.
 constexpr StringLiteral elementAttrName = "air.element";
+/// On an array texture: the specialization constant that holds its layer count.
+constexpr StringLiteral layersAttrName = "air.layers";
 /// On a texture or sampler: it is used for depth comparison.
 constexpr StringLiteral comparisonAttrName = "air.comparison";
 

@@ -117,6 +117,10 @@ Value createConstantInt(OpBuilder &builder, Location loc, Type type,
   return spirv::ConstantOp::create(builder, loc, type, attr);
 }
 
+Value createBitcast(OpBuilder &builder, Location loc, Value value, Type type) {
+  return value.getType() == type ? value : spirv::BitcastOp::create(builder, loc, type, value);
+}
+
 std::optional<uint32_t> getDecorationNumber(Operation *op,
                                             spirv::Decoration decoration) {
   if (auto number =
@@ -206,6 +210,27 @@ getEntryPoints(spirv::ModuleOp module) {
   return entries;
 }
 
+SmallVector<Attribute> findGroupSize(spirv::ModuleOp module,
+                                     spirv::EntryPointOp entry) {
+  SmallVector<Attribute> size;
+  for (Operation &op : *module.getBody()) {
+    auto mode = dyn_cast<spirv::ExecutionModeOp>(op);
+    if (mode && mode.getFn() == entry.getFn() &&
+        mode.getExecutionMode() == spirv::ExecutionMode::LocalSize)
+      size = llvm::to_vector(mode.getValues());
+    auto global = dyn_cast<GlobalInstOp>(op);
+    if (!global)
+      continue;
+    ArrayRef<Attribute> arguments = global.getArguments().getValue();
+    if (getDecoration(global, spirv::Decoration::BuiltIn))
+      return llvm::to_vector(arguments);
+    if (global.getOpcode() == "OpExecutionModeId" && arguments.size() == 5 &&
+        arguments.front() == entry.getFnAttr())
+      size = llvm::to_vector(arguments.drop_front(2));
+  }
+  return size;
+}
+
 Type getArrayElement(Type type) {
   return TypeSwitch<Type, Type>(type)
       .Case<spirv::ArrayType, spirv::RuntimeArrayType>(
@@ -232,6 +257,14 @@ std::optional<uint32_t> getDefaultNumber(Operation *constant) {
   if (!words || words.empty())
     return std::nullopt;
   return words[0];
+}
+
+std::optional<uint32_t> getDefaultNumber(Attribute argument,
+                                         SymbolTable &symbols) {
+  if (auto number = dyn_cast<IntegerAttr>(argument))
+    return number.getValue().getZExtValue();
+  auto symbol = dyn_cast<FlatSymbolRefAttr>(argument);
+  return getDefaultNumber(symbol ? symbols.lookup(symbol.getAttr()) : nullptr);
 }
 
 std::optional<uint32_t> getArrayLength(spirv::ModuleOp module,

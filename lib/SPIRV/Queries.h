@@ -42,6 +42,9 @@ std::optional<uint64_t> getConstantInt(Value value);
 Value createConstantInt(OpBuilder &builder, Location loc, Type type,
                         uint64_t value);
 
+/// `value` itself if it has the type already.
+Value createBitcast(OpBuilder &builder, Location loc, Value value, Type type);
+
 std::optional<uint32_t> getDecorationNumber(Operation *op,
                                             spirv::Decoration decoration);
 Attribute getMemberDecoration(spirv::StructType type, unsigned member,
@@ -66,6 +69,10 @@ StringRef getDebugName(Operation *op);
 SmallVector<std::pair<spirv::EntryPointOp, StringRef>>
 getEntryPoints(spirv::ModuleOp module);
 
+/// The numbers or symbols that give the workgroup size; none if it has none.
+SmallVector<Attribute> findGroupSize(spirv::ModuleOp module,
+                                     spirv::EntryPointOp entry);
+
 /// The element of an array or runtime array; null for any other type.
 Type getArrayElement(Type type);
 /// The stride of an array or runtime array, or zero.
@@ -73,6 +80,9 @@ unsigned getArrayStride(Type type);
 /// The value of a module-level integer constant, or the default of a
 /// specialization constant; `constant` may be null.
 std::optional<uint32_t> getDefaultNumber(Operation *constant);
+/// The same for a number or a symbol.
+std::optional<uint32_t> getDefaultNumber(Attribute argument,
+                                         SymbolTable &symbols);
 /// The length, with specialization constants at their defaults.
 std::optional<uint32_t> getArrayLength(spirv::ModuleOp module,
                                        spirv::ArrayType type);

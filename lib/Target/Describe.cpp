@@ -144,28 +144,6 @@ static json::Object describeStageVariable(spirv::GlobalVariableOp variable,
   return object;
 }
 
-/// The attributes or symbols that give the workgroup size; none if it has none.
-static SmallVector<Attribute> findGroupSize(spirv::ModuleOp module,
-                                            spirv::EntryPointOp entry) {
-  SmallVector<Attribute> size;
-  for (Operation &op : *module.getBody()) {
-    auto mode = dyn_cast<spirv::ExecutionModeOp>(op);
-    if (mode && mode.getFn() == entry.getFn() &&
-        mode.getExecutionMode() == spirv::ExecutionMode::LocalSize)
-      size = llvm::to_vector(mode.getValues());
-    auto global = dyn_cast<GlobalInstOp>(op);
-    if (!global)
-      continue;
-    ArrayRef<Attribute> arguments = global.getArguments().getValue();
-    if (getDecoration(global, Decoration::BuiltIn))
-      return llvm::to_vector(arguments);
-    if (global.getOpcode() == "OpExecutionModeId" && arguments.size() == 5 &&
-        arguments.front() == entry.getFnAttr())
-      size = llvm::to_vector(arguments.drop_front(2));
-  }
-  return size;
-}
-
 static json::Object describeGroupSize(ArrayRef<Attribute> size,
                                       SymbolTable &symbols) {
   json::Array values, specIds;
@@ -175,9 +153,7 @@ static json::Object describeGroupSize(ArrayRef<Attribute> size,
     if (auto id = constant ? getDecorationNumber(constant, Decoration::SpecId)
                            : std::nullopt)
       specIds.push_back(*id);
-    if (auto number = dyn_cast<IntegerAttr>(component))
-      values.push_back(number.getValue().getSExtValue());
-    else if (std::optional<uint32_t> number = getDefaultNumber(constant))
+    if (std::optional<uint32_t> number = getDefaultNumber(component, symbols))
       values.push_back(*number);
   }
   if (specIds.size() == 3)

@@ -29,6 +29,8 @@ static void addBindings(spirv::ModuleOp module, json::Object &reflection) {
     json::Object binding = types.describeDescriptor(variable);
     if (auto element = variable->getAttrOfType<IntegerAttr>(elementAttrName))
       binding["element"] = element.getValue().getSExtValue();
+    if (auto layers = variable->getAttrOfType<IntegerAttr>(layersAttrName))
+      binding["layers_spec_id"] = layers.getValue().getSExtValue();
     if (variable->hasAttr(comparisonAttrName))
       binding["comparison"] = true;
     json::Array &bindings = *resource->getArray("bindings");

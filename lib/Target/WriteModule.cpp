@@ -102,16 +102,41 @@ static void writePreamble(SPIRVBinary &binary, Declarations &declarations) {
   declarations.emit(words, spv::OpMemoryModel, {addressing, memory});
 }
 
+/// What WebGPU has without an optional feature. The two distances are in every
+/// gl_PerVertex, used or not.
+constexpr StringLiteral webGPUCapabilities[] = {"ClipDistance",
+                                                "CullDistance",
+                                                "DerivativeControl",
+                                                "Image1D",
+                                                "ImageQuery",
+                                                "Matrix",
+                                                "SampleRateShading",
+                                                "Sampled1D",
+                                                "SampledCubeArray",
+                                                "Shader",
+                                                "StorageImageExtendedFormats"};
+
+static void checkTarget(const SPIRVBinary &binary, Declarations &declarations) {
+  if (Options::of(declarations.module).target != Target::WebGPU)
+    return;
+  declarations.current = declarations.module;
+  for (StringRef capability : binary.capabilities)
+    if (!llvm::is_contained(webGPUCapabilities, capability))
+      declarations.fail("WebGPU lacks the capability " + capability);
+}
+
 FailureOr<SPIRVBinary> writeSPIRV(ModuleOp outer, MSLHints *hints) {
   spirv::ModuleOp module = getSPIRVModule(outer);
   if (!module)
     return failure();
   Declarations declarations(module, chooseVersion(module));
+  // A type that a pass has replaced may be one that the target rejects.
+  bool keepsUnusedTypes = module->hasAttr(capabilitiesAttrName) && !module->hasAttr(reboundAttrName);
   for (Operation &op : *module.getBody()) {
     declarations.current = &op;
     if (auto mode = dyn_cast<spirv::ExecutionModeOp>(op))
       writeExecutionMode(mode, declarations);
-    else if (auto info = dyn_cast<TypeInfoOp>(op))
+    else if (auto info = dyn_cast<TypeInfoOp>(op); info && keepsUnusedTypes)
       declarations.getType(info.getType());
     else if (auto name = op.getAttrOfType<StringAttr>("sym_name"))
       declarations.getSymbol(name);
@@ -125,6 +150,7 @@ FailureOr<SPIRVBinary> writeSPIRV(ModuleOp outer, MSLHints *hints) {
 
   SPIRVBinary binary;
   writePreamble(binary, declarations);
+  checkTarget(binary, declarations);
   for (const Section *section :
        {&entryPoints, &declarations.modes, &declarations.sources,
         &declarations.names, &declarations.processes, &declarations.annotations,

@@ -61,3 +61,83 @@ def GuardDivision : SPIRVPass<"guard-division"> {
     Divisors that are known to be safe are left alone.
   }];
 }
+
+//===----------------------------------------------------------------------===//
+// For WebGPU, in the order of its pipeline
+//===----------------------------------------------------------------------===//
+
+def SplitBindingArrays : SPIRVPass<"split-binding-arrays"> {
+  let summary = "Give each element of an array of descriptors its own binding";
+  let description = [{
+    A constant index picks one binding. A dynamic index becomes a switch around
+    the use, and one that is out of range picks the last element. Derivatives
+    are taken before the switch; where a sample has no form with gradients,
+    every element is sampled and the switch picks a result.
+  }];
+}
+
+def SplitCombinedSamplers : SPIRVPass<"split-combined-samplers"> {
+  let summary = "Make a combined image sampler a texture and a sampler";
+  let description = [{
+    The texture keeps the binding, and the sampler takes the next free one of
+    the set.
+  }];
+}
+
+def SplitDepthResources : SPIRVPass<"split-depth-resources"> {
+  let summary = "Keep depth comparison apart from other sampling";
+  let description = [{
+    In WebGPU, comparison is part of the type of a texture and of a sampler. One
+    that is used both ways gets a second binding, for the comparisons.
+  }];
+}
+
+def StorageCubesToArrays : SPIRVPass<"storage-cubes-to-arrays"> {
+  let summary = "Make storage cubes and cube arrays 2D arrays";
+  let description = [{
+    Their coordinates are already a texel and a layer, six to a cube. Size
+    queries keep their results.
+  }];
+}
+
+def PruneUnusedResources : SPIRVPass<"prune-unused-resources"> {
+  let summary = "Drop the textures and samplers that nothing uses";
+  let description = [{
+    Loading a handle, or passing it to a function, is not a use.
+  }];
+}
+
+def PushConstantsToUniform : SPIRVPass<"push-constants-to-uniform"> {
+  let summary = "Put push constants in a uniform buffer";
+  let description = [{
+    The buffer is in the set that `--push-constant-set` gives, or in the next
+    free one. It holds the same bytes as the push constants did: where a uniform
+    buffer cannot have their layout, it is declared as vectors of words.
+  }];
+}
+
+def FitResourcesToWebGPU : SPIRVPass<"fit-resources-to-webgpu"> {
+  let summary = "Give resources the types, access and bindings of WebGPU";
+  let description = [{
+    Each storage texture gets a format, from `--storage-format` or by default,
+    and the narrowest access. No buffer stays write-only. A uniform buffer whose
+    layout WebGPU lacks is read as vectors of words. Bindings move to agree with
+    `--shared-layout`.
+  }];
+}
+
+def ExpandNanInfTests : SPIRVPass<"expand-nan-inf-tests"> {
+  let summary = "Test for NaN and infinity by looking at the bits";
+  let description = [{
+    It handles floats of every width with 32-bit integers.
+  }];
+}
+
+def FitInstructionsToWebGPU : SPIRVPass<"fit-instructions-to-webgpu"> {
+  let summary = "Replace the instructions and modes that WebGPU lacks";
+  let description = [{
+    Demotion becomes a discard, and carries, wide products, unordered
+    comparisons and logical copies are spelled out. The workgroup size becomes
+    a `LocalSize`. The layer and viewport outputs are dropped, with a warning.
+  }];
+}

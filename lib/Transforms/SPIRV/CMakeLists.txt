@@ -1,5 +1,8 @@
 air_library(AirSPIRVTransforms HEADERS MLIR
-  SOURCES FoldSpecConstants.cpp FuseWideAccesses.cpp GuardDivision.cpp Integers.cpp Passes.cpp
-          Rewriting.cpp Runs.cpp WideAccess.cpp
+  SOURCES ExpandNanInfTests.cpp FitInstructionsToWebGPU.cpp FitResourcesToWebGPU.cpp
+          FlattenUniforms.cpp FoldSpecConstants.cpp FuseWideAccesses.cpp GuardDivision.cpp
+          Integers.cpp Passes.cpp PruneUnusedResources.cpp PushConstantsToUniform.cpp
+          Resources.cpp Rewriting.cpp Runs.cpp SplitBindingArrays.cpp SplitCombinedSamplers.cpp
+          SplitDepthResources.cpp StorageCubesToArrays.cpp WideAccess.cpp
   LINK AirOptions AirSPIRV MLIRPass
   DEPENDS AirSPIRVPassesIncGen)

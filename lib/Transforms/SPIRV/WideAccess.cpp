@@ -73,9 +73,7 @@ private:
     return createConstantInt(builder, loc, type ? type : word, value);
   }
   Value bitcast(Value value, Type type) {
-    return value.getType() == type
-               ? value
-               : spirv::BitcastOp::create(builder, loc, type, value);
+    return createBitcast(builder, loc, value, type);
   }
   Value add(Value value, int64_t amount) {
     return amount ? spirv::IAddOp::create(builder, loc, value,

@@ -1,0 +1,270 @@
+#include "AirDialect/SPIRV/Passes.h"
+#include "Transforms/SPIRV/Rewriting.h"
+
+namespace mlir::air {
+
+#define GEN_PASS_DEF_FITINSTRUCTIONSTOWEBGPU
+#include "AirDialect/SPIRV/Passes.h.inc"
+
+namespace {
+
+/// Builds an op's replacement, in front of it.
+class Expander {
+public:
+  Expander(spirv::ModuleOp module, Operation *op)
+      : module(module), op(op), builder(op), loc(op->getLoc()) {}
+  void run();
+
+private:
+  Value build(StringRef opcode, ValueRange operands, Type type = {}) {
+    return createInst(builder, loc, opcode, type ? type : operands[0].getType(),
+                      operands);
+  }
+  Value constant(Value like, uint64_t value) {
+    return createConstantInt(builder, loc, like.getType(), value);
+  }
+  Value buildPair(Value first, Value second) {
+    return build("OpCompositeConstruct", {first, second},
+                 op->getResultTypes()[0]);
+  }
+  Value buildIsBelow(Value a, Value b);
+  Value buildHighProduct(Value a, Value b, bool isSigned);
+  Value buildCopy(Value value, Type type);
+ Value buildFractionAndExponent(Value x);
+ Value buildTwoResults(Value first, Value second);
+  void buildDiscard();
+  Value buildReplacement(spv::Op opcode);
+
+  spirv::ModuleOp module;
+  Operation *op;
+  OpBuilder builder;
+  Location loc;
+};
+
+} // namespace
+
+/// One where `a < b`, and zero elsewhere.
+Value Expander::buildIsBelow(Value a, Value b) {
+  Type flags = builder.getI1Type();
+  if (auto vector = dyn_cast<VectorType>(a.getType()))
+    flags = vector.clone(flags);
+  return build(
+      "OpSelect",
+      {build("OpULessThan", {a, b}, flags), constant(a, 1), constant(a, 0)},
+      a.getType());
+}
+
+Value Expander::buildHighProduct(Value a, Value b, bool isSigned) {
+  auto high = [&](Value x) {
+    return build("OpShiftRightLogical", {x, constant(x, 16)});
+  };
+  auto low = [&](Value x) {
+    return build("OpBitwiseAnd", {x, constant(x, 0xffff)});
+  };
+  auto multiplyAdd = [&](Value x, Value y, Value z) {
+    return build("OpIAdd", {build("OpIMul", {x, y}), z});
+  };
+  Value first =
+      multiplyAdd(high(a), low(b), high(build("OpIMul", {low(a), low(b)})));
+  Value second = multiplyAdd(low(a), high(b), low(first));
+  Value product = build(
+      "OpIAdd", {multiplyAdd(high(a), high(b), high(first)), high(second)});
+  if (!isSigned)
+    return product;
+  for (auto [x, y] : {std::pair(a, b), {b, a}}) {
+    Value isNegative = build("OpShiftRightLogical", {x, constant(x, 31)});
+    product = build("OpISub", {product, build("OpIMul", {isNegative, y})});
+  }
+  return product;
+}
+
+Value Expander::buildCopy(Value value, Type type) {
+  auto from = dyn_cast<spirv::CompositeType>(value.getType());
+  auto to = dyn_cast<spirv::CompositeType>(type);
+  if (!from || !to || from == to)
+    return value;
+  auto array = dyn_cast<spirv::ArrayType>(from);
+  SmallVector<Value> parts;
+  for (uint32_t index :
+       llvm::seq(array ? getArrayLength(module, array).value_or(0)
+                       : from.getNumElements()))
+    parts.push_back(
+        buildCopy(createInst(builder, loc, "OpCompositeExtract",
+                             from.getElementType(index), value, index),
+                  to.getElementType(index)));
+  return build("OpCompositeConstruct", parts, type);
+}
+
+/// Gives the second result through the op's pointer, or else in a struct.
+Value Expander::buildTwoResults(Value first, Value second) {
+  if (op->getNumOperands() == 1)
+    return buildPair(first, second);
+  spirv::StoreOp::create(builder, loc, op->getOperand(1), second);
+  return first;
+}
+
+/// Takes a denormal for zero, as WebGPU allows.
+Value Expander::buildFractionAndExponent(Value x) {
+  Type type = op->getNumOperands() == 1 ? cast<spirv::StructType>(op->getResultTypes()[0]).getElementType(1)
+                                        : getPointee(op->getOperand(1).getType());
+  Value bits = build("OpBitcast", x, type);
+  Value biased = build("OpShiftRightLogical", {build("OpBitwiseAnd", {bits, constant(bits, 0x7f800000)}), constant(bits, 23)});
+  Value isNormal = buildIsBelow(constant(bits, 0), biased);
+  Value fraction = build("OpBitwiseOr", {build("OpBitwiseAnd", {bits, constant(bits, 0x807fffff)}), constant(bits, 0x3f000000)});
+  return buildTwoResults(build("OpBitcast", build("OpIMul", {fraction, isNormal}), x.getType()),
+                         build("OpIMul", {build("OpISub", {biased, constant(bits, 126)}), isNormal}));
+}
+
+/// OpKill ends its block, so it gets a branch that is always taken. WebGPU
+/// defines it as a demotion.
+void Expander::buildDiscard() {
+  Value always = spirv::ConstantOp::getOne(builder.getI1Type(), loc, builder);
+  SelectionBuilder selection(builder, loc, {});
+  Block *discard = selection.addArm(), *never = selection.addArm();
+  spirv::BranchConditionalOp::create(builder, loc, always, discard, {}, never,
+                                     {});
+  builder.setInsertionPointToEnd(discard);
+  spirv::KillOp::create(builder, loc);
+  selection.fillArm(never, [] { return SmallVector<Value>(); });
+}
+
+Value Expander::buildReplacement(spv::Op opcode) {
+  Value a = op->getOperand(0), b = op->getOperands().back();
+  Type type = op->getResultTypes()[0];
+  // WebGPU would take an unordered comparison for the ordered one.
+  auto invert = [&](StringRef opposite) {
+    return build("OpLogicalNot", build(opposite, {a, b}, type));
+  };
+  switch (opcode) {
+  case spv::OpFUnordLessThan:
+    return invert("OpFOrdGreaterThanEqual");
+  case spv::OpFUnordLessThanEqual:
+    return invert("OpFOrdGreaterThan");
+  case spv::OpFUnordGreaterThan:
+    return invert("OpFOrdLessThanEqual");
+  case spv::OpFUnordGreaterThanEqual:
+    return invert("OpFOrdLessThan");
+  case spv::OpFUnordNotEqual:
+    return invert("OpFOrdEqual");
+  case spv::OpFUnordEqual:
+    return build(
+        "OpLogicalNot",
+        build("OpLogicalOr", {build("OpFOrdLessThan", {a, b}, type),
+                              build("OpFOrdGreaterThan", {a, b}, type)}));
+  case spv::OpIAddCarry: {
+    Value sum = build("OpIAdd", {a, b});
+    return buildPair(sum, buildIsBelow(sum, a));
+  }
+  case spv::OpISubBorrow:
+    return buildPair(build("OpISub", {a, b}), buildIsBelow(a, b));
+  case spv::OpUMulExtended:
+  case spv::OpSMulExtended: {
+    Value high = buildHighProduct(a, b, opcode == spv::OpSMulExtended);
+    return buildPair(build("OpIMul", {a, b}), high);
+  }
+  case spv::OpExtInst:
+    if (getInstruction(op)->name.starts_with("GL.Modf")) {
+      Value whole = build("GL.Trunc", a);
+      return buildTwoResults(build("OpFSub", {a, whole}), whole);
+    }
+    return getInstruction(op)->name.starts_with("GL.Frexp") && getElementTypeOrSelf(a).isF32() ? buildFractionAndExponent(a) : Value();
+  case spv::OpCopyLogical:
+    return buildCopy(a, type);
+  default:
+    return {};
+  }
+}
+
+void Expander::run() {
+  spv::Op opcode = getOpcode(op);
+  if (opcode == spv::OpDemoteToHelperInvocation)
+    buildDiscard();
+  else if (opcode == spv::OpTerminateInvocation)
+    spirv::KillOp::create(builder, loc);
+  else if (op->getNumOperands() == 0 || op->getNumResults() != 1)
+    return;
+  else if (Value replacement = buildReplacement(opcode))
+    op->getResult(0).replaceAllUsesWith(replacement);
+  else
+    return;
+  op->erase();
+}
+
+/// WebGPU reads the workgroup size from LocalSize alone.
+static void fixGroupSize(spirv::ModuleOp module) {
+  SymbolTable symbols(module);
+  SmallVector<std::pair<spirv::EntryPointOp, SmallVector<int32_t>>> sizes;
+  for (auto entry : module.getOps<spirv::EntryPointOp>()) {
+    SmallVector<int32_t> size;
+    for (Attribute component : findGroupSize(module, entry))
+      size.push_back(getDefaultNumber(component, symbols).value_or(1));
+    if (entry.getExecutionModel() == spirv::ExecutionModel::GLCompute)
+      sizes.emplace_back(entry, size);
+  }
+  for (Operation &op : llvm::make_early_inc_range(*module.getBody())) {
+    auto mode = dyn_cast<spirv::ExecutionModeOp>(op);
+    if ((mode && mode.getExecutionMode() == spirv::ExecutionMode::LocalSize) ||
+        getOpcode(&op) == spv::OpExecutionModeId)
+      op.erase();
+    else if (isa<GlobalInstOp>(op))
+      op.removeAttr("built_in");
+  }
+  auto builder = OpBuilder::atBlockEnd(module.getBody());
+  for (auto &[entry, size] : sizes)
+    spirv::ExecutionModeOp::create(builder, entry.getLoc(), entry.getFn(),
+                                   spirv::ExecutionMode::LocalSize,
+                                   builder.getI32ArrayAttr(size));
+}
+
+/// Makes the outputs that choose a layer or a viewport private variables.
+static void dropLayerOutputs(spirv::ModuleOp module) {
+  DenseMap<Attribute, Type> dropped;
+  for (auto variable : module.getOps<spirv::GlobalVariableOp>()) {
+    if (variable.storageClass() != spirv::StorageClass::Output ||
+        (variable.getBuiltIn() != "Layer" &&
+         variable.getBuiltIn() != "ViewportIndex"))
+      continue;
+    emitWarning(variable.getLoc(), "WebGPU has no ")
+        << variable.getBuiltIn()->lower()
+        << " output, so it is dropped: draw to each in a pass of its own";
+    variable.removeBuiltInAttr();
+    variable.setType(spirv::PointerType::get(getPointee(variable.getType()),
+                                             spirv::StorageClass::Private));
+    dropped[FlatSymbolRefAttr::get(variable)] = variable.getType();
+  }
+  if (!dropped.empty())
+    module.walk([&](spirv::AddressOfOp address) {
+      if (Type type = dropped.lookup(address.getVariableAttr()))
+        address.getPointer().setType(cast<spirv::PointerType>(type));
+    });
+}
+
+static void fitInstructions(spirv::ModuleOp module) {
+  // What is left decides the capabilities now.
+  module->removeAttr(capabilitiesAttrName);
+  module->removeAttr(extensionsAttrName);
+  fixGroupSize(module);
+  dropLayerOutputs(module);
+  module.walk([&](Operation *op) {
+    for (StringRef hint :
+         {"non_uniform", "user_semantic", "user_type_google", "counter_buffer"})
+      if (!op->getRawDictionaryAttrs().empty())
+        op->removeDiscardableAttr(hint);
+    if (getOpcode(op) == spv::OpSourceContinued)
+      op->erase();
+    else if (op != module)
+      Expander(module, op).run();
+  });
+}
+
+namespace {
+
+struct FitInstructionsToWebGPU
+    : impl::FitInstructionsToWebGPUBase<FitInstructionsToWebGPU> {
+  void runOnOperation() override {
+    llvm::for_each(getOperation().getOps<spirv::ModuleOp>(), fitInstructions);
+  }
+};
+
+} // namespace
+} // namespace mlir::air

@@ -1,0 +1,41 @@
+#include "AirDialect/SPIRV/Passes.h"
+#include "Transforms/SPIRV/Resources.h"
+
+namespace mlir::air {
+
+#define GEN_PASS_DEF_SPLITCOMBINEDSAMPLERS
+#include "AirDialect/SPIRV/Passes.h.inc"
+
+static LogicalResult splitSamplers(Resources &resources) {
+  DenseMap<Operation *, spirv::GlobalVariableOp> samplers;
+  for (spirv::GlobalVariableOp variable : resources.getVariables()) {
+    Type pointee = getPointee(variable.getType());
+    spirv::ImageType image = getImageType(variable);
+    if (!image || image == stripArrays(pointee) ||
+        image.getDim() == spirv::Dim::Buffer)
+      continue;
+    resources.replace(
+        variable, resources.derive(variable, replaceElement(pointee, image)));
+    Type sampler = getSamplerType(variable.getContext());
+    samplers[variable] =
+        resources.derive(variable, replaceElement(pointee, sampler), "sampler");
+  }
+  for (ResourceUse &use : resources.uses)
+    if (auto sampler = samplers.lookup(use.path.variable);
+        sampler && !use.sampler.variable)
+      use.sampler = {sampler, use.path.indices};
+  return success();
+}
+
+namespace {
+
+struct SplitCombinedSamplers
+    : impl::SplitCombinedSamplersBase<SplitCombinedSamplers> {
+  void runOnOperation() override {
+    if (failed(Resources::edit(getOperation(), splitSamplers)))
+      signalPassFailure();
+  }
+};
+
+} // namespace
+} // namespace mlir::air

@@ -1,0 +1,16 @@
+#version 450
+#extension GL_EXT_nonuniform_qualifier : require
+// Arrays of combined samplers, textures and samplers, with constant and dynamic indices.
+layout(location = 0) in vec2 uv;
+layout(location = 0) out vec4 color;
+layout(binding = 0) uniform sampler2D combined[3];
+layout(binding = 1) uniform texture2D textures[2];
+layout(binding = 2) uniform sampler samplers[2];
+
+vec4 biased(sampler2D from) { return texture(from, uv * 4.0, 1.0); }
+
+void main() {
+  int column = int(gl_FragCoord.x), row = int(gl_FragCoord.y);
+  color = biased(combined[nonuniformEXT(column % 3)]) + texelFetch(combined[2], ivec2(1), 0);
+  color += texture(nonuniformEXT(sampler2D(textures[column & 1], samplers[row & 1])), uv * 1.5);
+}
