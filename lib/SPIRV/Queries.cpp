@@ -118,7 +118,9 @@ Value createConstantInt(OpBuilder &builder, Location loc, Type type,
 }
 
 Value createBitcast(OpBuilder &builder, Location loc, Value value, Type type) {
-  return value.getType() == type ? value : spirv::BitcastOp::create(builder, loc, type, value);
+  return value.getType() == type
+             ? value
+             : spirv::BitcastOp::create(builder, loc, type, value);
 }
 
 std::optional<uint32_t> getDecorationNumber(Operation *op,

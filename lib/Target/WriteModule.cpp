@@ -131,7 +131,8 @@ FailureOr<SPIRVBinary> writeSPIRV(ModuleOp outer, MSLHints *hints) {
     return failure();
   Declarations declarations(module, chooseVersion(module));
   // A type that a pass has replaced may be one that the target rejects.
-  bool keepsUnusedTypes = module->hasAttr(capabilitiesAttrName) && !module->hasAttr(reboundAttrName);
+  bool keepsUnusedTypes = module->hasAttr(capabilitiesAttrName) &&
+                          !module->hasAttr(reboundAttrName);
   for (Operation &op : *module.getBody()) {
     declarations.current = &op;
     if (auto mode = dyn_cast<spirv::ExecutionModeOp>(op))

@@ -30,8 +30,8 @@ private:
   Value buildIsBelow(Value a, Value b);
   Value buildHighProduct(Value a, Value b, bool isSigned);
   Value buildCopy(Value value, Type type);
- Value buildFractionAndExponent(Value x);
- Value buildTwoResults(Value first, Value second);
+  Value buildFractionAndExponent(Value x);
+  Value buildTwoResults(Value first, Value second);
   void buildDiscard();
   Value buildReplacement(spv::Op opcode);
 
@@ -105,14 +105,23 @@ Value Expander::buildTwoResults(Value first, Value second) {
 
 /// Takes a denormal for zero, as WebGPU allows.
 Value Expander::buildFractionAndExponent(Value x) {
-  Type type = op->getNumOperands() == 1 ? cast<spirv::StructType>(op->getResultTypes()[0]).getElementType(1)
-                                        : getPointee(op->getOperand(1).getType());
+  Type type =
+      op->getNumOperands() == 1
+          ? cast<spirv::StructType>(op->getResultTypes()[0]).getElementType(1)
+          : getPointee(op->getOperand(1).getType());
   Value bits = build("OpBitcast", x, type);
-  Value biased = build("OpShiftRightLogical", {build("OpBitwiseAnd", {bits, constant(bits, 0x7f800000)}), constant(bits, 23)});
+  Value biased =
+      build("OpShiftRightLogical",
+            {build("OpBitwiseAnd", {bits, constant(bits, 0x7f800000)}),
+             constant(bits, 23)});
   Value isNormal = buildIsBelow(constant(bits, 0), biased);
-  Value fraction = build("OpBitwiseOr", {build("OpBitwiseAnd", {bits, constant(bits, 0x807fffff)}), constant(bits, 0x3f000000)});
-  return buildTwoResults(build("OpBitcast", build("OpIMul", {fraction, isNormal}), x.getType()),
-                         build("OpIMul", {build("OpISub", {biased, constant(bits, 126)}), isNormal}));
+  Value fraction = build(
+      "OpBitwiseOr", {build("OpBitwiseAnd", {bits, constant(bits, 0x807fffff)}),
+                      constant(bits, 0x3f000000)});
+  return buildTwoResults(
+      build("OpBitcast", build("OpIMul", {fraction, isNormal}), x.getType()),
+      build("OpIMul",
+            {build("OpISub", {biased, constant(bits, 126)}), isNormal}));
 }
 
 /// OpKill ends its block, so it gets a branch that is always taken. WebGPU
@@ -167,7 +176,10 @@ Value Expander::buildReplacement(spv::Op opcode) {
       Value whole = build("GL.Trunc", a);
       return buildTwoResults(build("OpFSub", {a, whole}), whole);
     }
-    return getInstruction(op)->name.starts_with("GL.Frexp") && getElementTypeOrSelf(a).isF32() ? buildFractionAndExponent(a) : Value();
+    return getInstruction(op)->name.starts_with("GL.Frexp") &&
+                   getElementTypeOrSelf(a).isF32()
+               ? buildFractionAndExponent(a)
+               : Value();
   case spv::OpCopyLogical:
     return buildCopy(a, type);
   default:

@@ -119,11 +119,14 @@ static void fitStorageBuffer(Resources &resources, GlobalVariableOp variable,
 static bool readsLayerCount(const ResourceUse &use) {
   spv::Op opcode = getOpcode(use.op);
   if ((opcode != spv::OpImageQuerySize && opcode != spv::OpImageQuerySizeLod) ||
-      getImageType(use.path.variable).getArrayedInfo() != spirv::ImageArrayedInfo::Arrayed)
+      getImageType(use.path.variable).getArrayedInfo() !=
+          spirv::ImageArrayedInfo::Arrayed)
     return false;
   return llvm::any_of(use.op->getUsers(), [](Operation *user) {
-    return (getOpcode(user) != spv::OpCompositeExtract && getOpcode(user) != spv::OpVectorShuffle) ||
-           llvm::any_of(getLiterals(user), [](uint32_t lane) { return lane > 1; });
+    return (getOpcode(user) != spv::OpCompositeExtract &&
+            getOpcode(user) != spv::OpVectorShuffle) ||
+           llvm::any_of(getLiterals(user),
+                        [](uint32_t lane) { return lane > 1; });
   });
 }
 
@@ -131,19 +134,28 @@ static bool readsLayerCount(const ResourceUse &use) {
 static void takeLayerCountsFromHost(Resources &resources) {
   uint32_t freeId = 0;
   for (auto constant : resources.module.getOps<spirv::SpecConstantOp>())
-    freeId = std::max(freeId, getDecorationNumber(constant, Decoration::SpecId).value_or(0) + 1);
+    freeId = std::max(
+        freeId,
+        getDecorationNumber(constant, Decoration::SpecId).value_or(0) + 1);
   DenseMap<Operation *, spirv::SpecConstantOp> counts;
-  for (ResourceUse &use : llvm::make_filter_range(resources.uses, readsLayerCount)) {
+  for (ResourceUse &use :
+       llvm::make_filter_range(resources.uses, readsLayerCount)) {
     GlobalVariableOp variable = use.path.variable;
     Location loc = use.op->getLoc();
     OpBuilder builder(variable);
     spirv::SpecConstantOp &count = counts[variable];
     if (!count) {
-      count = spirv::SpecConstantOp::create(builder, loc, llvm::formatv("{0}_layers_{1}", variable.getSymName(), freeId).str(), builder.getI32IntegerAttr(1));
-      emitWarning(loc, "wgpu cannot count the layers of the texture at binding ") << getBindingName(variable)
-          << ": set the overridable constant " << freeId << " to their number";
-      
-      resources.getLatest(variable)->setAttr(layersAttrName, builder.getI64IntegerAttr(freeId));
+      count = spirv::SpecConstantOp::create(
+          builder, loc,
+          llvm::formatv("{0}_layers_{1}", variable.getSymName(), freeId).str(),
+          builder.getI32IntegerAttr(1));
+      emitWarning(loc,
+                  "wgpu cannot count the layers of the texture at binding ")
+          << getBindingName(variable) << ": set the overridable constant "
+          << freeId << " to their number";
+
+      resources.getLatest(variable)->setAttr(layersAttrName,
+                                             builder.getI64IntegerAttr(freeId));
       decorate(count, Decoration::SpecId, freeId++);
     }
     Value size = use.op->getResult(0);
@@ -151,9 +163,13 @@ static void takeLayerCountsFromHost(Resources &resources) {
     builder.setInsertionPointAfter(use.op);
     SmallVector<Value> lanes;
     for (int32_t lane : {0, 1})
-      lanes.push_back(spirv::CompositeExtractOp::create(builder, loc, size, lane));
-    lanes.push_back(createBitcast(builder, loc, createReference(builder, loc, count), lanes[0].getType()));
-    Value whole = spirv::CompositeConstructOp::create(builder, loc, size.getType(), lanes);
+      lanes.push_back(
+          spirv::CompositeExtractOp::create(builder, loc, size, lane));
+    lanes.push_back(createBitcast(builder, loc,
+                                  createReference(builder, loc, count),
+                                  lanes[0].getType()));
+    Value whole = spirv::CompositeConstructOp::create(builder, loc,
+                                                      size.getType(), lanes);
     for (OpOperand *user : users)
       user->set(whole);
   }
@@ -257,7 +273,7 @@ static LogicalResult fitResources(Resources &resources) {
     }
   }
   takeLayerCountsFromHost(resources);
- if (failed(flattenUniforms(resources, resources.getVariables())) ||
+  if (failed(flattenUniforms(resources, resources.getVariables())) ||
       failed(shareLayout(resources, reflection)))
     return failure();
   setReflection(resources.module, std::move(reflection));
