@@ -1,0 +1,24 @@
+// Past one of these an input is refused. docs/limits.md explains them.
+#ifndef AIRDIALECT_LIMITS_H
+#define AIRDIALECT_LIMITS_H
+
+#include <cstdint>
+
+namespace mlir::air::limits {
+
+constexpr uint64_t fileBytes = uint64_t(2) << 30;
+constexpr uint64_t entries = 1'000'000;
+/// After inlining.
+constexpr uint64_t instructions = 1'000'000;
+/// Of loops, types, constants and metadata.
+constexpr unsigned nesting = 200;
+/// Scalars in a struct, array or vector that is one value.
+constexpr uint64_t valueScalars = 4096;
+constexpr uint64_t variableBytes = 1 << 20;
+constexpr uint64_t constantBytes = 16 << 20;
+/// Arguments, and textures and samplers in argument buffers.
+constexpr uint64_t resources = 65536;
+
+} // namespace mlir::air::limits
+
+#endif // AIRDIALECT_LIMITS_H

@@ -1,0 +1,377 @@
+// The operations of the air dialect.
+include "AirDialect/Dialect.td"
+include "mlir/Dialect/Arith/IR/ArithBase.td"
+include "mlir/IR/OpAsmInterface.td"
+include "mlir/Interfaces/FunctionInterfaces.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+class Air_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Air_Dialect, mnemonic, traits>;
+
+// What depends on other threads claims to write, so that nothing merges or moves it.
+defvar Convergent = MemoryEffects<[MemRead, MemWrite]>;
+defvar HasEffects = DeclareOpInterfaceMethods<MemoryEffectsOpInterface>;
+
+//===-- Structure ---------------------------------------------------------===//
+
+def Air_EntryOp : Air_Op<"entry", [FunctionOpInterface, IsolatedFromAbove]> {
+  let summary = "A kernel, vertex or fragment function";
+  let description = [{
+    Each argument and result has an `air.info` dictionary with the keys that
+    reflection gives it: `kind`, `name`, `slot` and so on. Numbers in the
+    interface are 32 bits wide, or `i1` for a builtin; the body narrows them.
+  }];
+  let arguments = (ins SymbolNameAttr:$sym_name,
+                       TypeAttrOf<FunctionType>:$function_type,
+                       Air_Stage:$stage,
+                       OptionalAttr<I32Attr>:$max_threads,
+                       UnitAttr:$early_fragment_tests,
+                       OptionalAttr<DictArrayAttr>:$arg_attrs,
+                       OptionalAttr<DictArrayAttr>:$res_attrs);
+  let regions = (region MinSizedRegion<1>:$body);
+  let hasCustomAssemblyFormat = 1;
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    Region *getCallableRegion() { return &getBody(); }
+    ArrayRef<Type> getArgumentTypes() { return getFunctionType().getInputs(); }
+    ArrayRef<Type> getResultTypes() { return getFunctionType().getResults(); }
+  }];
+}
+
+def Air_ReturnOp : Air_Op<"return", [Pure, Terminator, HasParent<"EntryOp">]> {
+  let summary = "Ends the thread with the stage's outputs";
+  let arguments = (ins Variadic<Air_Number>:$values);
+  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+  let hasVerifier = 1;
+}
+
+def Air_IfOp : Air_Op<"if", [RecursiveMemoryEffects, NoRegionArguments]> {
+  let summary = "Runs one of two regions; threads meet again after it";
+  let arguments = (ins I1:$condition);
+  let results = (outs Variadic<Air_Value>:$results);
+  let regions = (region SizedRegion<1>:$thenRegion, SizedRegion<1>:$elseRegion);
+  let assemblyFormat = [{
+    $condition (`->` type($results)^)? $thenRegion `else` $elseRegion attr-dict
+  }];
+  let hasRegionVerifier = 1;
+}
+
+def Air_YieldOp : Air_Op<"yield", [Pure, Terminator, HasParent<"IfOp">]> {
+  let summary = "Gives the results of an `air.if`";
+  let arguments = (ins Variadic<Air_Value>:$values);
+  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+}
+
+def Air_LoopOp : Air_Op<"loop", [RecursiveMemoryEffects]> {
+  let summary = "Runs its body at least once; threads meet again after it";
+  let description = [{
+    The values of `air.repeat` are the body's next arguments while its condition
+    holds, and then the loop's results.
+  }];
+  let arguments = (ins Variadic<Air_Value>:$initial);
+  let results = (outs Variadic<Air_Value>:$results);
+  let regions = (region SizedRegion<1>:$body);
+  let assemblyFormat = [{
+    `(` $initial `)` `:` functional-type($initial, $results) $body attr-dict
+  }];
+  let hasRegionVerifier = 1;
+}
+
+def Air_RepeatOp : Air_Op<"repeat", [Pure, Terminator, HasParent<"LoopOp">]> {
+  let summary = "Ends an iteration of an `air.loop`";
+  let arguments = (ins I1:$condition, Variadic<Air_Value>:$values);
+  let assemblyFormat = "$condition attr-dict (`with` $values^ `:` type($values))?";
+}
+
+//===-- Values ------------------------------------------------------------===//
+
+def Air_UndefOp : Air_Op<"undef", [Pure]> {
+  let summary = "A value that no thread uses";
+  let results = (outs Air_Value:$result);
+  let assemblyFormat = "attr-dict `:` type($result)";
+}
+
+def Air_ComposeOp : Air_Op<"compose", [Pure, TypesMatchWith<
+    "one operand per lane", "result", "lanes",
+    "SmallVector<Type>(cast<VectorType>($_self).getNumElements(), "
+    "cast<VectorType>($_self).getElementType())", "llvm::equal">]> {
+  let summary = "Makes a vector of its lanes";
+  let arguments = (ins Variadic<Air_Scalar>:$lanes);
+  let results = (outs Air_Vector:$result);
+  let assemblyFormat = "$lanes attr-dict `:` type($result)";
+}
+
+def Air_ExtractOp : Air_Op<"extract", [Pure, TypesMatchWith<
+    "the result is a lane", "vector", "result",
+    "cast<VectorType>($_self).getElementType()">]> {
+  let summary = "Gives one lane of a vector";
+  let arguments = (ins Air_Vector:$vector, I32Attr:$lane);
+  let results = (outs Air_Scalar:$result);
+  let assemblyFormat = "$vector `[` $lane `]` attr-dict `:` type($vector)";
+  let hasVerifier = 1;
+}
+
+def Air_MathOp : Air_Op<"math", [Pure]> {
+  let summary = "A function of Metal's standard library";
+  let description = [{
+    `Math.def` lists the functions. One that is `fast` may be the device's own
+    instruction, with that instruction's precision and domain.
+  }];
+  let arguments = (ins StrAttr:$function, Variadic<Air_Number>:$inputs, UnitAttr:$fast);
+  let results = (outs Air_Number:$result);
+  let assemblyFormat = [{
+    (`fast` $fast^)? $function `(` $inputs `)` attr-dict `:` functional-type($inputs, $result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Air_BuiltinOp : Air_Op<"builtin", [Pure]> {
+  let summary = "Reads a builtin input that need not be an argument";
+  let arguments = (ins StrAttr:$builtin);
+  let results = (outs Air_Number:$result);
+  let assemblyFormat = "$builtin attr-dict `:` type($result)";
+}
+
+def Air_FunctionConstantOp : Air_Op<"function_constant", [Pure]> {
+  let summary = "A function constant that stays open, or whether it is `defined`";
+  let arguments = (ins I32Attr:$index, StrAttr:$constant_name, StrAttr:$type_name,
+                       UnitAttr:$required, UnitAttr:$defined);
+  let results = (outs Air_Number:$result);
+  let assemblyFormat = [{
+    (`defined` $defined^)? $index $constant_name attr-dict `:` type($result)
+  }];
+}
+
+//===-- Pointers and handles ----------------------------------------------===//
+
+def Air_NullOp : Air_Op<"null", [Pure]> {
+  let summary = "The null pointer or handle";
+  let results = (outs Air_Reference:$result);
+  let assemblyFormat = "attr-dict `:` type($result)";
+}
+
+def Air_VariableOp : Air_Op<"variable"> {
+  let summary = "Thread, threadgroup or constant memory";
+  let description = [{
+    It has `size` bytes, or that many for each thread of the group if it is
+    `per_thread`. `data` is the content of a constant.
+  }];
+  let arguments = (ins I32Attr:$size, UnitAttr:$per_thread,
+                       OptionalAttr<DenseI8ArrayAttr>:$data);
+  let results = (outs Res<Air_Pointer, "", [MemAlloc]>:$result);
+  let assemblyFormat = "$size attr-dict `:` qualified(type($result))";
+  let hasVerifier = 1;
+}
+
+def Air_AddressZeroOp : Air_Op<"address_zero", [Pure]> {
+  let summary = "The pointer whose offsets are device addresses";
+  let results = (outs Air_Pointer:$result);
+  let assemblyFormat = "attr-dict `:` qualified(type($result))";
+}
+
+def Air_SamplerOp : Air_Op<"sampler", [Pure]> {
+  let summary = "A constexpr sampler, with AIR's two words of state";
+  let arguments = (ins I64Attr:$state, I64Attr:$extra_state);
+  let results = (outs Air_Sampler:$result);
+  let assemblyFormat = "$state `,` $extra_state attr-dict";
+}
+
+def Air_OffsetOp : Air_Op<"offset", [Pure, AllTypesMatch<["base", "result"]>]> {
+  let summary = "Moves a pointer by bytes, or a handle within its array";
+  let description = "It moves by `index * stride`; the index is signed.";
+  let arguments = (ins Air_Reference:$base, AnySignlessInteger:$index, I64Attr:$stride);
+  let results = (outs Air_Reference:$result);
+  let assemblyFormat = [{
+    $base `[` $index `*` $stride `]` attr-dict `:` type($base) `,` type($index)
+  }];
+}
+
+def Air_CompareOp : Air_Op<"compare", [Pure, SameTypeOperands]> {
+  let summary = "Compares two pointers or handles";
+  let arguments = (ins Arith_CmpIPredicateAttr:$predicate, Air_Reference:$lhs,
+                       Air_Reference:$rhs);
+  let results = (outs I1:$result);
+  let assemblyFormat = "$predicate `,` $lhs `,` $rhs attr-dict `:` type($lhs)";
+}
+
+def Air_ToIntegerOp : Air_Op<"to_integer", [Pure]> {
+  let summary = "The 8 bytes of a pointer or handle";
+  let arguments = (ins Air_Reference:$input);
+  let results = (outs I64:$result);
+  let assemblyFormat = "$input attr-dict `:` type($input)";
+}
+
+def Air_FromIntegerOp : Air_Op<"from_integer", [Pure]> {
+  let summary = "The pointer or handle that 8 bytes stand for";
+  let arguments = (ins I64:$input);
+  let results = (outs Air_Reference:$result);
+  let assemblyFormat = "$input attr-dict `:` type($result)";
+}
+
+def Air_InBoundsOp : Air_Op<"in_bounds", [Pure]> {
+  let summary = "Whether `size` bytes at a pointer lie inside its object";
+  let arguments = (ins Air_Pointer:$pointer, I32Attr:$size);
+  let results = (outs I1:$result);
+  let assemblyFormat = "$pointer `,` $size attr-dict `:` qualified(type($pointer))";
+}
+
+def Air_LengthOp : Air_Op<"length", [Pure]> {
+  let summary = "The bytes of a threadgroup buffer that the host sizes";
+  let arguments = (ins Air_Pointer:$root);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$root attr-dict `:` qualified(type($root))";
+}
+
+//===-- Memory ------------------------------------------------------------===//
+
+def Air_LoadOp : Air_Op<"load", [HasEffects]> {
+  let summary = "Reads a value of any type at a byte position";
+  let description = [{
+    With a `word` index the pointer is a root, seen as an array of the result's
+    type. The index into `air.address_zero` is an address.
+  }];
+  let arguments = (ins Air_Pointer:$pointer, Optional<AnySignlessInteger>:$word,
+                       I32Attr:$align, UnitAttr:$is_volatile, UnitAttr:$coherent);
+  let results = (outs Air_Value:$result);
+  let assemblyFormat = [{
+    $pointer (`[` $word^ `:` type($word) `]`)? `align` $align attr-dict
+    `:` qualified(type($pointer)) `,` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Air_StoreOp : Air_Op<"store", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Writes a value of any type at a byte position";
+  let description = "A `word` index is as in `air.load`.";
+  let arguments = (ins Air_Pointer:$pointer, Optional<AnySignlessInteger>:$word,
+                       Air_Value:$value, I32Attr:$align, UnitAttr:$is_volatile,
+                       UnitAttr:$coherent);
+  let assemblyFormat = [{
+    $value `,` $pointer (`[` $word^ `:` type($word) `]`)? `align` $align attr-dict
+    `:` qualified(type($pointer)) `,` type($value)
+  }];
+  let hasVerifier = 1;
+}
+
+def Air_AtomicOp : Air_Op<"atomic", [MemoryEffects<[MemRead, MemWrite]>,
+                                     AttrSizedOperandSegments]> {
+  let summary = "A relaxed atomic operation, which gives the old value";
+  let description = [{
+    `load` takes no input, `compare_exchange` the new value and then the expected
+    one, and the others one. The result of `store` means nothing. A `word` index
+    is as in `air.load`.
+  }];
+  let arguments = (ins Air_Combine:$kind, Air_Pointer:$pointer,
+                       Optional<AnySignlessInteger>:$word, Variadic<Air_Scalar>:$inputs);
+  let results = (outs AnyTypeOf<[I32, I64, F32]>:$result);
+  let assemblyFormat = [{
+    $kind $pointer (`[` $word^ `:` type($word) `]`)? `(` $inputs `)` attr-dict
+    `:` qualified(type($pointer)) `,` functional-type($inputs, $result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Air_BarrierOp : Air_Op<"barrier", [Convergent]> {
+  let summary = "Waits for the threads that reach it together";
+  let description = [{
+    It orders threadgroup memory, and device memory (1) and textures (4) as `flags` say.
+  }];
+  let arguments = (ins Air_Scope:$scope, I32Attr:$flags);
+  let assemblyFormat = "$scope `flags` $flags attr-dict";
+}
+
+def Air_FenceOp : Air_Op<"fence", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Orders device memory (1), threadgroup memory (2) and textures (4)";
+  let arguments = (ins Air_Scope:$scope, I32Attr:$flags);
+  let assemblyFormat = "$scope `flags` $flags attr-dict";
+}
+
+//===-- SIMD-groups -------------------------------------------------------===//
+
+def Air_ShuffleOp : Air_Op<"shuffle", [Convergent]> {
+  let summary = "Reads a value from other lanes of the SIMD-group";
+  let description = [{
+    There is one result for each lane, which is below 32. A lane that is not active
+    gives zero; `all_active` promises that there is none.
+  }];
+  let arguments = (ins Air_Word:$value, Variadic<I32>:$lanes, UnitAttr:$all_active);
+  let results = (outs Variadic<Air_Word>:$results);
+  let assemblyFormat = "$value `from` $lanes attr-dict `:` type($value) `->` type($results)";
+  let hasVerifier = 1;
+}
+
+def Air_ScanOp : Air_Op<"scan", [Convergent, SameOperandsAndResultType]> {
+  let summary = "Combines the values of the active lanes: all, or those up to this one";
+  let arguments = (ins Air_Combine:$kind, Air_Extent:$extent, Air_Word:$value);
+  let results = (outs Air_Word:$result);
+  let assemblyFormat = "$kind $extent $value attr-dict `:` type($value)";
+  let hasVerifier = 1;
+}
+
+def Air_BallotOp : Air_Op<"ballot", [Convergent]> {
+  let summary = "One bit for each active lane whose operand is true";
+  let arguments = (ins I1:$value);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$value attr-dict";
+}
+
+defvar Air_Cells = FixedVectorOfLengthAndType<[2], [F16, BF16, F32]>;
+
+def Air_MatrixMultiplyOp : Air_Op<"matrix_multiply", [Convergent]> {
+  let summary = "`a * b + c` on 8x8 matrices, of which each lane holds two cells";
+  let arguments = (ins Air_Cells:$a, Air_Cells:$b, Air_Cells:$c);
+  let results = (outs Air_Cells:$result);
+  let assemblyFormat = "operands attr-dict `:` functional-type(operands, $result)";
+}
+
+//===-- Graphics ----------------------------------------------------------===//
+
+def Air_TextureOp : Air_Op<"texture", [HasEffects, AttrSizedOperandSegments]> {
+  let summary = "Samples, reads, writes or measures a texture";
+  let description = [{
+    Texels are four 32-bit lanes; a comparison's and an atomic's are one. The
+    `layer` of a cube that is read or written counts faces. `level` is the sample
+    of a multisampled texture. `size` gives the sizes and then the layers, and
+    `lod` the clamped and the unclamped level.
+  }];
+  let arguments = (ins Air_TextureVerb:$verb, Air_Texture:$texture,
+                       Optional<Air_Sampler>:$sampler, Optional<Air_Number>:$coordinate,
+                       Optional<I32>:$layer, Optional<F32>:$reference,
+                       Optional<Air_Number>:$offset, Optional<F32>:$bias,
+                       Optional<Air_Word>:$level, Optional<F32>:$min_level,
+                       Variadic<Air_Number>:$gradients, Variadic<Air_Number>:$inputs,
+                       OptionalAttr<I32Attr>:$component, OptionalAttr<Air_Combine>:$kind);
+  let results = (outs Optional<Air_Number>:$result);
+  let assemblyFormat = [{
+    $verb ($kind^)? $texture oilist(
+        `with` $sampler | `at` $coordinate | `layer` $layer | `reference` $reference
+      | `offset` $offset | `bias` $bias | `level` $level | `min_level` $min_level
+      | `gradients` `(` $gradients `)` | `inputs` `(` $inputs `)`)
+    attr-dict `:` functional-type(operands, results)
+  }];
+  let hasVerifier = 1;
+}
+
+def Air_DerivativeOp : Air_Op<"derivative", [Convergent, SameOperandsAndResultType]> {
+  let summary = "The difference of a value across the quad";
+  let arguments = (ins Air_Direction:$direction, Air_Number:$value);
+  let results = (outs Air_Number:$result);
+  let assemblyFormat = "$direction $value attr-dict `:` type($value)";
+}
+
+def Air_InterpolateOp : Air_Op<"interpolate", [Pure, AllTypesMatch<["varying", "result"]>]> {
+  let summary = "Evaluates a varying argument away from the pixel's centre";
+  let description = "`where` is a sample's number, or an offset from the centre.";
+  let arguments = (ins Air_Site:$site, Air_Number:$varying, Optional<Air_Number>:$where);
+  let results = (outs Air_Number:$result);
+  let assemblyFormat = [{
+    $varying `at` $site ($where^ `:` type($where))? attr-dict `->` type($varying)
+  }];
+  let hasVerifier = 1;
+}
+
+def Air_DiscardOp : Air_Op<"discard", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Drops the fragment; the thread runs on without side effects";
+  let assemblyFormat = "attr-dict";
+}

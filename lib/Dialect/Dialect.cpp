@@ -1,0 +1,104 @@
+#include "AirDialect/Dialect.h"
+#include "AirDialect/Options.h"
+
+#include "mlir/IR/DialectImplementation.h"
+
+#include "AirDialect/Dialect.cpp.inc"
+#include "AirDialect/Enums.cpp.inc"
+#define GET_TYPEDEF_CLASSES
+#include "AirDialect/Types.cpp.inc"
+
+namespace mlir::air {
+
+void AirDialect::initialize() {
+  addTypes<
+#define GET_TYPEDEF_LIST
+#include "AirDialect/Types.cpp.inc"
+      >();
+  addOperations<
+#define GET_OP_LIST
+#include "AirDialect/Ops.cpp.inc"
+      >();
+}
+
+LogicalResult AirDialect::verifyOperationAttribute(Operation *op,
+                                                   NamedAttribute attribute) {
+  if (attribute.getName() != Options::attributeName)
+    return success();
+  auto list = dyn_cast<ArrayAttr>(attribute.getValue());
+  if (!list || !llvm::all_of(list, llvm::IsaPred<StringAttr>))
+    return op->emitError("air.options must be a list of strings");
+  Options options;
+  for (StringRef setting : list.getAsValueRange<StringAttr>())
+    if (llvm::Error error = options.set(setting))
+      return op->emitError("in air.options: ") << toString(std::move(error));
+  return success();
+}
+
+bool TextureType::isArray() const {
+  return stringifyShape(getShape()).ends_with("array");
+}
+bool TextureType::isCube() const {
+  return getShape() == Shape::Cube || getShape() == Shape::CubeArray;
+}
+bool TextureType::isMultisampled() const {
+  return stringifyShape(getShape()).contains("_ms");
+}
+unsigned TextureType::getRank() const {
+  if (getShape() <= Shape::D1Array || getShape() == Shape::Buffer)
+    return 1;
+  return getShape() == Shape::D3 ? 3 : 2;
+}
+
+const MathFunction *findMathFunction(StringRef name) {
+  static constexpr MathFunction rows[] = {
+#define AIR_MATH(name, operands, kind, instruction)                            \
+  {name, operands, MathFunction::kind, instruction},
+#include "AirDialect/Math.def"
+#undef AIR_MATH
+  };
+  const MathFunction *found = llvm::find_if(
+      rows, [&](const MathFunction &row) { return row.name == name; });
+  return found == std::end(rows) ? nullptr : found;
+}
+
+unsigned getLanes(Type type) {
+  auto vector = dyn_cast<VectorType>(type);
+  return vector ? vector.getShape()[0] : 1;
+}
+
+unsigned getBits(Type type) {
+  if (auto integer = dyn_cast<IntegerType>(type))
+    return integer.getWidth();
+  if (auto vector = dyn_cast<VectorType>(type))
+    return getBits(vector.getElementType());
+  return isReference(type) ? 64 : type.getIntOrFloatBitWidth();
+}
+
+unsigned getBytes(Type type) {
+  return llvm::divideCeil(getLanes(type) * getBits(type), 8);
+}
+
+Type withLanes(Type element, unsigned lanes) {
+  return lanes == 1 ? element : VectorType::get(lanes, element);
+}
+
+Type withElement(Type like, Type element) {
+  return withLanes(element, getLanes(like));
+}
+
+bool isSimd(Operation *op) {
+  if (auto barrier = dyn_cast<BarrierOp>(op))
+    return barrier.getScope() == Scope::Simdgroup;
+  return isa<ShuffleOp, ScanOp, BallotOp, MatrixMultiplyOp>(op);
+}
+
+bool isConvergent(Operation *op) {
+  if (auto texture = dyn_cast<TextureOp>(op))
+    return texture.getVerb() == TextureVerb::Lod ||
+           (texture.getVerb() == TextureVerb::Sample && !texture.getLevel() &&
+            texture.getGradients().empty());
+  return isSimd(op) || isa<BarrierOp, DerivativeOp>(op);
+}
+
+} // namespace mlir::air

@@ -1,0 +1,252 @@
+#include "Dialect/Emitter.h"
+
+namespace mlir::air {
+
+void Emitter::before(Operation *op) {
+  setInsertionPoint(op);
+  loc = op->getLoc();
+}
+
+void Emitter::after(Value value) {
+  setInsertionPointAfterValue(value);
+  loc = value.getLoc();
+}
+
+void Emitter::atTop() { setInsertionPointToStart(&entry.front()); }
+
+Term Emitter::constant(TypedAttr value) {
+  Value &known = constants[value];
+  if (!known) {
+    InsertionGuard restore(*this);
+    atTop();
+    known = arith::ConstantOp::create(*this, entry.getLoc(), value);
+  }
+  return {*this, known};
+}
+
+Term Emitter::constant(Type type, Operand literal) {
+  if (literal.value)
+    return {*this, literal.value};
+  if (auto integer = dyn_cast<IntegerType>(type)) {
+    Value &known = integers[{type, literal.integer}];
+    if (!known)
+      known = constant(IntegerAttr::get(
+          type,
+          APInt(64, literal.integer, true).sextOrTrunc(integer.getWidth())));
+    return {*this, known};
+  }
+  auto vector = dyn_cast<VectorType>(type);
+  if (!vector)
+    return constant(FloatAttr::get(type, literal.real));
+  return compose(
+      Values(getLanes(type), constant(vector.getElementType(), literal)));
+}
+
+Term Emitter::zero(Type type) {
+  return isReference(type) ? term<NullOp>(type) : constant(type, 0);
+}
+
+Term Emitter::undef(Type type) {
+  Value &known = undefs[type];
+  if (!known) {
+    InsertionGuard restore(*this);
+    atTop();
+    known = UndefOp::create(*this, entry.getLoc(), type);
+  }
+  return {*this, known};
+}
+
+Term Emitter::compose(ValueRange lanes) {
+  if (lanes.size() == 1)
+    return {*this, lanes[0]};
+  auto type = VectorType::get(lanes.size(), lanes[0].getType());
+  SmallVector<Attribute> known;
+  auto first = lanes[0].getDefiningOp<ExtractOp>();
+  bool isWhole = first && first.getVector().getType() == type;
+  for (auto [index, lane] : llvm::enumerate(lanes)) {
+    if (auto constant = lane.getDefiningOp<arith::ConstantOp>())
+      known.push_back(constant.getValue());
+    auto extract = lane.getDefiningOp<ExtractOp>();
+    isWhole = isWhole && extract && extract.getLane() == index &&
+              extract.getVector() == first.getVector();
+  }
+  if (isWhole)
+    return {*this, first.getVector()};
+  if (known.size() == lanes.size())
+    return constant(DenseElementsAttr::get(type, known));
+  return term<ComposeOp>(type, lanes);
+}
+
+Term Emitter::mapLanes(unsigned count, function_ref<Value(unsigned)> lane) {
+  Values lanes;
+  for (unsigned index : llvm::seq(count))
+    lanes.push_back(lane(index));
+  return compose(lanes);
+}
+
+Term Emitter::assemble(ValueRange parts, Type type, unsigned bitOffset) {
+  Type element = getElementTypeOrSelf(type);
+  unsigned width = getBits(element);
+  if (bitOffset == 0 && getLanes(parts[0].getType()) == getLanes(type) &&
+      getBits(parts[0].getType()) == width)
+    return (*this)(parts[0]).as(element);
+
+  // The part and the lane in it that hold the next bit, and where that starts.
+  unsigned part = 0, lane = 0, start = 0;
+  return mapLanes(getLanes(type), [&](unsigned index) {
+    unsigned low = bitOffset + index * width, high = low + width;
+    Term result = constant(getIntegerType(width), 0);
+    while (part < parts.size() && start < high) {
+      Term source(*this, parts[part]);
+      unsigned end = start + source.bits();
+      if (end > low) {
+        Term bits = source[lane].asInteger();
+        result = result | (start < low ? (bits >> (low - start)).resize(width)
+                                       : bits.resize(width) << (start - low));
+      }
+      if (end > high)
+        break;
+      start = end;
+      if (++lane == getLanes(source.getType()))
+        lane = 0, ++part;
+    }
+    return result.as(element);
+  });
+}
+
+Term Emitter::math(StringRef function, ValueRange inputs, Type result) {
+  return term<MathOp>(result ? result : inputs[0].getType(), function, inputs,
+                      /*fast=*/false);
+}
+
+Term Emitter::combine(Combine kind, Value lhs, Value rhs) {
+  Term a(*this, lhs);
+  switch (kind) {
+  case Combine::Add:
+    return a + rhs;
+  case Combine::Sub:
+    return a - rhs;
+  case Combine::Mul:
+    return a * rhs;
+  case Combine::And:
+    return a & rhs;
+  case Combine::Or:
+    return a | rhs;
+  case Combine::Xor:
+    return a ^ rhs;
+  case Combine::Min:
+  case Combine::UMin:
+    return a.min(rhs, kind == Combine::Min);
+  case Combine::Max:
+  case Combine::UMax:
+    return a.max(rhs, kind == Combine::Max);
+  default:
+    return {*this, rhs};
+  }
+}
+
+Term Emitter::identity(Combine kind, Type type) {
+  if (kind == Combine::Min || kind == Combine::Max) {
+    bool isMin = kind == Combine::Min;
+    if (type.isF32())
+      return constant(type, isMin ? HUGE_VAL : -HUGE_VAL);
+    return constant(type, isMin ? INT32_MAX : INT32_MIN);
+  }
+  if (kind == Combine::And || kind == Combine::UMin)
+    return constant(type, -1);
+  return constant(type, int(kind == Combine::Mul));
+}
+
+Term Emitter::builtin(StringRef name, unsigned lanes) {
+  return term<BuiltinOp>(withLanes(getI32Type(), lanes), name);
+}
+
+Term Emitter::offset(Value base, Operand index, int64_t stride) {
+  Term position = constant(getI64Type(), index);
+  if (matchInteger(position) == 0)
+    return {*this, base};
+  return term<OffsetOp>(base.getType(), base, Value(position), stride);
+}
+
+Term Emitter::load(Type type, Value pointer, unsigned align) {
+  return term<LoadOp>(type, pointer, Value(), align);
+}
+
+void Emitter::store(Value value, Value pointer, unsigned align) {
+  make<StoreOp>(pointer, Value(), value, align);
+}
+
+Term Emitter::variable(Space space, unsigned bytes) {
+  InsertionGuard restore(*this);
+  atTop();
+  return term<VariableOp>(PointerType::get(context, space), bytes,
+                          /*per_thread=*/false, DenseI8ArrayAttr());
+}
+
+Values Emitter::branch(Value condition, Arm then, Arm otherwise) {
+  std::optional<int64_t> known = matchInteger(condition);
+  if (known && (*known || otherwise))
+    return *known ? then() : otherwise();
+  // The result types are only known once an arm is built.
+  Block *arms[] = {new Block, new Block};
+  Values results;
+  {
+    InsertionGuard restore(*this);
+    setInsertionPointToEnd(arms[0]);
+    results = then();
+    make<YieldOp>(results);
+    setInsertionPointToEnd(arms[1]);
+    if (otherwise)
+      results = otherwise();
+    else
+      for (Value &result : results)
+        result = zero(result.getType());
+    make<YieldOp>(results);
+  }
+  auto op = make<IfOp>(TypeRange(ValueRange(results)), condition);
+  op.getThenRegion().push_back(arms[0]);
+  op.getElseRegion().push_back(arms[1]);
+  return op.getResults();
+}
+
+void Emitter::when(Value condition, function_ref<void()> then) {
+  branch(condition, [&] {
+    then();
+    return Values();
+  });
+}
+
+Values Emitter::loop(ValueRange initial, function_ref<Value(Values &)> body) {
+  auto op = make<LoopOp>(TypeRange(initial), initial);
+  InsertionGuard restore(*this);
+  Block *block = createBlock(&op.getBody(), {}, TypeRange(initial),
+                             SmallVector<Location>(initial.size(), loc));
+  Values values(block->args_begin(), block->args_end());
+  Value repeats = body(values);
+  make<RepeatOp>(repeats, values);
+  return op.getResults();
+}
+
+void Emitter::forRange(Value first, Value end, Operand step,
+                       function_ref<void(Term)> body) {
+  when((*this)(first).lt(end), [&] {
+    loop(first, [&](Values &index) {
+      body((*this)(index[0]));
+      index[0] = (*this)(index[0]) + step;
+      return (*this)(index[0]).lt(end);
+    });
+  });
+}
+
+void Emitter::guard(Operation *op, Value condition) {
+  if (matchInteger(condition) == -1)
+    return;
+  before(op);
+  Values results =
+      branch(condition, [&] { return Values(clone(*op)->getResults()); });
+  op->replaceAllUsesWith(results);
+  setInsertionPointAfter(op);
+  op->erase();
+}
+
+} // namespace mlir::air

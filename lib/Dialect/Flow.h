@@ -1,0 +1,39 @@
+// How values move through branches, ifs, loops and selects.
+#ifndef AIR_DIALECT_FLOW_H
+#define AIR_DIALECT_FLOW_H
+
+#include "AirDialect/Dialect.h"
+
+namespace mlir::air {
+
+/// Visits the values that an operand is passed on to, unchanged.
+void forEachDestination(OpOperand &use, function_ref<void(Value)> visit);
+
+/// Visits the operands that are passed on to a value, unchanged.
+void forEachSource(Value value, function_ref<void(OpOperand &)> visit);
+
+/// Whether the value is a block argument, a select or the result of an if or a
+/// loop, and not an argument of the entry.
+bool isMerge(Value value);
+
+/// The ops of an entry, each after those that define its operands and before
+/// those nested in it.
+SmallVector<Operation *> listOps(EntryOp entry);
+
+template <typename... Ops> SmallVector<Operation *> listOpsOf(EntryOp entry) {
+  SmallVector<Operation *> ops = listOps(entry);
+  llvm::erase_if(ops, [](Operation *op) { return !isa<Ops...>(op); });
+  return ops;
+}
+
+/// Whether an op without regions only computes its results from its operands.
+bool isPlain(Operation *op);
+
+/// Removes the ops and the merged values on which no effect depends.
+void removeDeadCode(EntryOp entry);
+
+void replaceOp(Operation *op, ValueRange results);
+
+} // namespace mlir::air
+
+#endif // AIR_DIALECT_FLOW_H
