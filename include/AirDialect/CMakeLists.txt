@@ -7,3 +7,5 @@ air_tablegen(AirDialectGen Ops.td
   "Ops.h.inc -gen-op-decls" "Ops.cpp.inc -gen-op-defs" "dialect.md -gen-dialect-doc -dialect=air")
 air_tablegen(AirEnumsGen Dialect.td "Enums.h.inc -gen-enum-decls" "Enums.cpp.inc -gen-enum-defs")
 add_dependencies(AirDialectGen AirEnumsGen)
+air_tablegen(AirPassesGen Passes.td "Passes.h.inc -gen-pass-decls -name=Air" "passes.md -gen-pass-doc")
+add_dependencies(AirDialectGen AirPassesGen)

@@ -70,7 +70,7 @@ public:
   std::optional<int64_t> number(StringRef key) const;
   bool has(StringRef key) const { return bool(fields.get(key)); }
   Attribute get(StringRef key) const { return fields.get(key); }
-  SmallVector<Info> list(StringRef key) const;
+  std::vector<Info> list(StringRef key) const;
   bool is(StringRef kind) const { return text("kind") == kind; }
 
   Info &set(StringRef key, Attribute value);

@@ -29,7 +29,8 @@ enum class Feature {
   Storage16,
   BufferAddresses,
   FloatAtomics,
-  Int64Atomics
+  Int64Atomics,
+  FloatControls
 };
 
 llvm::StringRef getName(Target target);

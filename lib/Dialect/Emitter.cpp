@@ -8,8 +8,26 @@ void Emitter::before(Operation *op) {
 }
 
 void Emitter::after(Value value) {
-  setInsertionPointAfterValue(value);
+  if (isa<BlockArgument>(value) && value.getParentBlock() == &entry.front())
+    afterPrologue();
+  else
+    setInsertionPointAfterValue(value);
   loc = value.getLoc();
+}
+
+void Emitter::afterPrologue() {
+  // Constants are added at the top, so the first one stays the last.
+  if (!prologueEnd)
+    i32(0);
+  setInsertionPointAfter(prologueEnd);
+}
+
+Term Emitter::inPrologue(function_ref<Value()> emit) {
+  InsertionGuard restore(*this);
+  afterPrologue();
+  Value value = emit();
+  prologueEnd = &*std::prev(getInsertionPoint());
+  return {*this, value};
 }
 
 void Emitter::atTop() { setInsertionPointToStart(&entry.front()); }
@@ -20,6 +38,8 @@ Term Emitter::constant(TypedAttr value) {
     InsertionGuard restore(*this);
     atTop();
     known = arith::ConstantOp::create(*this, entry.getLoc(), value);
+    if (!prologueEnd)
+      prologueEnd = known.getDefiningOp();
   }
   return {*this, known};
 }
@@ -247,6 +267,30 @@ void Emitter::guard(Operation *op, Value condition) {
   op->replaceAllUsesWith(results);
   setInsertionPointAfter(op);
   op->erase();
+}
+
+constexpr int smallFloatBias = 127 - 15;
+
+Term encodeSmallFloat(Term magnitude, unsigned mantissaBits) {
+  unsigned dropped = 23 - mantissaBits, infinity = 31 << mantissaBits;
+  Term bits = magnitude.asInteger();
+  Term rounding = (bits >> dropped & 1) + ((1 << (dropped - 1)) - 1);
+  Term normal = (bits - (smallFloatBias << 23) + rounding) >> dropped;
+  Term subnormal = (magnitude * std::ldexp(1, 14 + mantissaBits))
+                       .fast("rint")
+                       .toInteger(32, /*isSigned=*/false);
+  Term number = bits.lt((smallFloatBias + 1) << 23)
+                    .select(subnormal, normal.min(infinity));
+  return bits.gt(0x7F800000).select(infinity | 1 << (mantissaBits - 1), number);
+}
+
+Term decodeSmallFloat(Term code, unsigned mantissaBits) {
+  Term exponent = code >> mantissaBits;
+  Term bias = exponent.eq(31).select(code.like(2 * smallFloatBias << 23),
+                                     smallFloatBias << 23);
+  return exponent.eq(0).select(
+      code.toF32() * std::ldexp(1, -14 - int(mantissaBits)),
+      ((code << (23 - mantissaBits)) + bias).asF32());
 }
 
 } // namespace mlir::air

@@ -28,6 +28,7 @@ public:
   Term operator+(Operand other) const;
   Term operator-(Operand other) const;
   Term operator*(Operand other) const;
+  /// Of floats, only as precise as the device's division.
   Term operator/(Operand other) const;
   Term operator&(Operand other) const;
   Term operator|(Operand other) const;
@@ -96,7 +97,8 @@ public:
   Term operator()(Value value) { return {*this, value}; }
   void before(Operation *op);
   void after(Value value);
-  void atTop();
+  /// Emits a value that depends on arguments alone where all code can use it.
+  Term inPrologue(function_ref<Value()> emit);
 
   template <typename Op, typename... Args> Op make(Args &&...args) {
     return Op::create(*this, loc, std::forward<Args>(args)...);
@@ -147,10 +149,19 @@ public:
   EntryOp entry;
 
 private:
+  void atTop();
+  void afterPrologue();
+
+  Operation *prologueEnd = nullptr;
   DenseMap<Attribute, Value> constants;
   DenseMap<std::pair<Type, int64_t>, Value> integers;
   DenseMap<Type, Value> undefs;
 };
+
+/// A float with five exponent bits and no sign, as in half, in an i32. Encoding
+/// rounds to nearest even.
+Term encodeSmallFloat(Term magnitude, unsigned mantissaBits);
+Term decodeSmallFloat(Term code, unsigned mantissaBits);
 
 } // namespace mlir::air
 

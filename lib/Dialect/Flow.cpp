@@ -60,6 +60,25 @@ bool isMerge(Value value) {
   return !block->isEntryBlock() || !isa<EntryOp>(block->getParentOp());
 }
 
+llvm::SetVector<Value> findConnected(Value start) {
+  llvm::SetVector<Value> connected;
+  connected.insert(start);
+  for (size_t next = 0; next < connected.size(); ++next) {
+    Value value = connected[next];
+    forEachSource(value, [&](OpOperand &use) { connected.insert(use.get()); });
+    if (auto element = value.getDefiningOp<OffsetOp>())
+      connected.insert(element.getBase());
+    for (OpOperand &use : value.getUses()) {
+      forEachDestination(use, [&](Value to) { connected.insert(to); });
+      if (isa<CompareOp>(use.getOwner()))
+        connected.insert_range(use.getOwner()->getOperands());
+      else if (auto element = dyn_cast<OffsetOp>(use.getOwner()))
+        connected.insert(element);
+    }
+  }
+  return connected;
+}
+
 static void listOps(Block &block, SmallVectorImpl<Operation *> &ops) {
   for (Operation &op : block) {
     ops.push_back(&op);
@@ -84,6 +103,13 @@ bool isPlain(Operation *op) {
 void replaceOp(Operation *op, ValueRange results) {
   op->replaceAllUsesWith(results);
   op->erase();
+}
+
+Operation *moveRegions(Operation *op, TypeRange results) {
+  OperationState state(op->getLoc(), op->getName(), op->getOperands(), results);
+  for (Region &region : op->getRegions())
+    state.addRegion()->takeBody(region);
+  return OpBuilder(op).create(state);
 }
 
 static bool isNeededForItself(Operation *op) {
@@ -159,10 +185,7 @@ static void shrink(Operation *op, const DenseSet<Value> &live) {
     op->eraseOperands(dead);
     loop.getBody().front().eraseArguments(dead);
   }
-  OperationState state(op->getLoc(), op->getName(), op->getOperands(), types);
-  for (Region &region : op->getRegions())
-    state.addRegion()->takeBody(region);
-  Operation *smaller = OpBuilder(op).create(state);
+  Operation *smaller = moveRegions(op, types);
   unsigned next = 0;
   for (OpResult result : op->getResults())
     if (dead.test(result.getResultNumber()))

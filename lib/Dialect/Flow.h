@@ -16,6 +16,9 @@ void forEachSource(Value value, function_ref<void(OpOperand &)> visit);
 /// loop, and not an argument of the entry.
 bool isMerge(Value value);
 
+/// The pointers or handles that must have the same type as this one.
+llvm::SetVector<Value> findConnected(Value start);
+
 /// The ops of an entry, each after those that define its operands and before
 /// those nested in it.
 SmallVector<Operation *> listOps(EntryOp entry);
@@ -31,6 +34,9 @@ bool isPlain(Operation *op);
 
 /// Removes the ops and the merged values on which no effect depends.
 void removeDeadCode(EntryOp entry);
+
+/// Moves the regions of an if or a loop to a new one with these results.
+Operation *moveRegions(Operation *op, TypeRange results);
 
 void replaceOp(Operation *op, ValueRange results);
 

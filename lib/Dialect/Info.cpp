@@ -25,8 +25,8 @@ std::optional<int64_t> Info::number(StringRef key) const {
   return value ? value.getValue().trySExtValue() : std::nullopt;
 }
 
-SmallVector<Info> Info::list(StringRef key) const {
-  SmallVector<Info> items;
+std::vector<Info> Info::list(StringRef key) const {
+  std::vector<Info> items;
   if (auto array = dyn_cast_or_null<ArrayAttr>(get(key)))
     for (Attribute item : array)
       if (auto dictionary = dyn_cast<DictionaryAttr>(item))

@@ -139,13 +139,7 @@ static bool fitsMixed(MathOp op) {
   StringRef name = op.getFunction();
   Type first = op.getInputs().front().getType();
   Type last = op.getInputs().back().getType(), result = op.getType();
-  Builder builder(op);
-  Type pair = withLanes(builder.getF32Type(), 2);
-  Type integers = withElement(first, builder.getI32Type());
-  if (name == "pack_half2")
-    return first == pair && result.isInteger(32);
-  if (name == "unpack_half2")
-    return first.isInteger(32) && result == pair;
+  Type integers = withElement(first, Builder(op).getI32Type());
   if (!isa<FloatType>(getElementTypeOrSelf(first)))
     return false;
   if (name == "dot")

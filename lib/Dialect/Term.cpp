@@ -83,7 +83,11 @@ Term Term::operator*(Operand other) const {
 }
 
 Term Term::operator/(Operand other) const {
-  return binary<arith::DivUIOp, arith::DivFOp>(like(other));
+  if (!isFloat())
+    return binary<arith::DivUIOp>(like(other));
+  return emitter->term<arith::DivFOp>(
+      Value(*this), Value(like(other)),
+      emitter->fastMath | arith::FastMathFlags::arcp);
 }
 
 Term Term::operator&(Operand other) const {

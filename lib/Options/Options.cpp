@@ -19,7 +19,7 @@ constexpr StringLiteral featureNames[] = {"int8",
                                           "storage16",
                                           "buffer-addresses",
                                           "float-atomics",
-                                          "int64-atomics"};
+                                          "int64-atomics", "float-controls"};
 
 StringRef getName(Target target) { return targetNames[int(target)]; }
 StringRef getName(Feature feature) { return featureNames[int(feature)]; }
@@ -152,7 +152,7 @@ bool Options::has(Feature feature) const {
     return target != Target::Metal && has(Feature::Int64);
   if (feature == Feature::Storage8)
     return has(Feature::Int8);
-  if (feature == Feature::Storage16)
+  if (feature == Feature::Storage16 || feature == Feature::Float16)
     return has(Feature::Int16);
   return true;
 }

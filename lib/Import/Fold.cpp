@@ -1,0 +1,127 @@
+#include "Import/Prepare.h"
+
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+
+namespace mlir::air {
+
+bool isUnsafeDivision(unsigned opcode, llvm::Value *divisor) {
+  auto *known = dyn_cast<ConstantInt>(divisor);
+  return Instruction::isIntDivRem(opcode) &&
+         (!known || known->isZero() || known->isMinusOne());
+}
+
+/// The few AIR calls that initializers and loop bounds are made of.
+static Constant *evaluateCall(StringRef name, llvm::Type *type,
+                              ArrayRef<Constant *> operands) {
+  auto *a = dyn_cast<ConstantInt>(operands[0]);
+  if (!a || a->getType() != type || !name.consume_front("air."))
+    return nullptr;
+  if (name.starts_with("normalize_function_constant_predicate"))
+    return ConstantInt::get(type, !a->isZero());
+  auto *b = operands.size() == 3 ? dyn_cast<ConstantInt>(operands[1]) : nullptr;
+  bool isMin = name.starts_with("min.");
+  if (!b || b->getType() != type || !(isMin || name.starts_with("max.")))
+    return nullptr;
+  bool isLess = name.contains(".s.") ? a->getValue().slt(b->getValue())
+                                     : a->getValue().ult(b->getValue());
+  return isLess == isMin ? a : b;
+}
+
+Constant *evaluate(Instruction &instruction, ArrayRef<Constant *> operands) {
+  // An offset from null would become an integer.
+  if (isa<GetElementPtrInst, PHINode, AllocaInst, IntToPtrInst>(instruction) ||
+      instruction.getType()->isVoidTy() ||
+      (operands.size() == 2 &&
+       isUnsafeDivision(instruction.getOpcode(), operands[1])))
+    return nullptr;
+  if (auto *call = dyn_cast<CallInst>(&instruction)) {
+    Function *callee = call->getCalledFunction();
+    if (!callee)
+      return nullptr;
+    if (!callee->isIntrinsic())
+      return evaluateCall(callee->getName(), call->getType(), operands);
+  }
+  if (isa<LoadInst>(instruction) && !isa<GlobalVariable, ConstantExpr>(operands[0]))
+    return nullptr;
+  return ConstantFoldInstOperands(&instruction, operands,
+                                  instruction.getDataLayout());
+}
+
+static llvm::Value *fold(Instruction &instruction) {
+  if (auto *phi = dyn_cast<PHINode>(&instruction))
+    return phi->getNumIncomingValues() ? phi->hasConstantValue() : nullptr;
+  if (isa<FreezeInst>(instruction))
+    return isa<UndefValue>(instruction.getOperand(0))
+               ? Constant::getNullValue(instruction.getType())
+               : instruction.getOperand(0);
+  SmallVector<Constant *, 4> constants;
+  for (llvm::Value *operand : instruction.operands())
+    if (auto *constant = dyn_cast<Constant>(operand))
+      constants.push_back(constant);
+  if (constants.empty())
+    return nullptr;
+  if (auto *select = dyn_cast<SelectInst>(&instruction)) {
+    auto *condition = dyn_cast<ConstantInt>(select->getCondition());
+    if (condition)
+      return select->getOperand(condition->isOne() ? 1 : 2);
+    if (select->getTrueValue() == select->getFalseValue())
+      return select->getTrueValue();
+  }
+  if (constants.size() == instruction.getNumOperands())
+    return evaluate(instruction, constants);
+  llvm::Type *type = instruction.getType();
+  if (!instruction.isBinaryOp() || !type->isIntegerTy())
+    return nullptr;
+  unsigned opcode = instruction.getOpcode();
+  bool onRight = instruction.getOperand(1) == constants[0];
+  if (constants[0] == ConstantExpr::getBinOpIdentity(opcode, type, onRight))
+    return instruction.getOperand(!onRight);
+  return constants[0] == ConstantExpr::getBinOpAbsorber(opcode, type)
+             ? constants[0]
+             : nullptr;
+}
+
+/// Returns whether an edge went away.
+static bool foldOnce(Function &function) {
+  bool cutEdge = false;
+  for (BasicBlock *block : ReversePostOrderTraversal(&function)) {
+    // Cutting a dead block off at once lets a chain of branches fold in one go.
+    if (!block->isEntryBlock() && pred_empty(block)) {
+      changeToUnreachable(block->getTerminator(), /*PreserveLCSSA=*/true);
+      continue;
+    }
+    for (Instruction &instruction : make_early_inc_range(*block))
+      if (llvm::Value *value = fold(instruction);
+          value && value != &instruction) {
+        instruction.replaceAllUsesWith(value);
+        instruction.eraseFromParent();
+      }
+    // Other rewrites of a branch would move the point where lanes meet.
+    Instruction *branch = block->getTerminator();
+    if (branch->getNumSuccessors() > 1 &&
+        isa<ConstantInt>(branch->getOperand(0)))
+      cutEdge |= ConstantFoldTerminator(block);
+  }
+  return EliminateUnreachableBlocks(function) || cutEdge;
+}
+
+void foldConstants(Function &function) {
+  constexpr unsigned maxRounds = 16;
+  for (unsigned round = 0; round < maxRounds && foldOnce(function); ++round)
+    ;
+  SmallVector<BasicBlock *> blocks(post_order(&function));
+  for (BasicBlock *block : blocks)
+    for (Instruction &instruction : make_early_inc_range(reverse(*block)))
+      if (instruction.isLifetimeStartOrEnd() || isa<AssumeInst>(instruction) ||
+          isInstructionTriviallyDead(&instruction))
+        instruction.eraseFromParent();
+  for (BasicBlock *block : reverse(blocks))
+    MergeBlockIntoPredecessor(block);
+}
+
+} // namespace mlir::air

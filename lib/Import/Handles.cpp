@@ -1,0 +1,46 @@
+// In AIR a texture or sampler is a pointer like any other. Each set of values
+// that flow into one another gets the type that its arguments and uses imply.
+#include "Dialect/Flow.h"
+#include "Import/Importer.h"
+
+namespace mlir::air {
+
+/// A query does not say what the texels are, and says `float` and `sample`.
+static Type merge(Type known, Type claimed) {
+  auto a = dyn_cast<TextureType>(known), b = dyn_cast<TextureType>(claimed);
+  if (bool(a) != bool(b) || (a && a.getShape() != b.getShape()))
+    refuse("one handle is used as textures of different shapes, or as a "
+           "texture and a sampler");
+  if (!a)
+    return known;
+  bool readsAndWrites = a.getAccess() != b.getAccess() &&
+                        std::min(a.getAccess(), b.getAccess()) == Access::Read;
+  return TextureType::get(
+      a.getContext(), a.getShape(), std::max(a.getTexel(), b.getTexel()),
+      readsAndWrites ? Access::ReadWrite : std::max(a.getAccess(), b.getAccess()));
+}
+
+void Importer::typeHandles() {
+  DenseMap<Value, SmallVector<Type, 1>> claims;
+  for (auto [value, type] : handles)
+    claims[value].push_back(type);
+  DenseSet<Value> done;
+  for (auto [start, type] : handles) {
+    if (done.contains(start))
+      continue;
+    llvm::SetVector<Value> connected = findConnected(start);
+    for (Value value : connected) {
+      if (Info::of(value).is("buffer") || value.getDefiningOp<VariableOp>())
+        refuse("a buffer or variable is used as a texture or sampler");
+      for (Type claimed : claims.lookup(value))
+        type = merge(type, claimed);
+    }
+    for (Value value : connected)
+      value.setType(type);
+    done.insert_range(connected);
+  }
+  e.entry.setType(e.getFunctionType(e.entry.front().getArgumentTypes(),
+                                    e.entry.getResultTypes()));
+}
+
+} // namespace mlir::air

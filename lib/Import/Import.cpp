@@ -1,0 +1,238 @@
+#include "AirDialect/Import.h"
+#include "AirDialect/Limits.h"
+#include "Dialect/Flow.h"
+#include "Import/Importer.h"
+
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/Support/ScopedPrinter.h"
+#include "mlir/IR/Verifier.h"
+
+namespace mlir::air {
+
+Importer::Importer(const EntryNode &source, const PreparedEntry &prepared,
+                   const Options &options, EntryOp entry)
+    : source(source), prepared(prepared), options(options),
+      layout(source.function->getDataLayout()), e(entry) {
+  hasMatrices = llvm::any_of(*source.function->getParent(), [](auto &function) {
+    return function.getName().starts_with("air.simdgroup_matrix");
+  });
+}
+
+static void collectLeaves(llvm::Type *type, uint64_t offset, unsigned depth,
+                          const llvm::DataLayout &layout, uint64_t &visited,
+                          SmallVectorImpl<Leaf> &leaves) {
+  if (++visited > 2 * limits::valueScalars || depth > limits::nesting)
+    refuse("a struct or array value is past the limit of {0} scalars or {1} "
+           "levels",
+           limits::valueScalars, limits::nesting);
+  if (auto *record = dyn_cast<llvm::StructType>(type)) {
+    for (auto [index, member] : llvm::enumerate(record->elements()))
+      collectLeaves(
+          member,
+          offset + layout.getStructLayout(record)->getElementOffset(index),
+          depth + 1, layout, visited, leaves);
+  } else if (auto *array = dyn_cast<llvm::ArrayType>(type)) {
+    uint64_t stride = layout.getTypeAllocSize(array->getElementType());
+    for (uint64_t index : llvm::seq(array->getNumElements()))
+      collectLeaves(array->getElementType(), offset + index * stride, depth + 1,
+                    layout, visited, leaves);
+  } else if (!type->isVoidTy()) {
+    leaves.push_back({type, offset});
+  }
+}
+
+SmallVector<Leaf, 2> Importer::getLeaves(llvm::Type *type) const {
+  SmallVector<Leaf, 2> leaves;
+  uint64_t visited = 0;
+  collectLeaves(type, 0, 0, layout, visited, leaves);
+  return leaves;
+}
+
+Type Importer::convert(llvm::Type *leaf) {
+  if (leaf->isIntegerTy() && leaf->getIntegerBitWidth() <= 128)
+    return e.getIntegerType(leaf->getIntegerBitWidth());
+  if (leaf->isFloatTy())
+    return e.getF32Type();
+  if (leaf->is16bitFPTy())
+    return leaf->isHalfTy() ? e.getF16Type() : e.getBF16Type();
+  if (leaf->isPointerTy()) {
+    unsigned space = leaf->getPointerAddressSpace();
+    if (std::optional<Space> known = symbolizeSpace(space))
+      return PointerType::get(e.getContext(), *known);
+    refuse("{0} are not supported", space == 4   ? "imageblocks"
+                                    : space == 5 ? "ray tracing payloads"
+                                    : space <= 7 ? "mesh shaders"
+                                                 : "unknown address spaces");
+  }
+  if (auto *vector = dyn_cast<llvm::FixedVectorType>(leaf);
+      vector && !vector->getElementType()->isPointerTy() &&
+      vector->getNumElements() <= limits::valueScalars) {
+    unsigned lanes = vector->getNumElements();
+    return withLanes(convert(vector->getElementType()),
+                     hasMatrices && lanes == 64 ? 2 : lanes);
+  }
+  refuse("the type {0} is not supported", llvm::to_string(*leaf));
+}
+
+Values Importer::getAll(llvm::Value *value) {
+  if (auto known = values.find(value); known != values.end())
+    return known->second;
+  if (auto *constant = dyn_cast<llvm::Constant>(value))
+    return importConstant(constant);
+  if (auto refused = unsupported.find(value); refused != unsupported.end())
+    throw refused->second;
+  refuse("malformed metadata: a parameter that is used has no role");
+}
+
+Term Importer::get(llvm::Value *value) {
+  Values leaves = getAll(value);
+  if (leaves.size() != 1)
+    refuse("a struct or array is used where a number or pointer must be");
+  return e(leaves[0]);
+}
+
+Location Importer::getLocation(const llvm::DebugLoc &position) {
+  auto *scope = position ? dyn_cast_or_null<llvm::DIScope>(position->getRawScope())
+                         : nullptr;
+  if (!scope || !position.getLine())
+    return e.entry.getLoc();
+  return FileLineColLoc::get(e.getContext(), scope->getFilename(),
+                             position.getLine(), position.getCol());
+}
+
+void Importer::importTerminator(llvm::Instruction &terminator) {
+  if (isa<llvm::ReturnInst, llvm::UnreachableInst>(terminator))
+    return importReturn(terminator.getNumOperands() ? terminator.getOperand(0)
+                                                    : nullptr);
+  if (!isa<llvm::BranchInst, llvm::SwitchInst>(terminator))
+    refuse("the instruction '{0}' is not supported", terminator.getOpcodeName());
+  SmallVector<Block *> targets;
+  SmallVector<Values> arguments;
+  for (llvm::BasicBlock *successor : llvm::successors(&terminator)) {
+    targets.push_back(blocks[successor]);
+    arguments.emplace_back();
+    if (!targets.back()->getNumArguments())
+      continue;
+    for (llvm::Value *incoming : edgeValues[{terminator.getParent(), successor}])
+      llvm::append_range(arguments.back(), getAll(incoming));
+  }
+  if (targets.size() == 1) {
+    e.make<cf::BranchOp>(targets[0], arguments[0]);
+    return;
+  }
+  Value condition = get(terminator.getOperand(0));
+  auto *choice = dyn_cast<llvm::SwitchInst>(&terminator);
+  if (!choice) {
+    e.make<cf::CondBranchOp>(condition, targets[0], arguments[0], targets[1],
+                             arguments[1]);
+    return;
+  }
+  SmallVector<APInt> cases;
+  for (auto row : choice->cases())
+    cases.push_back(row.getCaseValue()->getValue());
+  SmallVector<ValueRange> ranges(llvm::drop_begin(arguments));
+  e.make<cf::SwitchOp>(condition, targets[0], arguments[0], cases,
+                       ArrayRef(targets).drop_front(), ranges);
+}
+
+void Importer::importBlock(llvm::BasicBlock &block) {
+  e.setInsertionPointToEnd(blocks[&block]);
+  for (llvm::Instruction &instruction : block) {
+    if (isa<llvm::PHINode>(instruction))
+      continue;
+    e.loc = getLocation(instruction.getDebugLoc());
+    try {
+      if (instruction.isTerminator())
+        importTerminator(instruction);
+      else if (Values results = importInstruction(instruction);
+               !instruction.getType()->isVoidTy())
+        values[&instruction] = std::move(results);
+    } catch (Refusal &refusal) {
+      if (refusal.constants.empty())
+        refusal.constants = prepared.findConstantsGuarding(instruction);
+      throw;
+    }
+  }
+}
+
+void Importer::run() {
+  e.setInsertionPointToEnd(&e.entry.front());
+  importOutputs();
+  importInputs();
+  llvm::ReversePostOrderTraversal order(source.function);
+  for (llvm::BasicBlock *block : order) {
+    Block *copy = blocks[block] =
+        block->isEntryBlock() ? &e.entry.front() : e.entry.addBlock();
+    for (llvm::PHINode &phi : block->phis()) {
+      Values &leaves = values[&phi];
+      for (const Leaf &leaf : getLeaves(phi.getType()))
+        leaves.push_back(copy->addArgument(convert(leaf.type), e.loc));
+      // A switch may reach the block on several edges.
+      llvm::SmallPtrSet<llvm::BasicBlock *, 4> seen;
+      for (auto [from, value] : llvm::zip(phi.blocks(), phi.incoming_values()))
+        if (seen.insert(from).second)
+          edgeValues[{from, block}].push_back(value);
+    }
+  }
+  for (llvm::BasicBlock *block : order)
+    importBlock(*block);
+  e.loc = e.entry.getLoc();
+  typeHandles();
+}
+
+static EntryOp createEntry(const EntryNode &source, ModuleOp module) {
+  std::optional<Stage> stage = symbolizeStage(source.stage);
+  if (!stage)
+    refuse("{0} functions are not supported{1}", source.stage,
+           source.stage == "intersection" ? " (ray tracing)"
+           : source.stage == "object"     ? " (mesh shaders)"
+                                          : "");
+  if (source.attribute("air.patch").size())
+    refuse("tessellation is not supported");
+  OpBuilder builder = OpBuilder::atBlockEnd(module.getBody());
+  auto entry = EntryOp::create(
+      builder, module.getLoc(), source.function->getName(),
+      builder.getFunctionType({}, {}), *stage, IntegerAttr(),
+      source.node.has("early_fragment_tests") ||
+          source.attribute("early_fragment_tests").size(),
+      ArrayAttr(), ArrayAttr());
+  if (auto limit = source.attribute("air.max_work_group_size").number(1))
+    entry.setMaxThreads(std::clamp<int64_t>(*limit, 1, 1024));
+  entry.addEntryBlock();
+  return entry;
+}
+
+OwningOpRef<ModuleOp> importEntry(llvm::Module &module, StringRef name,
+                                  const Options &options,
+                                  MLIRContext *context) {
+  context->loadDialect<AirDialect>();
+  OwningOpRef<ModuleOp> result = ModuleOp::create(UnknownLoc::get(context));
+  options.addTo(*result);
+  std::optional<Importer> importer;
+  try {
+    EntryNode source = findEntryNode(module, name);
+    EntryOp entry = createEntry(source, *result);
+    PreparedEntry prepared = prepareEntry(source, options);
+    for (const std::string &key : prepared.unknownConstants)
+      emitWarning(entry.getLoc(), "--constant: the entry has no constant '")
+          << key << "'";
+    importer.emplace(source, prepared, options, entry).run();
+    removeDeadCode(entry);
+  } catch (const Refusal &refusal) {
+    InFlightDiagnostic error = emitError(
+        importer ? importer->e.loc : result->getLoc(), refusal.message);
+    llvm::ListSeparator separator(", ");
+    if (!refusal.constants.empty())
+      error << "; this depends on ";
+    for (const std::string &constant : refusal.constants)
+      error << StringRef(separator) << "function constant " << constant;
+    if (!refusal.constants.empty())
+      error << " (use --constant)";
+    return nullptr;
+  }
+  // Intrinsics may be declared with any types.
+  return succeeded(verify(*result)) ? std::move(result) : nullptr;
+}
+
+} // namespace mlir::air

@@ -1,0 +1,137 @@
+// Walks a prepared LLVM function into an air.entry.
+#ifndef AIR_IMPORT_IMPORTER_H
+#define AIR_IMPORT_IMPORTER_H
+
+#include "Dialect/Emitter.h"
+#include "Import/Prepare.h"
+
+namespace mlir::air {
+
+/// A scalar, vector or pointer inside a struct or array, which is imported as
+/// one value per leaf.
+struct Leaf {
+  llvm::Type *type;
+  uint64_t offset;
+};
+
+class Importer {
+public:
+  Importer(const EntryNode &source, const PreparedEntry &prepared,
+           const Options &options, EntryOp entry);
+  void run();
+
+  SmallVector<Leaf, 2> getLeaves(llvm::Type *type) const;
+  Type convert(llvm::Type *leaf);
+  Values getAll(llvm::Value *value);
+  /// A value that is one leaf.
+  Term get(llvm::Value *value);
+  /// Says that a pointer is a texture or sampler. AIR's types do not.
+  void markHandle(Value value, Type type) { handles.emplace_back(value, type); }
+
+  const EntryNode &source;
+  const PreparedEntry &prepared;
+  const Options &options;
+  const llvm::DataLayout &layout;
+  Emitter e;
+
+private:
+  // Import.cpp
+  void importBlock(llvm::BasicBlock &block);
+  void importTerminator(llvm::Instruction &terminator);
+  Location getLocation(const llvm::DebugLoc &position);
+  // Instructions.cpp
+  Values importInstruction(llvm::Instruction &instruction);
+  Values importOperator(llvm::User &user);
+  Value importCast(unsigned opcode, Term input, Type type);
+  Value importLanes(llvm::User &user, unsigned opcode);
+  // Constants.cpp
+  Values importConstant(llvm::Constant *constant);
+  Value importGlobal(llvm::GlobalVariable &global);
+  Value importOpenConstant(const OpenConstant &constant, Type type);
+  // Memory.cpp
+  Value importOffset(llvm::GEPOperator &gep);
+  Values importLoad(llvm::LoadInst &load);
+  void importStore(llvm::StoreInst &store);
+  void importTransfer(llvm::MemIntrinsic &transfer);
+  // Interface.cpp
+  void importInputs();
+  void importInput(const Node &node, llvm::Argument &parameter);
+  void importResource(const Node &node, llvm::Argument &parameter, Info info);
+  Value importStageIn(const Node &node, Type type);
+  void importOutputs();
+  void importReturn(llvm::Value *value);
+  Info describe(const Node &node);
+  std::optional<int64_t> getNumber(const Node &node, unsigned position);
+  Value addArgument(Type type, const Info &info);
+  // Handles.cpp
+  void typeHandles();
+
+  /// Whether <64 x T> is a SIMD-group matrix, of which a lane holds two cells.
+  bool hasMatrices = false;
+  DenseMap<llvm::Value *, Values> values;
+  DenseMap<llvm::BasicBlock *, Block *> blocks;
+  /// What the phis of the second block take from the first.
+  DenseMap<std::pair<llvm::BasicBlock *, llvm::BasicBlock *>, SmallVector<llvm::Value *, 2>> edgeValues;
+  /// Parameters that are refused once they are used.
+  DenseMap<llvm::Value *, Refusal> unsupported;
+  /// For a pointer to an array of handles, the first of them.
+  DenseMap<Value, Value> handleArrays;
+  SmallVector<std::pair<Value, Type>> handles;
+  SmallVector<DictionaryAttr> argumentAttrs;
+  /// For each result, the first of its leaves in the returned value and their count.
+  SmallVector<std::pair<unsigned, unsigned>> outputLeaves;
+  uint64_t constantBytes = 0;
+  unsigned constantDepth = 0;
+};
+
+/// A call of an intrinsic, whose operands are read in order.
+class Call {
+public:
+  Call(Importer &importer, llvm::CallInst &call, StringRef name);
+
+  unsigned remaining() const { return call.arg_size() - position; }
+  /// Null past the end.
+  llvm::Type *nextType() const;
+  Term next();
+  Term nextPointer();
+  /// Extended or truncated to `bits`.
+  Term nextInteger(unsigned bits = 32, bool isSigned = false);
+  /// As f32.
+  Term nextFloat();
+  int64_t nextConstant();
+  Values rest();
+  /// Of the first leaf.
+  Type resultType() const;
+  [[noreturn]] void malformed() const;
+
+  Importer &importer;
+  Emitter &e;
+  llvm::CallInst &call;
+  /// The whole name, and what follows "air." up to the next dot.
+  StringRef name, stem;
+  /// Whether its integers are signed.
+  bool isSigned;
+
+private:
+  unsigned position = 0;
+};
+
+// Each family returns nothing for a name that is not its own.
+using Imported = std::optional<Values>;
+Values importCall(Importer &importer, llvm::CallInst &call);
+Imported importPacking(Call &call);
+Imported importSimd(Call &call);
+Imported importTexture(Call &call);
+
+/// Between numbers of one shape, as Metal converts them.
+Term convertNumber(Term input, bool fromSigned, Type element, bool toSigned);
+/// From a name such as "texture2d_array<half, read>".
+std::optional<TextureType> parseTextureType(StringRef name,
+                                            MLIRContext *context);
+/// The Metal feature behind an unsupported role or intrinsic, or empty.
+StringRef getRefusedFeature(StringRef name);
+std::optional<Combine> parseCombine(StringRef name, bool isUnsigned);
+
+} // namespace mlir::air
+
+#endif // AIR_IMPORT_IMPORTER_H

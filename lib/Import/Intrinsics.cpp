@@ -1,0 +1,381 @@
+// Calls: math, conversions, atomics, barriers and fragment operations.
+#include "Import/Importer.h"
+
+namespace mlir::air {
+
+Call::Call(Importer &importer, llvm::CallInst &call, StringRef name)
+    : importer(importer), e(importer.e), call(call), name(name),
+      stem(name.split('.').second.split('.').first),
+      isSigned(name.contains(".s.")) {}
+
+void Call::malformed() const {
+  refuse("'{0}' is declared with types that no known AIR version uses", name);
+}
+
+llvm::Type *Call::nextType() const {
+  return remaining() ? call.getArgOperand(position)->getType() : nullptr;
+}
+
+Term Call::next() {
+  if (!remaining() || nextType()->isPointerTy())
+    malformed();
+  return importer.get(call.getArgOperand(position++));
+}
+
+Term Call::nextPointer() {
+  if (!remaining() || !nextType()->isPointerTy())
+    malformed();
+  return importer.get(call.getArgOperand(position++));
+}
+
+Term Call::nextInteger(unsigned bits, bool isSigned) {
+  Term value = next();
+  if (value.isFloat())
+    malformed();
+  return value.resize(bits, isSigned);
+}
+
+Term Call::nextFloat() {
+  Term value = next();
+  if (!value.isFloat())
+    malformed();
+  return value.toF32();
+}
+
+int64_t Call::nextConstant() {
+  std::optional<int64_t> value = matchInteger(next());
+  if (!value)
+    refuse("'{0}' needs a constant as its operand {1}", name, position);
+  return *value;
+}
+
+Values Call::rest() {
+  Values operands;
+  while (remaining())
+    operands.push_back(next());
+  return operands;
+}
+
+Type Call::resultType() const {
+  SmallVector<Leaf, 2> leaves = importer.getLeaves(call.getType());
+  if (leaves.empty())
+    malformed();
+  return importer.convert(leaves[0].type);
+}
+
+StringRef getRefusedFeature(StringRef name) {
+  static constexpr std::pair<StringLiteral, StringLiteral> rows[] = {
+      {"intersect", "ray tracing functions"},
+      {"acceleration_structure", "ray tracing structures"},
+      {"function_table", "function tables"},
+      {"function_pointer", "function tables"},
+      {"imageblock", "imageblocks and tile shaders"},
+      {"_tile", "imageblocks and tile shaders"},
+      {"_command", "indirect command buffers"},
+      {"command_buffer", "indirect command buffers"},
+      {"pipeline_state", "indirect command buffers"},
+      {"tensor", "Metal 4 tensors"},
+      {"mesh", "mesh shaders"},
+      {"payload", "mesh shaders"},
+      {"patch", "tessellation inputs"},
+      {"rasterization_rate", "rasterization rate maps"},
+      {"_map_", "rasterization rate maps"}};
+  // "dispatch_threads_per_threadgroup" is no patch.
+  name.consume_front("dispatch_");
+  for (auto [part, feature] : rows)
+    if (name.contains(part))
+      return feature;
+  return "";
+}
+
+std::optional<Combine> parseCombine(StringRef name, bool isUnsigned) {
+  if (isUnsigned && (name == "min" || name == "max"))
+    return name == "min" ? Combine::UMin : Combine::UMax;
+  return llvm::StringSwitch<std::optional<Combine>>(name)
+      .Case("sum", Combine::Add)
+      .Case("product", Combine::Mul)
+      .Case("xchg", Combine::Exchange)
+      .Cases({"cmpxchg", "compare_exchange_weak"}, Combine::CompareExchange)
+      .Default(symbolizeCombine(name));
+}
+
+/// air.convert.<kind>.<to>.<kind>.<from>
+static Value importConvert(Call &call) {
+  SmallVector<StringRef> parts;
+  call.name.split(parts, '.');
+  Term input = call.next();
+  Type type = call.resultType(), element = getElementTypeOrSelf(type);
+  if (parts.size() > 6)
+    refuse("conversions with a rounding mode are not supported: '{0}'", call.name);
+  if (parts.size() < 6 || getLanes(type) != getLanes(input.getType()))
+    call.malformed();
+  if (element.isInteger(1))
+    return input.ne(0);
+  return convertNumber(input, parts[4] == "s", element, parts[2] == "s");
+}
+
+static Imported importMath(Call &call) {
+  Emitter &e = call.e;
+  StringRef stem = call.stem;
+  bool isFast = stem.consume_front("fast_");
+  stem.consume_front("precise_");
+  if (stem.consume_front("__metal_"))
+    stem = stem.split('_').first;
+  auto apply = [&](StringRef function, ValueRange inputs, Type type) {
+    return e.term<MathOp>(type, function, inputs, isFast);
+  };
+  if (stem == "sincos" || stem == "frexp" || stem == "modf") {
+    Term x = call.nextFloat().toFloat(getElementTypeOrSelf(call.resultType()));
+    Type type = x.getType();
+    Term second =
+        stem == "frexp"
+            ? apply("frexp_exponent", x, withElement(type, e.getI32Type()))
+            : apply(stem == "modf" ? "trunc" : "cos", x, type);
+    e.store(second, call.nextPointer(), second.bits() / 8);
+    if (stem == "modf")
+      return {{e.math("copysign", {x.eq(second).select(0, x - second), x})}};
+    return {{apply(stem == "frexp" ? "frexp_mantissa" : "sin", x, type)}};
+  }
+  if (!call.remaining() || call.nextType()->isPointerTy())
+    return std::nullopt;
+
+  // Integer functions differ by sign, and some float ones have two names.
+  bool isFloat = call.nextType()->isFPOrFPVectorTy();
+  const MathFunction *row = nullptr;
+  for (StringRef prefix : {isFloat ? "" : call.isSigned ? "s" : "u", isFloat ? "f" : ""})
+    if (!row)
+      row = findMathFunction((prefix + stem).str());
+  if (!row)
+    return std::nullopt;
+  Values inputs = call.rest();
+  if (inputs.size() < row->operands)
+    call.malformed();
+  inputs.truncate(row->operands);
+  Type type = call.resultType();
+  // A bit position, or an exponent, is one scalar for all lanes.
+  for (Value &input : llvm::drop_begin(inputs)) {
+    if (row->kind == MathFunction::Integer && !e(input).isFloat())
+      input = e(input).resize(getBits(type));
+    if (!isa<VectorType>(input.getType()))
+      input = e.compose(Values(getLanes(inputs[0].getType()), input));
+  }
+  return {{apply(row->name, inputs, type)}};
+}
+
+static Imported importLLVM(Call &call) {
+  using namespace llvm::Intrinsic;
+  static constexpr std::pair<ID, StringLiteral> rows[] = {
+      {fmuladd, "fma"},       {llvm::Intrinsic::fma, "fma"},
+      {llvm::Intrinsic::fabs, "fabs"}, {llvm::Intrinsic::abs, "sabs"},
+      {maxnum, "fmax"},       {minnum, "fmin"},
+      {bitreverse, "reverse_bits"}, {ctpop, "popcount"},
+      {ctlz, "clz"},          {cttz, "ctz"},
+      {sadd_sat, "sadd_sat"}, {uadd_sat, "uadd_sat"},
+      {ssub_sat, "ssub_sat"}, {usub_sat, "usub_sat"},
+      {roundeven, "rint"},    {llvm::Intrinsic::nearbyint, "rint"},
+      {fptosi_sat, "to_signed"}, {fptoui_sat, "to_unsigned"}};
+  ID id = call.call.getIntrinsicID();
+  if (llvm::is_contained({experimental_noalias_scope_decl, donothing, trap,
+                          debugtrap, sideeffect, invariant_end},
+                         id))
+    return Values();
+  if (id == invariant_start || id == stacksave)
+    return {{call.e.zero(call.resultType())}};
+  if (id == stackrestore)
+    return Values();
+  if (id == expect)
+    return {{call.next()}};
+  if (auto *checked = dyn_cast<llvm::WithOverflowInst>(&call.call)) {
+    Term a = call.next(), b = call.next();
+    bool isSigned = checked->isSigned();
+    unsigned bits = a.bits();
+    Combine kind = *symbolizeCombine(call.stem.drop_front());
+    Term wide = call.e.combine(kind, a.resize(2 * bits, isSigned),
+                               b.resize(2 * bits, isSigned));
+    Term result = call.e.combine(kind, a, b);
+    return {{result, wide.ne(result.resize(2 * bits, isSigned))}};
+  }
+  StringRef function = call.stem;
+  for (auto [known, renamed] : rows)
+    if (known == id)
+      function = renamed;
+  const MathFunction *row = findMathFunction(function);
+  if (!row || call.remaining() < row->operands)
+    return std::nullopt;
+  Values inputs = call.rest();
+  inputs.truncate(row->operands);
+  return {{call.e.math(function, inputs, call.resultType())}};
+}
+
+static Scope toScope(int64_t airScope) {
+  return airScope == 2 ? Scope::Device : Scope::Threadgroup;
+}
+
+static int64_t nextFlags(Call &call) {
+  return matchInteger(call.next()).value_or(7) & 7;
+}
+
+/// air.atomic.<space>.<operation>...
+static Imported importAtomic(Call &call) {
+  Emitter &e = call.e;
+  auto [space, rest] = call.name.drop_front(strlen("air.atomic.")).split('.');
+  if (space == "fence") {
+    int64_t flags = nextFlags(call);
+    call.next();
+    e.make<FenceOp>(toScope(matchInteger(call.next()).value_or(2)), flags);
+    return Values();
+  }
+  auto kind = parseCombine(rest.split('.').first, call.name.contains(".u."));
+  if (!kind)
+    return std::nullopt;
+  Value pointer = call.nextPointer(), expected;
+  if (kind == Combine::CompareExchange)
+    expected = call.nextPointer();
+  Values inputs;
+  if (kind != Combine::Load)
+    inputs.push_back(call.next());
+  Type type = inputs.empty() ? call.resultType() : inputs[0].getType();
+  if (expected)
+    inputs.push_back(e.load(type, expected, getBytes(type)));
+  bool isOrdered = call.remaining() && matchInteger(call.next()) != 0;
+  auto order = [&] {
+    if (isOrdered)
+      e.make<FenceOp>(space == "local" ? Scope::Threadgroup : Scope::Device, 3);
+  };
+  order();
+  Value old = e.term<AtomicOp>(type, *kind, pointer, Value(), inputs);
+  order();
+  if (expected)
+    e.store(old, expected, getBytes(type));
+  return call.call.getType()->isVoidTy() ? Values() : Values{old};
+}
+
+static Imported importMemory(Call &call) {
+  if (call.name.ends_with(".barrier")) {
+    call.e.make<BarrierOp>(call.stem == "wg" ? Scope::Threadgroup
+                                             : Scope::Simdgroup,
+                           nextFlags(call));
+    return Values();
+  }
+  if (call.stem == "atomic")
+    return importAtomic(call);
+  if (!call.name.contains("_coherent.") ||
+      (call.stem != "load" && call.stem != "store"))
+    return std::nullopt;
+  Value value = call.stem == "store" ? Value(call.next()) : nullptr;
+  Type type = value ? value.getType() : call.resultType();
+  unsigned align = llvm::bit_floor(std::max(getBits(type) / 8, 1u));
+  if (!value)
+    return {{call.e.term<LoadOp>(type, call.nextPointer(), Value(), align,
+                                 /*is_volatile=*/false, /*coherent=*/true)}};
+  call.e.make<StoreOp>(call.nextPointer(), Value(), value, align,
+                       /*is_volatile=*/false, /*coherent=*/true);
+  return Values();
+}
+
+static Imported importFragment(Call &call) {
+  Emitter &e = call.e;
+  StringRef stem = call.stem;
+  stem.consume_front("fast_");
+  std::optional<Direction> direction = symbolizeDirection(stem);
+  if (!direction && stem != "discard_fragment" &&
+      !stem.starts_with("interpolate_"))
+    return std::nullopt;
+  if (e.entry.getStage() != Stage::Fragment)
+    refuse("'{0}' is only for fragment functions", call.name);
+  if (stem == "discard_fragment") {
+    e.make<DiscardOp>();
+    return Values();
+  }
+  Type element = getElementTypeOrSelf(call.resultType());
+  if (direction)
+    return {{e.term<DerivativeOp>(*direction, Value(call.nextFloat()))
+                 .toFloat(element)}};
+  Term varying = call.nextPointer();
+  if (!Info::of(varying).is("varying"))
+    refuse("an interpolant that is chosen at run time is not supported");
+  if (auto site = symbolizeSite(stem.split('_').second.split('_').first)) {
+    Value where;
+    if (site == Site::Sample)
+      where = call.nextInteger();
+    // Metal measures from the pixel's corner.
+    if (site == Site::Offset)
+      where = call.nextFloat() - 0.5;
+    varying = e.term<InterpolateOp>(varying.getType(), *site, Value(varying), where);
+  }
+  return {{varying.toFloat(element)}};
+}
+
+static Imported importOthers(Call &call) {
+  Emitter &e = call.e;
+  StringRef stem = call.stem;
+  if (stem == "convert")
+    return {{importConvert(call)}};
+  if (stem == "any" || stem == "all") {
+    Term result = e.boolean(stem == "all");
+    for (Value lane : call.next().ne(0).lanes())
+      result = stem == "all" ? result & lane : result | lane;
+    return {{result}};
+  }
+  if (stem == "normalize_function_constant_predicate")
+    return {{call.next().ne(0).resize(getBits(call.resultType()))}};
+  if (stem == "is_uniform")
+    return {{e.boolean(true)}};
+  if (stem == "get_simdgroup_size")
+    return {{e.constant(call.resultType(), 32)}};
+  if (stem == "get_num_samples")
+    return {{e.builtin("sample_count").resize(getBits(call.resultType()))}};
+  StringRef builtin = llvm::StringSwitch<StringRef>(stem)
+                          .Case("get_global_id", "thread_position_in_grid")
+                          .Case("get_local_id", "thread_position_in_threadgroup")
+                          .Case("get_group_id", "threadgroup_position_in_grid")
+                          .Case("get_local_size", "threads_per_threadgroup")
+                          .Case("get_global_size", "threads_per_grid")
+                          .Case("get_num_groups", "threadgroups_per_grid")
+                          .Default("");
+  if (builtin.empty())
+    return std::nullopt;
+  Term all = e.builtin(builtin, 3), axis = call.nextInteger();
+  return {{axis.eq(0)
+               .select(all[0], axis.eq(1).select(all[1], all[2]))
+               .resize(getBits(call.resultType()))}};
+}
+
+Values importCall(Importer &importer, llvm::CallInst &instruction) {
+  llvm::Function *callee = instruction.getCalledFunction();
+  if (!callee || !callee->isDeclaration())
+    refuse("function tables and function pointers are not supported");
+  Call call(importer, instruction, callee->getName());
+  Imported results;
+  if (callee->isIntrinsic()) {
+    results = importLLVM(call);
+  } else if (call.name.starts_with("___metal_")) {
+    call.stem = call.name.drop_front();
+    results = importMath(call);
+  } else if (call.name.starts_with("air.")) {
+    for (auto family : {importOthers, importMemory, importSimd, importMath,
+                        importTexture, importFragment, importPacking})
+      if ((results = family(call)))
+        break;
+  }
+  if (!results) {
+    // An operand may know better why, and which constant removes it.
+    for (llvm::Value *operand : instruction.args())
+      if (isa<llvm::Argument>(operand))
+        importer.getAll(operand);
+    if (StringRef feature = getRefusedFeature(call.name); !feature.empty())
+      refuse("{0} are not supported", feature);
+    refuse(call.name.starts_with("air.") || callee->isIntrinsic()
+               ? "the intrinsic '{0}' is not supported"
+               : "linking is not supported: '{0}' is not in the module",
+           call.name);
+  }
+  SmallVector<Leaf, 2> leaves = importer.getLeaves(instruction.getType());
+  if (!llvm::equal(leaves, *results, [&](const Leaf &leaf, Value result) {
+        return importer.convert(leaf.type) == result.getType();
+      }))
+    call.malformed();
+  return *results;
+}
+
+} // namespace mlir::air

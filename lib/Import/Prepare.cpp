@@ -1,0 +1,296 @@
+#include "Import/Prepare.h"
+#include "AirDialect/Limits.h"
+
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/PassInstrumentation.h"
+#include "llvm/IR/ReplaceConstant.h"
+#include "llvm/Transforms/Scalar/SROA.h"
+
+using namespace llvm;
+
+namespace mlir::air {
+
+bool containsPointer(llvm::Type *type) {
+  return type->isPointerTy() || any_of(type->subtypes(), containsPointer);
+}
+
+static Constant *parseScalar(StringRef text, llvm::Type *type, bool isBool) {
+  text = text.trim();
+  if (text == "true" || text == "false")
+    text = text == "true" ? "1" : "0";
+  double real;
+  if (type->isFloatingPointTy())
+    return text.getAsDouble(real) ? nullptr : ConstantFP::get(type, real);
+  bool isNegative = text.consume_front("-");
+  uint64_t magnitude;
+  if (!type->isIntegerTy() ||
+      text.getAsInteger(text.starts_with("0x") ? 0 : 10, magnitude))
+    return nullptr;
+  unsigned bits = isBool ? 1 : std::min(64u, type->getIntegerBitWidth());
+  if (magnitude > (isNegative ? uint64_t(!isBool) << (bits - 1) : maxUIntN(bits)))
+    return nullptr;
+  return ConstantInt::get(type, isNegative ? -magnitude : magnitude, isNegative);
+}
+
+static Constant *parseValue(StringRef text, const FunctionConstant &constant) {
+  llvm::Type *type = constant.global->getValueType();
+  if (text == "undefined")
+    return Constant::getNullValue(type);
+  auto *vector = dyn_cast<FixedVectorType>(type);
+  SmallVector<Constant *> lanes;
+  for (StringRef part : split(text, ','))
+    lanes.push_back(parseScalar(part, type->getScalarType(),
+                                constant.typeName.starts_with("bool")));
+  if (lanes.size() != (vector ? vector->getNumElements() : 1) ||
+      is_contained(lanes, nullptr))
+    refuse("--constant: '{0}' is no {1}, which is the type of {2}", text,
+           constant.typeName, constant.name);
+  return vector ? ConstantVector::get(lanes) : lanes[0];
+}
+
+static bool isWritten(llvm::Value *pointer) {
+  return any_of(pointer->uses(), [](Use &use) {
+    User *user = use.getUser();
+    if (isa<GEPOperator>(user))
+      return isWritten(user);
+    return (isa<StoreInst>(user) && use.getOperandNo() == 1) ||
+           (isa<MemIntrinsic>(user) && use.getOperandNo() == 0);
+  });
+}
+
+namespace {
+/// Turns function constants, and the globals that initializers compute from
+/// them, into local variables of the entry.
+class Privatizer {
+public:
+  Privatizer(Function &function, const Options &options, PreparedEntry &result)
+      : function(function), options(options), result(result),
+        builder(&function.getEntryBlock().front()) {}
+
+  void run() {
+    std::set<std::string> unknown;
+    for (const std::string &key : make_first_range(options.constants))
+      unknown.insert(key);
+    for (const FunctionConstant &constant :
+         listFunctionConstants(*function.getParent())) {
+      std::optional<StringRef> text;
+      for (const std::string &key : {utostr(constant.index), constant.name.str()})
+        if (auto given = options.constants.find(key);
+            given != options.constants.end()) {
+          text = given->second;
+          unknown.erase(key);
+        }
+      if (constant.global)
+        bind(constant, text);
+    }
+    result.unknownConstants.assign(unknown.begin(), unknown.end());
+
+    for (GlobalVariable &global : function.getParent()->globals()) {
+      if (!is_contained({0u, 2u}, global.getAddressSpace()) ||
+          !global.hasInitializer() || global.use_empty() ||
+          global.isExternallyInitialized())
+        continue;
+      if (isWritten(&global) || containsPointer(global.getValueType()))
+        privatized.emplace_back(&global, global.getInitializer());
+      else
+        global.setConstant(true);
+    }
+    for (auto [global, value] : privatized)
+      privatize(*global, value);
+    for (Instruction *instruction : dead)
+      instruction->eraseFromParent();
+  }
+
+private:
+  llvm::Value *readOpen(const FunctionConstant &constant, bool isDefinedTest) {
+    llvm::Type *type =
+        isDefinedTest ? builder.getInt1Ty() : constant.global->getValueType();
+    Function *marker =
+        Function::Create(llvm::FunctionType::get(type, false),
+                         GlobalValue::ExternalLinkage, "", function.getParent());
+    marker->setDoesNotAccessMemory();
+    marker->setDoesNotThrow();
+    marker->setWillReturn();
+    result.openConstants[marker] = {constant, isDefinedTest};
+    return builder.CreateCall(marker);
+  }
+
+  void bind(const FunctionConstant &constant, std::optional<StringRef> text) {
+    llvm::Value *defined = text ? builder.getInt1(*text != "undefined")
+                                : readOpen(constant, /*isDefinedTest=*/true);
+    SmallVector<User *> users(constant.global->users());
+    for (User *user : users)
+      if (auto *call = dyn_cast<CallInst>(user);
+          call && call->getFunction() == &function &&
+          call->getType() == defined->getType() &&
+          call->getCalledOperand()->getName() ==
+              "air.is_function_constant_defined") {
+        call->replaceAllUsesWith(defined);
+        dead.insert(call);
+      }
+    privatized.emplace_back(constant.global,
+                            text ? parseValue(*text, constant)
+                                 : readOpen(constant, /*isDefinedTest=*/false));
+  }
+
+  void privatize(GlobalVariable &global, llvm::Value *value) {
+    convertUsersOfConstantsToInstructions({&global}, &function);
+    builder.SetInsertPoint(&function.getEntryBlock().front());
+    llvm::Value *local =
+        builder.CreateAlloca(global.getValueType(), global.getAddressSpace());
+    global.replaceUsesWithIf(local, [&](Use &use) {
+      auto *user = dyn_cast<Instruction>(use.getUser());
+      return user && user->getFunction() == &function;
+    });
+    if (auto *marker = dyn_cast<Instruction>(value))
+      builder.SetInsertPoint(marker->getNextNode());
+    builder.CreateStore(value, local);
+  }
+
+  Function &function;
+  const Options &options;
+  PreparedEntry &result;
+  IRBuilder<> builder;
+  SmallVector<std::pair<GlobalVariable *, llvm::Value *>> privatized;
+  SetVector<Instruction *> dead;
+};
+} // namespace
+
+/// Passes each global that the interface names to a call that nothing removes.
+static MapVector<GlobalVariable *, CallInst *>
+insertProbes(const EntryNode &entry) {
+  MapVector<GlobalVariable *, CallInst *> probes;
+  IRBuilder<> builder(
+      &*entry.function->getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  Function *sink = nullptr;
+  auto probe = [&](GlobalVariable *global) {
+    if (!global || !global->getValueType()->isIntegerTy() ||
+        probes.contains(global))
+      return;
+    if (!sink)
+      sink = Function::Create(llvm::FunctionType::get(builder.getVoidTy(), true),
+                              GlobalValue::ExternalLinkage, "",
+                              entry.function->getParent());
+    probes[global] = builder.CreateCall(
+        sink, builder.CreateLoad(global->getValueType(), global));
+  };
+  for (const Node &node : concat<const Node>(entry.inputs, entry.outputs)) {
+    probe(node.gate().global(0));
+    for (unsigned position : seq(node.size()))
+      probe(node.global(position));
+  }
+  return probes;
+}
+
+/// Returns whether any variable is left.
+static bool promoteVariables(Function &function) {
+  auto hasVariables = [&] {
+    return any_of(function.getEntryBlock(), IsaPred<AllocaInst>);
+  };
+  if (!hasVariables())
+    return false;
+  FunctionAnalysisManager analyses;
+  analyses.registerPass([] { return PassInstrumentationAnalysis(); });
+  analyses.registerPass([] { return DominatorTreeAnalysis(); });
+  analyses.registerPass([] { return AssumptionAnalysis(); });
+  analyses.registerPass([] { return TargetIRAnalysis(); });
+  SROAPass(SROAOptions::PreserveCFG).run(function, analyses);
+  foldConstants(function);
+  return hasVariables();
+}
+
+/// SROA needs every variable in the entry block, and time for each byte.
+static void gatherVariables(Function &function) {
+  SmallVector<AllocaInst *> variables;
+  for (Instruction &instruction : instructions(function))
+    if (auto *variable = dyn_cast<AllocaInst>(&instruction))
+      variables.push_back(variable);
+  for (AllocaInst *variable : reverse(variables)) {
+    auto size = variable->getAllocationSize(function.getDataLayout());
+    if (!size || size->isScalable())
+      refuse("a thread variable of variable size is not supported");
+    if (*size > limits::variableBytes)
+      refuse("a thread variable has {0} bytes, more than the limit of {1}",
+             size->getFixedValue(), limits::variableBytes);
+    variable->moveBefore(function.getEntryBlock().begin());
+  }
+}
+
+PreparedEntry prepareEntry(const EntryNode &entry, const Options &options) {
+  Function &function = *entry.function;
+  PreparedEntry result;
+  auto probes = insertProbes(entry);
+  inlineCalls(function);
+  Privatizer(function, options, result).run();
+  gatherVariables(function);
+  // A probe behind an initializer that never returns goes away.
+  SmallVector<WeakVH> calls(make_second_range(probes));
+  foldConstants(function);
+  promoteVariables(function);
+  // Promotion can make further trip counts constant.
+  for (unsigned round = 0; round < 3 && unrollLoops(function); ++round) {
+    do
+      foldConstants(function);
+    while (unrollLoops(function));
+    if (!promoteVariables(function))
+      break;
+  }
+
+  for (auto [global, handle] : zip(make_first_range(probes), calls)) {
+    auto *call = cast_or_null<CallInst>(handle);
+    if (!call)
+      continue;
+    Probe &probe = result.probes[global];
+    if (auto *known = dyn_cast<ConstantInt>(call->getOperand(0)))
+      probe.value = known->getLimitedValue(INT32_MAX);
+    else if (isa<UndefValue>(call->getOperand(0)))
+      probe.value = 0;
+    probe.dependsOn = result.findConstantsBehind(call->getOperand(0));
+    call->eraseFromParent();
+  }
+  return result;
+}
+
+/// Follows operands, and from a phi the branches before it.
+static ConstantNames findConstants(const PreparedEntry &entry,
+                                   SetVector<llvm::Value *> &reached) {
+  ConstantNames names;
+  for (size_t next = 0; next < reached.size(); ++next) {
+    auto *instruction = dyn_cast<Instruction>(reached[next]);
+    if (!instruction)
+      continue;
+    if (auto *call = dyn_cast<CallInst>(instruction))
+      if (auto open = entry.openConstants.find(call->getCalledFunction());
+          open != entry.openConstants.end())
+        names.insert(open->second.declaration.name.str());
+    reached.insert_range(instruction->operand_values());
+    if (auto *phi = dyn_cast<PHINode>(instruction))
+      for (BasicBlock *block : phi->blocks())
+        for (; block; block = block->getUniquePredecessor())
+          if (!reached.insert(block->getTerminator()))
+            break;
+  }
+  return names;
+}
+
+ConstantNames PreparedEntry::findConstantsBehind(llvm::Value *value) const {
+  SetVector<llvm::Value *> reached;
+  reached.insert(value);
+  return findConstants(*this, reached);
+}
+
+ConstantNames
+PreparedEntry::findConstantsGuarding(Instruction &instruction) const {
+  DominatorTree tree(*instruction.getFunction());
+  SetVector<llvm::Value *> reached;
+  for (DomTreeNode *node = tree[instruction.getParent()]; node;
+       node = node->getIDom())
+    if (BasicBlock *from = node->getBlock()->getUniquePredecessor())
+      reached.insert(from->getTerminator());
+  return findConstants(*this, reached);
+}
+
+} // namespace mlir::air

@@ -1,0 +1,55 @@
+// What is done to the LLVM module before it is walked. LLVM's own optimizers
+// exploit the undefined behaviour that our passes define, so few of them run.
+#ifndef AIR_IMPORT_PREPARE_H
+#define AIR_IMPORT_PREPARE_H
+
+#include "AirDialect/Options.h"
+#include "Import/Metadata.h"
+
+namespace mlir::air {
+
+struct OpenConstant {
+  FunctionConstant declaration;
+  bool isDefinedTest;
+};
+
+/// The value that the module's initializers leave in a global of the metadata.
+struct Probe {
+  std::optional<int64_t> value;
+  ConstantNames dependsOn;
+};
+
+struct PreparedEntry {
+  /// A call of one of these functions reads a constant that stays open.
+  llvm::DenseMap<const llvm::Function *, OpenConstant> openConstants;
+  llvm::DenseMap<const llvm::GlobalVariable *, Probe> probes;
+  /// Keys of `--constant` that name no constant of the module.
+  std::vector<std::string> unknownConstants;
+
+  /// The open constants that decide a value, or whether an instruction runs.
+  ConstantNames findConstantsBehind(llvm::Value *value) const;
+  ConstantNames findConstantsGuarding(llvm::Instruction &instruction) const;
+};
+
+/// Leaves one function without calls of others, with the given constants folded
+/// and as much of its thread memory in values as unrolling allows.
+PreparedEntry prepareEntry(const EntryNode &entry, const Options &options);
+
+/// Inlines the module's initializers at the top, and then every call.
+void inlineCalls(llvm::Function &function);
+
+/// Folds what is constant and drops what is dead, and no more.
+void foldConstants(llvm::Function &function);
+/// The result of the instruction for these operands, if that is defined.
+llvm::Constant *evaluate(llvm::Instruction &instruction,
+                         llvm::ArrayRef<llvm::Constant *> operands);
+bool isUnsafeDivision(unsigned opcode, llvm::Value *divisor);
+
+/// Unrolls the innermost loops that are worth it. Returns whether it did any.
+bool unrollLoops(llvm::Function &function);
+
+bool containsPointer(llvm::Type *type);
+
+} // namespace mlir::air
+
+#endif // AIR_IMPORT_PREPARE_H

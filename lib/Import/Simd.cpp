@@ -1,0 +1,248 @@
+// SIMD-group and quad functions, matrices and async copies, in terms of
+// air.shuffle, air.scan and air.ballot on 32-bit values.
+#include "Dialect/Matrix.h"
+#include "Import/Importer.h"
+
+namespace mlir::air {
+
+namespace {
+/// A SIMD-group or a quad.
+class Lanes {
+public:
+  Lanes(Call &call, unsigned width)
+      : call(call), e(call.e), width(width),
+        self(e.builtin("thread_index_in_simdgroup")),
+        position(width == 32 ? self : self & (width - 1)),
+        first(width == 32 ? e.i32(0) : self - position) {}
+
+  Imported import(StringRef name) {
+    if (name.starts_with("shuffle") || name.starts_with("broadcast"))
+      return importShuffle(name);
+    if (Value vote = importVote(name))
+      return {{e(vote).resize(getBits(call.resultType()))}};
+    Extent extent = name.consume_front("prefix_inclusive_")   ? Extent::Inclusive
+                    : name.consume_front("prefix_exclusive_") ? Extent::Exclusive
+                                                              : Extent::All;
+    std::optional<Combine> kind = parseCombine(name, call.name.contains(".u."));
+    if (!kind)
+      return std::nullopt;
+    Term input = call.next();
+    Type element = getElementTypeOrSelf(input.getType());
+    if (input.bits() > 32)
+      refuse("'{0}' is not supported on 64-bit integers", call.name);
+    Term wide = input.isFloat() ? input.toF32() : input.resize(32, call.isSigned);
+    Term result = e.mapLanes(getLanes(input.getType()), [&](unsigned lane) {
+      return scan(*kind, extent, wide[lane]);
+    });
+    return {{convertNumber(result, false, element, false)}};
+  }
+
+private:
+  Term ballot(Value condition) {
+    return e.term<BallotOp>(e.getI32Type(), condition) >> first & getMask();
+  }
+  Term active() { return ballot(e.boolean(true)); }
+  uint32_t getMask() const { return llvm::maskTrailingOnes<uint32_t>(width); }
+
+  Term scan(Combine kind, Extent extent, Term value) {
+    if (width == 32)
+      return e.term<ScanOp>(kind, extent, Value(value));
+    Values sources;
+    for (unsigned lane : llvm::seq(width))
+      sources.push_back(first + lane);
+    auto others = e.make<ShuffleOp>(SmallVector<Type>(width, value.getType()),
+                                    value, sources);
+    Term identity = e.identity(kind, value.getType()), result = identity;
+    // Inactive lanes give zero, which a sum need not skip.
+    Term taken = kind == Combine::Add ? e.i32(-1) : active();
+    if (extent != Extent::All)
+      taken = taken & ((e.i32(1 + (extent == Extent::Inclusive)) << position) - 1);
+    for (auto [lane, other] : llvm::enumerate(others.getResults())) {
+      Term term = (taken & (1 << lane)).ne(0).select(other, identity);
+      result = lane ? e.combine(kind, result, term) : term;
+    }
+    return result;
+  }
+
+  /// `source` counts from the first lane of the quad or group.
+  Term shuffle(Term value, Term source) {
+    Type type = value.getType();
+    Value lane = first + (source & (width - 1));
+    Type word = getElementTypeOrSelf(type).isF32() ? Type(e.getF32Type())
+                                                   : e.getI32Type();
+    Values words;
+    for (unsigned bit = 0; bit < 8 * getBytes(type); bit += 32)
+      words.push_back(
+          e.term<ShuffleOp>(word, e.assemble(value, word, bit), lane));
+    return e.assemble(words, type);
+  }
+
+  Imported importShuffle(StringRef name) {
+    Term value = call.next();
+    if (name == "broadcast_first")
+      return {{shuffle(value, e.math("ctz", active()))}};
+    bool isUp = name.ends_with("_up");
+    if (name.starts_with("shuffle_and_fill")) {
+      Term fill = call.next(), delta = call.nextInteger();
+      Term run = call.remaining() ? call.nextInteger() : e.i32(width);
+      Term within = position & (run - 1);
+      Term moved = isUp ? within - delta : within + delta;
+      Term source = position - within + (moved & (run - 1));
+      Term data = shuffle(value, source);
+      return {{moved.lt(run).select(data, shuffle(fill, source))}};
+    }
+    Term operand = call.nextInteger();
+    if (name == "shuffle" || name == "broadcast")
+      return {{shuffle(value, operand)}};
+    if (name == "shuffle_xor")
+      return {{shuffle(value, position ^ operand)}};
+    if (!isUp && !name.ends_with("_down"))
+      return std::nullopt;
+    Term source = isUp ? position - operand : position + operand;
+    if (!name.starts_with("shuffle_rotate"))
+      source = source.lt(width).select(source, position);
+    return {{shuffle(value, source)}};
+  }
+
+  Value importVote(StringRef name) {
+    if (name == "ballot")
+      return ballot(call.next());
+    if (name == "active_threads_mask")
+      return active();
+    if (name == "any")
+      return ballot(call.next()).ne(0);
+    if (name == "all")
+      return ballot(~call.nextInteger(1)).eq(0);
+    if (name == "vote_any")
+      return (call.nextInteger() & getMask()).ne(0);
+    if (name == "vote_all")
+      return (call.nextInteger() & getMask()).eq(getMask());
+    if (name == "is_first")
+      return e.math("ctz", active()).eq(position);
+    if (name == "is_helper_thread")
+      return e.term<BuiltinOp>(e.getI1Type(), "helper_thread");
+    return nullptr;
+  }
+
+  Call &call;
+  Emitter &e;
+  unsigned width;
+  Term self, position, first;
+};
+} // namespace
+
+static Term nextPair(Call &call) {
+  Term pair = call.nextInteger(64, /*isSigned=*/true);
+  if (getLanes(pair.getType()) != 2)
+    call.malformed();
+  return pair;
+}
+
+static Imported importMatrix(Call &call, StringRef name) {
+  Emitter &e = call.e;
+  if (name == "multiply_accumulate") {
+    Term a = call.next(), b = call.next(), c = call.next();
+    return {{e.term<MatrixMultiplyOp>(call.resultType(), Value(a), Value(b),
+                                      Value(c))}};
+  }
+  Term lane = e.builtin("thread_index_in_simdgroup");
+  Term row = getMatrixRow(lane), column = getMatrixColumn(lane);
+  if (name.starts_with("init_")) {
+    Term x = call.next();
+    return {{e.mapLanes(2, [&](unsigned cell) {
+      return name == "init_diag" ? row.eq(column + cell).select(x, 0) : x;
+    })}};
+  }
+  if (name != "load" && name != "store")
+    return std::nullopt;
+
+  Value stored = name == "store" ? Value(call.next()) : nullptr;
+  Type type = stored ? stored.getType() : call.resultType();
+  if (getLanes(type) != 2)
+    call.malformed();
+  Term base = call.nextPointer(), leading = call.nextInteger(64);
+  bool hasExtent = isa<VectorType>(leading.getType());
+  Term strides = hasExtent ? nextPair(call) : e.compose({leading.like(1), leading});
+  Term origin = nextPair(call);
+  Term transposed = hasExtent ? e.boolean(false) : call.nextInteger(1);
+  unsigned bytes = getBits(type) / 8;
+  Values cells;
+  for (unsigned cell : {0, 1}) {
+    Term x = transposed.select(row, column + cell).resize(64) + origin[0];
+    Term y = transposed.select(column + cell, row).resize(64) + origin[1];
+    Term pointer = e.offset(base, y * strides[1] + x * strides[0], bytes);
+    if (stored)
+      e.store(e(stored)[cell], pointer, bytes);
+    else
+      cells.push_back(e.load(getElementTypeOrSelf(type), pointer, bytes));
+  }
+  return stored ? Values() : Values{e.compose(cells)};
+}
+
+/// The active lanes copy at once, so that waiting is only a barrier.
+static Value importAsyncCopy(Call &call, bool isTile) {
+  Emitter &e = call.e;
+  int64_t size = call.nextConstant(), align = call.nextConstant();
+  if (size < 1 || size > 256 || !llvm::isPowerOf2_64(align))
+    call.malformed();
+  align = llvm::MinAlign(size, align);
+  Type type = size % 4 ? withLanes(e.getI8Type(), size)
+                       : withLanes(e.getI32Type(), size / 4);
+  struct Side {
+    Term base, pitch, stride, tile;
+    Term at(Term x, Term y, int64_t size) const {
+      return base.getEmitter().offset(base, y * pitch + x * stride, size);
+    }
+  };
+  auto nextSide = [&]() -> Side {
+    Term base = call.nextPointer();
+    if (!isTile)
+      return {base, e.i32(0), e.i32(1), base};
+    return {base, call.nextInteger(), call.nextInteger(), nextPair(call).resize(32)};
+  };
+  Side to = nextSide(), from = nextSide();
+  Term shift = e.zero(withLanes(e.getI32Type(), 2)), clamps = e.boolean(false);
+  if (isTile) {
+    shift = nextPair(call).resize(32);
+    clamps = call.nextInteger().ne(0);
+  } else {
+    to.tile = from.tile = e.compose({call.nextInteger(), e.i32(1)});
+  }
+
+  Term active = e.term<BallotOp>(e.getI32Type(), e.boolean(true));
+  Term below = (e.i32(1) << e.builtin("thread_index_in_simdgroup")) - 1;
+  Term width = to.tile[0];
+  e.forRange(e.math("popcount", active & below), width * to.tile[1],
+             e.math("popcount", active), [&](Term index) {
+               Term y = index / width, x = index - y * width;
+               auto source = [&](Term wanted, unsigned axis) {
+                 return wanted.min(from.tile[axis] - 1, true).max(0, true);
+               };
+               Term u = x + shift[0], v = y + shift[1];
+               Term inside = u.lt(from.tile[0]) & v.lt(from.tile[1]);
+               Values cell = e.branch(inside | clamps, [&] {
+                 return Values{e.load(
+                     type, from.at(source(u, 0), source(v, 1), size), align)};
+               });
+               e.store(cell[0], to.at(x, y, size), align);
+             });
+  return e.zero(call.resultType());
+}
+
+Imported importSimd(Call &call) {
+  StringRef stem = call.stem;
+  if (stem.consume_front("simd_"))
+    return Lanes(call, 32).import(stem);
+  if (stem.consume_front("quad_"))
+    return Lanes(call, 4).import(stem);
+  if (stem.consume_front("simdgroup_matrix_8x8_"))
+    return importMatrix(call, stem);
+  if (stem.consume_front("simdgroup_async_copy_"))
+    return {{importAsyncCopy(call, stem == "2d")}};
+  if (stem != "wait_simdgroup_events")
+    return std::nullopt;
+  call.e.make<BarrierOp>(Scope::Simdgroup, 3);
+  return Values();
+}
+
+} // namespace mlir::air

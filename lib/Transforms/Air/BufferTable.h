@@ -1,0 +1,29 @@
+// The buffers in which the host tells a module about its other buffers.
+#ifndef AIR_TRANSFORMS_BUFFERTABLE_H
+#define AIR_TRANSFORMS_BUFFERTABLE_H
+
+#include "Dialect/Emitter.h"
+
+namespace mlir::air {
+
+class BufferTable {
+public:
+  explicit BufferTable(Emitter &emitter) : e(emitter) {}
+
+  Term getAddress(Value buffer) { return read(buffer, 0, e.getI64Type()); }
+  Term getLength(Value buffer) { return read(buffer, 8, e.getI64Type()); }
+  Term getBaseOffset(Value buffer) { return read(buffer, 16, e.getI32Type()); }
+  /// Whether `bytes` at an address lie in one of the host's address ranges.
+  Term isInRanges(Term address, unsigned bytes);
+
+private:
+  Term read(Value buffer, unsigned field, Type type);
+  Value getArgument(StringRef kind);
+
+  Emitter &e;
+  DenseMap<std::pair<Value, unsigned>, Value> fields;
+};
+
+} // namespace mlir::air
+
+#endif // AIR_TRANSFORMS_BUFFERTABLE_H

@@ -1,0 +1,470 @@
+// Each block is emitted once all edges to it are, in the innermost region that
+// holds all those edges. If control may have gone elsewhere, it is emitted under
+// a flag that its edges set. Flags and block arguments are variables, whose
+// values are merged after each if.
+#include "Transforms/Air/LoopForest.h"
+#include "Transforms/Air/Steps.h"
+
+#include "mlir/Transforms/RegionUtils.h"
+
+namespace mlir::air {
+
+#define GEN_PASS_DEF_STRUCTURIZE
+#include "AirDialect/Passes.h.inc"
+
+/// Deeper code is a flat row of ifs, so that a chain of early exits stays shallow.
+constexpr unsigned maxDepth = 24;
+
+namespace {
+using Loop = LoopForest::Loop;
+
+class Structurizer {
+public:
+  Structurizer(EntryOp entry, const LoopForest &forest, Block *exit)
+      : e(entry), forest(forest), exit(exit) {}
+
+  void run() {
+    Block *first = &e.entry.front();
+    for (Block &block : e.entry.getBody()) {
+      firstVariable[&block] = variables.size();
+      variables.append(1 + block.getNumArguments(), {&block});
+      for (Block *successor : block.getSuccessors())
+        if (!isBackEdge(&block, successor))
+          ++targets[getTarget(successor)].missingEdges;
+    }
+    e.setInsertionPoint(first->getTerminator());
+    inScope(nullptr, [&] { emitTerminator(first); });
+    e.setInsertionPoint(first->getTerminator());
+    e.make<ReturnOp>(getArguments(exit));
+    first->getTerminator()->erase();
+    for (Block &block : llvm::drop_begin(e.entry.getBody()))
+      block.dropAllReferences();
+    while (&e.entry.back() != first)
+      e.entry.back().erase();
+  }
+
+private:
+  /// A block, or the first header of a loop, that edges lead to.
+  struct Target {
+    unsigned missingEdges = 0, edges = 0, firstEdgeTime = 0;
+  };
+  struct Scope {
+    Loop *loop;
+    unsigned startTime, openBefore;
+    std::deque<Block *> ready;
+  };
+  struct Variable {
+    Block *block;
+    /// Null is false for a flag, and undefined for an argument.
+    Value value = nullptr;
+  };
+  using Changes = llvm::SmallMapVector<unsigned, Value, 4>;
+
+  Block *getTarget(Block *block) const {
+    Loop *loop = forest.getHeadedLoop(block);
+    return loop ? loop->headers[0] : block;
+  }
+
+  bool isBackEdge(Block *from, Block *to) const {
+    Loop *loop = forest.getHeadedLoop(to), *inner = forest.getLoop(from);
+    return loop && inner && inner->isIn(loop);
+  }
+
+  void assign(unsigned variable, Value value) {
+    log.emplace_back(variable, std::exchange(variables[variable].value, value));
+  }
+
+  Term getFlag(Block *block) {
+    Value flag = variables[firstVariable[block]].value;
+    return flag ? e(flag) : e.boolean(false);
+  }
+
+  Values getArguments(Block *block) {
+    Values values;
+    for (BlockArgument argument : block->getArguments()) {
+      Value value =
+          variables[firstVariable[block] + 1 + argument.getArgNumber()].value;
+      values.push_back(value ? value : e.undef(argument.getType()));
+    }
+    return values;
+  }
+
+  void takeEdges(Block *from, Block *to, ValueRange arguments, unsigned count) {
+    unsigned variable = firstVariable[to];
+    assign(variable, e.boolean(true));
+    for (Value argument : arguments)
+      assign(++variable, argument);
+    open += count;
+    if (isBackEdge(from, to)) {
+      backEdges[forest.getHeadedLoop(to)] += count;
+      return;
+    }
+    Target &target = targets[getTarget(to)];
+    if (!target.edges)
+      target.firstEdgeTime = time;
+    target.edges += count;
+    if ((target.missingEdges -= count) || to == exit)
+      return;
+    Loop *headed = forest.getHeadedLoop(to);
+    Loop *home = headed ? headed->parent : forest.getLoop(to);
+    llvm::find_if(llvm::reverse(scopes), [&](Scope &scope) {
+      return scope.loop == home && scope.startTime <= target.firstEdgeTime;
+    })->ready.push_back(getTarget(to));
+  }
+
+  /// Emits `start`, and then every block that only it leads to.
+  void inScope(Loop *loop, function_ref<void()> start) {
+    Scope &scope = scopes.emplace_back(Scope{loop, ++time, open});
+    start();
+    while (!scope.ready.empty()) {
+      Block *block = scope.ready.front();
+      scope.ready.pop_front();
+      Loop *headed = forest.getHeadedLoop(block);
+      auto emit = [&] { headed ? emitLoop(headed) : emitBlock(block); };
+      Term reached = getFlag(block);
+      open -= targets[block].edges;
+      if (open == scope.openBefore) {
+        emit();
+        continue;
+      }
+      if (headed)
+        for (Block *header : llvm::drop_begin(headed->headers))
+          reached = reached | getFlag(header);
+      emitIf(reached, emit, [] {});
+    }
+    scopes.pop_back();
+  }
+
+  /// Builds one arm, and takes back its assignments.
+  Changes emitArm(Block *arm, function_ref<void()> body) {
+    OpBuilder::InsertionGuard restore(e);
+    e.setInsertionPointToEnd(arm);
+    size_t mark = log.size();
+    if (scopes.size() < maxDepth)
+      inScope(scopes.back().loop, body);
+    else
+      body();
+    Changes changes;
+    for (auto [variable, old] : llvm::drop_begin(log, mark))
+      if (!done.contains(variables[variable].block))
+        changes.insert({variable, variables[variable].value});
+    while (log.size() > mark) {
+      auto [variable, old] = log.pop_back_val();
+      variables[variable].value = old;
+    }
+    return changes;
+  }
+
+  void emitIf(Value condition, function_ref<void()> then,
+              function_ref<void()> otherwise) {
+    Location loc = e.loc;
+    std::unique_ptr<Block> arms[] = {std::make_unique<Block>(),
+                                     std::make_unique<Block>()};
+    Changes changes[] = {emitArm(arms[0].get(), then),
+                         emitArm(arms[1].get(), otherwise)};
+    e.loc = loc;
+    llvm::SmallSetVector<unsigned, 8> changed;
+    for (Changes &arm : changes)
+      changed.insert_range(llvm::make_first_range(arm));
+
+    bool isEmpty = arms[0]->empty() && arms[1]->empty();
+    SmallVector<unsigned> merged;
+    Values yields[2];
+    for (unsigned variable : changed) {
+      Variable old = variables[variable];
+      if (done.contains(old.block))
+        continue;
+      bool isFlag = variable == firstVariable[old.block];
+      Value values[2];
+      bool isAvailable = isFlag;
+      for (auto [value, arm] : llvm::zip(values, changes)) {
+        value = arm.contains(variable) ? arm[variable] : old.value;
+        if (!value && isFlag)
+          value = e.boolean(false);
+        isAvailable &= value == old.value || (value && matchInteger(value));
+      }
+      // A value that only one arm has is brought out with the others, later.
+      if (!values[0] || !values[1] || values[0] == values[1]) {
+        assign(variable, values[0] ? values[0] : values[1]);
+      } else if (isEmpty || isAvailable) {
+        assign(variable, e(condition).select(values[0], values[1]));
+      } else {
+        merged.push_back(variable);
+        yields[0].push_back(values[0]);
+        yields[1].push_back(values[1]);
+      }
+    }
+    if (isEmpty)
+      return;
+    auto op = e.make<IfOp>(TypeRange(ValueRange(yields[0])), condition);
+    for (auto [region, arm, values] : llvm::zip(op->getRegions(), arms, yields)) {
+      region.push_back(arm.release());
+      OpBuilder builder = OpBuilder::atBlockEnd(&region.front());
+      YieldOp::create(builder, loc, values);
+    }
+    for (auto [variable, result] : llvm::zip(merged, op.getResults()))
+      assign(variable, result);
+  }
+
+  /// What an iteration starts from: each header's arguments, and which one runs.
+  Values getLoopState(Loop *loop) {
+    Values state;
+    for (Block *header : loop->headers) {
+      if (loop->headers.size() > 1)
+        state.push_back(getFlag(header));
+      llvm::append_range(state, getArguments(header));
+    }
+    return state;
+  }
+
+  void emitLoop(Loop *loop) {
+    e.loop(getLoopState(loop), [&](Values &state) {
+      ArrayRef<Value> rest = state;
+      Values runs;
+      for (Block *header : loop->headers) {
+        if (loop->headers.size() > 1)
+          runs.push_back(rest.consume_front());
+        for (BlockArgument argument : header->getArguments())
+          argument.replaceAllUsesWith(rest.consume_front());
+        for (unsigned index : llvm::seq(1 + header->getNumArguments()))
+          assign(firstVariable[header] + index, nullptr);
+      }
+      inScope(loop, [&] {
+        if (runs.empty())
+          return emitOps(loop->headers[0]);
+        for (auto [header, isCurrent] : llvm::zip(loop->headers, runs))
+          emitIf(isCurrent, [&] { emitOps(header); }, [] {});
+      });
+      Term repeats = e.boolean(false);
+      for (Block *header : loop->headers)
+        repeats = repeats | getFlag(header);
+      state = getLoopState(loop);
+      return repeats;
+    });
+    open -= backEdges[loop];
+    done.insert_range(loop->headers);
+  }
+
+  void emitBlock(Block *block) {
+    for (auto [argument, value] :
+         llvm::zip(block->getArguments(), getArguments(block)))
+      argument.replaceAllUsesWith(value);
+    done.insert(block);
+    emitOps(block);
+  }
+
+  void emitOps(Block *block) {
+    e.getBlock()->getOperations().splice(e.getInsertionPoint(),
+                                         block->getOperations(), block->begin(),
+                                         block->back().getIterator());
+    emitTerminator(block);
+  }
+
+  void emitTerminator(Block *block) {
+    auto branch = cast<BranchOpInterface>(block->back());
+    e.loc = branch.getLoc();
+    auto getOperands = [&](unsigned edge) {
+      return ValueRange(branch.getSuccessorOperands(edge).getForwardedOperands());
+    };
+    auto take = [&](unsigned edge, unsigned count = 1) {
+      takeEdges(block, branch->getSuccessor(edge), getOperands(edge), count);
+    };
+    if (branch->getNumSuccessors() == 1)
+      return take(0);
+    Term condition = e(branch->getOperand(0));
+    auto choice = dyn_cast<cf::SwitchOp>(*branch);
+    if (!choice)
+      return emitIf(condition, [&] { take(0); }, [&] { take(1); });
+
+    // Cases that do the same share an if. The default is edge 0.
+    struct Group {
+      unsigned edge, count;
+      Value condition;
+    };
+    SmallVector<Group> groups{{0, 1, nullptr}};
+    DenseMap<Block *, unsigned> groupOf{{branch->getSuccessor(0), 0}};
+    Term matches = e.boolean(false);
+    SmallVector<Values> operands{getOperands(0)};
+    unsigned first = 1 + operands[0].size();
+    for (int32_t size : choice.getCaseOperandSegments())
+      operands.push_back(
+          branch->getOperands().slice(std::exchange(first, first + size), size));
+    unsigned edge = 0;
+    for (APInt value : choice.getCaseValues()->getValues<APInt>()) {
+      auto [known, isNew] =
+          groupOf.try_emplace(branch->getSuccessor(++edge), groups.size());
+      if (isNew || operands[groups[known->second].edge] != operands[edge]) {
+        known->second = groups.size();
+        groups.push_back({edge, 0, e.boolean(false)});
+      }
+      Group &group = groups[known->second];
+      ++group.count;
+      if (group.edge)
+        group.condition = e(group.condition) |
+                          condition.eq(e.constant(
+                              IntegerAttr::get(condition.getType(), value)));
+    }
+    for (const Group &group : llvm::drop_begin(groups))
+      matches = matches | group.condition;
+    groups[0].condition = ~matches;
+    for (const Group &group : groups)
+      emitIf(
+          group.condition,
+          [&] {
+            takeEdges(block, branch->getSuccessor(group.edge),
+                      operands[group.edge], group.count);
+          },
+          [] {});
+  }
+
+  Emitter e;
+  const LoopForest &forest;
+  Block *exit;
+  DenseMap<Block *, Target> targets;
+  DenseMap<Loop *, unsigned> backEdges;
+  /// A block's flag, followed by its arguments.
+  DenseMap<Block *, unsigned> firstVariable;
+  SmallVector<Variable> variables;
+  SmallVector<std::pair<unsigned, Value>> log;
+  DenseSet<Block *> done;
+  std::deque<Scope> scopes;
+  /// Edges that were taken to blocks that are not yet emitted.
+  unsigned open = 0, time = 0;
+};
+
+/// Gives ifs and loops a result for each of their values that is used after them.
+class Exporter {
+public:
+  explicit Exporter(EntryOp entry) : e(entry) {
+    unsigned time = 0;
+    for (Operation *op : listOps(entry)) {
+      ++time;
+      for (Value operand : op->getOperands())
+        if (operand.getParentBlock() != op->getBlock() &&
+            operand.getParentBlock() != &entry.front())
+          lastUse[operand] = time;
+    }
+    if (!lastUse.empty())
+      visit(entry.front());
+    // Their results were keys until now.
+    for (Operation *op : replaced) {
+      op->dropAllUses();
+      op->erase();
+    }
+  }
+
+private:
+  struct Escape {
+    Value original, current;
+  };
+
+  /// Returns the values that are defined in the block and used after it.
+  SmallVector<Escape> visit(Block &block) {
+    SmallVector<Escape> defined;
+    auto define = [&](Value original, Value current) {
+      if (lastUse.contains(original))
+        defined.push_back({original, current});
+    };
+    for (Value argument : block.getArguments())
+      define(argument, argument);
+    for (Operation &original : llvm::make_early_inc_range(block)) {
+      ++now;
+      if (!visible.empty())
+        for (OpOperand &use : original.getOpOperands())
+          if (Value outside = visible.lookup(use.get()))
+            use.set(outside);
+      SmallVector<Escape> escapes;
+      SmallVector<unsigned, 2> counts;
+      for (Region &region : original.getRegions()) {
+        llvm::append_range(escapes, visit(region.front()));
+        counts.push_back(escapes.size());
+      }
+      if (escapes.empty()) {
+        for (Value result : original.getResults())
+          define(result, result);
+        continue;
+      }
+      Operation *wider = widen(&original, escapes, counts[0]);
+      Values exported(original.getResults());
+      for (const Escape &escape : escapes)
+        exported.push_back(escape.original);
+      for (auto [value, result] : llvm::zip(exported, wider->getResults())) {
+        visible[value] = result;
+        define(value, result);
+      }
+      replaced.push_back(&original);
+    }
+    llvm::erase_if(defined, [&](const Escape &escape) {
+      return lastUse[escape.original] <= now;
+    });
+    return defined;
+  }
+
+  Operation *widen(Operation *op, ArrayRef<Escape> escapes, unsigned inFirst) {
+    SmallVector<Type> types(op->getResultTypes());
+    Values yields[2], undefined;
+    for (auto [index, escape] : llvm::enumerate(escapes)) {
+      types.push_back(escape.current.getType());
+      undefined.push_back(e.undef(types.back()));
+      yields[index >= inFirst].push_back(escape.current);
+      yields[index < inFirst].push_back(undefined.back());
+    }
+    for (auto [region, values] : llvm::zip(op->getRegions(), yields)) {
+      Operation &end = region.front().back();
+      end.insertOperands(end.getNumOperands(), values);
+    }
+    if (auto loop = dyn_cast<LoopOp>(op)) {
+      op->insertOperands(op->getNumOperands(), undefined);
+      for (Value value : undefined)
+        loop.getBody().addArgument(value.getType(), op->getLoc());
+    }
+    return moveRegions(op, types);
+  }
+
+  Emitter e;
+  DenseMap<Value, unsigned> lastUse;
+  DenseMap<Value, Value> visible;
+  SmallVector<Operation *> replaced;
+  unsigned now = 0;
+};
+} // namespace
+
+static Block *mergeReturns(EntryOp entry) {
+  OpBuilder builder(entry);
+  Block *exit = builder.createBlock(
+      &entry.getBody(), entry.end(), entry.getResultTypes(),
+      SmallVector<Location>(entry.getNumResults(), entry.getLoc()));
+  for (Block &block : llvm::drop_end(entry.getBody()))
+    if (auto end = dyn_cast<ReturnOp>(block.back())) {
+      builder.setInsertionPoint(end);
+      cf::BranchOp::create(builder, end.getLoc(), exit, end.getValues());
+      end.erase();
+    }
+  builder.setInsertionPointToEnd(exit);
+  ReturnOp::create(builder, entry.getLoc(), exit->getArguments());
+  return exit;
+}
+
+LogicalResult structurize(EntryOp entry) {
+  if (entry.getBody().hasOneBlock())
+    return success();
+  IRRewriter rewriter(entry);
+  (void)eraseUnreachableBlocks(rewriter, entry.getBody());
+  for (Block &block : entry.getBody())
+    if (!isa<ReturnOp, cf::BranchOp, cf::CondBranchOp, cf::SwitchOp>(block.back()))
+      return block.back().emitOpError("cannot be structurized");
+  Block *exit = mergeReturns(entry);
+  LoopForest forest;
+  if (failed(forest.analyze(entry.getBody())))
+    return failure();
+  Structurizer(entry, forest, exit).run();
+  Exporter{entry};
+  removeDeadCode(entry);
+  return success();
+}
+
+namespace {
+struct Structurize : EntryPass<impl::StructurizeBase<Structurize>, structurize> {};
+} // namespace
+
+} // namespace mlir::air
