@@ -165,16 +165,15 @@ Term Emitter::combine(Combine kind, Value lhs, Value rhs) {
   }
 }
 
-Term Emitter::identity(Combine kind, Type type) {
-  if (kind == Combine::Min || kind == Combine::Max) {
-    bool isMin = kind == Combine::Min;
-    if (type.isF32())
-      return constant(type, isMin ? HUGE_VAL : -HUGE_VAL);
-    return constant(type, isMin ? INT32_MAX : INT32_MIN);
-  }
-  if (kind == Combine::And || kind == Combine::UMin)
-    return constant(type, -1);
-  return constant(type, int(kind == Combine::Mul));
+TypedAttr getIdentity(Combine kind, Type type) {
+  bool isMin = kind == Combine::Min, isOrder = isMin || kind == Combine::Max;
+  if (type.isF32())
+    return FloatAttr::get(type, isOrder ? (isMin ? HUGE_VAL : -HUGE_VAL)
+                                        : kind == Combine::Mul);
+  if (isOrder)
+    return IntegerAttr::get(type, isMin ? INT32_MAX : INT32_MIN);
+  bool isAllOnes = kind == Combine::And || kind == Combine::UMin;
+  return IntegerAttr::get(type, isAllOnes ? -1 : kind == Combine::Mul);
 }
 
 Term Emitter::builtin(StringRef name, unsigned lanes) {

@@ -88,6 +88,9 @@ private:
 /// The value of a scalar integer constant.
 std::optional<int64_t> matchInteger(Value value);
 
+/// The 32-bit value with which `kind` leaves the other operand unchanged.
+TypedAttr getIdentity(Combine kind, Type type);
+
 class Emitter : public OpBuilder {
 public:
   /// Constants go to the top of the entry. None may be erased meanwhile.
@@ -122,8 +125,7 @@ public:
   Term assemble(ValueRange parts, Type type, unsigned bitOffset = 0);
   Term math(StringRef function, ValueRange inputs, Type result = {});
   Term combine(Combine kind, Value lhs, Value rhs);
-  /// The value that `kind` leaves the other operand unchanged with.
-  Term identity(Combine kind, Type type);
+  Term identity(Combine kind, Type type) { return constant(getIdentity(kind, type)); }
   Term builtin(StringRef name, unsigned lanes = 1);
 
   Term offset(Value base, Operand index, int64_t stride = 1);

@@ -90,9 +90,9 @@ LogicalResult EntryOp::verify() {
   return success();
 }
 
-static LogicalResult verifyTypes(Operation *op, StringRef what, TypeRange given,
+static LogicalResult verifyTypes(Operation *op, StringRef what, ValueRange given,
                                  TypeRange expected) {
-  if (llvm::equal(given, expected))
+  if (llvm::equal(given.getTypes(), expected))
     return success();
   return op->emitOpError() << what << " must have the types of the results";
 }
@@ -119,9 +119,8 @@ LogicalResult IfOp::verifyRegions() {
 }
 
 LogicalResult LoopOp::verifyRegions() {
-  if (failed(verifyTypes(*this, "the operands", getInitial(), getResults())) ||
-      failed(verifyTypes(*this, "the arguments", getBody().getArgumentTypes(),
-                         getResults())))
+  if (failed(verifyTypes(*this, "the operands", getInitial(), getResultTypes())) ||
+      failed(verifyTypes(*this, "the arguments", getBody().getArguments(), getResultTypes())))
     return failure();
   return verifyEnd<RepeatOp>(*this, getBody());
 }

@@ -2,6 +2,7 @@
 #include "AirDialect/Limits.h"
 #include "Import/Importer.h"
 
+#include "llvm/Support/Endian.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace mlir::air {

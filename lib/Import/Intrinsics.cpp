@@ -172,7 +172,7 @@ static Imported importLLVM(Call &call) {
       {ctlz, "clz"},          {cttz, "ctz"},
       {sadd_sat, "sadd_sat"}, {uadd_sat, "uadd_sat"},
       {ssub_sat, "ssub_sat"}, {usub_sat, "usub_sat"},
-      {roundeven, "rint"},    {llvm::Intrinsic::nearbyint, "rint"},
+      {llvm::Intrinsic::roundeven, "rint"},    {llvm::Intrinsic::nearbyint, "rint"},
       {fptosi_sat, "to_signed"}, {fptoui_sat, "to_unsigned"}};
   ID id = call.call.getIntrinsicID();
   if (llvm::is_contained({experimental_noalias_scope_decl, donothing, trap,

@@ -39,7 +39,7 @@ static Constant *parseValue(StringRef text, const FunctionConstant &constant) {
   llvm::Type *type = constant.global->getValueType();
   if (text == "undefined")
     return Constant::getNullValue(type);
-  auto *vector = dyn_cast<FixedVectorType>(type);
+  auto *vector = dyn_cast<llvm::FixedVectorType>(type);
   SmallVector<Constant *> lanes;
   for (StringRef part : split(text, ','))
     lanes.push_back(parseScalar(part, type->getScalarType(),

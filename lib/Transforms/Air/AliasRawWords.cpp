@@ -200,6 +200,8 @@ private:
 
 static bool needsResolving(Operation *op) {
   std::optional<MemoryAccess> access = MemoryAccess::of(op);
+  if (auto texture = dyn_cast<TextureOp>(op))
+    return !isResolved(texture);
   if (!access)
     return isa<CompareOp, InBoundsOp, ToIntegerOp>(op);
   return isReference(access->type) || !splitResolved(access->getPointer()).first;

@@ -179,12 +179,7 @@ private:
 static LogicalResult lowerTextures(EntryOp entry) {
   if (llvm::none_of(entry.getArgumentTypes(), isHandle))
     return success();
-  auto isResolved = [](Operation *op) {
-    return llvm::all_of(op->getOperands(), [](Value operand) {
-      return !isHandle(operand.getType()) || splitResolved(operand).first;
-    });
-  };
-  if (!llvm::all_of(listOpsOf<TextureOp>(entry), isResolved) &&
+  if (!llvm::all_of(listOpsOf<TextureOp>(entry), [](Operation *op) { return isResolved(cast<TextureOp>(op)); }) &&
       failed(resolvePointers(entry)))
     return failure();
   Emitter e(entry);

@@ -97,9 +97,11 @@ private:
       visit(body, mask);
       // If no thread would have entered, nothing says that it ends.
       e.before(op);
-      if (matchInteger(mask) != -1)
-        runUnder(vote(mask), op.getOperation());
-      return;
+      if (matchInteger(mask) == -1)
+        return;
+      Term isEntered = vote(mask);
+      e.setInsertionPointAfter(op);
+      return runUnder(isEntered, op.getOperation());
     }
     // The loop's own values run on, so that uniform ones stay uniform. A thread's
     // results are copies that stop changing when it leaves.

@@ -68,6 +68,11 @@ inline std::pair<Value, Value> splitResolved(Value value) {
   return {isRoot(value) ? value : nullptr, nullptr};
 }
 
+inline bool isResolved(TextureOp op) {
+  return splitResolved(op.getTexture()).first &&
+         (!op.getSampler() || splitResolved(op.getSampler()).first);
+}
+
 /// The bytes of threadgroup memory whose size is fixed.
 uint64_t getStaticThreadgroupBytes(EntryOp entry);
 
