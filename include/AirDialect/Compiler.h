@@ -10,6 +10,7 @@
 namespace mlir {
 class MLIRContext;
 class PassManager;
+class TimingScope;
 } // namespace mlir
 
 namespace mlir::air {
@@ -31,6 +32,13 @@ struct Request {
   std::function<llvm::Error(PassManager &)> addPasses;
   /// The vertex function that a fragment function takes its locations from.
   std::optional<Source> linkedVertex;
+  /// Called on each pass manager before it runs, to add instrumentation.
+  std::function<llvm::Error(PassManager &)> instrument;
+  TimingScope *timing = nullptr;
+  /// Runs the pipeline that a crash reproducer records.
+  bool runsReproducer = false;
+  /// If false, diagnostics go to the handlers of `Compiler::getContext`.
+  bool collectsDiagnostics = true;
 };
 
 struct Artifact {
@@ -39,6 +47,22 @@ struct Artifact {
   /// JSON; empty if the code is not lowered.
   std::string reflection;
   /// Warnings and remarks, one to a line.
+  std::string diagnostics;
+};
+
+/// A refusal. Its message is the diagnostics, one to a line.
+class CompileError : public llvm::ErrorInfo<CompileError> {
+public:
+  CompileError(std::string reason, std::string diagnostics)
+      : reason(std::move(reason)), diagnostics(std::move(diagnostics)) {}
+  void log(llvm::raw_ostream &stream) const override { stream << diagnostics; }
+  std::error_code convertToErrorCode() const override {
+    return llvm::inconvertibleErrorCode();
+  }
+  static inline char ID; // NOLINT(readability-identifier-naming)
+
+  /// The first error, without its file and entry.
+  std::string reason;
   std::string diagnostics;
 };
 
@@ -51,6 +75,10 @@ public:
   /// The error of a refusal holds its diagnostics.
   llvm::Expected<Artifact> compile(const Source &source,
                                    const Request &request);
+
+  /// The context of the next compilation. It is replaced now and then, since it
+  /// keeps every attribute that it has seen.
+  MLIRContext &getContext();
 
 private:
   std::unique_ptr<MLIRContext> context;

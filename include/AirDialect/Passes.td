@@ -46,6 +46,8 @@ def EmulateSimdGroups : AirPass<"emulate-simd-groups"> {
     each thread of the group, and masks the enclosing regions as
     `--converge-barriers` does.
   }];
+  let options = [Option<"ifNeeded", "if-needed", "bool", "false",
+                        "Only if the target's subgroups are narrower, or it has none">];
 }
 
 def ExpandMath : AirPass<"expand-math"> {
@@ -123,6 +125,13 @@ def ResolvePointers : AirPass<"resolve-pointers"> {
     with at most one `air.offset`. A merge of pointers becomes a merge of offsets,
     with a selector if there are several roots.
   }];
+}
+
+def SetOptions : AirPass<"set-options"> {
+  let summary = "Add settings to the module's `air.options`";
+  let description = "This is how the options of `--lower-air` reach its passes.";
+  let options = [ListOption<"settings", "settings", "std::string",
+                            "Options as on the command line, without the dashes">];
 }
 
 def Structurize : AirPass<"structurize"> {

@@ -328,6 +328,7 @@ struct ConvertAirToSPIRV : impl::ConvertAirToSPIRVBase<ConvertAirToSPIRV> {
       if (failed(convertEntry(entry)))
         return signalPassFailure();
       entry.erase();
+      getOperation()->setAttr(loweredForAttrName, StringAttr::get(&getContext(), air::getName(air::Options::of(getOperation()).target)));
     }
   }
 };

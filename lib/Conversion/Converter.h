@@ -3,6 +3,7 @@
 #define AIR_CONVERSION_CONVERTER_H
 
 #include "AirDialect/SPIRV/Extras.h"
+#include "Conversion/Varyings.h"
 #include "Transforms/Air/Steps.h"
 
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
@@ -14,11 +15,6 @@ namespace mlir::air {
 /// Rewrites each builtin that Vulkan lacks in terms of those that it has, of
 /// push constants and of "threads_per_threadgroup".
 void expandBuiltins(EntryOp entry, const Options &options);
-
-/// The location of each varying among `infos`; others get none. A fragment
-/// function's must all be in the options' map, if there is one.
-FailureOr<SmallVector<std::optional<unsigned>>>
-assignLocations(EntryOp entry, ArrayRef<Info> infos, const Options &options);
 
 class Converter : public OpBuilder {
 public:

@@ -55,6 +55,9 @@ void Converter::declareConstants(ArrayRef<Operation *> ops) {
   std::map<unsigned, Info> reflected;
   nextSpecId = 3;
   for (auto [key, open] : read) {
+    if (options.constants.contains(open.getConstantName().str()) ||
+        options.constants.contains(std::to_string(key.first)))
+      refuse("--constant must be given when AIR is imported, and '" + open.getConstantName() + "' was not");
     Info &info = reflected.try_emplace(key.first, context).first->second;
     info.set("name", open.getConstantName())
         .set("index", key.first)

@@ -125,29 +125,6 @@ Value Converter::readBuiltin(StringRef name, Type type) {
   return resizeVector(load(pointer), getLanes(type));
 }
 
-FailureOr<SmallVector<std::optional<unsigned>>>
-assignLocations(EntryOp entry, ArrayRef<Info> infos, const Options &options) {
-  const NamedNumbers &given = options.varyingLocations;
-  unsigned next = 0;
-  for (unsigned location : llvm::make_second_range(given))
-    next = std::max(next, location + 1);
-  SmallVector<std::optional<unsigned>> locations;
-  for (const Info &info : infos) {
-    auto found = given.find(info.text("key").str());
-    if (!info.is("varying"))
-      locations.emplace_back();
-    else if (found != given.end())
-      locations.push_back(found->second);
-    else if (given.empty() || entry.getStage() == Stage::Vertex)
-      locations.push_back(next++);
-    else
-      return emitError(entry.getLoc(), "the varying '")
-             << info.text("name") << "' has no location: --varying lacks the key "
-             << info.text("key");
-  }
-  return locations;
-}
-
 /// Adds what reflection says of the type, and gives the type that SPIR-V needs:
 /// Vulkan wants the sign to match the format's.
 static Type describeType(Info &info, Type type) {

@@ -227,13 +227,8 @@ struct AliasRawWords
     : EntryPass<impl::AliasRawWordsBase<AliasRawWords>, aliasRawWords> {
   using EntryPass::EntryPass;
   void runOnOperation() override {
-    air::Options options;
-    if (!buffers.empty())
-      if (llvm::Error error = options.set("buffers=" + buffers)) {
-        emitError(getOperation().getLoc(), toString(std::move(error)));
-        return signalPassFailure();
-      }
-    options.addTo(getOperation());
+    if (!buffers.empty() && failed(setOptions(getOperation(), "buffers=" + buffers)))
+      return signalPassFailure();
     EntryPass::runOnOperation();
   }
 };

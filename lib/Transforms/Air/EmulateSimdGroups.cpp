@@ -128,7 +128,15 @@ static LogicalResult emulateSimdGroups(EntryOp entry) {
 
 namespace {
 struct EmulateSimdGroups
-    : EntryPass<impl::EmulateSimdGroupsBase<EmulateSimdGroups>, emulateSimdGroups> {};
+    : EntryPass<impl::EmulateSimdGroupsBase<EmulateSimdGroups>, emulateSimdGroups> {
+  using EntryPass::EntryPass;
+  void runOnOperation() override {
+    auto options = air::Options::of(getOperation());
+    if (!ifNeeded || options.target == Target::WebGPU ||
+        (options.target != Target::Metal && options.subgroupSize < width))
+      EntryPass::runOnOperation();
+  }
+};
 } // namespace
 
 } // namespace mlir::air

@@ -314,7 +314,7 @@ Term expandFloatFunction(StringRef name, ArrayRef<Term> in, bool isFast,
   if (name == "clamp")
     return x.max(y).min(z);
   if (name == "fmin3" || name == "fmax3")
-    return x.fast(name.drop_back(), y).fast(name.drop_back(), z);
+    return x.fast(name.drop_back(), {y}).fast(name.drop_back(), {z});
   if (name == "fmedian3")
     return x.min(y).max(x.max(y).min(z));
   if (name == "mix")

@@ -19,6 +19,7 @@ template <typename Base, LogicalResult (*Step)(EntryOp)> struct EntryPass : Base
   }
 };
 
+LogicalResult setOptions(ModuleOp module, ArrayRef<std::string> settings);
 LogicalResult structurize(EntryOp entry);
 LogicalResult resolvePointers(EntryOp entry);
 LogicalResult expandMatrices(EntryOp entry);

@@ -7,7 +7,7 @@ static bool variesByThread(StringRef builtin) {
 }
 
 /// Whether a thread may run the op where it would not have.
-static bool isSpeculatable(Operation *op) {
+static bool mayRunUnmasked(Operation *op) {
   auto load = dyn_cast<LoadOp>(op);
   if (!load)
     return isPlain(op);
@@ -59,7 +59,7 @@ public:
     if (op->getNumRegions())
       return !divergentControl.contains(op);
     return op->getNumResults() && !values.contains(op->getResult(0)) &&
-           isSpeculatable(op);
+           mayRunUnmasked(op);
   }
 
 private:
@@ -79,7 +79,7 @@ private:
       return;
     for (Region &region : op->getRegions())
       for (Operation &inner : region.front())
-        if (!isSpeculatable(&inner)) {
+        if (!mayRunUnmasked(&inner)) {
           markResults(&inner);
           if (inner.getNumRegions())
             markMasked(&inner);

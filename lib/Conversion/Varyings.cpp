@@ -1,0 +1,66 @@
+#include "Conversion/Varyings.h"
+
+namespace mlir::air {
+
+FailureOr<SmallVector<std::optional<unsigned>>>
+assignLocations(EntryOp entry, ArrayRef<Info> infos, const Options &options) {
+  const NamedNumbers &given = options.varyingLocations;
+  unsigned next = 0;
+  for (unsigned location : llvm::make_second_range(given))
+    next = std::max(next, location + 1);
+  SmallVector<std::optional<unsigned>> locations;
+  for (const Info &info : infos) {
+    auto found = given.find(info.text("key").str());
+    if (!info.is("varying"))
+      locations.emplace_back();
+    else if (found != given.end())
+      locations.push_back(found->second);
+    else if (given.empty() || entry.getStage() == Stage::Vertex)
+      locations.push_back(next++);
+    else
+      return emitError(entry.getLoc(), "the varying '")
+             << info.text("name") << "' has no location: --varying lacks the key "
+             << info.text("key");
+  }
+  return locations;
+}
+
+LogicalResult linkVaryings(EntryOp vertex, EntryOp fragment) {
+  if (vertex.getStage() != Stage::Vertex)
+    return emitError(fragment.getLoc(), "--link-vertex: '")
+           << vertex.getSymName() << "' is no vertex function";
+  Options options = Options::of(fragment), linked;
+  SmallVector<Info> outputs;
+  for (unsigned index : llvm::seq(vertex.getNumResults()))
+    outputs.push_back(Info::ofResult(vertex, index));
+  auto locations = *assignLocations(vertex, outputs, options);
+  for (Value argument : fragment.getArguments()) {
+    Info input = Info::of(argument);
+    if (!input.is("varying"))
+      continue;
+    // A generated key has the type in it, so a mistyped one is found by name.
+    auto find = [&](StringRef field) {
+      return llvm::find_if(outputs, [&](const Info &output) {
+        return output.is("varying") && output.text(field) == input.text(field);
+      });
+    };
+    Info *output = find("key");
+    bool matches = output != outputs.end();
+    if (!matches)
+      output = find("name");
+    if (output != outputs.end() && output->text("type_name") != input.text("type_name"))
+      return emitError(fragment.getLoc(), "the varying '")
+             << input.text("name") << "' is a " << input.text("type_name") << ", but '"
+             << vertex.getSymName() << "' writes a " << output->text("type_name");
+    if (!matches)
+      return emitError(fragment.getLoc(), "the varying '")
+             << input.text("name") << "' is not written by '" << vertex.getSymName() << "'";
+    if (llvm::Error error = linked.set(llvm::formatv("varying={0}={1}", input.text("key"),
+                                       *locations[output - outputs.begin()]).str()))
+      return emitError(fragment.getLoc(), toString(std::move(error)));
+  }
+  linked.addTo(fragment->getParentOp());
+  return success();
+}
+
+} // namespace mlir::air

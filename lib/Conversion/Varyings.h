@@ -1,0 +1,20 @@
+// Metal links varyings by key, and Vulkan by location.
+#ifndef AIR_CONVERSION_VARYINGS_H
+#define AIR_CONVERSION_VARYINGS_H
+
+#include "AirDialect/Dialect.h"
+#include "AirDialect/Options.h"
+
+namespace mlir::air {
+
+/// The location of each varying among `infos`; others get none. A fragment
+/// function's must all be in the options' map, if there is one.
+FailureOr<SmallVector<std::optional<unsigned>>>
+assignLocations(EntryOp entry, ArrayRef<Info> infos, const Options &options);
+
+/// Adds the vertex function's locations to the fragment function's options.
+LogicalResult linkVaryings(EntryOp vertex, EntryOp fragment);
+
+} // namespace mlir::air
+
+#endif // AIR_CONVERSION_VARYINGS_H

@@ -1,0 +1,134 @@
+#include "AirDialect/CommandLine.h"
+#include "AirDialect/Error.h"
+#include "AirDialect/Isolation.h"
+#include "AirDialect/Limits.h"
+
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/thread.h"
+
+#include <csignal>
+
+using namespace llvm;
+
+namespace mlir::air {
+
+Expected<std::unique_ptr<InputFile>> InputFile::open(StringRef path, bool withEntries) {
+  auto describe = [&](Error error) {
+    return makeError("{0}: {1}", path == "-" ? "<stdin>" : path, toString(std::move(error)));
+  };
+  sys::fs::file_status status;
+  if (path != "-" && !sys::fs::status(path, status)) {
+    if (status.type() == sys::fs::file_type::character_file && path != "/dev/stdin")
+      return describe(makeError("this is a device, not a file"));
+    if (status.getSize() > limits::fileBytes)
+      return describe(makeError("the file is past the limit of {0} bytes", limits::fileBytes));
+  }
+  auto buffer = MemoryBuffer::getFileOrSTDIN(path, /*IsText=*/false,
+                                             /*RequiresNullTerminator=*/false);
+  if (!buffer)
+    return describe(errorCodeToError(buffer.getError()));
+  auto file = std::make_unique<InputFile>();
+  file->buffer = std::move(*buffer);
+  if (Error error = identifyInput(file->buffer->getBuffer()).moveInto(file->kind))
+    return describe(std::move(error));
+  if (withEntries && file->kind != InputKind::MLIR && file->kind != InputKind::SPIRV)
+    if (Error error = Library::open(*file->buffer).moveInto(file->library))
+      return describe(std::move(error));
+  return file;
+}
+
+Expected<Source> InputFile::select(StringRef entryName) const {
+  if (!library)
+    return Source{*buffer};
+  Expected<const Entry *> entry = library->findEntry(entryName);
+  if (!entry)
+    return makeError("{0}: {1}", buffer->getBufferIdentifier(), toString(entry.takeError()));
+  return Source{*buffer, &*library, *entry};
+}
+
+/// Returns the mask as it was.
+static sigset_t holdInterrupts() {
+  sigset_t held, before;
+  sigemptyset(&held);
+  for (int signal : {SIGINT, SIGTERM, SIGHUP})
+    sigaddset(&held, signal);
+  pthread_sigmask(SIG_BLOCK, &held, &before);
+  return before;
+}
+
+static std::error_code finish(raw_fd_ostream &stream, StringRef content) {
+  stream << content;
+  stream.flush();
+  std::error_code code = stream.error();
+  stream.clear_error();
+  return code;
+}
+
+Error writeFiles(ArrayRef<std::pair<std::string, StringRef>> files) {
+  // An interrupt waits until no temporary file is left.
+  sigset_t before = holdInterrupts();
+  SmallVector<std::pair<SmallString<128>, SmallString<128>>, 2> renames;
+  scope_exit cleanUp([&] {
+    for (StringRef temporary : make_first_range(renames))
+      (void)sys::fs::remove(temporary);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  });
+  auto failure = [](StringRef path, std::error_code code) {
+    return makeError("cannot write '{0}': {1}", path, code.message());
+  };
+
+  SmallVector<std::pair<StringRef, StringRef>> streams;
+  for (const auto &[path, content] : files) {
+    sys::fs::file_status status;
+    bool exists = path != "-" && !sys::fs::status(path, status);
+    if (path == "-" || StringRef(path).starts_with("/dev/std") ||
+        (exists && !sys::fs::is_regular_file(status))) {
+      streams.emplace_back(path, content);
+      continue;
+    }
+    SmallString<128> target(path), temporary;
+    if (exists && sys::fs::is_symlink_file(path))
+      (void)sys::fs::real_path(path, target);
+    temporary = sys::path::parent_path(target);
+    sys::path::append(temporary, formatv(".air-{0}-{1}.tmp", getpid(), renames.size()).str());
+    std::error_code code;
+    raw_fd_ostream stream(temporary, code);
+    renames.emplace_back(temporary, target);
+    if (code || (code = finish(stream, content)))
+      return failure(path, code);
+  }
+  for (auto [path, content] : streams) {
+    std::error_code code;
+    raw_fd_ostream stream(path, code);
+    if (code || (code = finish(stream, content)))
+      return failure(path, code);
+  }
+  for (; !renames.empty(); renames.pop_back())
+    if (auto code = sys::fs::rename(renames.back().first, renames.back().second))
+      return failure(renames.back().second, code);
+  return Error::success();
+}
+
+int runTool(StringRef name, function_ref<Error()> body) {
+  // SPIRV-Cross and MLIR's parser recurse as deeply as their input nests.
+  constexpr unsigned stackBytes = 256 << 20;
+  int status = 0;
+  // A limit on file sizes is then an error of the write.
+  std::signal(SIGXFSZ, SIG_IGN);
+  sigset_t before = holdInterrupts();
+  llvm::thread(std::optional(stackBytes), [&] {
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    containFailures(name);
+    handleAllErrors(body(), [&](const ErrorInfoBase &error) {
+      status = 1;
+      // An empty message was reported in another way.
+      if (std::string message = error.message(); !message.empty())
+        errs() << (error.isA<CompileError>() ? "" : name.str() + ": error: ") << message << "\n";
+    });
+  }).join();
+  return status;
+}
+
+} // namespace mlir::air

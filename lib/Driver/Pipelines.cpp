@@ -1,0 +1,56 @@
+#include "AirDialect/Passes.h"
+#include "AirDialect/SPIRV/Passes.h"
+
+#include "mlir/Transforms/Passes.h"
+
+#include <mutex>
+
+namespace mlir::air {
+
+#define GEN_PASS_REGISTRATION
+#include "AirDialect/Passes.h.inc"
+
+void buildLowerAirPipeline(OpPassManager &manager, const LowerAirOptions &options) {
+  if (!options.buffers.empty())
+    manager.addPass(createSetOptions({{"buffers=" + options.buffers}}));
+  // First, while the graph still says where lanes meet.
+  manager.addPass(createStructurize());
+  // Before guards hide the loads of handles in ifs.
+  manager.addPass(createLiftEmbeddedResources());
+  if (options.neutralizeNullChains)
+    manager.addPass(createNeutralizeNullChains());
+  if (options.guardBounds)
+    manager.addPass(createGuardBounds());
+  if (options.lowerPrivateAtomics)
+    manager.addPass(createLowerPrivateAtomics());
+  manager.addPass(createResolvePointers());
+  manager.addPass(createLowerTextures());
+  manager.addPass(createExpandMatrices());
+  // These add accesses of threadgroup memory, and need to see those there are.
+  manager.addPass(createEmulateSimdGroups({/*ifNeeded=*/true}));
+  if (options.convergeBarriers)
+    manager.addPass(createConvergeBarriers());
+  manager.addPass(createAliasRawWords());
+  manager.addPass(createExpandMath());
+  // Last, since the passes above compute with any type.
+  manager.addPass(createLegalizeTypes());
+  manager.addPass(createConvertAirToSPIRV());
+  if (options.guardDivision)
+    manager.addPass(createGuardDivision());
+  if (options.fuseWideStores)
+    manager.addPass(createFuseWideStores());
+}
+
+void registerPasses() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    registerAirPasses();
+    registerSPIRVPasses();
+    registerCanonicalizerPass();
+    registerCSEPass();
+    PassPipelineRegistration<LowerAirOptions>(
+        "lower-air", "Lower the air dialect to the SPIR-V dialect", buildLowerAirPipeline);
+  });
+}
+
+} // namespace mlir::air
