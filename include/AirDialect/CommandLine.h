@@ -12,7 +12,8 @@ namespace mlir::air {
 /// An open file, and its entries if it holds AIR.
 struct InputFile {
   /// "-" is standard input.
-  static llvm::Expected<std::unique_ptr<InputFile>> open(llvm::StringRef path, bool withEntries = true);
+  static llvm::Expected<std::unique_ptr<InputFile>>
+  open(llvm::StringRef path, bool withEntries = true);
   /// An empty name selects the only entry.
   llvm::Expected<Source> select(llvm::StringRef entryName) const;
 

@@ -16,10 +16,14 @@ constexpr StringLiteral loweredForAttrName = "air.lowered_for";
 
 /// The options of `--lower-air`.
 struct LowerAirOptions : PassPipelineOptions<LowerAirOptions> {
-  Option<std::string> buffers{*this, "buffers", llvm::cl::desc("views, words or addresses")};
-  Option<bool> guardBounds{*this, "guard-bounds", llvm::cl::desc("Guard every access")};
-#define AIR_OPTIONAL_PASS(field, flag) \
-  Option<bool> field{*this, flag, llvm::cl::desc("Run --" flag " (default true)"), llvm::cl::init(true)}
+  Option<std::string> buffers{*this, "buffers",
+                              llvm::cl::desc("views, words or addresses")};
+  Option<bool> guardBounds{*this, "guard-bounds",
+                           llvm::cl::desc("Guard every access")};
+#define AIR_OPTIONAL_PASS(field, flag)                                         \
+  Option<bool> field{*this, flag,                                              \
+                     llvm::cl::desc("Run --" flag " (default true)"),          \
+                     llvm::cl::init(true)}
   AIR_OPTIONAL_PASS(neutralizeNullChains, "neutralize-null-chains");
   AIR_OPTIONAL_PASS(lowerPrivateAtomics, "lower-private-atomics");
   AIR_OPTIONAL_PASS(convergeBarriers, "converge-barriers");
@@ -29,7 +33,8 @@ struct LowerAirOptions : PassPipelineOptions<LowerAirOptions> {
 };
 
 /// From the air dialect to the SPIR-V dialect.
-void buildLowerAirPipeline(OpPassManager &manager, const LowerAirOptions &options);
+void buildLowerAirPipeline(OpPassManager &manager,
+                           const LowerAirOptions &options);
 
 /// Registers all passes and pipelines, `canonicalize` and `cse` among them. It
 /// may be called again, from any thread.

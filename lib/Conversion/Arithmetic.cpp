@@ -5,37 +5,56 @@ namespace mlir::air {
 
 using namespace arith;
 
-template <typename Op> static std::pair<TypeID, StringRef> row(StringRef name) {
+template <typename Op>
+static DenseMap<TypeID, StringRef>::value_type row(StringRef name) {
   return {TypeID::get<Op>(), name};
 }
 
 static StringRef getCounterpart(Operation *op) {
   static const DenseMap<TypeID, StringRef> rows = {
-      row<AddIOp>("spirv.IAdd"), row<SubIOp>("spirv.ISub"), row<MulIOp>("spirv.IMul"),
-      row<DivUIOp>("spirv.UDiv"), row<DivSIOp>("spirv.SDiv"), row<RemUIOp>("spirv.UMod"),
-      row<AndIOp>("spirv.BitwiseAnd"), row<OrIOp>("spirv.BitwiseOr"),
-      row<XOrIOp>("spirv.BitwiseXor"), row<ShLIOp>("spirv.ShiftLeftLogical"),
-      row<ShRUIOp>("spirv.ShiftRightLogical"), row<ShRSIOp>("spirv.ShiftRightArithmetic"),
-      row<MinSIOp>("spirv.GL.SMin"), row<MinUIOp>("spirv.GL.UMin"),
-      row<MaxSIOp>("spirv.GL.SMax"), row<MaxUIOp>("spirv.GL.UMax"),
-      row<AddFOp>("spirv.FAdd"), row<SubFOp>("spirv.FSub"), row<MulFOp>("spirv.FMul"),
-      row<DivFOp>("spirv.FDiv"), row<NegFOp>("spirv.FNegate"),
-      row<ExtUIOp>("spirv.UConvert"), row<ExtSIOp>("spirv.SConvert"),
-      row<TruncIOp>("spirv.UConvert"), row<ExtFOp>("spirv.FConvert"),
-      row<TruncFOp>("spirv.FConvert"), row<UIToFPOp>("spirv.ConvertUToF"),
-      row<SIToFPOp>("spirv.ConvertSToF"), row<FPToUIOp>("spirv.ConvertFToU"),
-      row<FPToSIOp>("spirv.ConvertFToS"), row<BitcastOp>("spirv.Bitcast")};
+      row<AddIOp>("spirv.IAdd"),
+      row<SubIOp>("spirv.ISub"),
+      row<MulIOp>("spirv.IMul"),
+      row<DivUIOp>("spirv.UDiv"),
+      row<DivSIOp>("spirv.SDiv"),
+      row<RemUIOp>("spirv.UMod"),
+      row<AndIOp>("spirv.BitwiseAnd"),
+      row<OrIOp>("spirv.BitwiseOr"),
+      row<XOrIOp>("spirv.BitwiseXor"),
+      row<ShLIOp>("spirv.ShiftLeftLogical"),
+      row<ShRUIOp>("spirv.ShiftRightLogical"),
+      row<ShRSIOp>("spirv.ShiftRightArithmetic"),
+      row<MinSIOp>("spirv.GL.SMin"),
+      row<MinUIOp>("spirv.GL.UMin"),
+      row<MaxSIOp>("spirv.GL.SMax"),
+      row<MaxUIOp>("spirv.GL.UMax"),
+      row<AddFOp>("spirv.FAdd"),
+      row<SubFOp>("spirv.FSub"),
+      row<MulFOp>("spirv.FMul"),
+      row<DivFOp>("spirv.FDiv"),
+      row<NegFOp>("spirv.FNegate"),
+      row<ExtUIOp>("spirv.UConvert"),
+      row<ExtSIOp>("spirv.SConvert"),
+      row<TruncIOp>("spirv.UConvert"),
+      row<ExtFOp>("spirv.FConvert"),
+      row<TruncFOp>("spirv.FConvert"),
+      row<UIToFPOp>("spirv.ConvertUToF"),
+      row<SIToFPOp>("spirv.ConvertSToF"),
+      row<FPToUIOp>("spirv.ConvertFToU"),
+      row<FPToSIOp>("spirv.ConvertFToS"),
+      row<BitcastOp>("spirv.Bitcast")};
   return rows.lookup(op->getName().getTypeID());
 }
 
 // In the order of arith's predicates.
 constexpr StringLiteral integerTests[] = {
-    "spirv.IEqual",         "spirv.INotEqual",    "spirv.SLessThan",
-    "spirv.SLessThanEqual", "spirv.SGreaterThan", "spirv.SGreaterThanEqual",
-    "spirv.ULessThan",      "spirv.ULessThanEqual", "spirv.UGreaterThan",
+    "spirv.IEqual",           "spirv.INotEqual",      "spirv.SLessThan",
+    "spirv.SLessThanEqual",   "spirv.SGreaterThan",   "spirv.SGreaterThanEqual",
+    "spirv.ULessThan",        "spirv.ULessThanEqual", "spirv.UGreaterThan",
     "spirv.UGreaterThanEqual"};
-constexpr StringLiteral floatTests[] = {"Equal",    "GreaterThan",   "GreaterThanEqual",
-                                        "LessThan", "LessThanEqual", "NotEqual"};
+constexpr StringLiteral floatTests[] = {
+    "Equal",    "GreaterThan",   "GreaterThanEqual",
+    "LessThan", "LessThanEqual", "NotEqual"};
 
 Value Converter::select(Value condition, Value a, Value b) {
   // Before SPIR-V 1.4 each lane needs its own condition.
@@ -63,20 +82,23 @@ Value Converter::compareFloats(CmpFOp op, Value a, Value b, Type type) {
   if (predicate == ORD || predicate == UNO) {
     Value isNaN = emit("spirv.IsNan", type, a);
     if (a != b && !matchPattern(op.getRhs(), m_AnyZeroFloat()))
-      isNaN = emit("spirv.LogicalOr", type, {isNaN, emit("spirv.IsNan", type, b)});
+      isNaN =
+          emit("spirv.LogicalOr", type, {isNaN, emit("spirv.IsNan", type, b)});
     return predicate == UNO ? isNaN : emit("spirv.LogicalNot", type, isNaN);
   }
   bool isOrdered = predicate < ORD;
   StringRef test = floatTests[int(predicate) - int(isOrdered ? OEQ : UEQ)];
-  return emit(((isOrdered ? "spirv.FOrd" : "spirv.FUnord") + test).str(), type, {a, b});
+  return emit(((isOrdered ? "spirv.FOrd" : "spirv.FUnord") + test).str(), type,
+              {a, b});
 }
 
 /// For an op that takes or gives i1 as a number. Null if it does not.
 Value Converter::convertBooleans(Operation *op, ValueRange in, Type type) {
   auto toBoolean = [&](Value number) {
     Value one = constant(number.getType(), 1);
-    return emit("spirv.IEqual", type,
-                {emit("spirv.BitwiseAnd", number.getType(), {number, one}), one});
+    return emit(
+        "spirv.IEqual", type,
+        {emit("spirv.BitwiseAnd", number.getType(), {number, one}), one});
   };
   if (getBits(in[0].getType()) != 1)
     return isa<TruncIOp>(op) && getBits(type) == 1 ? toBoolean(in[0]) : nullptr;
@@ -88,15 +110,19 @@ Value Converter::convertBooleans(Operation *op, ValueRange in, Type type) {
   if (isa<XOrIOp, AddIOp, SubIOp>(op))
     return emit("spirv.LogicalNotEqual", type, in);
   if (isa<AndIOp, MulIOp, MinUIOp, MaxSIOp, OrIOp, MaxUIOp, MinSIOp>(op))
-    return emit(isa<OrIOp, MaxUIOp, MinSIOp>(op) ? "spirv.LogicalOr" : "spirv.LogicalAnd",
+    return emit(isa<OrIOp, MaxUIOp, MinSIOp>(op) ? "spirv.LogicalOr"
+                                                 : "spirv.LogicalAnd",
                 type, in);
   // A shift by 0 or a division by 1 is all that is defined.
   if (!isa<CmpIOp>(op))
     return isa<RemUIOp, RemSIOp>(op) ? constant(type, 0) : in[0];
   Type wide = withElement(type, getI32Type());
-  auto widen = [&](Value x) { return select(x, constant(wide, -1), constant(wide, 0)); };
+  auto widen = [&](Value x) {
+    return select(x, constant(wide, -1), constant(wide, 0));
+  };
   Value lhs = widen(in[0]);
-  return emit(integerTests[int(cast<CmpIOp>(op).getPredicate())], type, {lhs, widen(in[1])});
+  return emit(integerTests[int(cast<CmpIOp>(op).getPredicate())], type,
+              {lhs, widen(in[1])});
 }
 
 Value Converter::convertLanes(Operation *op, ValueRange in, Type type) {
@@ -119,10 +145,12 @@ Value Converter::convertLanes(Operation *op, ValueRange in, Type type) {
     // Vulkan leaves OpSRem undefined for negative operands.
     Value magnitude = emit("spirv.GL.SAbs", type, in[0]);
     APInt divisor;
-    bool isPositive = matchPattern(op->getOperand(1), m_ConstantInt(&divisor)) &&
-                      divisor.isStrictlyPositive();
-    Value rest = emit("spirv.UMod", type,
-                      {magnitude, isPositive ? in[1] : emit("spirv.GL.SAbs", type, in[1])});
+    bool isPositive =
+        matchPattern(op->getOperand(1), m_ConstantInt(&divisor)) &&
+        divisor.isStrictlyPositive();
+    Value rest = emit(
+        "spirv.UMod", type,
+        {magnitude, isPositive ? in[1] : emit("spirv.GL.SAbs", type, in[1])});
     Value isNegative = emit("spirv.SLessThan", withElement(type, getI1Type()),
                             {in[0], constant(type, 0)});
     return select(isNegative, emit("spirv.SNegate", type, rest), rest);
@@ -130,15 +158,18 @@ Value Converter::convertLanes(Operation *op, ValueRange in, Type type) {
   if (isa<BitcastOp>(op) && in[0].getType() == type)
     return in[0];
   StringRef name = getCounterpart(op);
-  if (name.empty() || getElementTypeOrSelf(type).isBF16() || getBits(type) > 64) {
+  if (name.empty() || getElementTypeOrSelf(type).isBF16() ||
+      getBits(type) > 64) {
     refuse("'" + op->getName().getStringRef() +
            "' is not in a form that SPIR-V has; --lower-air makes it so");
     return constant(type, 0);
   }
   Value result = emit(name, type, in);
-  if (isa<AddFOp, SubFOp, MulFOp, DivFOp>(op) && options.target != Target::Metal &&
-      !bitEnumContainsAll(cast<ArithFastMathInterface>(op).getFastMathFlagsAttr().getValue(),
-                          FastMathFlags::reassoc | FastMathFlags::contract)) {
+  if (isa<AddFOp, SubFOp, MulFOp, DivFOp>(op) &&
+      options.target != Target::Metal &&
+      !bitEnumContainsAll(
+          cast<ArithFastMathInterface>(op).getFastMathFlagsAttr().getValue(),
+          FastMathFlags::reassoc | FastMathFlags::contract)) {
     preciseWidths.insert(getBits(type));
     decorate(result.getDefiningOp(), spirv::Decoration::NoContraction);
   }

@@ -35,19 +35,22 @@ private:
 
   static bool isGridVector(StringRef name) {
     return name.contains("position_in") || name.ends_with("_per_grid") ||
-           name.ends_with("threads_per_threadgroup") || name.starts_with("stage_in");
+           name.ends_with("threads_per_threadgroup") ||
+           name.starts_with("stage_in");
   }
 
   Term countGroups(StringRef size, unsigned width) {
     Term threads = get(size);
-    return (threads[0] * threads[1] * threads[2] + (width - 1)) >> llvm::Log2_32(width);
+    return (threads[0] * threads[1] * threads[2] + (width - 1)) >>
+           llvm::Log2_32(width);
   }
 
   /// The thread's number, in an order that agrees with the lanes of subgroups.
   Term getLinearIndex() {
     if (!usesSubgroups)
       return get("thread_index_in_threadgroup");
-    return e.builtin("subgroup") * options.subgroupSize + e.builtin("subgroup_lane");
+    return e.builtin("subgroup") * options.subgroupSize +
+           e.builtin("subgroup_lane");
   }
 
   Term expand(StringRef name, Type type) {
@@ -65,26 +68,32 @@ private:
     auto vector = [&](StringRef builtin) { return e.builtin(builtin, 3); };
     const Size3 &fixed = options.groupSize;
     unsigned width = name.contains("quadgroup") ? 4 : 32;
-    if (name == "thread_index_in_simdgroup" || name == "thread_index_in_quadgroup")
-      return (usesSubgroups ? e.builtin("subgroup_lane") : getLinearIndex()) & (width - 1);
+    if (name == "thread_index_in_simdgroup" ||
+        name == "thread_index_in_quadgroup")
+      return (usesSubgroups ? e.builtin("subgroup_lane") : getLinearIndex()) &
+             (width - 1);
     if (name.ends_with("group_index_in_threadgroup"))
       return getLinearIndex() >> llvm::Log2_32(width);
     if (name.ends_with("groups_per_threadgroup"))
-      return countGroups(name.starts_with("dispatch") ? "dispatch_threads_per_threadgroup"
-                                                      : "threads_per_threadgroup",
+      return countGroups(name.starts_with("dispatch")
+                             ? "dispatch_threads_per_threadgroup"
+                             : "threads_per_threadgroup",
                          width);
     // Without a fixed size, a grid is dispatched in regions.
     if (name == "thread_position_in_grid")
-      return fixed ? vector("global_id") : vector("global_id") + vector("base_thread");
+      return fixed ? vector("global_id")
+                   : vector("global_id") + vector("base_thread");
     if (name == "threadgroup_position_in_grid")
-      return fixed ? vector("group_id") : vector("group_id") + vector("base_group");
+      return fixed ? vector("group_id")
+                   : vector("group_id") + vector("base_group");
     if (name == "threadgroups_per_grid")
       return vector(fixed ? "group_count" : "grid_groups");
     if (name == "threads_per_grid")
       return fixed ? vector("group_count") * get("threads_per_threadgroup")
                    : vector("grid_threads");
     if (name.ends_with("threads_per_threadgroup") && fixed)
-      return e.mapLanes(3, [&](unsigned axis) { return e.i32((*fixed)[axis]); });
+      return e.mapLanes(3,
+                        [&](unsigned axis) { return e.i32((*fixed)[axis]); });
     if (name == "dispatch_threads_per_threadgroup")
       return vector("group_size");
     if (name.consume_front("stage_in_grid_"))

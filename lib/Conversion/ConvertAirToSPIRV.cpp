@@ -21,8 +21,8 @@ Type Converter::convertType(Type type) {
 
 Value Converter::emit(StringRef name, Type type, ValueRange operands,
                       ArrayRef<NamedAttribute> attributes) {
-  OperationState state(loc, name, operands, type ? TypeRange(type) : TypeRange(),
-                       attributes);
+  OperationState state(loc, name, operands,
+                       type ? TypeRange(type) : TypeRange(), attributes);
   Operation *op = create(state);
   return type ? op->getResult(0) : nullptr;
 }
@@ -37,8 +37,8 @@ Value Converter::constant(TypedAttr value) {
     return compose(lanes);
   }
   OpBuilder top = OpBuilder::atBlockBegin(&function.front());
-  return constants[value] =
-             spirv::ConstantOp::create(top, entry.getLoc(), value.getType(), value);
+  return constants[value] = spirv::ConstantOp::create(top, entry.getLoc(),
+                                                      value.getType(), value);
 }
 
 Value Converter::constant(Type type, int64_t value) {
@@ -48,7 +48,8 @@ Value Converter::constant(Type type, int64_t value) {
   TypedAttr scalar =
       isa<FloatType>(element)
           ? TypedAttr(getFloatAttr(element, double(value)))
-          : getIntegerAttr(element, APInt(64, value, true).trunc(getBits(element)));
+          : getIntegerAttr(element,
+                           APInt(64, value, true).trunc(getBits(element)));
   if (auto vector = dyn_cast<VectorType>(type))
     scalar = DenseElementsAttr::get(vector, Attribute(scalar));
   Value result = constant(scalar);
@@ -62,14 +63,16 @@ Value Converter::extract(Value composite, unsigned index) {
     return composite;
   if (auto known = composite.getDefiningOp<spirv::CompositeConstructOp>())
     return known.getOperand(index);
-  return spirv::CompositeExtractOp::create(*this, loc, composite, int32_t(index));
+  return spirv::CompositeExtractOp::create(*this, loc, composite,
+                                           int32_t(index));
 }
 
 Value Converter::compose(ValueRange lanes) {
   if (lanes.size() == 1)
     return lanes[0];
   return spirv::CompositeConstructOp::create(
-      *this, loc, convertType(withLanes(lanes[0].getType(), lanes.size())), lanes);
+      *this, loc, convertType(withLanes(lanes[0].getType(), lanes.size())),
+      lanes);
 }
 
 Value Converter::resizeVector(Value vector, unsigned lanes) {
@@ -110,16 +113,19 @@ Value Converter::addressOf(spirv::GlobalVariableOp global) {
   return address;
 }
 
-spirv::SpecConstantOp Converter::addSpecConstant(StringRef name, TypedAttr value) {
+spirv::SpecConstantOp Converter::addSpecConstant(StringRef name,
+                                                 TypedAttr value) {
   OpBuilder builder = atModuleLevel();
-  auto op = spirv::SpecConstantOp::create(builder, entry.getLoc(), makeSymbol(name), value);
+  auto op = spirv::SpecConstantOp::create(builder, entry.getLoc(),
+                                          makeSymbol(name), value);
   decorate(op, spirv::Decoration::SpecId, nextSpecId++);
   return op;
 }
 
 void Converter::addMode(spirv::ExecutionMode mode, ArrayRef<int32_t> values) {
   OpBuilder builder = OpBuilder::atBlockEnd(module.getBody());
-  spirv::ExecutionModeOp::create(builder, entry.getLoc(), function, mode, values);
+  spirv::ExecutionModeOp::create(builder, entry.getLoc(), function, mode,
+                                 values);
 }
 
 Value Converter::get(Value value) {
@@ -142,39 +148,44 @@ Values Converter::getAll(ValueRange originals) {
   return converted;
 }
 
-
-static Block *addMergeBlock(Region &region, ArrayRef<Type> types, Location loc) {
+static Block *addMergeBlock(Region &region, ArrayRef<Type> types,
+                            Location loc) {
   Block *block = &region.emplaceBlock();
   block->addArguments(types, SmallVector<Location>(types.size(), loc));
   return block;
 }
 
 void Converter::convertIf(IfOp op) {
-  auto types = llvm::map_to_vector(op.getResultTypes(),
-                                   [&](Type type) { return convertType(type); });
+  auto types = llvm::map_to_vector(
+      op.getResultTypes(), [&](Type type) { return convertType(type); });
   auto selection = spirv::SelectionOp::create(*this, loc, types,
                                               spirv::SelectionControl::None);
   Region &region = selection.getBody();
-  Block *header = &region.emplaceBlock(), *targets[2] = {&region.emplaceBlock()};
+  Block *header = &region.emplaceBlock(),
+        *targets[2] = {&region.emplaceBlock()};
   Block &otherwise = op.getElseRegion().front();
   if (otherwise.getOperations().size() > 1)
     targets[1] = &region.emplaceBlock();
   Block *merge = addMergeBlock(region, types, loc);
   setInsertionPointToEnd(header);
-  Values skipped = targets[1] ? Values() : getAll(otherwise.back().getOperands());
-  spirv::BranchConditionalOp::create(*this, loc, get(op.getCondition()), targets[0],
-                                     ValueRange(), targets[1] ? targets[1] : merge, skipped);
+  Values skipped =
+      targets[1] ? Values() : getAll(otherwise.back().getOperands());
+  spirv::BranchConditionalOp::create(*this, loc, get(op.getCondition()),
+                                     targets[0], ValueRange(),
+                                     targets[1] ? targets[1] : merge, skipped);
   for (auto [arm, target] : llvm::zip(op->getRegions(), targets)) {
     if (!target)
       continue;
     setInsertionPointToEnd(target);
     convertBlock(arm.front());
-    spirv::BranchOp::create(*this, loc, merge, getAll(arm.front().back().getOperands()));
+    spirv::BranchOp::create(*this, loc, merge,
+                            getAll(arm.front().back().getOperands()));
   }
   setInsertionPointToEnd(merge);
   spirv::MergeOp::create(*this, loc, merge->getArguments());
   setInsertionPointAfter(selection);
-  for (auto [result, converted] : llvm::zip(op.getResults(), selection.getResults()))
+  for (auto [result, converted] :
+       llvm::zip(op.getResults(), selection.getResults()))
     values[result] = converted;
 }
 
@@ -185,9 +196,11 @@ void Converter::convertLoop(LoopOp op) {
   Values arguments, initial, next, results, last;
   SmallVector<Type> argumentTypes, resultTypes;
   for (auto [argument, result, first, later] :
-       llvm::zip(body.getArguments(), op.getResults(), op.getInitial(), repeat.getValues())) {
+       llvm::zip(body.getArguments(), op.getResults(), op.getInitial(),
+                 repeat.getValues())) {
     if (!argument.use_empty()) {
-      arguments.push_back(argument), initial.push_back(first), next.push_back(later);
+      arguments.push_back(argument), initial.push_back(first),
+          next.push_back(later);
       argumentTypes.push_back(convertType(argument.getType()));
     }
     if (!result.use_empty()) {
@@ -195,13 +208,15 @@ void Converter::convertLoop(LoopOp op) {
       resultTypes.push_back(convertType(result.getType()));
     }
   }
-  auto loop = spirv::LoopOp::create(*this, loc, resultTypes, spirv::LoopControl::None);
+  auto loop =
+      spirv::LoopOp::create(*this, loc, resultTypes, spirv::LoopControl::None);
   Region &region = loop.getBody();
   Block *start = &region.emplaceBlock();
   Block *header = addMergeBlock(region, argumentTypes, loc);
   Block *inside = &region.emplaceBlock(), *latch = &region.emplaceBlock();
   Block *merge = addMergeBlock(region, resultTypes, loc);
-  for (auto [argument, converted] : llvm::zip(arguments, header->getArguments()))
+  for (auto [argument, converted] :
+       llvm::zip(arguments, header->getArguments()))
     values[argument] = converted;
   setInsertionPointToEnd(start);
   spirv::BranchOp::create(*this, loc, header, getAll(initial));
@@ -209,8 +224,8 @@ void Converter::convertLoop(LoopOp op) {
   spirv::BranchOp::create(*this, loc, inside);
   setInsertionPointToEnd(inside);
   convertBlock(body);
-  spirv::BranchConditionalOp::create(*this, loc, get(repeat.getCondition()), latch,
-                                     ValueRange(), merge, getAll(last));
+  spirv::BranchConditionalOp::create(*this, loc, get(repeat.getCondition()),
+                                     latch, ValueRange(), merge, getAll(last));
   setInsertionPointToEnd(latch);
   spirv::BranchOp::create(*this, loc, header, getAll(next));
   setInsertionPointToEnd(merge);
@@ -233,7 +248,8 @@ void Converter::convertOp(Operation *op) {
     result = compose(getAll(op->getOperands()));
   } else if (isa<IfOp, LoopOp>(op)) {
     if (llvm::any_of(op->getResultTypes(), isReference))
-      return refuse("a pointer or handle is not resolved; --lower-air does that");
+      return refuse(
+          "a pointer or handle is not resolved; --lower-air does that");
     isa<IfOp>(op) ? convertIf(cast<IfOp>(op)) : convertLoop(cast<LoopOp>(op));
   } else if (isa<BarrierOp, FenceOp>(op)) {
     convertBarrier(op);
@@ -243,10 +259,12 @@ void Converter::convertOp(Operation *op) {
     result = readBuiltin(builtin.getBuiltin(), builtin.getType());
   } else if (auto open = dyn_cast<FunctionConstantOp>(op)) {
     Values lanes;
-    for (Operation *symbol : specConstants[{open.getIndex(), open.getDefined()}])
+    for (Operation *symbol :
+         specConstants[{open.getIndex(), open.getDefined()}])
       lanes.push_back(createReference(*this, loc, symbol));
-    result = open.getDefined() ? emit("spirv.INotEqual", getI1Type(), {lanes[0], i32(0)})
-                               : compose(lanes);
+    result = open.getDefined()
+                 ? emit("spirv.INotEqual", getI1Type(), {lanes[0], i32(0)})
+                 : compose(lanes);
   } else if (auto length = dyn_cast<LengthOp>(op)) {
     result = convertLength(length);
   } else if (auto texture = dyn_cast<TextureOp>(op)) {
@@ -259,7 +277,8 @@ void Converter::convertOp(Operation *op) {
     result = convertInterpolation(interpolation);
   } else if (isa<DiscardOp>(op)) {
     createInst(*this, loc, "OpDemoteToHelperInvocation", nullptr, {});
-  } else if (!isa<UndefOp, VariableOp, OffsetOp, NullOp, AddressZeroOp, SamplerOp>(op)) {
+  } else if (!isa<UndefOp, VariableOp, OffsetOp, NullOp, AddressZeroOp,
+                  SamplerOp>(op)) {
     refuse("'" + op->getName().getStringRef() +
            "' has no form in SPIR-V; --lower-air removes it");
   }
@@ -283,12 +302,13 @@ LogicalResult Converter::run() {
   std::string name = keepsName ? entry.getSymName().str() : "main";
   symbols[name];
   function = spirv::FuncOp::create(*this, loc, name, getFunctionType({}, {}));
-  static constexpr spirv::ExecutionModel models[] = {spirv::ExecutionModel::GLCompute,
-                                                     spirv::ExecutionModel::Vertex,
-                                                     spirv::ExecutionModel::Fragment};
-  spirv::EntryPointOp::create(*this, loc, models[int(entry.getStage())], function,
-                              ArrayRef<Attribute>());
-  reflection.set("name", entry.getSymName()).set("stage", stringifyStage(entry.getStage()));
+  static constexpr spirv::ExecutionModel models[] = {
+      spirv::ExecutionModel::GLCompute, spirv::ExecutionModel::Vertex,
+      spirv::ExecutionModel::Fragment};
+  spirv::EntryPointOp::create(*this, loc, models[int(entry.getStage())],
+                              function, ArrayRef<Attribute>());
+  reflection.set("name", entry.getSymName())
+      .set("stage", stringifyStage(entry.getStage()));
   setInsertionPointToEnd(function.addEntryBlock());
 
   SmallVector<Operation *> ops = listOps(entry);
@@ -324,11 +344,16 @@ struct ConvertAirToSPIRV : impl::ConvertAirToSPIRVBase<ConvertAirToSPIRV> {
     registerSPIRVExtras(registry);
   }
   void runOnOperation() override {
-    for (EntryOp entry : llvm::make_early_inc_range(getOperation().getOps<EntryOp>())) {
+    for (EntryOp entry :
+         llvm::make_early_inc_range(getOperation().getOps<EntryOp>())) {
       if (failed(convertEntry(entry)))
         return signalPassFailure();
       entry.erase();
-      getOperation()->setAttr(loweredForAttrName, StringAttr::get(&getContext(), air::getName(air::Options::of(getOperation()).target)));
+      getOperation()->setAttr(
+          loweredForAttrName,
+          StringAttr::get(
+              &getContext(),
+              air::getName(air::Options::of(getOperation()).target)));
     }
   }
 };

@@ -25,6 +25,7 @@ public:
 
 private:
   struct Resource {
+    explicit Resource(MLIRContext *context) : info(context) {}
     Info info;
     /// By the type of its words, for memory.
     llvm::SmallDenseMap<Type, spirv::GlobalVariableOp, 2> views;
@@ -53,7 +54,8 @@ private:
   Value compose(ValueRange lanes);
   /// The first lanes of a vector, padded with zeros.
   Value resizeVector(Value vector, unsigned lanes);
-  spirv::GlobalVariableOp addGlobal(StringRef name, Type type, spirv::StorageClass storage);
+  spirv::GlobalVariableOp addGlobal(StringRef name, Type type,
+                                    spirv::StorageClass storage);
   Value addressOf(spirv::GlobalVariableOp global);
   spirv::SpecConstantOp addSpecConstant(StringRef name, TypedAttr value);
   void addMode(spirv::ExecutionMode mode, ArrayRef<int32_t> values = {});
@@ -75,7 +77,8 @@ private:
   void declareConstants(ArrayRef<Operation *> ops);
   void declareGroupSize();
   void reflectResources();
-  spirv::GlobalVariableOp bind(Resource &resource, Type type, spirv::StorageClass storage);
+  spirv::GlobalVariableOp bind(Resource &resource, Type type,
+                               spirv::StorageClass storage);
   Resource &getResource(Value root);
 
   // Memory.cpp
@@ -102,7 +105,8 @@ private:
 
   // Textures.cpp
   Value convertTexture(TextureOp op);
-  Value convertFiltered(TextureOp op, Value image, Value coordinate, Type texel);
+  Value convertFiltered(TextureOp op, Value image, Value coordinate,
+                        Type texel);
   Value convertQuery(TextureOp op, Value image);
   Value getHandlePointer(Value handle, Resource *resource = nullptr);
   Value loadHandle(Value handle, Resource *resource = nullptr);
@@ -129,7 +133,8 @@ private:
   /// For a texture op with a constexpr sampler.
   DenseMap<Operation *, Resource *> samplerOf;
   unsigned reflectedResources = 0, nextSpecId = 0;
-  bool writesBuffers = false, sharesDeviceMemory = false, sharesTextures = false;
+  bool writesBuffers = false, sharesDeviceMemory = false,
+       sharesTextures = false;
   /// The widths of the floats whose infinities and NaNs matter.
   std::set<unsigned> preciseWidths;
 

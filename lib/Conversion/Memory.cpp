@@ -18,8 +18,12 @@ Value Converter::getBufferView(Resource &resource, Type word) {
   unsigned stride = getBytes(word);
   if (isUniform) {
     Type array = spirv::ArrayType::get(
-        word, llvm::divideCeil(info.number("size").value_or(1), stride), stride);
-    return addressOf(view = bind(resource, spirv::StructType::get(array, ArrayRef<uint32_t>{0}), StorageClass::Uniform));
+        word, llvm::divideCeil(info.number("size").value_or(1), stride),
+        stride);
+    return addressOf(
+        view =
+            bind(resource, spirv::StructType::get(array, ArrayRef<uint32_t>{0}),
+                 StorageClass::Uniform));
   }
   info.set("descriptor", "storage_buffer");
   view = bind(resource,
@@ -30,7 +34,8 @@ Value Converter::getBufferView(Resource &resource, Type word) {
   if (!isWritten)
     decorate(view, Decoration::NonWritable);
   // Nothing writes constant memory while a shader runs.
-  if (isWritten || (writesBuffers && !options.noAlias && info.text("address_space") == "device"))
+  if (isWritten || (writesBuffers && !options.noAlias &&
+                    info.text("address_space") == "device"))
     decorate(view, Decoration::Aliased);
   if (resource.isCoherent || (isWritten && sharesDeviceMemory))
     decorate(view, Decoration::Coherent);
@@ -40,7 +45,8 @@ Value Converter::getBufferView(Resource &resource, Type word) {
 static Attribute toWords(ArrayRef<int8_t> bytes, Type word, unsigned count) {
   std::vector<char> padded(bytes.begin(), bytes.end());
   padded.resize(count * getBytes(word));
-  return DenseElementsAttr::getFromRawBuffer(RankedTensorType::get(count, word), padded);
+  return DenseElementsAttr::getFromRawBuffer(RankedTensorType::get(count, word),
+                                             padded);
 }
 
 Value Converter::getVariable(Resource &resource, Value root, Type word) {
@@ -59,20 +65,24 @@ Value Converter::getVariable(Resource &resource, Value root, Type word) {
       info.set("size", fixed->second);
       array = spirv::ArrayType::get(word, countWords(fixed->second));
     } else if (options.target == Target::WebGPU) {
-      refuse("WebGPU needs the length of threadgroup buffer " + Twine(*info.number("slot")) +
+      refuse("WebGPU needs the length of threadgroup buffer " +
+             Twine(*info.number("slot")) +
              " at compile time: give --threadgroup-memory");
     } else if (options.target != Target::Metal) {
       info.erase("size").set("spec_id", nextSpecId).set("element_size", size);
-      auto length = addSpecConstant((info.text("name") + "_length").str(), getI32IntegerAttr(1));
+      auto length = addSpecConstant((info.text("name") + "_length").str(),
+                                    getI32IntegerAttr(1));
       resource.length = length;
       array = getSpecArrayType(module, word, SymbolRefAttr::get(length));
     }
-    return resource.storage = addressOf(bind(resource, array, StorageClass::Workgroup));
+    return resource.storage =
+               addressOf(bind(resource, array, StorageClass::Workgroup));
   }
 
   unsigned count = countWords(variable.getSize());
   if (auto data = variable.getData()) {
-    auto global = addGlobal("table", spirv::ArrayType::get(word, count), StorageClass::Private);
+    auto global = addGlobal("table", spirv::ArrayType::get(word, count),
+                            StorageClass::Private);
     setInitializer(global, toWords(*data, word, count));
     return resource.storage = addressOf(global);
   }
@@ -81,22 +91,26 @@ Value Converter::getVariable(Resource &resource, Value root, Type word) {
     OpBuilder top = OpBuilder::atBlockBegin(&function.front());
     return resource.storage = spirv::VariableOp::create(
                top, variable.getLoc(),
-               spirv::PointerType::get(spirv::ArrayType::get(word, count + 1), StorageClass::Function),
+               spirv::PointerType::get(spirv::ArrayType::get(word, count + 1),
+                                       StorageClass::Function),
                StorageClass::Function, nullptr);
   }
   Type array = spirv::ArrayType::get(word, count);
-  if (const Size3 &fixed = options.groupSize; variable.getPerThread() && groupSize.empty()) {
-    array = spirv::ArrayType::get(word, count * (fixed ? (*fixed)[0] * (*fixed)[1] * (*fixed)[2] : 1024));
+  if (const Size3 &fixed = options.groupSize;
+      variable.getPerThread() && groupSize.empty()) {
+    array = spirv::ArrayType::get(
+        word, count * (fixed ? (*fixed)[0] * (*fixed)[1] * (*fixed)[2] : 1024));
   } else if (variable.getPerThread()) {
     OpBuilder builder = atModuleLevel();
     Attribute length = getI32IntegerAttr(count);
     for (Operation *axis : groupSize)
-      length = SymbolRefAttr::get(createSpecOp(builder, loc, makeSymbol("scratch_length"),
-                                               "OpIMul", getI32Type(),
-                                               {length, SymbolRefAttr::get(axis)}));
+      length = SymbolRefAttr::get(
+          createSpecOp(builder, loc, makeSymbol("scratch_length"), "OpIMul",
+                       getI32Type(), {length, SymbolRefAttr::get(axis)}));
     array = getSpecArrayType(module, word, cast<FlatSymbolRefAttr>(length));
   }
-  return resource.storage = addressOf(addGlobal("shared", array, StorageClass::Workgroup));
+  return resource.storage =
+             addressOf(addGlobal("shared", array, StorageClass::Workgroup));
 }
 
 Value Converter::convertLength(LengthOp op) {
@@ -108,9 +122,11 @@ Value Converter::convertLength(LengthOp op) {
   Resource &resource = getResource(op.getRoot());
   getVariable(resource, op.getRoot(), word);
   if (resource.length)
-    return emit("spirv.IMul", getI32Type(),
-                {createReference(*this, loc, resource.length), i32(getBytes(word))});
-  if (options.target == Target::Metal && !options.threadgroupMemory.contains(*resource.info.number("slot")))
+    return emit(
+        "spirv.IMul", getI32Type(),
+        {createReference(*this, loc, resource.length), i32(getBytes(word))});
+  if (options.target == Target::Metal &&
+      !options.threadgroupMemory.contains(*resource.info.number("slot")))
     refuse("guarding a threadgroup buffer in MSL needs --threadgroup-memory");
   return i32(resource.info.number("size").value_or(0));
 }
@@ -119,7 +135,9 @@ Value Converter::getWordPointer(const MemoryAccess &access, Value root) {
   Value index = get(access.word);
   if (root.getDefiningOp<AddressZeroOp>())
     return emit("spirv.ConvertUToPtr",
-                spirv::PointerType::get(access.type, StorageClass::PhysicalStorageBuffer), index);
+                spirv::PointerType::get(access.type,
+                                        StorageClass::PhysicalStorageBuffer),
+                index);
   Resource &resource = getResource(root);
   auto chain = [&](Value base, ValueRange path) {
     return spirv::AccessChainOp::create(*this, loc, base, path);
@@ -127,12 +145,15 @@ Value Converter::getWordPointer(const MemoryAccess &access, Value root) {
   auto variable = root.getDefiningOp<VariableOp>();
   if (!variable && getSpace(root) != Space::Threadgroup) {
     Value view = getBufferView(resource, access.type);
-    if (resource.info.text("descriptor") != "uniform_buffer" || getLanes(access.type) == 4)
+    if (resource.info.text("descriptor") != "uniform_buffer" ||
+        getLanes(access.type) == 4)
       return chain(view, {i32(0), index});
     if (std::optional<int64_t> known = matchInteger(access.word))
       return chain(view, {i32(0), i32(*known >> 2), i32(*known & 3)});
     Value row = emit("spirv.ShiftRightLogical", getI32Type(), {index, i32(2)});
-    return chain(view, {i32(0), row, emit("spirv.BitwiseAnd", getI32Type(), {index, i32(3)})});
+    return chain(
+        view,
+        {i32(0), row, emit("spirv.BitwiseAnd", getI32Type(), {index, i32(3)})});
   }
 
   Value storage = getVariable(resource, root, access.type);
@@ -140,12 +161,14 @@ Value Converter::getWordPointer(const MemoryAccess &access, Value root) {
     resource.info.flag("read");
   if (access.writes())
     resource.info.flag("written");
-  auto array = cast<spirv::ArrayType>(cast<spirv::PointerType>(storage.getType()).getPointeeType());
+  auto array = cast<spirv::ArrayType>(
+      cast<spirv::PointerType>(storage.getType()).getPointeeType());
   if (array.getElementType() != access.type) {
     refuse("a variable is accessed as words of two types");
     return nullptr;
   }
-  // Real kernels step outside their thread arrays, which Apple's GPUs shrug off.
+  // Real kernels step outside their thread arrays, which Apple's GPUs shrug
+  // off.
   uint32_t last = array.getNumElements() - 1;
   std::optional<int64_t> known = matchInteger(access.word);
   if (known && variable && !variable.getPerThread())
@@ -167,10 +190,11 @@ Value Converter::emitAtomic(Combine kind, Type type, Value pointer,
     return inputs[0];
   }
   // In the order of Combine.
-  static constexpr StringLiteral names[] = {"IAdd", "ISub", "",     "And",  "Or",
-                                            "Xor",  "SMin", "SMax", "UMin", "UMax",
-                                            "",     "",     "Exchange", "CompareExchange"};
-  Attribute relaxed = spirv::MemorySemanticsAttr::get(context, MemorySemantics::None);
+  static constexpr StringLiteral names[] = {
+      "IAdd", "ISub", "",     "And", "Or", "Xor",      "SMin",
+      "SMax", "UMin", "UMax", "",    "",   "Exchange", "CompareExchange"};
+  Attribute relaxed =
+      spirv::MemorySemanticsAttr::get(context, MemorySemantics::None);
   SmallVector<NamedAttribute> attributes{
       getNamedAttr("memory_scope", spirv::ScopeAttr::get(context, scope))};
   if (kind == Combine::CompareExchange)
@@ -179,14 +203,16 @@ Value Converter::emitAtomic(Combine kind, Type type, Value pointer,
   else
     attributes.push_back(getNamedAttr("semantics", relaxed));
   llvm::append_range(operands, inputs);
-  return emit(type.isF32() ? "spirv.EXT.AtomicFAdd" : ("spirv.Atomic" + names[int(kind)]).str(),
+  return emit(type.isF32() ? "spirv.EXT.AtomicFAdd"
+                           : ("spirv.Atomic" + names[int(kind)]).str(),
               type, operands, attributes);
 }
 
 Value Converter::convertAccess(const MemoryAccess &access) {
   Value root = access.getPointer();
   if (!access.word || !isRoot(root)) {
-    refuse("memory is accessed by bytes; --alias-raw-words turns that into words");
+    refuse(
+        "memory is accessed by bytes; --alias-raw-words turns that into words");
     return nullptr;
   }
   Value pointer = getWordPointer(access, root);
@@ -195,9 +221,10 @@ Value Converter::convertAccess(const MemoryAccess &access) {
   if (auto atomic = dyn_cast<AtomicOp>(access.op)) {
     if (getSpace(root) == Space::Thread)
       refuse("an atomic on thread memory needs --lower-private-atomics");
-    return emitAtomic(atomic.getKind(), access.type, pointer, getAll(atomic.getInputs()),
-                      getSpace(root) == Space::Threadgroup ? spirv::Scope::Workgroup
-                                                           : spirv::Scope::Device);
+    return emitAtomic(
+        atomic.getKind(), access.type, pointer, getAll(atomic.getInputs()),
+        getSpace(root) == Space::Threadgroup ? spirv::Scope::Workgroup
+                                             : spirv::Scope::Device);
   }
 
   auto load = dyn_cast<LoadOp>(access.op);
@@ -210,7 +237,8 @@ Value Converter::convertAccess(const MemoryAccess &access) {
     flags = spirv::MemoryAccess::Aligned;
     alignment = getI32IntegerAttr(std::min(access.align, 16u));
     // An address has no variable to be coherent.
-    isVolatile |= isCoherent || (sharesDeviceMemory && getSpace(root) == Space::Device);
+    isVolatile |=
+        isCoherent || (sharesDeviceMemory && getSpace(root) == Space::Device);
   }
   if (isVolatile)
     flags = flags | spirv::MemoryAccess::Volatile;
@@ -218,18 +246,22 @@ Value Converter::convertAccess(const MemoryAccess &access) {
                        ? nullptr
                        : spirv::MemoryAccessAttr::get(context, flags);
   Operation *op =
-      load ? spirv::LoadOp::create(*this, loc, pointer, flagsAttr, alignment).getOperation()
-           : spirv::StoreOp::create(*this, loc, pointer, get(store.getValue()), flagsAttr, alignment);
+      load ? spirv::LoadOp::create(*this, loc, pointer, flagsAttr, alignment)
+                 .getOperation()
+           : spirv::StoreOp::create(*this, loc, pointer, get(store.getValue()),
+                                    flagsAttr, alignment);
   if (access.align > getBytes(access.type) && !root.getDefiningOp() &&
       isBufferSpace(getSpace(root)))
-    op->setDiscardableAttr(alignAttrName, getI64IntegerAttr(std::min(access.align, 16u)));
+    op->setDiscardableAttr(alignAttrName,
+                           getI64IntegerAttr(std::min(access.align, 16u)));
   return load ? op->getResult(0) : nullptr;
 }
 
 void Converter::convertBarrier(Operation *op) {
   auto barrier = dyn_cast<BarrierOp>(op);
   Scope scope = barrier ? barrier.getScope() : cast<FenceOp>(op).getScope();
-  unsigned flags = barrier ? barrier.getFlags() | 2 : cast<FenceOp>(op).getFlags();
+  unsigned flags =
+      barrier ? barrier.getFlags() | 2 : cast<FenceOp>(op).getFlags();
   if (entry.getStage() != Stage::Kernel) {
     flags &= ~2;
     if (scope == Scope::Threadgroup)
@@ -241,10 +273,11 @@ void Converter::convertBarrier(Operation *op) {
                              {4, MemorySemantics::ImageMemory}})
     if (flags & bit)
       semantics = semantics | memory | MemorySemantics::AcquireRelease;
-  static constexpr spirv::Scope scopes[] = {spirv::Scope::Subgroup, spirv::Scope::Workgroup,
-                                            spirv::Scope::Device};
+  static constexpr spirv::Scope scopes[] = {
+      spirv::Scope::Subgroup, spirv::Scope::Workgroup, spirv::Scope::Device};
   if (barrier)
-    spirv::ControlBarrierOp::create(*this, loc, scopes[int(scope)], scopes[int(scope)], semantics);
+    spirv::ControlBarrierOp::create(*this, loc, scopes[int(scope)],
+                                    scopes[int(scope)], semantics);
   else if (flags)
     spirv::MemoryBarrierOp::create(*this, loc, scopes[int(scope)], semantics);
 }

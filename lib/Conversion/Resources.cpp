@@ -14,14 +14,17 @@ void Converter::declareGroupSize() {
   Info size(context);
   const Size3 &fixed = options.groupSize;
   std::array<unsigned, 3> axes = fixed.value_or(std::array{1u, 1u, 1u});
-  addMode(spirv::ExecutionMode::LocalSize, SmallVector<int32_t>(axes.begin(), axes.end()));
+  addMode(spirv::ExecutionMode::LocalSize,
+          SmallVector<int32_t>(axes.begin(), axes.end()));
   uint64_t limit = entry.getMaxThreads().value_or(maxGroupThreads);
   if (fixed) {
     size.set("fixed", getI64ArrayAttr({axes[0], axes[1], axes[2]}));
     if (axes[0] * axes[1] * axes[2] > limit)
-      refuse("--group-size is more than the kernel's limit of " + Twine(limit) + " threads");
+      refuse("--group-size is more than the kernel's limit of " + Twine(limit) +
+             " threads");
   } else if (options.target == Target::WebGPU) {
-    refuse("WebGPU needs the threadgroup size at compile time: give --group-size");
+    refuse(
+        "WebGPU needs the threadgroup size at compile time: give --group-size");
   } else if (options.target != Target::Metal) {
     SmallVector<Attribute> names;
     for (StringRef axis : {"group_size_x", "group_size_y", "group_size_z"}) {
@@ -39,7 +42,8 @@ void Converter::declareGroupSize() {
   for (VariableOp variable : entry.getBody().getOps<VariableOp>())
     perThread += variable.getPerThread() ? variable.getSize() : 0;
   if (perThread && staticBytes < options.maxThreadgroupMemory)
-    limit = std::min(limit, (options.maxThreadgroupMemory - staticBytes) / perThread);
+    limit = std::min(limit,
+                     (options.maxThreadgroupMemory - staticBytes) / perThread);
   reflection.set("group_size", size.set("max_threads", limit).getDictionary())
       .set("threadgroup_memory", Info(context)
                                      .set("static_bytes", staticBytes)
@@ -57,7 +61,8 @@ void Converter::declareConstants(ArrayRef<Operation *> ops) {
   for (auto [key, open] : read) {
     if (options.constants.contains(open.getConstantName().str()) ||
         options.constants.contains(std::to_string(key.first)))
-      refuse("--constant must be given when AIR is imported, and '" + open.getConstantName() + "' was not");
+      refuse("--constant must be given when AIR is imported, and '" +
+             open.getConstantName() + "' was not");
     Info &info = reflected.try_emplace(key.first, context).first->second;
     info.set("name", open.getConstantName())
         .set("index", key.first)
@@ -65,37 +70,43 @@ void Converter::declareConstants(ArrayRef<Operation *> ops) {
         .flag("required", open.getRequired());
     if (open.getDefined()) {
       info.set("defined_spec_id", nextSpecId);
-      specConstants[key] = {addSpecConstant((open.getConstantName() + "_defined").str(),
-                                            getI32IntegerAttr(0))};
+      specConstants[key] = {addSpecConstant(
+          (open.getConstantName() + "_defined").str(), getI32IntegerAttr(0))};
       continue;
     }
     Type element = getElementTypeOrSelf(open.getType());
     SmallVector<int64_t> ids;
     while (ids.size() < getLanes(open.getType())) {
       ids.push_back(nextSpecId);
-      specConstants[key].push_back(addSpecConstant(open.getConstantName(), getZeroAttr(element)));
+      specConstants[key].push_back(
+          addSpecConstant(open.getConstantName(), getZeroAttr(element)));
     }
     info.set("spec_ids", getI64ArrayAttr(ids))
-        .set("spec_type", element.isF32() ? "f32" : element.isInteger(64) ? "u64" : "u32");
+        .set("spec_type", element.isF32()         ? "f32"
+                          : element.isInteger(64) ? "u64"
+                                                  : "u32");
   }
-  reflection.set("constants", SmallVector<Info>(llvm::make_second_range(reflected)));
+  reflection.set("constants",
+                 SmallVector<Info>(llvm::make_second_range(reflected)));
 }
 
 /// As VkSamplerCreateInfo.
 static Info describeSampler(SamplerOp op) {
-  static constexpr StringLiteral addressModes[] = {"CLAMP_TO_BORDER", "CLAMP_TO_EDGE",
-                                                   "REPEAT", "MIRRORED_REPEAT"};
+  static constexpr StringLiteral addressModes[] = {
+      "CLAMP_TO_BORDER", "CLAMP_TO_EDGE", "REPEAT", "MIRRORED_REPEAT"};
   static constexpr StringLiteral comparisons[] = {
-      "NEVER", "LESS", "LESS_OR_EQUAL", "GREATER", "GREATER_OR_EQUAL", "EQUAL", "NOT_EQUAL",
-      "ALWAYS"};
+      "NEVER", "LESS",      "LESS_OR_EQUAL", "GREATER", "GREATER_OR_EQUAL",
+      "EQUAL", "NOT_EQUAL", "ALWAYS"};
   static constexpr StringLiteral filters[] = {"NEAREST", "LINEAR", "CUBIC_EXT"};
-  static constexpr StringLiteral borders[] = {"TRANSPARENT_BLACK", "OPAQUE_BLACK",
-                                              "OPAQUE_WHITE"};
-  static constexpr StringLiteral reductions[] = {"WEIGHTED_AVERAGE", "MIN", "MAX"};
+  static constexpr StringLiteral borders[] = {"TRANSPARENT_BLACK",
+                                              "OPAQUE_BLACK", "OPAQUE_WHITE"};
+  static constexpr StringLiteral reductions[] = {"WEIGHTED_AVERAGE", "MIN",
+                                                 "MAX"};
   SamplerState state(op);
   Info info(op.getContext());
   // A value that is not in the list means the first.
-  auto name = [&](StringRef key, StringRef prefix, ArrayRef<StringLiteral> names, unsigned value) {
+  auto name = [&](StringRef key, StringRef prefix,
+                  ArrayRef<StringLiteral> names, unsigned value) {
     info.set(key, (prefix + names[value < names.size() ? value : 0]).str());
   };
   auto real = [&](StringRef key, double value) {
@@ -103,12 +114,17 @@ static Info describeSampler(SamplerOp op) {
   };
   name("magFilter", "VK_FILTER_", filters, state.getMagFilter());
   name("minFilter", "VK_FILTER_", filters, state.getMinFilter());
-  name("mipmapMode", "VK_SAMPLER_MIPMAP_MODE_", filters, state.getMipFilter() == 2);
-  for (auto [axis, key] : llvm::enumerate(std::array{"addressModeU", "addressModeV", "addressModeW"}))
-    name(key, "VK_SAMPLER_ADDRESS_MODE_", addressModes, state.getAddressMode(axis));
+  name("mipmapMode", "VK_SAMPLER_MIPMAP_MODE_", filters,
+       state.getMipFilter() == 2);
+  for (auto [axis, key] : llvm::enumerate(
+           std::array{"addressModeU", "addressModeV", "addressModeW"}))
+    name(key, "VK_SAMPLER_ADDRESS_MODE_", addressModes,
+         state.getAddressMode(axis));
   name("compareOp", "VK_COMPARE_OP_", comparisons, state.getCompare());
-  name("borderColor", "VK_BORDER_COLOR_FLOAT_", borders, state.getBorderColor());
-  name("reductionMode", "VK_SAMPLER_REDUCTION_MODE_", reductions, state.getReduction());
+  name("borderColor", "VK_BORDER_COLOR_FLOAT_", borders,
+       state.getBorderColor());
+  name("reductionMode", "VK_SAMPLER_REDUCTION_MODE_", reductions,
+       state.getReduction());
   // Without mipmaps a quarter still tells minification from magnification.
   bool hasLevels = state.getMipFilter() != 0;
   real("minLod", hasLevels ? state.getMinLod() : 0);
@@ -120,7 +136,7 @@ static Info describeSampler(SamplerOp op) {
 Converter::Resource &Converter::getResource(Value root) {
   Resource *&resource = resourceOf[root];
   if (!resource)
-    resource = &resources.emplace_back(Resource{Info(context)});
+    resource = &resources.emplace_back(context);
   return *resource;
 }
 
@@ -138,7 +154,8 @@ void Converter::declareResources(ArrayRef<Operation *> ops) {
     if (auto texture = dyn_cast<TextureType>(argument.getType()))
       describeTexture(info, texture);
     if (info.is("sampler"))
-      info.flag("pixel_coordinates", options.pixelSamplers.contains(info.number("slot").value_or(-1)));
+      info.flag("pixel_coordinates", options.pixelSamplers.contains(
+                                         info.number("slot").value_or(-1)));
     if (isReference(argument.getType()) || info.is("color_input"))
       getResource(argument).info = info;
     writesBuffers |= info.has("written");
@@ -155,17 +172,23 @@ void Converter::declareResources(ArrayRef<Operation *> ops) {
       sharesTextures |= flags & 4;
     }
     if (auto access = MemoryAccess::of(op)) {
-      writesBuffers |= access->writes() && isBufferSpace(getSpace(access->getPointer()));
+      writesBuffers |=
+          access->writes() && isBufferSpace(getSpace(access->getPointer()));
       if (Resource *resource = resourceOf.lookup(access->getPointer()))
-        resource->isCoherent |= op->hasAttr("coherent") || op->hasAttr("is_volatile");
+        resource->isCoherent |=
+            op->hasAttr("coherent") || op->hasAttr("is_volatile");
     }
     auto texture = dyn_cast<TextureOp>(op);
     if (!texture)
       continue;
-    Resource *resource = resourceOf.lookup(splitResolved(texture.getTexture()).first);
-    Value sampler = texture.getSampler() ? splitResolved(texture.getSampler()).first : nullptr;
+    Resource *resource =
+        resourceOf.lookup(splitResolved(texture.getTexture()).first);
+    Value sampler = texture.getSampler()
+                        ? splitResolved(texture.getSampler()).first
+                        : nullptr;
     if (!resource || (texture.getSampler() && !sampler))
-      return refuse("a texture or sampler is not resolved; --lower-air does that");
+      return refuse(
+          "a texture or sampler is not resolved; --lower-air does that");
     TextureVerb verb = texture.getVerb();
     resource->hasAtomics |= verb == TextureVerb::Atomic;
     if (verb == TextureVerb::Write || verb == TextureVerb::Atomic)
@@ -176,15 +199,18 @@ void Converter::declareResources(ArrayRef<Operation *> ops) {
     if (!fixed)
       continue;
     bool compares = bool(texture.getReference());
-    Resource *&known = fixedSamplers[{fixed.getState(), fixed.getExtraState(), compares}];
+    Resource *&known =
+        fixedSamplers[{fixed.getState(), fixed.getExtraState(), compares}];
     if (!known) {
       unsigned number = fixedSamplers.size() - 1;
-      known = &resources.emplace_back(Resource{Info(context)});
+      known = &resources.emplace_back(context);
       known->info.set("kind", "sampler")
           .set("name", "constexpr_sampler_" + std::to_string(number))
           .set("slot", bindableSamplers + number)
           .flag("pixel_coordinates", SamplerState(fixed).takesPixels())
-          .set("state", describeSampler(fixed).flag("compareEnable", compares).getDictionary());
+          .set("state", describeSampler(fixed)
+                            .flag("compareEnable", compares)
+                            .getDictionary());
     }
     samplerOf[op] = known;
   }
@@ -209,7 +235,9 @@ void Converter::assignBindings() {
     StringRef kind;
     int64_t base, size;
   };
-  Range ranges[] = {{"buffer", 0, 32}, {"texture", 32, 128}, {"sampler", 160, 32},
+  Range ranges[] = {{"buffer", 0, 32},
+                    {"texture", 32, 128},
+                    {"sampler", 160, 32},
                     {"color_input", 192, 8}};
   int64_t overflow = 0, freeBufferSlot = 30;
   for (Range &range : ranges) {
@@ -218,26 +246,30 @@ void Converter::assignBindings() {
       range.base = moved->second;
     overflow = std::max(overflow, range.base + range.size);
   }
-  unsigned set = options.descriptorSet.value_or(entry.getStage() == Stage::Fragment);
+  unsigned set =
+      options.descriptorSet.value_or(entry.getStage() == Stage::Fragment);
   std::map<int64_t, StringRef> kindAt;
   for (Resource &resource : resources) {
     Info &info = resource.info;
     if (info.is("threadgroup_buffer") || info.has("absent"))
       continue;
-    const Range *range =
-        llvm::find_if(ranges, [&](const Range &row) { return info.is(row.kind); });
+    const Range *range = llvm::find_if(
+        ranges, [&](const Range &row) { return info.is(row.kind); });
     std::optional<int64_t> slot = info.number("slot");
-    bool fits = range != std::end(ranges) && slot && *slot < range->size &&
-                (!info.is("sampler") || info.has("state") || *slot < bindableSamplers);
+    bool fits =
+        range != std::end(ranges) && slot && *slot < range->size &&
+        (!info.is("sampler") || info.has("state") || *slot < bindableSamplers);
     int64_t binding = fits ? range->base + *slot : overflow++;
     info.set("set", set).set("binding", binding);
-    StringRef other = kindAt.try_emplace(binding, info.text("kind")).first->second;
+    StringRef other =
+        kindAt.try_emplace(binding, info.text("kind")).first->second;
     if (!info.is(other))
       refuse("--binding-base puts a " + other + " and a " + info.text("kind") +
              " on binding " + Twine(binding));
     // In Metal the tables are buffers like any other.
     if (range == std::end(ranges) && options.target == Target::Metal) {
-      while (kindAt.contains(ranges[0].base + freeBufferSlot) && freeBufferSlot > 0)
+      while (kindAt.contains(ranges[0].base + freeBufferSlot) &&
+             freeBufferSlot > 0)
         --freeBufferSlot;
       info.set("slot", freeBufferSlot--);
     }
@@ -270,7 +302,8 @@ static Info reflectMembers(Info info) {
 void Converter::reflectResources() {
   SmallVector<Info> reflected;
   for (unsigned index : llvm::seq(reflectedResources)) {
-    Info info = reflectMembers(resources[index].info).erase("absent").erase("escapes");
+    Info info =
+        reflectMembers(resources[index].info).erase("absent").erase("escapes");
     for (StringRef key : {"used", "read", "written"})
       info.flag(key, info.has(key));
     reflected.push_back(info);

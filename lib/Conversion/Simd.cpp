@@ -7,7 +7,8 @@ constexpr unsigned width = 32;
 
 /// The bits of this thread's SIMD-group.
 Value Converter::ballot(Value condition) {
-  Value words = createInst(*this, loc, "OpGroupNonUniformBallot", withLanes(getI32Type(), 4),
+  Value words = createInst(*this, loc, "OpGroupNonUniformBallot",
+                           withLanes(getI32Type(), 4),
                            {i32(int(spirv::Scope::Subgroup)), condition});
   if (options.subgroupSize == width)
     return extract(words, 0);
@@ -18,10 +19,12 @@ Value Converter::ballot(Value condition) {
 
 static std::string getInstruction(Combine kind, bool isFloat) {
   // In the order of Combine.
-  static constexpr StringLiteral names[] = {"IAdd", "",     "IMul", "BitwiseAnd", "BitwiseOr",
-                                            "BitwiseXor", "SMin", "SMax", "UMin", "UMax"};
+  static constexpr StringLiteral names[] = {
+      "IAdd",       "",     "IMul", "BitwiseAnd", "BitwiseOr",
+      "BitwiseXor", "SMin", "SMax", "UMin",       "UMax"};
   StringRef name = names[int(kind)];
-  return ("OpGroupNonUniform" + (isFloat ? "F" + name.drop_front() : "" + name)).str();
+  return ("OpGroupNonUniform" + (isFloat ? "F" + name.drop_front() : "" + name))
+      .str();
 }
 
 void Converter::convertSimd(Operation *op) {
@@ -33,19 +36,26 @@ void Converter::convertSimd(Operation *op) {
   Type type = value.getType(), integer = getI32Type();
   Value scope = i32(int(spirv::Scope::Subgroup)), first;
   if (options.subgroupSize > width)
-    first = emit("spirv.BitwiseAnd", integer, {readBuiltin("subgroup_lane", integer), i32(-32)});
+    first = emit("spirv.BitwiseAnd", integer,
+                 {readBuiltin("subgroup_lane", integer), i32(-32)});
 
   if (auto shuffle = dyn_cast<ShuffleOp>(op)) {
     if (!shuffle.getAllActive() && activeLanes.first != getBlock())
       activeLanes = {getBlock(), ballot(constant(getI1Type(), 1))};
-    for (auto [source, result] : llvm::zip(shuffle.getLanes(), shuffle.getResults())) {
+    for (auto [source, result] :
+         llvm::zip(shuffle.getLanes(), shuffle.getResults())) {
       Value lane = get(source);
-      Value other = createInst(*this, loc, "OpGroupNonUniformShuffle", type,
-                               {scope, value, first ? emit("spirv.BitwiseOr", integer, {first, lane}) : lane});
+      Value other = createInst(
+          *this, loc, "OpGroupNonUniformShuffle", type,
+          {scope, value,
+           first ? emit("spirv.BitwiseOr", integer, {first, lane}) : lane});
       if (!shuffle.getAllActive()) {
         Value bit = emit("spirv.BitwiseAnd", integer,
-                         {emit("spirv.ShiftRightLogical", integer, {activeLanes.second, lane}), i32(1)});
-        other = select(emit("spirv.INotEqual", getI1Type(), {bit, i32(0)}), other, constant(type, 0));
+                         {emit("spirv.ShiftRightLogical", integer,
+                               {activeLanes.second, lane}),
+                          i32(1)});
+        other = select(emit("spirv.INotEqual", getI1Type(), {bit, i32(0)}),
+                       other, constant(type, 0));
       }
       values[result] = other;
     }
@@ -56,7 +66,8 @@ void Converter::convertSimd(Operation *op) {
   std::string name = getInstruction(scan.getKind(), type.isF32());
   // Extent is in the order of GroupOperation.
   auto combine = [&](Value input) {
-    return createInst(*this, loc, name, type, {scope, input}, uint32_t(scan.getExtent()));
+    return createInst(*this, loc, name, type, {scope, input},
+                      uint32_t(scan.getExtent()));
   };
   Value result;
   if (!first) {
@@ -65,7 +76,8 @@ void Converter::convertSimd(Operation *op) {
     result = createInst(*this, loc, name, type, {scope, value, i32(width)},
                         uint32_t(spirv::GroupOperation::ClusteredReduce));
   } else {
-    // Vulkan scans no clusters, so each takes a turn while the others add nothing.
+    // Vulkan scans no clusters, so each takes a turn while the others add
+    // nothing.
     Value identity = constant(getIdentity(scan.getKind(), type));
     for (unsigned start = 0; start < options.subgroupSize; start += width) {
       Value isOurs = emit("spirv.IEqual", getI1Type(), {first, i32(start)});

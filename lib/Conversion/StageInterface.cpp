@@ -58,8 +58,8 @@ static const Builtin *findBuiltin(StringRef name, Stage stage, bool isOutput) {
 
 /// Each has its place, whether or not the others are read.
 constexpr std::pair<StringLiteral, unsigned> pushConstantOffsets[] = {
-    {"base_thread", 0},   {"base_group", 16},    {"grid_threads", 32},
-    {"grid_groups", 48},  {"group_size", 64},    {"stage_in_origin", 80},
+    {"base_thread", 0},    {"base_group", 16},    {"grid_threads", 32},
+    {"grid_groups", 48},   {"group_size", 64},    {"stage_in_origin", 80},
     {"stage_in_size", 96}, {"sample_count", 112}, {"view_count", 116}};
 
 void Converter::declarePushConstants(ArrayRef<Operation *> ops) {
@@ -75,20 +75,26 @@ void Converter::declarePushConstants(ArrayRef<Operation *> ops) {
       pushedNames.push_back(name);
       members.push_back(type);
       offsets.push_back(offset);
-      reflected.push_back(
-          Info(context).set("name", name).set("offset", offset).set("size", getBytes(type)));
+      reflected.push_back(Info(context)
+                              .set("name", name)
+                              .set("offset", offset)
+                              .set("size", getBytes(type)));
     }
   reflection.set("push_constants", reflected);
   if (!members.empty())
-    pushConstants = addGlobal("dispatch", spirv::StructType::get(members, offsets),
-                              StorageClass::PushConstant);
+    pushConstants =
+        addGlobal("dispatch", spirv::StructType::get(members, offsets),
+                  StorageClass::PushConstant);
 }
 
 Value Converter::readBuiltin(StringRef name, Type type) {
-  auto load = [&](Value pointer) { return spirv::LoadOp::create(*this, loc, pointer); };
+  auto load = [&](Value pointer) {
+    return spirv::LoadOp::create(*this, loc, pointer);
+  };
   if (auto *pushed = llvm::find(pushedNames, name); pushed != pushedNames.end())
-    return load(spirv::AccessChainOp::create(*this, loc, addressOf(pushConstants),
-                                             i32(pushed - pushedNames.begin())));
+    return load(
+        spirv::AccessChainOp::create(*this, loc, addressOf(pushConstants),
+                                     i32(pushed - pushedNames.begin())));
   if (name == "threads_per_threadgroup" && !groupSize.empty()) {
     Values axes;
     for (Operation *symbol : groupSize)
@@ -116,7 +122,8 @@ Value Converter::readBuiltin(StringRef name, Type type) {
                                   : spirv::ArrayType::get(element, 1),
                        StorageClass::Input);
     decorate(global, Decoration::BuiltIn, getStringAttr(row->vulkanName));
-    if (entry.getStage() == Stage::Fragment && row->lanes && element.isInteger(32))
+    if (entry.getStage() == Stage::Fragment && row->lanes &&
+        element.isInteger(32))
       decorate(global, Decoration::Flat);
   }
   Value pointer = addressOf(global);
@@ -131,8 +138,11 @@ static Type describeType(Info &info, Type type) {
   StringRef name = info.text("type_name");
   name.consume_front("packed_");
   bool isFloat = getElementTypeOrSelf(type).isF32();
-  bool isSigned = !isFloat && !name.starts_with("u") && !name.starts_with("bool");
-  info.set("component_type", isFloat ? "float" : isSigned ? "int" : "uint")
+  bool isSigned =
+      !isFloat && !name.starts_with("u") && !name.starts_with("bool");
+  info.set("component_type", isFloat    ? "float"
+                             : isSigned ? "int"
+                                        : "uint")
       .set("components", getLanes(type));
   return isSigned ? withElement(type, IntegerType::get(type.getContext(), 32,
                                                        IntegerType::Signed))
@@ -148,7 +158,8 @@ void Converter::declareInputs() {
     isRefused = true;
     return;
   }
-  for (auto [argument, info, location] : llvm::zip(entry.getArguments(), infos, *locations)) {
+  for (auto [argument, info, location] :
+       llvm::zip(entry.getArguments(), infos, *locations)) {
     Type type = argument.getType();
     if (info.is("color_input") && !argument.use_empty())
       values[argument] = readColorInput(argument);
@@ -163,29 +174,34 @@ void Converter::declareInputs() {
     if (argument.use_empty())
       continue;
     if (getLanes(type) > 4)
-      return refuse("the input '" + info.text("name") + "' has more than four components");
-    auto global = varyings[argument] = addGlobal(info.text("name"), declared, StorageClass::Input);
+      return refuse("the input '" + info.text("name") +
+                    "' has more than four components");
+    auto global = varyings[argument] =
+        addGlobal(info.text("name"), declared, StorageClass::Input);
     decorate(global, Decoration::Location, *info.number("location"));
     StringRef mode = info.text("interpolation");
-    for (auto [word, decoration] : {std::pair{"flat", Decoration::Flat},
-                                    {"centroid", Decoration::Centroid},
-                                    {"sample", Decoration::Sample},
-                                    {"no_perspective", Decoration::NoPerspective}})
+    for (auto [word, decoration] :
+         {std::pair{"flat", Decoration::Flat},
+          {"centroid", Decoration::Centroid},
+          {"sample", Decoration::Sample},
+          {"no_perspective", Decoration::NoPerspective}})
       if (mode.contains(word))
         decorate(global, decoration);
     Value value = spirv::LoadOp::create(*this, loc, addressOf(global));
-    values[argument] = declared == type ? value : emit("spirv.Bitcast", type, value);
+    values[argument] =
+        declared == type ? value : emit("spirv.Bitcast", type, value);
   }
   reflection.set("inputs", reflected);
 }
 
 Value Converter::convertInterpolation(InterpolateOp op) {
-  static constexpr StringLiteral names[] = {"InterpolateAtCentroid", "InterpolateAtSample",
-                                            "InterpolateAtOffset"};
+  static constexpr StringLiteral names[] = {
+      "InterpolateAtCentroid", "InterpolateAtSample", "InterpolateAtOffset"};
   Values operands{addressOf(varyings[op.getVarying()])};
   if (op.getWhere())
     operands.push_back(get(op.getWhere()));
-  return createGLInst(*this, loc, names[int(op.getSite())], op.getType(), operands);
+  return createGLInst(*this, loc, names[int(op.getSite())], op.getType(),
+                      operands);
 }
 
 void Converter::writeBuiltin(const Info &info, Value value) {
@@ -195,16 +211,19 @@ void Converter::writeBuiltin(const Info &info, Value value) {
     return refuse("the builtin output '" + name + "' is not supported in " +
                   stringifyStage(entry.getStage()) + " functions");
   Type type = value.getType();
-  if (auto vector = dyn_cast<VectorType>(type); !row->lanes && !isa<spirv::ArrayType>(type)) {
+  if (auto vector = dyn_cast<VectorType>(type);
+      !row->lanes && !isa<spirv::ArrayType>(type)) {
     Values elements;
     for (unsigned lane : llvm::seq(getLanes(type)))
       elements.push_back(extract(value, lane));
-    type = spirv::ArrayType::get(vector ? vector.getElementType() : type, elements.size());
+    type = spirv::ArrayType::get(vector ? vector.getElementType() : type,
+                                 elements.size());
     value = spirv::CompositeConstructOp::create(*this, loc, type, elements);
   }
   if (name == "position" && options.flipY && getLanes(type) == 4) {
     Value y = emit("spirv.FNegate", getF32Type(), extract(value, 1));
-    value = compose({extract(value, 0), y, extract(value, 2), extract(value, 3)});
+    value =
+        compose({extract(value, 0), y, extract(value, 2), extract(value, 3)});
   }
   auto global = addGlobal(name, type, StorageClass::Output);
   decorate(global, Decoration::BuiltIn, getStringAttr(row->vulkanName));
@@ -216,8 +235,9 @@ void Converter::writeBuiltin(const Info &info, Value value) {
   if (name == "stencil")
     addMode(spirv::ExecutionMode::StencilRefReplacingEXT);
   if (info.has("depth_qualifier"))
-    addMode(info.text("depth_qualifier") == "less" ? spirv::ExecutionMode::DepthLess
-                                                   : spirv::ExecutionMode::DepthGreater);
+    addMode(info.text("depth_qualifier") == "less"
+                ? spirv::ExecutionMode::DepthLess
+                : spirv::ExecutionMode::DepthGreater);
 }
 
 void Converter::writeOutputs(ValueRange results) {
@@ -245,23 +265,26 @@ void Converter::writeOutputs(ValueRange results) {
       continue;
     }
     if (getLanes(type) > 4)
-      return refuse("the output '" + info.text("name") + "' has more than four components");
+      return refuse("the output '" + info.text("name") +
+                    "' has more than four components");
     if (location)
       info.set("location", *location);
-    auto global = addGlobal(info.has("name") ? info.text("name") : "color", declared,
-                            StorageClass::Output);
+    auto global = addGlobal(info.has("name") ? info.text("name") : "color",
+                            declared, StorageClass::Output);
     decorate(global, Decoration::Location, info.number("location").value_or(0));
     if (info.number("index") > 0)
       decorate(global, Decoration::Index, *info.number("index"));
     if (location && !getElementTypeOrSelf(type).isF32())
       decorate(global, Decoration::Flat);
-    spirv::StoreOp::create(*this, loc, addressOf(global),
-                           declared == type ? value : emit("spirv.Bitcast", declared, value));
+    spirv::StoreOp::create(
+        *this, loc, addressOf(global),
+        declared == type ? value : emit("spirv.Bitcast", declared, value));
   }
   // Vulkan draws no points without it.
   if (entry.getStage() == Stage::Vertex && !hasPointSize && !results.empty() &&
       options.target < Target::Metal)
-    writeBuiltin(Info(context).set("builtin", "point_size"), constant(getF32Type(), 1));
+    writeBuiltin(Info(context).set("builtin", "point_size"),
+                 constant(getF32Type(), 1));
   reflection.set("outputs", infos);
 }
 

@@ -19,7 +19,8 @@ assignLocations(EntryOp entry, ArrayRef<Info> infos, const Options &options) {
       locations.push_back(next++);
     else
       return emitError(entry.getLoc(), "the varying '")
-             << info.text("name") << "' has no location: --varying lacks the key "
+             << info.text("name")
+             << "' has no location: --varying lacks the key "
              << info.text("key");
   }
   return locations;
@@ -48,15 +49,20 @@ LogicalResult linkVaryings(EntryOp vertex, EntryOp fragment) {
     bool matches = output != outputs.end();
     if (!matches)
       output = find("name");
-    if (output != outputs.end() && output->text("type_name") != input.text("type_name"))
+    if (output != outputs.end() &&
+        output->text("type_name") != input.text("type_name"))
       return emitError(fragment.getLoc(), "the varying '")
-             << input.text("name") << "' is a " << input.text("type_name") << ", but '"
-             << vertex.getSymName() << "' writes a " << output->text("type_name");
+             << input.text("name") << "' is a " << input.text("type_name")
+             << ", but '" << vertex.getSymName() << "' writes a "
+             << output->text("type_name");
     if (!matches)
       return emitError(fragment.getLoc(), "the varying '")
-             << input.text("name") << "' is not written by '" << vertex.getSymName() << "'";
-    if (llvm::Error error = linked.set(llvm::formatv("varying={0}={1}", input.text("key"),
-                                       *locations[output - outputs.begin()]).str()))
+             << input.text("name") << "' is not written by '"
+             << vertex.getSymName() << "'";
+    if (llvm::Error error =
+            linked.set(llvm::formatv("varying={0}={1}", input.text("key"),
+                                     *locations[output - outputs.begin()])
+                           .str()))
       return emitError(fragment.getLoc(), toString(std::move(error)));
   }
   linked.addTo(fragment->getParentOp());

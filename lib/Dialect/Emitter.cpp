@@ -287,9 +287,9 @@ Term decodeSmallFloat(Term code, unsigned mantissaBits) {
   Term exponent = code >> mantissaBits;
   Term bias = exponent.eq(31).select(code.like(2 * smallFloatBias << 23),
                                      smallFloatBias << 23);
-  return exponent.eq(0).select(
-      code.toF32() * std::ldexp(1, -14 - int(mantissaBits)),
-      ((code << (23 - mantissaBits)) + bias).asF32());
+  return exponent.eq(0).select(code.toF32() *
+                                   std::ldexp(1, -14 - int(mantissaBits)),
+                               ((code << (23 - mantissaBits)) + bias).asF32());
 }
 
 } // namespace mlir::air

@@ -103,10 +103,12 @@ public:
   /// Emits a value that depends on arguments alone where all code can use it.
   Term inPrologue(function_ref<Value()> emit);
 
-  template <typename Op, typename... Args> Op make(Args &&...args) {
+  template <typename Op, typename... Args>
+  Op make(Args &&...args) {
     return Op::create(*this, loc, std::forward<Args>(args)...);
   }
-  template <typename Op, typename... Args> Term term(Args &&...args) {
+  template <typename Op, typename... Args>
+  Term term(Args &&...args) {
     return {*this, make<Op>(std::forward<Args>(args)...)->getResult(0)};
   }
 
@@ -125,7 +127,9 @@ public:
   Term assemble(ValueRange parts, Type type, unsigned bitOffset = 0);
   Term math(StringRef function, ValueRange inputs, Type result = {});
   Term combine(Combine kind, Value lhs, Value rhs);
-  Term identity(Combine kind, Type type) { return constant(getIdentity(kind, type)); }
+  Term identity(Combine kind, Type type) {
+    return constant(getIdentity(kind, type));
+  }
   Term builtin(StringRef name, unsigned lanes = 1);
 
   Term offset(Value base, Operand index, int64_t stride = 1);

@@ -1,8 +1,8 @@
 #include "Dialect/Flow.h"
 #include "Dialect/Emitter.h"
 
-#include "llvm/ADT/PostOrderIterator.h"
 #include "mlir/IR/RegionGraphTraits.h"
+#include "llvm/ADT/PostOrderIterator.h"
 
 namespace mlir::air {
 

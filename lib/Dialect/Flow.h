@@ -23,7 +23,8 @@ llvm::SetVector<Value> findConnected(Value start);
 /// those nested in it.
 SmallVector<Operation *> listOps(EntryOp entry);
 
-template <typename... Ops> SmallVector<Operation *> listOpsOf(EntryOp entry) {
+template <typename... Ops>
+SmallVector<Operation *> listOpsOf(EntryOp entry) {
   SmallVector<Operation *> ops = listOps(entry);
   llvm::erase_if(ops, [](Operation *op) { return !isa<Ops...>(op); });
   return ops;

@@ -1,4 +1,5 @@
-// Apple's layout of an 8x8 matrix: a lane holds two neighbouring cells of a row.
+// Apple's layout of an 8x8 matrix: a lane holds two neighbouring cells of a
+// row.
 #ifndef AIR_DIALECT_MATRIX_H
 #define AIR_DIALECT_MATRIX_H
 
@@ -6,7 +7,9 @@
 
 namespace mlir::air {
 
-inline Term getMatrixRow(Term lane) { return (lane >> 1 & 3) | (lane >> 2 & 4); }
+inline Term getMatrixRow(Term lane) {
+  return (lane >> 1 & 3) | (lane >> 2 & 4);
+}
 /// Of the first cell.
 inline Term getMatrixColumn(Term lane) {
   return (lane << 1 & 2) | (lane >> 1 & 4);

@@ -90,8 +90,8 @@ LogicalResult EntryOp::verify() {
   return success();
 }
 
-static LogicalResult verifyTypes(Operation *op, StringRef what, ValueRange given,
-                                 TypeRange expected) {
+static LogicalResult verifyTypes(Operation *op, StringRef what,
+                                 ValueRange given, TypeRange expected) {
   if (llvm::equal(given.getTypes(), expected))
     return success();
   return op->emitOpError() << what << " must have the types of the results";
@@ -119,8 +119,10 @@ LogicalResult IfOp::verifyRegions() {
 }
 
 LogicalResult LoopOp::verifyRegions() {
-  if (failed(verifyTypes(*this, "the operands", getInitial(), getResultTypes())) ||
-      failed(verifyTypes(*this, "the arguments", getBody().getArguments(), getResultTypes())))
+  if (failed(
+          verifyTypes(*this, "the operands", getInitial(), getResultTypes())) ||
+      failed(verifyTypes(*this, "the arguments", getBody().getArguments(),
+                         getResultTypes())))
     return failure();
   return verifyEnd<RepeatOp>(*this, getBody());
 }
@@ -166,8 +168,8 @@ LogicalResult MathOp::verify() {
 }
 
 LogicalResult VariableOp::verify() {
-  if (getData() && (getData()->size() != getSize() ||
-                    getSpace(*this) != Space::Constant))
+  if (getData() &&
+      (getData()->size() != getSize() || getSpace(*this) != Space::Constant))
     return emitOpError("with data must be constant and of the data's size");
   if (getPerThread() && getSpace(*this) != Space::Threadgroup)
     return emitOpError("must be in threadgroup memory to be sized per thread");
@@ -237,9 +239,9 @@ LogicalResult TextureOp::verify() {
     return emitOpError("writes a texture that cannot be written");
   if (filters || addresses) {
     Builder builder(*this);
-    Type expected = withLanes(
-        filters ? Type(builder.getF32Type()) : Type(builder.getI32Type()),
-        type.getRank() + (filters && type.isCube()));
+    Type expected = withLanes(filters ? Type(builder.getF32Type())
+                                      : Type(builder.getI32Type()),
+                              type.getRank() + (filters && type.isCube()));
     if (!getCoordinate() || getCoordinate().getType() != expected)
       return emitOpError("needs a coordinate of type ") << expected;
   }

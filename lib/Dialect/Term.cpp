@@ -85,9 +85,9 @@ Term Term::operator*(Operand other) const {
 Term Term::operator/(Operand other) const {
   if (!isFloat())
     return binary<arith::DivUIOp>(like(other));
-  return emitter->term<arith::DivFOp>(
-      Value(*this), Value(like(other)),
-      emitter->fastMath | arith::FastMathFlags::arcp);
+  return emitter->term<arith::DivFOp>(Value(*this), Value(like(other)),
+                                      emitter->fastMath |
+                                          arith::FastMathFlags::arcp);
 }
 
 Term Term::operator&(Operand other) const {

@@ -7,10 +7,10 @@
 #include "AirDialect/SPIRV/Target.h"
 #include "Conversion/Varyings.h"
 
-#include "llvm/Support/SourceMgr.h"
 #include "mlir/IR/AsmState.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Support/Timing.h"
+#include "llvm/Support/SourceMgr.h"
 
 namespace mlir::air {
 
@@ -20,12 +20,15 @@ namespace {
 /// One source on its way to an artifact. Failures are diagnostics.
 class Compilation {
 public:
-  Compilation(MLIRContext &context, const Source &source, const Request &request)
-      : context(context), source(source), request(request), options(request.options) {}
+  Compilation(MLIRContext &context, const Source &source,
+              const Request &request)
+      : context(context), source(source), request(request),
+        options(request.options) {}
 
   LogicalResult run(Artifact &artifact) {
     if (request.output == OutputKind::AIR)
-      return source.entry ? check(source.library->getBitcode(*source.entry).moveInto(artifact.code))
+      return source.entry ? check(source.library->getBitcode(*source.entry)
+                                      .moveInto(artifact.code))
                           : fail("--emit=air needs AIR as its input");
     return success(succeeded(chooseTarget()) && succeeded(read()) &&
                    succeeded(runNamedPasses()) && succeeded(finishLowering()) &&
@@ -48,9 +51,11 @@ private:
   LogicalResult chooseTarget() {
     if (request.output != OutputKind::MSL || options.target == Target::Metal)
       return success();
-    if (llvm::any_of(options.getSettings(),
-                     [](StringRef setting) { return setting.starts_with("target="); }))
-      return fail("MSL is written for --target=metal, not " + getName(options.target));
+    if (llvm::any_of(options.getSettings(), [](StringRef setting) {
+          return setting.starts_with("target=");
+        }))
+      return fail("MSL is written for --target=metal, not " +
+                  getName(options.target));
     return check(options.set("target=metal"));
   }
 
@@ -60,7 +65,8 @@ private:
                                      from.entry->module.starts_with("BC"));
     TimingScope timing = time("Read AIR");
     std::unique_ptr<llvm::Module> loaded;
-    if (failed(check(from.library->loadModule(*from.entry, llvmContext).moveInto(loaded))))
+    if (failed(check(from.library->loadModule(*from.entry, llvmContext)
+                         .moveInto(loaded))))
       return nullptr;
     timing.stop();
     TimingScope importing = time("Import");
@@ -74,15 +80,16 @@ private:
     if (!vertexSource.entry)
       return fail("--link-vertex needs a vertex function in AIR");
     OwningOpRef<ModuleOp> vertex = import(vertexSource);
-    return vertex ? linkVaryings(*vertex->getOps<EntryOp>().begin(), *fragments.begin())
+    return vertex ? linkVaryings(*vertex->getOps<EntryOp>().begin(),
+                                 *fragments.begin())
                   : failure();
   }
 
   LogicalResult read() {
     if (source.entry) {
       module = import(source);
-    } else if (llvm::expectedToOptional(identifyInput(source.buffer.getBuffer())) ==
-               InputKind::SPIRV) {
+    } else if (llvm::expectedToOptional(identifyInput(
+                   source.buffer.getBuffer())) == InputKind::SPIRV) {
       TimingScope timing = time("Read SPIR-V");
       module = readSPIRV(source.buffer, &context, options);
     } else {
@@ -91,7 +98,9 @@ private:
       text.consume_front("\xEF\xBB\xBF");
       auto sources = std::make_shared<llvm::SourceMgr>();
       sources->AddNewSourceBuffer(
-          llvm::MemoryBuffer::getMemBufferCopy(text, source.buffer.getBufferIdentifier()), SMLoc());
+          llvm::MemoryBuffer::getMemBufferCopy(
+              text, source.buffer.getBufferIdentifier()),
+          SMLoc());
       ParserConfig config(&context);
       reproducer.attachResourceParser(config);
       if ((module = parseSourceFile<ModuleOp>(sources, config)))
@@ -100,10 +109,11 @@ private:
     if (!module)
       return failure();
     options = Options::of(*module);
-    if (auto lowered = module.get()->getAttrOfType<StringAttr>(loweredForAttrName)) {
+    if (auto lowered =
+            module.get()->getAttrOfType<StringAttr>(loweredForAttrName)) {
       if (lowered.getValue() != getName(options.target))
-        return fail("this module was lowered for --target=" + lowered.getValue() + ", not " +
-                    getName(options.target));
+        return fail("this module was lowered for --target=" +
+                    lowered.getValue() + ", not " + getName(options.target));
     } else if (!hasAir() && !options.constants.empty() &&
                failed(runPasses([](PassManager &manager) {
                  manager.addPass(createFoldSpecConstants());
@@ -117,10 +127,12 @@ private:
   bool hasAir() { return !module->getOps<EntryOp>().empty(); }
 
   LogicalResult runPasses(function_ref<LogicalResult(PassManager &)> add) {
-    PassManager manager(&context, ModuleOp::getOperationName(), OpPassManager::Nesting::Implicit);
+    PassManager manager(&context, ModuleOp::getOperationName(),
+                        OpPassManager::Nesting::Implicit);
     // The validator checks what the default pipeline gives.
     manager.enableVerifier(false);
-    if (failed(add(manager)) || (request.instrument && failed(check(request.instrument(manager)))))
+    if (failed(add(manager)) ||
+        (request.instrument && failed(check(request.instrument(manager)))))
       return failure();
     if (request.timing)
       manager.enableTiming(*request.timing);
@@ -190,19 +202,22 @@ private:
 /// Diagnostics as lines of text.
 struct Transcript {
   void add(Diagnostic &diagnostic) {
-    static constexpr StringLiteral severities[] = {"note", "warning", "error", "remark"};
+    static constexpr StringLiteral severities[] = {"note", "warning", "error",
+                                                   "remark"};
     std::string message = diagnostic.str();
-    llvm::replace_if(message, [](unsigned char character) { return character < ' '; }, ' ');
+    std::ranges::replace_if(
+        message, [](unsigned char character) { return character < ' '; }, ' ');
     llvm::raw_string_ostream stream(text);
     auto position = diagnostic.getLocation()->findInstanceOf<FileLineColLoc>();
     if (position && position.getLine())
-      stream << position.getFilename().getValue() << ':' << position.getLine() << ':'
-             << position.getColumn();
+      stream << position.getFilename().getValue() << ':' << position.getLine()
+             << ':' << position.getColumn();
     else
       stream << source.buffer.getBufferIdentifier();
     stream << ": " << severities[int(diagnostic.getSeverity())] << ": ";
     if (source.entry)
-      llvm::printEscapedString(source.entry->name, stream << "in '"), stream << "': ";
+      llvm::printEscapedString(source.entry->name, stream << "in '"),
+          stream << "': ";
     stream << message << '\n';
     if (reason.empty() && diagnostic.getSeverity() == DiagnosticSeverity::Error)
       reason = message;
@@ -224,16 +239,19 @@ MLIRContext &Compiler::getContext() {
     registry.insert<AirDialect>();
     registerSPIRVExtras(registry);
     context.reset();
-    context = std::make_unique<MLIRContext>(registry, MLIRContext::Threading::DISABLED);
+    context = std::make_unique<MLIRContext>(registry,
+                                            MLIRContext::Threading::DISABLED);
     context->printOpOnDiagnostic(false);
     bytesThroughContext = 0;
   }
   return *context;
 }
 
-llvm::Expected<Artifact> Compiler::compile(const Source &source, const Request &request) {
+llvm::Expected<Artifact> Compiler::compile(const Source &source,
+                                           const Request &request) {
   MLIRContext &current = getContext();
-  bytesThroughContext += (source.entry ? source.entry->module : source.buffer.getBuffer()).size();
+  bytesThroughContext +=
+      (source.entry ? source.entry->module : source.buffer.getBuffer()).size();
   Transcript transcript{source};
   ScopedDiagnosticHandler handler(&current, [&](Diagnostic &diagnostic) {
     if (request.collectsDiagnostics)
@@ -242,8 +260,8 @@ llvm::Expected<Artifact> Compiler::compile(const Source &source, const Request &
   });
   Artifact artifact;
   if (failed(Compilation(current, source, request).run(artifact)))
-    return llvm::make_error<CompileError>(transcript.reason,
-                                          StringRef(transcript.text).rtrim().str());
+    return llvm::make_error<CompileError>(
+        transcript.reason, StringRef(transcript.text).rtrim().str());
   artifact.diagnostics = std::move(transcript.text);
   return artifact;
 }

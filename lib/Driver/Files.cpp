@@ -14,16 +14,20 @@ using namespace llvm;
 
 namespace mlir::air {
 
-Expected<std::unique_ptr<InputFile>> InputFile::open(StringRef path, bool withEntries) {
+Expected<std::unique_ptr<InputFile>> InputFile::open(StringRef path,
+                                                     bool withEntries) {
   auto describe = [&](Error error) {
-    return makeError("{0}: {1}", path == "-" ? "<stdin>" : path, toString(std::move(error)));
+    return makeError("{0}: {1}", path == "-" ? "<stdin>" : path,
+                     toString(std::move(error)));
   };
   sys::fs::file_status status;
   if (path != "-" && !sys::fs::status(path, status)) {
-    if (status.type() == sys::fs::file_type::character_file && path != "/dev/stdin")
+    if (status.type() == sys::fs::file_type::character_file &&
+        path != "/dev/stdin")
       return describe(makeError("this is a device, not a file"));
     if (status.getSize() > limits::fileBytes)
-      return describe(makeError("the file is past the limit of {0} bytes", limits::fileBytes));
+      return describe(makeError("the file is past the limit of {0} bytes",
+                                limits::fileBytes));
   }
   auto buffer = MemoryBuffer::getFileOrSTDIN(path, /*IsText=*/false,
                                              /*RequiresNullTerminator=*/false);
@@ -31,9 +35,11 @@ Expected<std::unique_ptr<InputFile>> InputFile::open(StringRef path, bool withEn
     return describe(errorCodeToError(buffer.getError()));
   auto file = std::make_unique<InputFile>();
   file->buffer = std::move(*buffer);
-  if (Error error = identifyInput(file->buffer->getBuffer()).moveInto(file->kind))
+  if (Error error =
+          identifyInput(file->buffer->getBuffer()).moveInto(file->kind))
     return describe(std::move(error));
-  if (withEntries && file->kind != InputKind::MLIR && file->kind != InputKind::SPIRV)
+  if (withEntries && file->kind != InputKind::MLIR &&
+      file->kind != InputKind::SPIRV)
     if (Error error = Library::open(*file->buffer).moveInto(file->library))
       return describe(std::move(error));
   return file;
@@ -44,7 +50,8 @@ Expected<Source> InputFile::select(StringRef entryName) const {
     return Source{*buffer};
   Expected<const Entry *> entry = library->findEntry(entryName);
   if (!entry)
-    return makeError("{0}: {1}", buffer->getBufferIdentifier(), toString(entry.takeError()));
+    return makeError("{0}: {1}", buffer->getBufferIdentifier(),
+                     toString(entry.takeError()));
   return Source{*buffer, &*library, *entry};
 }
 
@@ -92,7 +99,8 @@ Error writeFiles(ArrayRef<std::pair<std::string, StringRef>> files) {
     if (exists && sys::fs::is_symlink_file(path))
       (void)sys::fs::real_path(path, target);
     temporary = sys::path::parent_path(target);
-    sys::path::append(temporary, formatv(".air-{0}-{1}.tmp", getpid(), renames.size()).str());
+    sys::path::append(
+        temporary, formatv(".air-{0}-{1}.tmp", getpid(), renames.size()).str());
     std::error_code code;
     raw_fd_ostream stream(temporary, code);
     renames.emplace_back(temporary, target);
@@ -106,7 +114,8 @@ Error writeFiles(ArrayRef<std::pair<std::string, StringRef>> files) {
       return failure(path, code);
   }
   for (; !renames.empty(); renames.pop_back())
-    if (auto code = sys::fs::rename(renames.back().first, renames.back().second))
+    if (auto code =
+            sys::fs::rename(renames.back().first, renames.back().second))
       return failure(renames.back().second, code);
   return Error::success();
 }
@@ -125,7 +134,8 @@ int runTool(StringRef name, function_ref<Error()> body) {
       status = 1;
       // An empty message was reported in another way.
       if (std::string message = error.message(); !message.empty())
-        errs() << (error.isA<CompileError>() ? "" : name.str() + ": error: ") << message << "\n";
+        errs() << (error.isA<CompileError>() ? "" : name.str() + ": error: ")
+               << message << "\n";
     });
   }).join();
   return status;

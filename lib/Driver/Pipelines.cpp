@@ -10,7 +10,8 @@ namespace mlir::air {
 #define GEN_PASS_REGISTRATION
 #include "AirDialect/Passes.h.inc"
 
-void buildLowerAirPipeline(OpPassManager &manager, const LowerAirOptions &options) {
+void buildLowerAirPipeline(OpPassManager &manager,
+                           const LowerAirOptions &options) {
   if (!options.buffers.empty())
     manager.addPass(createSetOptions({{"buffers=" + options.buffers}}));
   // First, while the graph still says where lanes meet.
@@ -49,7 +50,8 @@ void registerPasses() {
     registerCanonicalizerPass();
     registerCSEPass();
     PassPipelineRegistration<LowerAirOptions>(
-        "lower-air", "Lower the air dialect to the SPIR-V dialect", buildLowerAirPipeline);
+        "lower-air", "Lower the air dialect to the SPIR-V dialect",
+        buildLowerAirPipeline);
   });
 }
 

@@ -10,7 +10,8 @@ namespace mlir::air {
 Values Importer::importConstant(llvm::Constant *constant) {
   llvm::SaveAndRestore depth(constantDepth, constantDepth + 1);
   if (constantDepth > limits::nesting)
-    refuse("a constant is nested deeper than the limit of {0}", limits::nesting);
+    refuse("a constant is nested deeper than the limit of {0}",
+           limits::nesting);
   llvm::Type *type = constant->getType();
   if (auto *global = dyn_cast<llvm::GlobalVariable>(constant)) {
     Value root = e.inPrologue([&] { return importGlobal(*global); });
@@ -59,7 +60,8 @@ static void writeBytes(llvm::Constant *constant, const llvm::DataLayout &layout,
     return;
   if (auto *data = dyn_cast<llvm::ConstantDataSequential>(constant)) {
     llvm::copy(data->getRawDataValues(), bytes);
-  } else if (isa<llvm::ConstantAggregate>(constant) && depth < limits::nesting) {
+  } else if (isa<llvm::ConstantAggregate>(constant) &&
+             depth < limits::nesting) {
     auto *record = dyn_cast<llvm::StructType>(type);
     for (auto [index, member] : llvm::enumerate(constant->operand_values())) {
       uint64_t offset =
@@ -74,10 +76,9 @@ static void writeBytes(llvm::Constant *constant, const llvm::DataLayout &layout,
   } else if (isa<llvm::ConstantInt, llvm::ConstantFP>(constant) &&
              !type->isVectorTy()) {
     auto *real = dyn_cast<llvm::ConstantFP>(constant);
-    llvm::StoreIntToMemory(real ? real->getValue().bitcastToAPInt()
-                                : constant->getUniqueInteger(),
-                           reinterpret_cast<uint8_t *>(bytes),
-                           layout.getTypeStoreSize(type));
+    llvm::StoreIntToMemory(
+        real ? real->getValue().bitcastToAPInt() : constant->getUniqueInteger(),
+        reinterpret_cast<uint8_t *>(bytes), layout.getTypeStoreSize(type));
   } else {
     refuse("the initializer of a constant is not plain data");
   }

@@ -46,7 +46,8 @@ Constant *evaluate(Instruction &instruction, ArrayRef<Constant *> operands) {
     if (!callee->isIntrinsic())
       return evaluateCall(callee->getName(), call->getType(), operands);
   }
-  if (isa<LoadInst>(instruction) && !isa<GlobalVariable, ConstantExpr>(operands[0]))
+  if (isa<LoadInst>(instruction) &&
+      !isa<GlobalVariable, ConstantExpr>(operands[0]))
     return nullptr;
   return ConstantFoldInstOperands(&instruction, operands,
                                   instruction.getDataLayout());

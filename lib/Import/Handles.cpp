@@ -17,7 +17,8 @@ static Type merge(Type known, Type claimed) {
                         std::min(a.getAccess(), b.getAccess()) == Access::Read;
   return TextureType::get(
       a.getContext(), a.getShape(), std::max(a.getTexel(), b.getTexel()),
-      readsAndWrites ? Access::ReadWrite : std::max(a.getAccess(), b.getAccess()));
+      readsAndWrites ? Access::ReadWrite
+                     : std::max(a.getAccess(), b.getAccess()));
 }
 
 void Importer::typeHandles() {

@@ -3,10 +3,10 @@
 #include "Dialect/Flow.h"
 #include "Import/Importer.h"
 
+#include "mlir/IR/Verifier.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/Support/ScopedPrinter.h"
-#include "mlir/IR/Verifier.h"
 
 namespace mlir::air {
 
@@ -28,10 +28,10 @@ static void collectLeaves(llvm::Type *type, uint64_t offset, unsigned depth,
            limits::valueScalars, limits::nesting);
   if (auto *record = dyn_cast<llvm::StructType>(type)) {
     for (auto [index, member] : llvm::enumerate(record->elements()))
-      collectLeaves(
-          member,
-          offset + layout.getStructLayout(record)->getElementOffset(index),
-          depth + 1, layout, visited, leaves);
+      collectLeaves(member,
+                    offset +
+                        layout.getStructLayout(record)->getElementOffset(index),
+                    depth + 1, layout, visited, leaves);
   } else if (auto *array = dyn_cast<llvm::ArrayType>(type)) {
     uint64_t stride = layout.getTypeAllocSize(array->getElementType());
     for (uint64_t index : llvm::seq(array->getNumElements()))
@@ -93,8 +93,9 @@ Term Importer::get(llvm::Value *value) {
 }
 
 Location Importer::getLocation(const llvm::DebugLoc &position) {
-  auto *scope = position ? dyn_cast_or_null<llvm::DIScope>(position->getRawScope())
-                         : nullptr;
+  auto *scope = position
+                    ? dyn_cast_or_null<llvm::DIScope>(position->getRawScope())
+                    : nullptr;
   if (!scope || !position.getLine())
     return e.entry.getLoc();
   return FileLineColLoc::get(e.getContext(), scope->getFilename(),
@@ -106,7 +107,8 @@ void Importer::importTerminator(llvm::Instruction &terminator) {
     return importReturn(terminator.getNumOperands() ? terminator.getOperand(0)
                                                     : nullptr);
   if (!isa<llvm::BranchInst, llvm::SwitchInst>(terminator))
-    refuse("the instruction '{0}' is not supported", terminator.getOpcodeName());
+    refuse("the instruction '{0}' is not supported",
+           terminator.getOpcodeName());
   SmallVector<Block *> targets;
   SmallVector<Values> arguments;
   for (llvm::BasicBlock *successor : llvm::successors(&terminator)) {
@@ -114,7 +116,8 @@ void Importer::importTerminator(llvm::Instruction &terminator) {
     arguments.emplace_back();
     if (!targets.back()->getNumArguments())
       continue;
-    for (llvm::Value *incoming : edgeValues[{terminator.getParent(), successor}])
+    for (llvm::Value *incoming :
+         edgeValues[{terminator.getParent(), successor}])
       llvm::append_range(arguments.back(), getAll(incoming));
   }
   if (targets.size() == 1) {
@@ -191,12 +194,12 @@ static EntryOp createEntry(const EntryNode &source, ModuleOp module) {
   if (source.attribute("air.patch").size())
     refuse("tessellation is not supported");
   OpBuilder builder = OpBuilder::atBlockEnd(module.getBody());
-  auto entry = EntryOp::create(
-      builder, module.getLoc(), source.function->getName(),
-      builder.getFunctionType({}, {}), *stage, IntegerAttr(),
-      source.node.has("early_fragment_tests") ||
-          source.attribute("early_fragment_tests").size(),
-      ArrayAttr(), ArrayAttr());
+  auto entry =
+      EntryOp::create(builder, module.getLoc(), source.function->getName(),
+                      builder.getFunctionType({}, {}), *stage, IntegerAttr(),
+                      source.node.has("early_fragment_tests") ||
+                          source.attribute("early_fragment_tests").size(),
+                      ArrayAttr(), ArrayAttr());
   if (auto limit = source.attribute("air.max_work_group_size").number(1))
     entry.setMaxThreads(std::clamp<int64_t>(*limit, 1, 1024));
   entry.addEntryBlock();

@@ -71,14 +71,17 @@ private:
   DenseMap<llvm::Value *, Values> values;
   DenseMap<llvm::BasicBlock *, Block *> blocks;
   /// What the phis of the second block take from the first.
-  DenseMap<std::pair<llvm::BasicBlock *, llvm::BasicBlock *>, SmallVector<llvm::Value *, 2>> edgeValues;
+  DenseMap<std::pair<llvm::BasicBlock *, llvm::BasicBlock *>,
+           SmallVector<llvm::Value *, 2>>
+      edgeValues;
   /// Parameters that are refused once they are used.
   DenseMap<llvm::Value *, Refusal> unsupported;
   /// For a pointer to an array of handles, the first of them.
   DenseMap<Value, Value> handleArrays;
   SmallVector<std::pair<Value, Type>> handles;
   SmallVector<DictionaryAttr> argumentAttrs;
-  /// For each result, the first of its leaves in the returned value and their count.
+  /// For each result, the first of its leaves in the returned value and their
+  /// count.
   SmallVector<std::pair<unsigned, unsigned>> outputLeaves;
   uint64_t constantBytes = 0;
   unsigned constantDepth = 0;

@@ -139,8 +139,8 @@ void inlineCalls(Function &function) {
       calls.push_back(cast<CallBase>(&instruction));
   while (!calls.empty()) {
     CallBase *call = calls.pop_back_val();
-    call->setAttributes(call->getAttributes().removeFnAttributes(
-        function.getContext()));
+    call->setAttributes(
+        call->getAttributes().removeFnAttributes(function.getContext()));
     for (unsigned index : seq(call->arg_size()))
       call->removeParamAttr(index, llvm::Attribute::NoAlias);
     InlineFunctionInfo info;
@@ -152,7 +152,8 @@ void inlineCalls(Function &function) {
       // One that has only now become direct was not measured.
       if (Function *callee = getDefinedCallee(*inner);
           callee && sizes.contains(callee) && callee != &function &&
-          !callee->hasAddressTaken(nullptr, false, true, /*IgnoreLLVMUsed=*/true))
+          !callee->hasAddressTaken(nullptr, false, true,
+                                   /*IgnoreLLVMUsed=*/true))
         calls.push_back(inner);
   }
   shields.lower(function);

@@ -214,8 +214,9 @@ Values Importer::importInstruction(Instruction &instruction) {
     return importCall(*this, *call);
   }
   if (auto *variable = dyn_cast<llvm::AllocaInst>(&instruction))
-    return {e.variable(cast<PointerType>(convert(variable->getType())).getSpace(),
-                       *variable->getAllocationSize(layout))};
+    return {
+        e.variable(cast<PointerType>(convert(variable->getType())).getSpace(),
+                   *variable->getAllocationSize(layout))};
   if (auto *extract = dyn_cast<llvm::ExtractValueInst>(&instruction)) {
     llvm::Value *whole = extract->getAggregateOperand();
     Values leaves = getAll(whole);

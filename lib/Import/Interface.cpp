@@ -4,7 +4,8 @@
 
 namespace mlir::air {
 
-std::optional<int64_t> Importer::getNumber(const Node &node, unsigned position) {
+std::optional<int64_t> Importer::getNumber(const Node &node,
+                                           unsigned position) {
   std::optional<int64_t> number = node.number(position);
   if (llvm::GlobalVariable *global = node.global(position)) {
     Probe probe = prepared.probes.lookup(global);
@@ -27,7 +28,8 @@ Info Importer::describe(const Node &node) {
     info.set("type_name", node.typeName());
   if (llvm::GlobalVariable *global = node.gate().global(0)) {
     Probe probe = prepared.probes.lookup(global);
-    SmallVector<StringRef> names(probe.dependsOn.begin(), probe.dependsOn.end());
+    SmallVector<StringRef> names(probe.dependsOn.begin(),
+                                 probe.dependsOn.end());
     if (probe.value == 0)
       info.flag("absent");
     else if (!probe.value)
@@ -50,9 +52,8 @@ static ConstantNames getGateConstants(const Info &info) {
 /// Stage inputs and outputs have no dummy that a host could bind.
 static void requireDecided(const Info &info) {
   if (info.has("gate"))
-    throw Refusal{
-        ("whether '" + info.text("name") + "' exists is open").str(),
-        getGateConstants(info)};
+    throw Refusal{("whether '" + info.text("name") + "' exists is open").str(),
+                  getGateConstants(info)};
 }
 
 Value Importer::addArgument(Type type, const Info &info) {
@@ -104,15 +105,15 @@ static SmallVector<Info> readMembers(const Node &list, MLIRContext *context,
     if (int64_t length = *list.number(at + 2))
       member.set("count", length);
     // Keys follow, up to the next member.
-    for (at += 5; !list.text(at).empty() &&
-                  list.text(at) != "air.struct_type_info";
+    for (at += 5;
+         !list.text(at).empty() && list.text(at) != "air.struct_type_info";
          at += 2) {
       if (list.text(at) != "air.indirect_argument")
         continue;
       Node argument = list.child(at + 1);
       unsigned location = argument.after("air.location_index");
-      if (auto id = argument.size() ? argument.number(location)
-                                    : list.number(at + 1))
+      if (auto id =
+              argument.size() ? argument.number(location) : list.number(at + 1))
         member.set("id", *id);
       StringRef role = argument.role();
       if (role == "texture" || role == "sampler") {
@@ -161,7 +162,8 @@ void Importer::importResource(const Node &node, llvm::Argument &parameter,
   if (isAbsent && !node.number(location))
     return;
   std::optional<int64_t> slot = getNumber(node, location);
-  int64_t count = std::max<int64_t>(getNumber(node, location + 1).value_or(1), 1);
+  int64_t count =
+      std::max<int64_t>(getNumber(node, location + 1).value_or(1), 1);
   if (!slot)
     refuse("malformed metadata: '{0}' has no slot", node.name());
   info.set("slot", *slot);
@@ -241,7 +243,8 @@ void Importer::importResource(const Node &node, llvm::Argument &parameter,
 }
 
 Value Importer::importStageIn(const Node &node, Type type) {
-  int64_t attribute = getNumber(node, node.after("air.location_index")).value_or(0);
+  int64_t attribute =
+      getNumber(node, node.after("air.location_index")).value_or(0);
   auto given = options.stageIn.find(std::to_string(attribute));
   if (given == options.stageIn.end())
     refuse("a kernel's stage_in needs its layout: give "
@@ -272,7 +275,8 @@ Value Importer::importStageIn(const Node &node, Type type) {
            given->second);
 
   Value buffer;
-  for (auto [argument, attrs] : llvm::zip(e.entry.getArguments(), argumentAttrs))
+  for (auto [argument, attrs] :
+       llvm::zip(e.entry.getArguments(), argumentAttrs))
     if (Info info(attrs.getAs<DictionaryAttr>(Info::attributeName));
         info.is("buffer") && info.number("slot") == slot && !info.has("absent"))
       buffer = argument;
@@ -301,8 +305,9 @@ Value Importer::importStageIn(const Node &node, Type type) {
   fetched = convertNumber(fetched, isSigned, getElementTypeOrSelf(type),
                           isSignedName(node.typeName()));
   return e.mapLanes(getLanes(type), [&](unsigned lane) {
-    return lane < lanes ? fetched[lane]
-                        : e.constant(getElementTypeOrSelf(type), int(lane == 3));
+    return lane < lanes
+               ? fetched[lane]
+               : e.constant(getElementTypeOrSelf(type), int(lane == 3));
   });
 }
 
@@ -321,7 +326,8 @@ void Importer::importInput(const Node &node, llvm::Argument &parameter) {
     for (const Leaf &leaf : getLeaves(parameter.getType()))
       values[&parameter].push_back(e.zero(convert(leaf.type)));
   if (llvm::is_contained(
-          {"buffer", "indirect_buffer", "constant", "texture", "sampler"}, role))
+          {"buffer", "indirect_buffer", "constant", "texture", "sampler"},
+          role))
     return importResource(node, parameter, info);
   if (info.has("absent"))
     return;
@@ -376,9 +382,12 @@ void Importer::importInput(const Node &node, llvm::Argument &parameter) {
 
 void Importer::importInputs() {
   // Buffers first: stage_in may be fetched from one of them.
-  std::vector<Node> inputs = source.inputs;
-  std::ranges::stable_partition(
-      inputs, [](const Node &node) { return node.role() != "stage_in"; });
+  std::vector<Node> inputs;
+  for (bool isStageIn : {false, true})
+    llvm::copy_if(source.inputs, std::back_inserter(inputs),
+                  [&](const Node &node) {
+                    return (node.role() == "stage_in") == isStageIn;
+                  });
   for (const Node &node : inputs) {
     uint64_t index = node.number(0).value_or(-1);
     if (index >= source.function->arg_size() ||
@@ -435,7 +444,8 @@ void Importer::importOutputs() {
       info.set("kind", "builtin").set("builtin", role);
       if (node.has("air.invariant"))
         info.flag("invariant");
-      if (StringRef bound = node.oneOf({"air.less", "air.greater"}); !bound.empty())
+      if (StringRef bound = node.oneOf({"air.less", "air.greater"});
+          !bound.empty())
         info.set("depth_qualifier", bound);
     }
     Type type = convert(leaves[0].type);

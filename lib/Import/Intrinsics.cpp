@@ -106,7 +106,8 @@ static Value importConvert(Call &call) {
   Term input = call.next();
   Type type = call.resultType(), element = getElementTypeOrSelf(type);
   if (parts.size() > 6)
-    refuse("conversions with a rounding mode are not supported: '{0}'", call.name);
+    refuse("conversions with a rounding mode are not supported: '{0}'",
+           call.name);
   if (parts.size() < 6 || getLanes(type) != getLanes(input.getType()))
     call.malformed();
   if (element.isInteger(1))
@@ -142,7 +143,10 @@ static Imported importMath(Call &call) {
   // Integer functions differ by sign, and some float ones have two names.
   bool isFloat = call.nextType()->isFPOrFPVectorTy();
   const MathFunction *row = nullptr;
-  for (StringRef prefix : {isFloat ? "" : call.isSigned ? "s" : "u", isFloat ? "f" : ""})
+  for (StringRef prefix : {isFloat         ? ""
+                           : call.isSigned ? "s"
+                                           : "u",
+                           isFloat ? "f" : ""})
     if (!row)
       row = findMathFunction((prefix + stem).str());
   if (!row)
@@ -165,15 +169,24 @@ static Imported importMath(Call &call) {
 static Imported importLLVM(Call &call) {
   using namespace llvm::Intrinsic;
   static constexpr std::pair<ID, StringLiteral> rows[] = {
-      {fmuladd, "fma"},       {llvm::Intrinsic::fma, "fma"},
-      {llvm::Intrinsic::fabs, "fabs"}, {llvm::Intrinsic::abs, "sabs"},
-      {maxnum, "fmax"},       {minnum, "fmin"},
-      {bitreverse, "reverse_bits"}, {ctpop, "popcount"},
-      {ctlz, "clz"},          {cttz, "ctz"},
-      {sadd_sat, "sadd_sat"}, {uadd_sat, "uadd_sat"},
-      {ssub_sat, "ssub_sat"}, {usub_sat, "usub_sat"},
-      {llvm::Intrinsic::roundeven, "rint"},    {llvm::Intrinsic::nearbyint, "rint"},
-      {fptosi_sat, "to_signed"}, {fptoui_sat, "to_unsigned"}};
+      {fmuladd, "fma"},
+      {llvm::Intrinsic::fma, "fma"},
+      {llvm::Intrinsic::fabs, "fabs"},
+      {llvm::Intrinsic::abs, "sabs"},
+      {maxnum, "fmax"},
+      {minnum, "fmin"},
+      {bitreverse, "reverse_bits"},
+      {ctpop, "popcount"},
+      {ctlz, "clz"},
+      {cttz, "ctz"},
+      {sadd_sat, "sadd_sat"},
+      {uadd_sat, "uadd_sat"},
+      {ssub_sat, "ssub_sat"},
+      {usub_sat, "usub_sat"},
+      {llvm::Intrinsic::roundeven, "rint"},
+      {llvm::Intrinsic::nearbyint, "rint"},
+      {fptosi_sat, "to_signed"},
+      {fptoui_sat, "to_unsigned"}};
   ID id = call.call.getIntrinsicID();
   if (llvm::is_contained({experimental_noalias_scope_decl, donothing, trap,
                           debugtrap, sideeffect, invariant_end},
@@ -301,7 +314,8 @@ static Imported importFragment(Call &call) {
     // Metal measures from the pixel's corner.
     if (site == Site::Offset)
       where = call.nextFloat() - 0.5;
-    varying = e.term<InterpolateOp>(varying.getType(), *site, Value(varying), where);
+    varying =
+        e.term<InterpolateOp>(varying.getType(), *site, Value(varying), where);
   }
   return {{varying.toFloat(element)}};
 }
@@ -325,14 +339,15 @@ static Imported importOthers(Call &call) {
     return {{e.constant(call.resultType(), 32)}};
   if (stem == "get_num_samples")
     return {{e.builtin("sample_count").resize(getBits(call.resultType()))}};
-  StringRef builtin = llvm::StringSwitch<StringRef>(stem)
-                          .Case("get_global_id", "thread_position_in_grid")
-                          .Case("get_local_id", "thread_position_in_threadgroup")
-                          .Case("get_group_id", "threadgroup_position_in_grid")
-                          .Case("get_local_size", "threads_per_threadgroup")
-                          .Case("get_global_size", "threads_per_grid")
-                          .Case("get_num_groups", "threadgroups_per_grid")
-                          .Default("");
+  StringRef builtin =
+      llvm::StringSwitch<StringRef>(stem)
+          .Case("get_global_id", "thread_position_in_grid")
+          .Case("get_local_id", "thread_position_in_threadgroup")
+          .Case("get_group_id", "threadgroup_position_in_grid")
+          .Case("get_local_size", "threads_per_threadgroup")
+          .Case("get_global_size", "threads_per_grid")
+          .Case("get_num_groups", "threadgroups_per_grid")
+          .Default("");
   if (builtin.empty())
     return std::nullopt;
   Term all = e.builtin(builtin, 3), axis = call.nextInteger();

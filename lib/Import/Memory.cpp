@@ -49,7 +49,8 @@ static Value findElement(Emitter &e, const DenseMap<Value, Value> &arrays,
 }
 
 static unsigned getAlignment(llvm::Align declared, uint64_t offset = 0) {
-  return std::min<uint64_t>(llvm::commonAlignment(declared, offset).value(), 256);
+  return std::min<uint64_t>(llvm::commonAlignment(declared, offset).value(),
+                            256);
 }
 
 Values Importer::importLoad(llvm::LoadInst &load) {
@@ -89,11 +90,13 @@ struct Variable {
 
 static Variable findVariable(llvm::Value *pointer,
                              const llvm::DataLayout &layout) {
-  auto *variable = dyn_cast<llvm::AllocaInst>(llvm::getUnderlyingObject(pointer));
+  auto *variable =
+      dyn_cast<llvm::AllocaInst>(llvm::getUnderlyingObject(pointer));
   if (!variable)
     return {};
   APInt offset(layout.getIndexTypeSizeInBits(pointer->getType()), 0);
-  if (pointer->stripAndAccumulateConstantOffsets(layout, offset, true) == variable)
+  if (pointer->stripAndAccumulateConstantOffsets(layout, offset, true) ==
+      variable)
     return {variable->getAllocatedType(), offset.getZExtValue()};
   return {variable->getAllocatedType(), std::nullopt};
 }
@@ -125,8 +128,8 @@ void Importer::importTransfer(llvm::MemIntrinsic &transfer) {
                             transfer.isVolatile());
     if (isReference(type))
       return e.zero(type);
-    return e.compose(Values(getLanes(type), from.resize(getBits(type)) *
-                                                0x0101010101010101));
+    return e.compose(Values(getLanes(type),
+                            from.resize(getBits(type)) * 0x0101010101010101));
   };
   auto write = [&](Value value, Operand position, uint64_t multiple) {
     e.make<StoreOp>(e.offset(to, position), Value(), value,
@@ -152,7 +155,8 @@ void Importer::importTransfer(llvm::MemIntrinsic &transfer) {
         layout.getTypeAllocSize(variable.type) > limits::valueScalars ||
         (!copy && matchInteger(from) != 0))
       continue;
-    // At an unknown place it is an element of an array, laid out like the first.
+    // At an unknown place it is an element of an array, laid out like the
+    // first.
     if (!variable.offset && !variable.type->isArrayTy())
       continue;
     for (const Leaf &leaf : getLeaves(variable.type))
@@ -162,7 +166,8 @@ void Importer::importTransfer(llvm::MemIntrinsic &transfer) {
   }
 
   constexpr int64_t maxUnrolledBytes = 256;
-  if (size && !matrixBytes && (*size <= maxUnrolledBytes || !pointers.empty())) {
+  if (size && !matrixBytes &&
+      (*size <= maxUnrolledBytes || !pointers.empty())) {
     // Reading everything first is right for memmove too.
     SmallVector<std::pair<Value, int64_t>> pieces;
     for (int64_t at = 0; at < *size;) {

@@ -16,7 +16,8 @@ StringRef Node::text(unsigned position) const {
   return string ? string->getString() : "";
 }
 
-template <typename T> static T *extract(const Metadata *metadata) {
+template <typename T>
+static T *extract(const Metadata *metadata) {
   auto *constant = dyn_cast_or_null<ConstantAsMetadata>(metadata);
   return constant ? dyn_cast<T>(constant->getValue()->stripPointerCasts())
                   : nullptr;

@@ -12,8 +12,9 @@ struct Format {
 
 // The first lane is in the lowest bits.
 constexpr Format formats[] = {
-    {"4x8", {8, 8, 8, 8}},   {"2x16", {16, 16}},         {"rgb10a2", {10, 10, 10, 2}},
-    {"rgb565", {5, 6, 5}},   {"rg11b10f", {11, 11, 10}}, {"rgb9e5", {9, 9, 9}}};
+    {"4x8", {8, 8, 8, 8}},        {"2x16", {16, 16}},
+    {"rgb10a2", {10, 10, 10, 2}}, {"rgb565", {5, 6, 5}},
+    {"rg11b10f", {11, 11, 10}},   {"rgb9e5", {9, 9, 9}}};
 
 static Term power(Term base, double exponent) {
   return base.getEmitter().math("powr", {base, base.like(exponent)});
@@ -24,7 +25,8 @@ static Term toSrgb(Term x) {
 }
 
 static Term fromSrgb(Term x) {
-  return x.le(0.04045).select(x * (1 / 12.92), power((x + 0.055) * (1 / 1.055), 2.4));
+  return x.le(0.04045).select(x * (1 / 12.92),
+                              power((x + 0.055) * (1 / 1.055), 2.4));
 }
 
 static Term clampNumber(Term x, double low, double high) {
@@ -32,7 +34,9 @@ static Term clampNumber(Term x, double low, double high) {
 }
 
 /// 2 to the power of a signed integer.
-static Term powerOfTwo(Term exponent) { return ((exponent + 127) << 23).asF32(); }
+static Term powerOfTwo(Term exponent) {
+  return ((exponent + 127) << 23).asF32();
+}
 
 // A shared exponent has a bias of 15, and mantissas have 9 bits.
 constexpr int sharedBias = 15 + 9;
@@ -57,13 +61,15 @@ Imported importPacking(Call &call) {
     return std::nullopt;
   Emitter &e = call.e;
   bool packs = call.stem == "pack", isSigned = call.name.contains("snorm");
-  bool isFloat = format->name == "rg11b10f", isShared = format->name == "rgb9e5";
+  bool isFloat = format->name == "rg11b10f",
+       isShared = format->name == "rgb9e5";
   bool isSrgb = call.name.contains("srgb");
   Term input = packs ? call.nextFloat() : call.nextInteger();
   Type type = call.resultType();
   unsigned lanes = 4 - llvm::count(format->bits, 0u), shift = 0;
   if (getLanes(packs ? input.getType() : type) != lanes ||
-      getLanes(packs ? type : input.getType()) != 1 || type.isInteger() != packs)
+      getLanes(packs ? type : input.getType()) != 1 ||
+      type.isInteger() != packs)
     call.malformed();
   if (packs && isShared)
     return {{packSharedExponent(input)}};
@@ -80,7 +86,9 @@ Imported importPacking(Call &call) {
         field = encodeSmallFloat(x.lt(0).select(0, x.abs()), bits - 5);
       } else {
         x = clampNumber(x, -int(isSigned), 1);
-        field = ((isCurved ? toSrgb(x) : x) * scale).fast("rint").toInteger(32, true);
+        field = ((isCurved ? toSrgb(x) : x) * scale)
+                    .fast("rint")
+                    .toInteger(32, true);
       }
       packed = packed | (field & mask) << at;
       continue;
@@ -90,7 +98,8 @@ Imported importPacking(Call &call) {
     if (isFloat) {
       unpacked.push_back(decodeSmallFloat(field, bits - 5));
     } else if (isShared) {
-      unpacked.push_back(field.toF32() * powerOfTwo((input >> 27) - sharedBias));
+      unpacked.push_back(field.toF32() *
+                         powerOfTwo((input >> 27) - sharedBias));
     } else {
       Term x = field.toF32(isSigned);
       x = e.math("divide", {x, x.like(scale)}).max(-1);

@@ -30,9 +30,11 @@ static Constant *parseScalar(StringRef text, llvm::Type *type, bool isBool) {
       text.getAsInteger(text.starts_with("0x") ? 0 : 10, magnitude))
     return nullptr;
   unsigned bits = isBool ? 1 : std::min(64u, type->getIntegerBitWidth());
-  if (magnitude > (isNegative ? uint64_t(!isBool) << (bits - 1) : maxUIntN(bits)))
+  if (magnitude >
+      (isNegative ? uint64_t(!isBool) << (bits - 1) : maxUIntN(bits)))
     return nullptr;
-  return ConstantInt::get(type, isNegative ? -magnitude : magnitude, isNegative);
+  return ConstantInt::get(type, isNegative ? -magnitude : magnitude,
+                          isNegative);
 }
 
 static Constant *parseValue(StringRef text, const FunctionConstant &constant) {
@@ -77,7 +79,8 @@ public:
     for (const FunctionConstant &constant :
          listFunctionConstants(*function.getParent())) {
       std::optional<StringRef> text;
-      for (const std::string &key : {utostr(constant.index), constant.name.str()})
+      for (const std::string &key :
+           {utostr(constant.index), constant.name.str()})
         if (auto given = options.constants.find(key);
             given != options.constants.end()) {
           text = given->second;
@@ -108,9 +111,9 @@ private:
   llvm::Value *readOpen(const FunctionConstant &constant, bool isDefinedTest) {
     llvm::Type *type =
         isDefinedTest ? builder.getInt1Ty() : constant.global->getValueType();
-    Function *marker =
-        Function::Create(llvm::FunctionType::get(type, false),
-                         GlobalValue::ExternalLinkage, "", function.getParent());
+    Function *marker = Function::Create(llvm::FunctionType::get(type, false),
+                                        GlobalValue::ExternalLinkage, "",
+                                        function.getParent());
     marker->setDoesNotAccessMemory();
     marker->setDoesNotThrow();
     marker->setWillReturn();
@@ -171,9 +174,9 @@ insertProbes(const EntryNode &entry) {
         probes.contains(global))
       return;
     if (!sink)
-      sink = Function::Create(llvm::FunctionType::get(builder.getVoidTy(), true),
-                              GlobalValue::ExternalLinkage, "",
-                              entry.function->getParent());
+      sink = Function::Create(
+          llvm::FunctionType::get(builder.getVoidTy(), true),
+          GlobalValue::ExternalLinkage, "", entry.function->getParent());
     probes[global] = builder.CreateCall(
         sink, builder.CreateLoad(global->getValueType(), global));
   };

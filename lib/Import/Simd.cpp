@@ -20,9 +20,10 @@ public:
       return importShuffle(name);
     if (Value vote = importVote(name))
       return {{e(vote).resize(getBits(call.resultType()))}};
-    Extent extent = name.consume_front("prefix_inclusive_")   ? Extent::Inclusive
-                    : name.consume_front("prefix_exclusive_") ? Extent::Exclusive
-                                                              : Extent::All;
+    Extent extent = name.consume_front("prefix_inclusive_") ? Extent::Inclusive
+                    : name.consume_front("prefix_exclusive_")
+                        ? Extent::Exclusive
+                        : Extent::All;
     std::optional<Combine> kind = parseCombine(name, call.name.contains(".u."));
     if (!kind)
       return std::nullopt;
@@ -30,7 +31,8 @@ public:
     Type element = getElementTypeOrSelf(input.getType());
     if (input.bits() > 32)
       refuse("'{0}' is not supported on 64-bit integers", call.name);
-    Term wide = input.isFloat() ? input.toF32() : input.resize(32, call.isSigned);
+    Term wide =
+        input.isFloat() ? input.toF32() : input.resize(32, call.isSigned);
     Term result = e.mapLanes(getLanes(input.getType()), [&](unsigned lane) {
       return scan(*kind, extent, wide[lane]);
     });
@@ -56,7 +58,8 @@ private:
     // Inactive lanes give zero, which a sum need not skip.
     Term taken = kind == Combine::Add ? e.i32(-1) : active();
     if (extent != Extent::All)
-      taken = taken & ((e.i32(1 + (extent == Extent::Inclusive)) << position) - 1);
+      taken =
+          taken & ((e.i32(1 + (extent == Extent::Inclusive)) << position) - 1);
     for (auto [lane, other] : llvm::enumerate(others.getResults())) {
       Term term = (taken & (1 << lane)).ne(0).select(other, identity);
       result = lane ? e.combine(kind, result, term) : term;
@@ -162,7 +165,8 @@ static Imported importMatrix(Call &call, StringRef name) {
     call.malformed();
   Term base = call.nextPointer(), leading = call.nextInteger(64);
   bool hasExtent = isa<VectorType>(leading.getType());
-  Term strides = hasExtent ? nextPair(call) : e.compose({leading.like(1), leading});
+  Term strides =
+      hasExtent ? nextPair(call) : e.compose({leading.like(1), leading});
   Term origin = nextPair(call);
   Term transposed = hasExtent ? e.boolean(false) : call.nextInteger(1);
   unsigned bytes = getBits(type) / 8;
@@ -198,7 +202,8 @@ static Value importAsyncCopy(Call &call, bool isTile) {
     Term base = call.nextPointer();
     if (!isTile)
       return {base, e.i32(0), e.i32(1), base};
-    return {base, call.nextInteger(), call.nextInteger(), nextPair(call).resize(32)};
+    return {base, call.nextInteger(), call.nextInteger(),
+            nextPair(call).resize(32)};
   };
   Side to = nextSide(), from = nextSide();
   Term shift = e.zero(withLanes(e.getI32Type(), 2)), clamps = e.boolean(false);

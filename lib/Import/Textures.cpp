@@ -24,8 +24,8 @@ std::optional<TextureType> parseTextureType(StringRef name,
   accessName.consume_front("access::");
   if (!shape || texelName.contains("long"))
     return std::nullopt;
-  Texel texel = isDepth                      ? Texel::Depth
-                : texelName.starts_with("u") ? Texel::Uint
+  Texel texel = isDepth                                      ? Texel::Depth
+                : texelName.starts_with("u")                 ? Texel::Uint
                 : texelName == "int" || texelName == "short" ? Texel::Int
                                                              : Texel::Float;
   return TextureType::get(context, *shape, texel,
@@ -102,7 +102,8 @@ private:
   }
 
   static Value unlessZero(Value value) {
-    return matchPattern(value, m_Zero()) || matchPattern(value, m_AnyZeroFloat())
+    return matchPattern(value, m_Zero()) ||
+                   matchPattern(value, m_AnyZeroFloat())
                ? nullptr
                : value;
   }
@@ -133,11 +134,13 @@ private:
       minLevel = unlessZero(call.next());
   }
 
-  /// The last operand, except in the oldest AIR. `least` is what the verb needs.
+  /// The last operand, except in the oldest AIR. `least` is what the verb
+  /// needs.
   void nextAccess(Access least) {
     Access access = least;
     if (call.remaining())
-      access = std::max(least, symbolizeAccess(call.nextConstant()).value_or(least));
+      access =
+          std::max(least, symbolizeAccess(call.nextConstant()).value_or(least));
     type = TextureType::get(e.getContext(), type.getShape(), type.getTexel(),
                             access);
   }
@@ -210,8 +213,8 @@ private:
     nextTexelPosition();
     Term texel = call.next();
     texel = texel.isFloat() ? texel.toF32() : texel.resize(32, call.isSigned);
-    inputs.push_back(getLanes(texel.getType()) == 1 ? e.compose(Values(4, texel))
-                                                    : texel);
+    inputs.push_back(
+        getLanes(texel.getType()) == 1 ? e.compose(Values(4, texel)) : texel);
     if (type.getShape() != Shape::Buffer && call.remaining())
       level = call.nextInteger();
     nextAccess(Access::Write);

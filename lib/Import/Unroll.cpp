@@ -44,8 +44,8 @@ static unsigned countTrips(Loop &loop, BasicBlock *exiting, unsigned limit) {
       if (phi.getType()->isIntegerTy())
         next[&phi] = compute(phi.getIncomingValueForBlock(from), counters);
     counters = std::move(next);
-    auto *condition =
-        dyn_cast_or_null<ConstantInt>(compute(branch->getCondition(), counters));
+    auto *condition = dyn_cast_or_null<ConstantInt>(
+        compute(branch->getCondition(), counters));
     if (!condition)
       return 0;
     if (!loop.contains(branch->getSuccessor(condition->isZero())))
@@ -131,7 +131,8 @@ static void unroll(Loop &loop, unsigned trips) {
       copies[phi] = value;
 
     for (BasicBlock *block : loop.blocks()) {
-      auto *copy = BasicBlock::Create(header->getContext(), "", function, header);
+      auto *copy =
+          BasicBlock::Create(header->getContext(), "", function, header);
       copies[block] = copy;
       for (Instruction &instruction : *block)
         if (block != header || !isa<PHINode>(instruction)) {

@@ -19,7 +19,8 @@ constexpr StringLiteral featureNames[] = {"int8",
                                           "storage16",
                                           "buffer-addresses",
                                           "float-atomics",
-                                          "int64-atomics", "float-controls"};
+                                          "int64-atomics",
+                                          "float-controls"};
 
 StringRef getName(Target target) { return targetNames[int(target)]; }
 StringRef getName(Feature feature) { return featureNames[int(feature)]; }

@@ -10,15 +10,17 @@ using namespace llvm;
 
 namespace mlir::air {
 
-Expected<std::vector<Source>> selectSources(ArrayRef<std::unique_ptr<InputFile>> files,
-                                            ArrayRef<std::string> globs) {
+Expected<std::vector<Source>>
+selectSources(ArrayRef<std::unique_ptr<InputFile>> files,
+              ArrayRef<std::string> globs) {
   // Whether each has matched. A name stands for itself, whatever is in it.
   StringMap<bool> matched;
   std::vector<std::pair<StringRef, GlobPattern>> patterns;
   for (const std::string &glob : globs) {
     matched[glob];
     if (glob.find_first_of("*?[{") != std::string::npos)
-      if (auto pattern = expectedToOptional(GlobPattern::create(glob, /*MaxSubPatterns=*/1024)))
+      if (auto pattern = expectedToOptional(
+              GlobPattern::create(glob, /*MaxSubPatterns=*/1024)))
         patterns.emplace_back(glob, std::move(*pattern));
   }
   std::vector<Source> sources;
@@ -40,7 +42,8 @@ Expected<std::vector<Source>> selectSources(ArrayRef<std::unique_ptr<InputFile>>
   }
   for (const std::string &glob : globs)
     if (!matched[glob])
-      return makeError("no entry matches '{0}' (--list shows the entries)", glob);
+      return makeError("no entry matches '{0}' (--list shows the entries)",
+                       glob);
   return sources;
 }
 
@@ -56,7 +59,8 @@ static std::vector<std::string> chooseFileNames(ArrayRef<Source> sources) {
   std::vector<std::string> names;
   for (const Source &source : sources) {
     std::string name = getName(source).take_front(maxLength).str();
-    replace_if(name, [](char c) { return !isAlnum(c) && c != '-' && c != '.'; }, '_');
+    std::ranges::replace_if(
+        name, [](char c) { return !isAlnum(c) && c != '-' && c != '.'; }, '_');
     if (name.empty() || name[0] == '.' || name[0] == '-')
       name.insert(0, "_");
     if (unsigned count = taken[StringRef(name).lower()]++)
@@ -76,20 +80,24 @@ static void printSummary(ArrayRef<std::string> reasons) {
     if (!reason.empty())
       ++counts[reason];
   auto rows = counts.takeVector();
-  stable_sort(rows, [](auto a, auto b) { return a.second > b.second; });
+  sort(rows, [](auto a, auto b) {
+    return std::pair(b.second, a.first) < std::pair(a.second, b.first);
+  });
   for (auto [reason, count] : rows)
     errs() << formatv("{0,7}  {1}\n", count, reason);
 }
 
-Error compileBatch(ArrayRef<Source> sources, const Request &request, StringRef folder,
-                   unsigned jobs) {
+Error compileBatch(ArrayRef<Source> sources, const Request &request,
+                   StringRef folder, unsigned jobs) {
   if (std::error_code code = sys::fs::create_directories(folder))
     return makeError("cannot create '{0}': {1}", folder, code.message());
-  static constexpr StringLiteral extensions[] = {".mlir", ".spv", ".metal", ".air"};
+  static constexpr StringLiteral extensions[] = {".mlir", ".spv", ".metal",
+                                                 ".air"};
   StringRef extension = extensions[int(request.output)];
-  bool reflects = request.output == OutputKind::SPIRV || request.output == OutputKind::MSL;
-  std::vector<std::string> names = chooseFileNames(sources), reasons(sources.size()),
-                           warnings(sources.size());
+  bool reflects =
+      request.output == OutputKind::SPIRV || request.output == OutputKind::MSL;
+  std::vector<std::string> names = chooseFileNames(sources),
+                           reasons(sources.size()), warnings(sources.size());
   auto getPath = [&](const Twine &name) { return (folder + "/" + name).str(); };
 
   // An answer is '+' and the warnings, or '-' and the reason.
@@ -105,18 +113,21 @@ Error compileBatch(ArrayRef<Source> sources, const Request &request, StringRef f
     }
     if (!error)
       return "+" + artifact->diagnostics;
-    return "-" + toString(handleErrors(std::move(error), [](const CompileError &refusal) {
-             return makeError("{0}", refusal.reason);
-           }));
+    return "-" + toString(handleErrors(
+                     std::move(error), [](const CompileError &refusal) {
+                       return makeError("{0}", refusal.reason);
+                     }));
   };
   size_t done = 0, refused = 0;
   bool showsProgress = errs().is_displayed();
   auto collect = [&](size_t index, Expected<std::string> answer) {
     std::string text = answer ? *answer : "-" + toString(answer.takeError());
-    (text[0] == '+' ? warnings : reasons)[index] = text == "-" ? "refused" : text.substr(1);
+    (text[0] == '+' ? warnings : reasons)[index] =
+        text == "-" ? "refused" : text.substr(1);
     refused += text[0] == '-';
     if (showsProgress)
-      errs() << formatv("\r{0} of {1}, {2} refused", ++done, sources.size(), refused);
+      errs() << formatv("\r{0} of {1}, {2} refused", ++done, sources.size(),
+                        refused);
   };
   if (Error error = Worker::runAll(sources.size(), jobs, compile, collect))
     return error;
@@ -129,13 +140,15 @@ Error compileBatch(ArrayRef<Source> sources, const Request &request, StringRef f
   json.object([&] {
     json.attribute("version", 1);
     json.attributeArray("entries", [&] {
-      for (auto [source, name, reason, warning] : zip(sources, names, reasons, warnings))
+      for (auto [source, name, reason, warning] :
+           zip(sources, names, reasons, warnings))
         json.object([&] {
           json.attribute("name", toJSON(getName(source)));
           if (source.entry)
             json.attribute("stage", source.entry->stage);
           if (sources.front().buffer != sources.back().buffer)
-            json.attribute("input", toJSON(source.buffer.getBufferIdentifier()));
+            json.attribute("input",
+                           toJSON(source.buffer.getBufferIdentifier()));
           if (!reason.empty())
             return json.attribute("reason", toJSON(reason));
           json.attribute("file", name + extension.str());
@@ -151,8 +164,8 @@ Error compileBatch(ArrayRef<Source> sources, const Request &request, StringRef f
   if (Error error = writeFiles({{getPath("index.json"), index}}))
     return error;
   if (refused)
-    return makeError("{0} of {1} were refused; {2} says which", refused, sources.size(),
-                     getPath("index.json"));
+    return makeError("{0} of {1} were refused; {2} says which", refused,
+                     sources.size(), getPath("index.json"));
   return Error::success();
 }
 

@@ -1,3 +1,5 @@
-add_executable(air-opt Batch.cpp Main.cpp)
-target_link_libraries(air-opt PRIVATE AirDriver)
-target_precompile_headers(air-opt REUSE_FROM AirHeadersMLIR)
+add_library(AirOptMain OBJECT Batch.cpp Main.cpp)
+target_link_libraries(AirOptMain PUBLIC AirDriver)
+target_precompile_headers(AirOptMain REUSE_FROM AirHeadersMLIR)
+add_executable(air-opt)
+target_link_libraries(air-opt PRIVATE AirOptMain)

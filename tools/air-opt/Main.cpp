@@ -1,11 +1,11 @@
 #include "AirDialect/Error.h"
 #include "Batch.h"
 
+#include "mlir/Support/Timing.h"
+#include "mlir/Support/ToolUtilities.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/Threading.h"
-#include "mlir/Support/Timing.h"
-#include "mlir/Support/ToolUtilities.h"
 
 using namespace llvm;
 using namespace mlir::air;
@@ -21,32 +21,47 @@ private:
   Error compile(const InputFile &file, Request request);
   Error compileParts(const InputFile &file, Request request);
 
-#define FLAG(name, value, help) name, cl::value_desc(value), cl::desc(help), cl::cat(category)
+#define FLAG(name, value, help)                                                \
+  name, cl::value_desc(value), cl::desc(help), cl::cat(category)
   cl::OptionCategory category{"Air-opt options"};
   CompileFlags compileFlags{category};
-  cl::list<std::string> inputs{cl::Positional, cl::desc("<input>..."), cl::cat(category)};
-  cl::opt<std::string> output{FLAG("o", "file", "The output (default: standard output)"),
-                              cl::init("-")};
+  cl::list<std::string> inputs{cl::Positional, cl::desc("<input>..."),
+                               cl::cat(category)};
+  cl::opt<std::string> output{
+      FLAG("o", "file", "The output (default: standard output)"),
+      cl::init("-")};
   cl::opt<OutputKind> emit{
       FLAG("emit", "kind", "What to write (default: by the extension of -o)"),
-      cl::values(clEnumValN(OutputKind::MLIR, "mlir", "The IR after the passes named"),
-                 clEnumValN(OutputKind::SPIRV, "spirv", "A SPIR-V module (.spv)"),
-                 clEnumValN(OutputKind::MSL, "msl", "Metal source (.metal)"),
-                 clEnumValN(OutputKind::AIR, "air", "The entry's bitcode, unchanged (.air)"))};
-  cl::opt<bool> listsEntries{FLAG("list", "", "List the entries and their stages")};
-  cl::list<std::string> entries{FLAG("entry", "name", "The entry; with --out-dir or --list, a glob")};
-  cl::opt<std::string> reflect{FLAG("reflect", "file", "Write reflection as JSON")};
-  cl::opt<std::string> outDir{FLAG("out-dir", "folder", "Compile every entry into a folder")};
-  cl::opt<unsigned> jobs{FLAG("j", "N", "Jobs for --out-dir (default: one per core)"), cl::Prefix};
+      cl::values(
+          clEnumValN(OutputKind::MLIR, "mlir", "The IR after the passes named"),
+          clEnumValN(OutputKind::SPIRV, "spirv", "A SPIR-V module (.spv)"),
+          clEnumValN(OutputKind::MSL, "msl", "Metal source (.metal)"),
+          clEnumValN(OutputKind::AIR, "air",
+                     "The entry's bitcode, unchanged (.air)"))};
+  cl::opt<bool> listsEntries{
+      FLAG("list", "", "List the entries and their stages")};
+  cl::list<std::string> entries{
+      FLAG("entry", "name", "The entry; with --out-dir or --list, a glob")};
+  cl::opt<std::string> reflect{
+      FLAG("reflect", "file", "Write reflection as JSON")};
+  cl::opt<std::string> outDir{
+      FLAG("out-dir", "folder", "Compile every entry into a folder")};
+  cl::opt<unsigned> jobs{
+      FLAG("j", "N", "Jobs for --out-dir (default: one per core)"), cl::Prefix};
   cl::opt<std::string> linkVertex{
-      FLAG("link-vertex", "name", "Give a fragment function this vertex function's locations")};
+      FLAG("link-vertex", "name",
+           "Give a fragment function this vertex function's locations")};
   cl::opt<std::string> linkLibrary{
-      FLAG("link-library", "file", "Where that vertex function is (default: the input)")};
+      FLAG("link-library", "file",
+           "Where that vertex function is (default: the input)")};
 #undef FLAG
-  cl::opt<bool> splits{"split-input-file", cl::desc("Process the parts between '// -----' apart")};
-  cl::opt<bool> verifies{"verify-diagnostics",
-                         cl::desc("Check diagnostics against expected-* comments")};
-  cl::opt<bool> runsReproducer{"run-reproducer", cl::desc("Run the pipeline of a crash reproducer")};
+  cl::opt<bool> splits{"split-input-file",
+                       cl::desc("Process the parts between '// -----' apart")};
+  cl::opt<bool> verifies{
+      "verify-diagnostics",
+      cl::desc("Check diagnostics against expected-* comments")};
+  cl::opt<bool> runsReproducer{
+      "run-reproducer", cl::desc("Run the pipeline of a crash reproducer")};
   // Each compilation has one thread anyway.
   cl::opt<bool> noThreads{"mlir-disable-threading", cl::Hidden};
 };
@@ -67,7 +82,8 @@ Error Tool::list(ArrayRef<Source> sources) {
   raw_string_ostream stream(text);
   for (const Source &source : sources) {
     if (!source.entry)
-      return makeError("{0}: --list needs a metallib or AIR", source.buffer.getBufferIdentifier());
+      return makeError("{0}: --list needs a metallib or AIR",
+                       source.buffer.getBufferIdentifier());
     printEscapedString(source.entry->name, stream);
     stream << ' ' << source.entry->stage << '\n';
   }
@@ -75,7 +91,7 @@ Error Tool::list(ArrayRef<Source> sources) {
 }
 
 Error Tool::compile(const InputFile &file, Request request) {
-  Expected<Source> source = file.select(entries.empty() ? "" : entries.back());
+  Expected<Source> source = file.select(entries.empty() ? "" : entries[0]);
   if (!source)
     return source.takeError();
   // Nothing is freed that the end of the process frees sooner.
@@ -87,20 +103,23 @@ Error Tool::compile(const InputFile &file, Request request) {
   if (reflect.empty())
     return writeFiles({{output, artifact->code}});
   if (artifact->reflection.empty()) {
-    request.output = request.options.target == mlir::air::Target::Metal ? OutputKind::MSL
-                                                             : OutputKind::SPIRV;
+    request.output = request.options.target == mlir::air::Target::Metal
+                         ? OutputKind::MSL
+                         : OutputKind::SPIRV;
     Expected<Artifact> lowered = compiler->compile(*source, request);
     if (!lowered)
       return lowered.takeError();
     artifact->reflection = lowered->reflection;
   }
-  return writeFiles({{output, artifact->code}, {reflect, artifact->reflection}});
+  return writeFiles(
+      {{output, artifact->code}, {reflect, artifact->reflection}});
 }
 
 /// As mlir-opt does for tests.
 Error Tool::compileParts(const InputFile &file, Request request) {
   request.collectsDiagnostics = false;
-  auto compilePart = [&](std::unique_ptr<MemoryBuffer> part, raw_ostream &stream) {
+  auto compilePart = [&](std::unique_ptr<MemoryBuffer> part,
+                         raw_ostream &stream) {
     SourceMgr sources;
     MemoryBufferRef buffer = *part;
     sources.AddNewSourceBuffer(std::move(part), SMLoc());
@@ -117,14 +136,15 @@ Error Tool::compileParts(const InputFile &file, Request request) {
       if (file.kind != InputKind::MLIR && file.kind != InputKind::SPIRV)
         if (Error error = Library::open(buffer).moveInto(input.library))
           return error;
-      Expected<Source> source = input.select(entries.empty() ? "" : entries.back());
+      Expected<Source> source = input.select(entries.empty() ? "" : entries[0]);
       return source ? compiler.compile(*source, request) : source.takeError();
     };
     Expected<Artifact> artifact = compileBuffer();
     bool succeeded = bool(artifact);
     if (succeeded)
       stream << artifact->code;
-    else if (std::string message = toString(artifact.takeError()); !message.empty())
+    else if (std::string message = toString(artifact.takeError());
+             !message.empty())
       mlir::emitError(mlir::UnknownLoc::get(&compiler.getContext()), message);
     return verifier ? verifier->verify() : success(succeeded);
   };
@@ -132,7 +152,8 @@ Error Tool::compileParts(const InputFile &file, Request request) {
   raw_string_ostream stream(text);
   StringRef marker = splits ? mlir::kDefaultSplitMarker : "";
   bool isFine = succeeded(mlir::splitAndProcessBuffer(
-      MemoryBuffer::getMemBufferCopy(file.buffer->getBuffer(), file.buffer->getBufferIdentifier()),
+      MemoryBuffer::getMemBufferCopy(file.buffer->getBuffer(),
+                                     file.buffer->getBufferIdentifier()),
       mlir::NoSourceChunkBufferHandler(compilePart), stream, marker, marker));
   if (isFine || output == "-")
     if (Error error = writeFiles({{output, text}}))
@@ -152,7 +173,8 @@ Error Tool::run(int argc, char **argv) {
   request.runsReproducer = runsReproducer;
   bool isBatch = !outDir.empty();
   if (isBatch && (output != "-" || !reflect.empty()))
-    return makeError("--out-dir names its own files, and takes no -o or --reflect");
+    return makeError(
+        "--out-dir names its own files, and takes no -o or --reflect");
   if (!isBatch && !listsEntries && (inputs.size() > 1 || entries.size() > 1))
     return makeError("several inputs or entries need --out-dir");
   if (output != "-" && output != "/dev/null" && output == reflect)
@@ -162,30 +184,36 @@ Error Tool::run(int argc, char **argv) {
     inputs.push_back("-");
   std::vector<std::unique_ptr<InputFile>> files;
   for (const std::string &path : inputs)
-    if (Error error = InputFile::open(path, /*withEntries=*/!splits).moveInto(files.emplace_back()))
+    if (Error error = InputFile::open(path, /*withEntries=*/!splits)
+                          .moveInto(files.emplace_back()))
       return error;
   std::unique_ptr<InputFile> vertexFile;
   if (!linkLibrary.empty())
     if (Error error = InputFile::open(linkLibrary).moveInto(vertexFile))
       return error;
   if (!linkVertex.empty() || vertexFile)
-    if (Error error = (vertexFile ? vertexFile : files[0])->select(linkVertex).moveInto(request.linkedVertex))
+    if (Error error = (vertexFile ? vertexFile : files[0])
+                          ->select(linkVertex)
+                          .moveInto(request.linkedVertex))
       return error;
 
   if (isBatch || listsEntries) {
     Expected<std::vector<Source>> sources = selectSources(files, entries);
     if (!sources)
       return sources.takeError();
-    return listsEntries ? list(*sources)
-                        : compileBatch(*sources, request, outDir,
-                                       hardware_concurrency(jobs).compute_thread_count());
+    return listsEntries
+               ? list(*sources)
+               : compileBatch(
+                     *sources, request, outDir,
+                     hardware_concurrency(jobs).compute_thread_count());
   }
   mlir::DefaultTimingManager timer;
   mlir::applyDefaultTimingManagerCLOptions(timer);
   mlir::TimingScope timing = timer.getRootScope();
   if (timer.isEnabled())
     request.timing = &timing;
-  return splits || verifies ? compileParts(*files[0], request) : compile(*files[0], request);
+  return splits || verifies ? compileParts(*files[0], request)
+                            : compile(*files[0], request);
 }
 
 int main(int argc, char **argv) {

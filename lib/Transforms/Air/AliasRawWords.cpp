@@ -34,7 +34,8 @@ public:
       auto variable = root.getDefiningOp<VariableOp>();
       if (std::optional<int64_t> constant = offset ? matchInteger(offset) : 0)
         proven = {LowBits::most, uint64_t(*constant)};
-      else if (access->align < getBytes(access->type) || getBytes(access->type) < 4 ||
+      else if (access->align < getBytes(access->type) ||
+               getBytes(access->type) < 4 ||
                (variable && mayHoldMatrices(variable)))
         proven = (analysis ? *analysis : analysis.emplace(ops)).get(offset);
       if (proven.count > low.count && !root.getDefiningOp<AddressZeroOp>())
@@ -42,7 +43,8 @@ public:
       sites[root].push_back({*access, low});
     }
     for (auto &[root, accesses] : sites)
-      if (root.getDefiningOp<VariableOp>() || getSpace(root) == Space::Threadgroup)
+      if (root.getDefiningOp<VariableOp>() ||
+          getSpace(root) == Space::Threadgroup)
         lowerVariable(root, accesses);
       else if (failed(lowerBuffer(root, accesses)))
         return failure();
@@ -72,8 +74,8 @@ private:
     site.access.op->erase();
   }
 
-  /// A lane uses the first two cells of each matrix. Gives the bytes from one to
-  /// the next and the bytes in use, if those are few.
+  /// A lane uses the first two cells of each matrix. Gives the bytes from one
+  /// to the next and the bytes in use, if those are few.
   static std::pair<unsigned, unsigned> findSparseLayout(Value root,
                                                         ArrayRef<Site> sites) {
     auto variable = root.getDefiningOp<VariableOp>();
@@ -84,7 +86,8 @@ private:
       for (const Site &site : sites)
         used = std::max(used, site.low.getModulus() < stride
                                   ? stride
-                                  : site.low.residue % stride + getBytes(site.access.type));
+                                  : site.low.residue % stride +
+                                        getBytes(site.access.type));
       if (used <= 8)
         return {stride, used <= 4 ? 4 : 8};
     }
@@ -93,8 +96,10 @@ private:
 
   void lowerVariable(Value root, ArrayRef<Site> sites) {
     auto variable = root.getDefiningOp<VariableOp>();
-    bool isWritten = llvm::any_of(sites, [](auto &site) { return site.access.writes(); });
-    if (variable && llvm::none_of(sites, [](auto &site) { return site.access.reads(); })) {
+    bool isWritten =
+        llvm::any_of(sites, [](auto &site) { return site.access.writes(); });
+    if (variable &&
+        llvm::none_of(sites, [](auto &site) { return site.access.reads(); })) {
       for (const Site &site : sites)
         site.access.op->erase();
       return;
@@ -106,8 +111,9 @@ private:
       allFloat &= getElementTypeOrSelf(site.access.type).isF32() &&
                   site.low.getAlignment() >= 4;
       if (site.access.writes() || !isWritten)
-        size = llvm::MinAlign(size, site.low.getAlignment(getBytes(site.access.type)) |
-                                        site.low.getAlignment());
+        size = llvm::MinAlign(
+            size, site.low.getAlignment(getBytes(site.access.type)) |
+                      site.low.getAlignment());
     }
     if (hasAtomics || (size == 1 && !options.has(Feature::Int8)) ||
         (size == 2 && !options.has(Feature::Int16)))
@@ -118,7 +124,8 @@ private:
     for (const Site &site : sites) {
       Term offset = getOffset(site, 32);
       if (stride)
-        offset = (offset >> llvm::Log2_32(stride)) * used + site.low.residue % stride;
+        offset = (offset >> llvm::Log2_32(stride)) * used +
+                 site.low.residue % stride;
       replace(site, words, offset, site.low);
     }
     if (stride)
@@ -127,7 +134,8 @@ private:
 
   /// Records for reflection what cannot be seen once an address is used.
   void describe(BlockArgument root, Info &info, ArrayRef<Site> sites) {
-    std::optional<int64_t> reach = info.has("escapes") ? std::nullopt : std::optional(0);
+    std::optional<int64_t> reach =
+        info.has("escapes") ? std::nullopt : std::optional(0);
     info.flag("used");
     for (const Site &site : sites) {
       if (site.access.reads())
@@ -137,7 +145,8 @@ private:
       Value offset = splitResolved(site.access.getPointer()).second;
       std::optional<int64_t> start = offset ? matchInteger(offset) : 0;
       reach = reach && start >= 0
-                  ? std::optional(std::max(*reach, *start + getBytes(site.access.type)))
+                  ? std::optional(
+                        std::max(*reach, *start + getBytes(site.access.type)))
                   : std::nullopt;
     }
     if (reach && info.is("buffer"))
@@ -146,7 +155,8 @@ private:
         getSpace(root) == Space::Constant && info.number("size") > 0 &&
         info.number("size") <= maxUniformBytes &&
         options.bufferOffsetAlignment >= descriptorAlignment &&
-        llvm::none_of(sites, [](auto &site) { return isa<AtomicOp>(site.access.op); }))
+        llvm::none_of(sites,
+                      [](auto &site) { return isa<AtomicOp>(site.access.op); }))
       info.set("descriptor", "uniform_buffer");
     info.attachTo(root);
   }
@@ -154,7 +164,8 @@ private:
   LogicalResult lowerBuffer(Value root, ArrayRef<Site> sites) {
     Words words{root, Words::Wrapping, 4, /*isShared=*/true};
     if (options.buffers != Buffers::Words) {
-      words.sizes = options.has(Feature::Storage8) + 2 * options.has(Feature::Storage16) + 4 + 8 + 16;
+      words.sizes = options.has(Feature::Storage8) +
+                    2 * options.has(Feature::Storage16) + 4 + 8 + 16;
       words.someFloat = true;
       words.hasFloatAtomics = options.has(Feature::FloatAtomics);
     }
@@ -176,7 +187,8 @@ private:
       base = byAddress ? table.getAddress(root) : table.getBaseOffset(root);
       if (byAddress) {
         words.indexing = Words::ByAddress;
-        words.root = e.inPrologue([&] { return e.term<AddressZeroOp>(root.getType()); });
+        words.root =
+            e.inPrologue([&] { return e.term<AddressZeroOp>(root.getType()); });
       }
     }
 
@@ -185,9 +197,11 @@ private:
           !options.has(Feature::Int64Atomics))
         return emitError(site.access.op->getLoc(),
                          "64-bit atomics are not supported on this target");
-      Term offset = getOffset(site, words.indexing == Words::ByAddress ? 64 : 32);
+      Term offset =
+          getOffset(site, words.indexing == Words::ByAddress ? 64 : 32);
       replace(site, words, base ? e(base) + offset : offset,
-              {std::min(site.low.count, llvm::Log2_32(baseAlignment)), site.low.residue});
+              {std::min(site.low.count, llvm::Log2_32(baseAlignment)),
+               site.low.residue});
     }
     return success();
   }
@@ -204,7 +218,8 @@ static bool needsResolving(Operation *op) {
     return !isResolved(texture);
   if (!access)
     return isa<CompareOp, InBoundsOp, ToIntegerOp>(op);
-  return isReference(access->type) || !splitResolved(access->getPointer()).first;
+  return isReference(access->type) ||
+         !splitResolved(access->getPointer()).first;
 }
 
 static LogicalResult aliasRawWords(EntryOp entry) {
@@ -227,7 +242,8 @@ struct AliasRawWords
     : EntryPass<impl::AliasRawWordsBase<AliasRawWords>, aliasRawWords> {
   using EntryPass::EntryPass;
   void runOnOperation() override {
-    if (!buffers.empty() && failed(setOptions(getOperation(), "buffers=" + buffers)))
+    if (!buffers.empty() &&
+        failed(setOptions(getOperation(), "buffers=" + buffers)))
       return signalPassFailure();
     EntryPass::runOnOperation();
   }

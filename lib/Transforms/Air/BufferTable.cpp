@@ -23,10 +23,11 @@ Term BufferTable::read(Value buffer, unsigned field, Type type) {
       .flag("used")
       .attachTo(argument);
   known = e.inPrologue([&] {
-    return e.load(type,
-                  e.offset(getArgument("buffer_table"),
-                           e.i32(argument.getArgNumber() * recordBytes + field)),
-                  getBytes(type));
+    return e.load(
+        type,
+        e.offset(getArgument("buffer_table"),
+                 e.i32(argument.getArgNumber() * recordBytes + field)),
+        getBytes(type));
   });
   return e(known);
 }

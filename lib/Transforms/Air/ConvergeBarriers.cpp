@@ -6,7 +6,8 @@ namespace mlir::air {
 #include "AirDialect/Passes.h.inc"
 
 static LogicalResult convergeBarriers(EntryOp entry) {
-  if (Options::of(entry).target == Target::Metal || entry->hasAttr(convergedAttrName))
+  if (Options::of(entry).target == Target::Metal ||
+      entry->hasAttr(convergedAttrName))
     return success();
   if (failed(structurize(entry)))
     return failure();
@@ -25,7 +26,8 @@ static LogicalResult convergeBarriers(EntryOp entry) {
 
 namespace {
 struct ConvergeBarriers
-    : EntryPass<impl::ConvergeBarriersBase<ConvergeBarriers>, convergeBarriers> {};
+    : EntryPass<impl::ConvergeBarriersBase<ConvergeBarriers>,
+                convergeBarriers> {};
 } // namespace
 
 } // namespace mlir::air

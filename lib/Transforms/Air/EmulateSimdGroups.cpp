@@ -21,11 +21,15 @@ public:
       publish(active.select(value, 0));
       for (Value lane : shuffle.getLanes()) {
         Term other = read(e(lane).min(e(count) - 1), value.getType());
-        results.push_back(shuffle.getAllActive() ? other : e(lane).lt(count).select(other, 0));
+        results.push_back(shuffle.getAllActive()
+                              ? other
+                              : e(lane).lt(count).select(other, 0));
       }
     } else if (auto scan = dyn_cast<ScanOp>(op)) {
-      publish(active.select(value, e.identity(scan.getKind(), value.getType())));
-      results.push_back(combine(scan.getKind(), scan.getExtent(), value.getType()));
+      publish(
+          active.select(value, e.identity(scan.getKind(), value.getType())));
+      results.push_back(
+          combine(scan.getKind(), scan.getExtent(), value.getType()));
     } else {
       Term bit = (active & value).resize(32);
       publish(bit << e.builtin("thread_index_in_simdgroup"));
@@ -59,14 +63,18 @@ private:
   }
 
   Term combine(Combine kind, Extent extent, Type type) {
-    Term end = extent == Extent::All ? e(count)
-                                     : e(thread) - first + int(extent == Extent::Inclusive);
-    Term total = e(e.loop({e.identity(kind, type), e.i32(0)}, [&](Values &state) {
-      state = {e.combine(kind, state[0], read(e(state[1]), type)), e(state[1]) + 1};
-      return e(state[1]).lt(end);
-    })[0]);
-    return extent == Extent::Exclusive ? end.eq(0).select(e.identity(kind, type), total)
-                                       : total;
+    Term end = extent == Extent::All
+                   ? e(count)
+                   : e(thread) - first + int(extent == Extent::Inclusive);
+    Term total =
+        e(e.loop({e.identity(kind, type), e.i32(0)}, [&](Values &state) {
+          state = {e.combine(kind, state[0], read(e(state[1]), type)),
+                   e(state[1]) + 1};
+          return e(state[1]).lt(end);
+        })[0]);
+    return extent == Extent::Exclusive
+               ? end.eq(0).select(e.identity(kind, type), total)
+               : total;
   }
 
   Emitter &e;
@@ -100,26 +108,32 @@ static LogicalResult emulateSimdGroups(EntryOp entry) {
   if (failed(structurize(entry)) || failed(expandMatrices(entry)))
     return failure();
   SmallVector<Operation *> collective = listOps(entry);
-  llvm::erase_if(collective, [](Operation *op) { return !isSimd(op) && !isa<BarrierOp>(op); });
+  llvm::erase_if(collective, [](Operation *op) {
+    return !isSimd(op) && !isa<BarrierOp>(op);
+  });
 
   // With an open group size, reflection says how many threads fit.
   Options options = Options::of(entry);
   uint64_t threads = std::min(width, entry.getMaxThreads().value_or(width));
   if (const Size3 &size = options.groupSize)
     threads = (*size)[0] * (*size)[1] * (*size)[2];
-  uint64_t scratch = llvm::all_of(collective, llvm::IsaPred<BarrierOp>) ? 0 : threads * wordBytes;
+  uint64_t scratch = llvm::all_of(collective, llvm::IsaPred<BarrierOp>)
+                         ? 0
+                         : threads * wordBytes;
   uint64_t used = getStaticThreadgroupBytes(entry);
   for (uint64_t bytes : llvm::make_second_range(options.threadgroupMemory))
     used += bytes;
   if (used + scratch > options.maxThreadgroupMemory)
-    return emitError(entry.getLoc(), "emulated SIMD-groups do not fit in threadgroup memory: ")
+    return emitError(entry.getLoc(),
+                     "emulated SIMD-groups do not fit in threadgroup memory: ")
            << used << " bytes and " << scratch << " of scratch exceed "
            << options.maxThreadgroupMemory << " (--max-threadgroup-memory)";
 
   Emitter e(entry);
   Emulator emulator(e);
-  runCollectively(e, collective, options.groupSize ? scratch : 1024 * wordBytes,
-                  [&](Operation *op, Term active) { emulator.lower(op, active); });
+  runCollectively(
+      e, collective, options.groupSize ? scratch : 1024 * wordBytes,
+      [&](Operation *op, Term active) { emulator.lower(op, active); });
   mergeBarriers(entry);
   entry->setAttr(emulatedAttrName, e.getUnitAttr());
   entry->setAttr(convergedAttrName, e.getUnitAttr());
@@ -128,7 +142,8 @@ static LogicalResult emulateSimdGroups(EntryOp entry) {
 
 namespace {
 struct EmulateSimdGroups
-    : EntryPass<impl::EmulateSimdGroupsBase<EmulateSimdGroups>, emulateSimdGroups> {
+    : EntryPass<impl::EmulateSimdGroupsBase<EmulateSimdGroups>,
+                emulateSimdGroups> {
   using EntryPass::EntryPass;
   void runOnOperation() override {
     auto options = air::Options::of(getOperation());

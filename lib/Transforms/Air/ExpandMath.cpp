@@ -83,7 +83,8 @@ private:
   Term expandLane(const MathFunction &row, MutableArrayRef<Term> inputs,
                   Type element, bool isNative, bool isFast) {
     if (row.kind == MathFunction::Integer)
-      return expandIntegerFunction(row.name, inputs, options.has(Feature::Int64));
+      return expandIntegerFunction(row.name, inputs,
+                                   options.has(Feature::Int64));
     if (row.name == "copysign")
       return copySign(inputs[0], inputs[1]);
     if (row.name == "nextafter")
@@ -92,9 +93,11 @@ private:
       if (input.isFloat())
         input = input.toF32();
     if (row.name.starts_with("to_"))
-      return convertToInteger(inputs[0], getBits(element), row.name == "to_signed");
+      return convertToInteger(inputs[0], getBits(element),
+                              row.name == "to_signed");
     Term result =
-        isNative ? inputs[0].fast(row.name, SmallVector<Operand>(inputs.drop_front()))
+        isNative ? inputs[0].fast(row.name,
+                                  SmallVector<Operand>(inputs.drop_front()))
                  : expandFloatFunction(row.name, inputs, isFast, element);
     return result.isFloat() ? result.toFloat(element) : result;
   }

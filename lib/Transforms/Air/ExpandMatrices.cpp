@@ -20,7 +20,8 @@ public:
     Term sum = e(op.getC()).toF32();
     for (unsigned k : llvm::seq(order))
       sum = e(row[k]).fast("fma", {columns[k], sum});
-    op.replaceAllUsesWith(Value(sum.toFloat(getElementTypeOrSelf(op.getType()))));
+    op.replaceAllUsesWith(
+        Value(sum.toFloat(getElementTypeOrSelf(op.getType()))));
   }
 
 private:
@@ -41,12 +42,14 @@ private:
   /// Eight pairs of floats: each cell of the row twice, or the two columns.
   Values gather(Value matrix, bool isRow) {
     auto cells = matrix.getDefiningOp<ComposeOp>();
-    Values &pairs = gathered[isRow][{e.getBlock(), cells ? cells.getLanes()[0] : matrix,
-                                     cells ? cells.getLanes()[1] : matrix}];
+    Values &pairs =
+        gathered[isRow][{e.getBlock(), cells ? cells.getLanes()[0] : matrix,
+                         cells ? cells.getLanes()[1] : matrix}];
     if (!pairs.empty())
       return pairs;
     ArrayRef<Value> lanes = getSources(isRow);
-    Type word = getBits(matrix.getType()) == 32 ? Type(e.getF32Type()) : e.getI32Type();
+    Type word =
+        getBits(matrix.getType()) == 32 ? Type(e.getF32Type()) : e.getI32Type();
     SmallVector<Values> words(lanes.size());
     for (unsigned bit = 0; bit < 8 * getBytes(matrix.getType()); bit += 32) {
       auto shuffle = e.make<ShuffleOp>(SmallVector<Type>(lanes.size(), word),

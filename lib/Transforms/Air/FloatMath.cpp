@@ -58,7 +58,8 @@ Term dividePrecisely(Term x, Term y) {
 
 /// For |x| up to ln(2) / 2.
 static Term smallExpMinusOne(Term x) {
-  Term tail = polynomial(x, {1. / 2, 1. / 6, 1. / 24, 1. / 120, 1. / 720, 1. / 5040});
+  Term tail =
+      polynomial(x, {1. / 2, 1. / 6, 1. / 24, 1. / 120, 1. / 720, 1. / 5040});
   return (x * x).fast("fma", {tail, x});
 }
 
@@ -69,7 +70,8 @@ static Term exponential(Term x, double logBase, int shift = 0) {
   Term rest = bounded - n * head(step) - n * (step - head(step));
   if (logBase != 1)
     rest = rest * logBase;
-  return isNaN(x).select(x, scale(smallExpMinusOne(rest) + 1, toInt(n) + shift));
+  return isNaN(x).select(x,
+                         scale(smallExpMinusOne(rest) + 1, toInt(n) + shift));
 }
 
 static Term expMinusOne(Term x) {
@@ -87,7 +89,9 @@ static std::pair<Term, Term> preciseLog2(Term x) {
   Term sHead = head(u * inverse), vHead = head(v);
   Term sTail = (u - sHead * vHead - sHead * (m - (vHead - 1))) * inverse;
   Term s = sHead + sTail, square = s * s;
-  Term tail = sTail + s * square * polynomial(square, {1. / 3, 1. / 5, 1. / 7, 1. / 9, 1. / 11});
+  Term tail =
+      sTail + s * square *
+                  polynomial(square, {1. / 3, 1. / 5, 1. / 7, 1. / 9, 1. / 11});
   constexpr double factor = 2 / ln2;
   Term large = sHead * head(factor);
   Term small = sHead * (factor - head(factor)) + tail * factor;
@@ -106,7 +110,8 @@ static Term logarithm(Term x, double factor) {
 
 static Term logOfOnePlus(Term x) {
   Term sum = x + 1;
-  return (sum.eq(1) | sum.eq(infinity)).select(x, logarithm(sum, ln2) * (x / (sum - 1)));
+  return (sum.eq(1) | sum.eq(infinity))
+      .select(x, logarithm(sum, ln2) * (x / (sum - 1)));
 }
 
 /// For a base that is not negative.
@@ -117,9 +122,11 @@ static Term power(Term x, Term y, bool isFast) {
   } else {
     auto [leading, rest] = preciseLog2(x);
     Term bounded = clamp(y, 0x1p40), yHead = head(bounded);
-    Term large = yHead * leading, small = (bounded - yHead) * leading + bounded * rest;
+    Term large = yHead * leading,
+         small = (bounded - yHead) * leading + bounded * rest;
     Term n = clamp(large + small, 200).fast("rint");
-    result = scale(smallExpMinusOne(clamp(large - n + small, 1) * ln2) + 1, toInt(n));
+    result = scale(smallExpMinusOne(clamp(large - n + small, 1) * ln2) + 1,
+                   toInt(n));
   }
   Term isZero = x.lt(0x1p-126);
   result = (isZero | x.eq(infinity))
@@ -162,14 +169,16 @@ static Angle reduce(Term x) {
     words.push_back(word);
   }
   for (unsigned offset : llvm::seq(3))
-    window.push_back(words[offset] << shift | (words[offset + 1] >> 1) >> (shift ^ 31));
+    window.push_back(words[offset] << shift |
+                     (words[offset + 1] >> 1) >> (shift ^ 31));
   Term m = (bits & mantissaBits) | (mantissaBits + 1);
   Term middle = m * window[1], low = middle + multiplyHigh(m, window[2], false);
   Term high = m * window[0] + multiplyHigh(m, window[1], false) +
               low.lt(middle).resize(32) + (low >> 31);
   Term quadrant = (high + (1 << 29)) >> 30;
-  Term rest = ((high - (quadrant << 30)).toF32(true) + low.toF32(true) * 0x1p-32) *
-              (pi / 2 * 0x1p-30);
+  Term rest =
+      ((high - (quadrant << 30)).toF32(true) + low.toF32(true) * 0x1p-32) *
+      (pi / 2 * 0x1p-30);
   Term isSmall = x.abs().le(pi / 4), isNegative = x.lt(0);
   rest = x.abs().lt(infinity).select(isNegative.select(-rest, rest), NAN);
   return {isSmall.select(0, isNegative.select(-quadrant, quadrant)),
@@ -183,9 +192,12 @@ static Angle reduceHalfTurns(Term x) {
 
 static Term circular(StringRef name, Angle angle) {
   Term r = angle.rest, square = r * r;
-  Term sine = r * polynomial(square, {1, -1. / 6, 1. / 120, -1. / 5040, 1. / 362880});
-  Term cosine = polynomial(square, {1, -1. / 2, 1. / 24, -1. / 720, 1. / 40320, -1. / 3628800});
-  Term quadrant = angle.quadrant + int(name == "cos"), isOdd = (quadrant & 1).ne(0);
+  Term sine =
+      r * polynomial(square, {1, -1. / 6, 1. / 120, -1. / 5040, 1. / 362880});
+  Term cosine = polynomial(
+      square, {1, -1. / 2, 1. / 24, -1. / 720, 1. / 40320, -1. / 3628800});
+  Term quadrant = angle.quadrant + int(name == "cos"),
+       isOdd = (quadrant & 1).ne(0);
   if (name == "tan")
     return isOdd.select(-cosine, sine) / isOdd.select(sine, cosine);
   Term result = isOdd.select(cosine, sine);
@@ -200,8 +212,8 @@ static Term arcTangent(Term y, Term x) {
                                   small * shrink / (large * shrink));
   Term isLarge = t.gt(std::numbers::sqrt2 - 1);
   t = isLarge.select((t - 1) / (t + 1), t);
-  Term angle = t * polynomial(t * t, {1, -1. / 3, 1. / 5, -1. / 7, 1. / 9, -1. / 11,
-                                      1. / 13, -1. / 15, 1. / 17});
+  Term angle = t * polynomial(t * t, {1, -1. / 3, 1. / 5, -1. / 7, 1. / 9,
+                                      -1. / 11, 1. / 13, -1. / 15, 1. / 17});
   angle = isLarge.select(angle + pi / 4, angle);
   angle = b.gt(a).select(-angle + pi / 2, angle);
   angle = hasSign(x).select(-angle + pi, angle);
@@ -214,15 +226,18 @@ static Term hyperbolic(StringRef name, Term x) {
   Term a = x.abs();
   if (name == "tanh") {
     Term t = expMinusOne(a.min(10) * 2);
-    return isNaN(x).select(x, a.lt(10).select(copySign(t / (t + 2), x), copySign(x.like(1), x)));
+    return isNaN(x).select(
+        x, a.lt(10).select(copySign(t / (t + 2), x), copySign(x.like(1), x)));
   }
   if (name == "atanh")
-    return a.eq(1).select(x * infinity, copySign(logOfOnePlus(a * 2 / (-a + 1)) * 0.5, x));
+    return a.eq(1).select(x * infinity,
+                          copySign(logOfOnePlus(a * 2 / (-a + 1)) * 0.5, x));
   if (name == "asinh" || name == "acosh") {
     Term isHuge = a.gt(0x1p14), t = x - 1;
     Term small = name == "asinh" ? a + a * a / ((a * a + 1).fast("sqrt") + 1)
                                  : t + root(t * (t + 2));
-    Term result = logOfOnePlus(isHuge.select(a - 1, small)) + isHuge.select(x.like(ln2), 0);
+    Term result = logOfOnePlus(isHuge.select(a - 1, small)) +
+                  isHuge.select(x.like(ln2), 0);
     return name == "asinh" ? copySign(result, x) : x.lt(1).select(NAN, result);
   }
   Term half = exponential(a, 1, /*shift=*/-1), inverse = half.like(0.25) / half;
@@ -242,8 +257,10 @@ static Term remainder(Term x, Term y) {
   Term rest = e(e.branch(reduces, [&] {
     return e.loop(a, [&](Values &state) {
       Term r = e(state[0]);
-      Term multiple = (r.asInteger() & exponentBits) | (b.asInteger() & mantissaBits);
-      multiple = multiple.gt(r.asInteger()).select(multiple - (1 << 23), multiple);
+      Term multiple =
+          (r.asInteger() & exponentBits) | (b.asInteger() & mantissaBits);
+      multiple =
+          multiple.gt(r.asInteger()).select(multiple - (1 << 23), multiple);
       state[0] = r - multiple.asF32();
       return e(state[0]).ge(b);
     });
@@ -262,8 +279,8 @@ static Term exponentFunction(StringRef name, ArrayRef<Term> in) {
     return isNormal.select(exponent - 126, 0);
   if (name == "frexp_mantissa")
     return isNormal.select(((bits & ~exponentBits) | 126 << 23).asF32(), x);
-  return isNormal.select(exponent - 127,
-                         x.abs().eq(infinity).select(bits.like(INT32_MAX), signBit));
+  return isNormal.select(exponent - 127, x.abs().eq(infinity).select(
+                                             bits.like(INT32_MAX), signBit));
 }
 
 static Value expandElementary(StringRef name, ArrayRef<Term> in, bool isFast) {
@@ -300,12 +317,14 @@ Term expandFloatFunction(StringRef name, ArrayRef<Term> in, bool isFast,
     return x.getEmitter()(result);
   if (name == "round") {
     Term whole = x.fast("trunc");
-    return (x - whole).abs().ge(0.5).select(whole + copySign(x.like(1), x), whole);
+    return (x - whole).abs().ge(0.5).select(whole + copySign(x.like(1), x),
+                                            whole);
   }
   if (name == "fract") {
     int precision = cast<FloatType>(declared).getFPMantissaWidth();
     Term part = (x - x.fast("floor")).min(1 - std::ldexp(1, -precision));
-    return isFast ? part : x.abs().lt(infinity).select(part, isNaN(x).select(x, 0));
+    return isFast ? part
+                  : x.abs().lt(infinity).select(part, isNaN(x).select(x, 0));
   }
   if (name == "sign")
     return x.abs().gt(0).select(copySign(x.like(1), x), isNaN(x).select(0, x));
@@ -324,7 +343,8 @@ Term expandFloatFunction(StringRef name, ArrayRef<Term> in, bool isFast,
   if (name == "divide")
     return isFast ? x / y : dividePrecisely(x, y);
   if (name == "fmod")
-    return isFast ? x - y * dividePrecisely(x, y).fast("trunc") : remainder(x, y);
+    return isFast ? x - y * dividePrecisely(x, y).fast("trunc")
+                  : remainder(x, y);
   return exponentFunction(name, in);
 }
 

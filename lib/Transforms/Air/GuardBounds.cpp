@@ -32,7 +32,8 @@ static LogicalResult guardBounds(EntryOp entry) {
     unsigned bytes = getBytes(access->type);
     e.before(op);
     if (!isProvablyInside(access->getPointer(), bytes))
-      e.guard(op, e.term<InBoundsOp>(e.getI1Type(), access->getPointer(), bytes));
+      e.guard(op,
+              e.term<InBoundsOp>(e.getI1Type(), access->getPointer(), bytes));
   }
   // Handles are guarded by --lower-textures, once their arrays are known.
   entry->setAttr(guardedAttrName, e.getUnitAttr());
@@ -40,7 +41,8 @@ static LogicalResult guardBounds(EntryOp entry) {
 }
 
 namespace {
-struct GuardBounds : EntryPass<impl::GuardBoundsBase<GuardBounds>, guardBounds> {
+struct GuardBounds
+    : EntryPass<impl::GuardBoundsBase<GuardBounds>, guardBounds> {
   void runOnOperation() override {
     // Doing nothing would leave a shader unguarded that is believed safe.
     if (!getOperation().getOps<EntryOp>().empty())

@@ -40,9 +40,11 @@ static Term countOnes(Term x) {
 
 static Term funnelShift(Term high, Term low, Term count, bool isLeft) {
   int bits = high.bits();
-  count = llvm::isPowerOf2_32(bits) ? count & (bits - 1) : count - count / bits * bits;
+  count = llvm::isPowerOf2_32(bits) ? count & (bits - 1)
+                                    : count - count / bits * bits;
   Term rest = -count + (bits - 1);
-  return isLeft ? high << count | (low >> 1) >> rest : (high << 1) << rest | low >> count;
+  return isLeft ? high << count | (low >> 1) >> rest
+                : (high << 1) << rest | low >> count;
 }
 
 static Value expandBitFunction(StringRef name, ArrayRef<Term> in) {
@@ -81,7 +83,8 @@ static Term accessField(ArrayRef<Term> in, bool isSigned) {
     return count.eq(0).select(x, (x & ~mask) | (in[1] << offset & mask));
   }
   Term top = x << (unused - offset).max(0, /*isSigned=*/true);
-  return count.eq(0).select(0, isSigned ? top.shiftSigned(unused) : top >> unused);
+  return count.eq(0).select(0,
+                            isSigned ? top.shiftSigned(unused) : top >> unused);
 }
 
 Term expandIntegerFunction(StringRef name, ArrayRef<Term> in, bool hasInt64) {

@@ -16,7 +16,8 @@ public:
   SoftFloats(Emitter &e, bool hasHalf) : Legalization(e), hasHalf(hasHalf) {}
 
   Type convert(Type scalar) const override {
-    return scalar.isBF16() || (scalar.isF16() && !hasHalf) ? e.getI16Type() : scalar;
+    return scalar.isBF16() || (scalar.isF16() && !hasHalf) ? e.getI16Type()
+                                                           : scalar;
   }
 
   Term lowerConstant(const APInt &bits, Type) override {
@@ -30,7 +31,8 @@ public:
       return in[0] ^ 0x8000;
     Values operands;
     for (Term operand : in)
-      operands.push_back(convert(from) == from ? operand : decode(operand, from));
+      operands.push_back(convert(from) == from ? operand
+                                               : decode(operand, from));
     bool encodes = convert(to) != to;
     Term result = isa<ExtFOp, TruncFOp>(op)
                       ? e(operands[0])
@@ -43,17 +45,22 @@ private:
     Term word = bits.resize(32);
     if (type.isBF16())
       return (word << 16).asF32();
-    return (decodeSmallFloat(word & 0x7FFF, 10).asInteger() | (word & 0x8000) << 16)
+    return (decodeSmallFloat(word & 0x7FFF, 10).asInteger() | (word & 0x8000)
+                                                                  << 16)
         .asF32();
   }
 
   static Term encode(Term x, Type type) {
     Term bits = x.asInteger(), high = bits >> 16;
     if (type.isF16())
-      return (encodeSmallFloat((bits & INT32_MAX).asF32(), 10) | (high & 0x8000))
+      return (encodeSmallFloat((bits & INT32_MAX).asF32(), 10) |
+              (high & 0x8000))
           .resize(16);
     Term rounded = (bits + (high & 1) + 0x7FFF) >> 16;
-    return (bits & INT32_MAX).gt(0x7F800000).select(high | 0x40, rounded).resize(16);
+    return (bits & INT32_MAX)
+        .gt(0x7F800000)
+        .select(high | 0x40, rounded)
+        .resize(16);
   }
 
   bool hasHalf;
@@ -81,13 +88,16 @@ public:
 
   Term lower(Operation *op, ArrayRef<Term> in, Type from, Type to) override {
     auto test = dyn_cast<CmpIOp>(op);
-    bool isSigned = isa<DivSIOp, RemSIOp, ShRSIOp, MinSIOp, MaxSIOp, ExtSIOp, SIToFPOp>(op) ||
-                    (test && test.getPredicate() >= CmpIPredicate::slt &&
-                     test.getPredicate() <= CmpIPredicate::sge);
+    bool isSigned =
+        isa<DivSIOp, RemSIOp, ShRSIOp, MinSIOp, MaxSIOp, ExtSIOp, SIToFPOp>(
+            op) ||
+        (test && test.getPredicate() >= CmpIPredicate::slt &&
+         test.getPredicate() <= CmpIPredicate::sge);
     Values operands;
     for (Term operand : in) {
       unsigned spare = operand.bits() - getBits(from);
-      operands.push_back(isSigned ? (operand << spare).shiftSigned(spare) : operand);
+      operands.push_back(isSigned ? (operand << spare).shiftSigned(spare)
+                                  : operand);
     }
     Type type = convert(to);
     Term result = isa<ExtUIOp, ExtSIOp, TruncIOp>(op)
@@ -109,9 +119,11 @@ public:
 
   LogicalResult run() {
     for (Operation *op : listOps(e.entry)) {
-      bool definesIllegal = llvm::any_of(op->getResultTypes(),
-                                         [&](Type type) { return convert(type) != type; });
-      if (!definesIllegal && llvm::none_of(op->getOperands(), [&](Value operand) {
+      bool definesIllegal = llvm::any_of(op->getResultTypes(), [&](Type type) {
+        return convert(type) != type;
+      });
+      if (!definesIllegal &&
+          llvm::none_of(op->getOperands(), [&](Value operand) {
             return originalTypes.contains(operand);
           }))
         continue;
@@ -170,7 +182,8 @@ private:
     if (lanes == 1)
       return whole;
     unsigned parts = getLanes(whole.getType()) / lanes;
-    return e.mapLanes(parts, [&](unsigned part) { return whole[lane * parts + part]; });
+    return e.mapLanes(
+        parts, [&](unsigned part) { return whole[lane * parts + part]; });
   }
 
   Value lowerLane(Operation *op, unsigned lane, Type to) {
@@ -179,8 +192,9 @@ private:
       if (auto all = dyn_cast<ElementsAttr>(value))
         value = all.getValues<Attribute>()[lane];
       auto real = dyn_cast<FloatAttr>(value);
-      return rules.lowerConstant(
-          real ? real.getValue().bitcastToAPInt() : cast<IntegerAttr>(value).getValue(), to);
+      return rules.lowerConstant(real ? real.getValue().bitcastToAPInt()
+                                      : cast<IntegerAttr>(value).getValue(),
+                                 to);
     }
     if (auto extract = dyn_cast<ExtractOp>(op))
       return getLane(op->getOperand(0), extract.getLane());
@@ -192,19 +206,21 @@ private:
     if (isa<SelectOp>(op))
       return operands[0].select(operands[1], operands[2]);
     return rules.lower(op, operands,
-                       getElementTypeOrSelf(getOriginalType(op->getOperand(0))), to);
+                       getElementTypeOrSelf(getOriginalType(op->getOperand(0))),
+                       to);
   }
 
   Value lower(Operation *op) {
     if (isa<UndefOp>(op))
       return e.undef(convert(op->getResult(0).getType()));
-    if (op->getNumResults() != 1 ||
-        (!isa<ArithDialect>(op->getDialect()) && !isa<ExtractOp, ComposeOp>(op)))
+    if (op->getNumResults() != 1 || (!isa<ArithDialect>(op->getDialect()) &&
+                                     !isa<ExtractOp, ComposeOp>(op)))
       return nullptr;
     Type type = op->getResult(0).getType();
     Values parts;
     for (unsigned lane : llvm::seq(getLanes(type)))
-      llvm::append_range(parts, e(lowerLane(op, lane, getElementTypeOrSelf(type))).lanes());
+      llvm::append_range(
+          parts, e(lowerLane(op, lane, getElementTypeOrSelf(type))).lanes());
     return e.compose(parts);
   }
 
@@ -224,8 +240,10 @@ static void keepRoundTrips(EntryOp entry, ArrayRef<Operation *> extensions) {
     e.before(op);
     Term x = e(narrowing.getIn()), bits = x.asInteger() & INT32_MAX;
     // Adding this leaves the ten bits of a half's mantissa.
-    Term magic = ((bits & 0x7F800000).max((127 - 14) << 23).min((127 + 16) << 23) +
-                  (13 << 23)).asF32();
+    Term magic =
+        ((bits & 0x7F800000).max((127 - 14) << 23).min((127 + 16) << 23) +
+         (13 << 23))
+            .asF32();
     Term rounded = bits.asF32() + magic - magic;
     replaceOp(op, copySign(rounded.gt(65504).select(HUGE_VAL, rounded), x));
   }
@@ -248,21 +266,24 @@ static LogicalResult legalizeTypes(EntryOp entry) {
       options.target != Target::Metal)
     keepRoundTrips(entry, roundTrips);
 
-  auto apply = [&](function_ref<std::unique_ptr<Legalization>(Emitter &)> create) {
-    Emitter e(entry);
-    std::unique_ptr<Legalization> rules = create(e);
-    SmallVector<Type> added;
-    for (Type type : types)
-      if (Type scalar = getElementTypeOrSelf(type); rules->convert(scalar) != scalar)
-        added.push_back(rules->convert(scalar));
-    types.insert_range(added);
-    return added.empty() || succeeded(Retyper(e, *rules).run());
-  };
+  auto apply =
+      [&](function_ref<std::unique_ptr<Legalization>(Emitter &)> create) {
+        Emitter e(entry);
+        std::unique_ptr<Legalization> rules = create(e);
+        SmallVector<Type> added;
+        for (Type type : types)
+          if (Type scalar = getElementTypeOrSelf(type);
+              rules->convert(scalar) != scalar)
+            added.push_back(rules->convert(scalar));
+        types.insert_range(added);
+        return added.empty() || succeeded(Retyper(e, *rules).run());
+      };
   return success(
       apply([&](Emitter &e) {
         return std::make_unique<SoftFloats>(e, options.has(Feature::Float16));
       }) &&
-      apply([&](Emitter &e) { return std::make_unique<Widening>(e, options); }) &&
+      apply(
+          [&](Emitter &e) { return std::make_unique<Widening>(e, options); }) &&
       apply([](Emitter &e) { return createSplitting(e, 64); }) &&
       (options.has(Feature::Int64) ||
        apply([](Emitter &e) { return createSplitting(e, 32); })));

@@ -36,7 +36,8 @@ public:
       if (info.is("buffer") && !info.has("absent") &&
           !collect(argument.getArgNumber(), info.list("members"), 0, 0,
                    info.text("name").str()))
-        return e.entry.emitError("argument buffers hold more than the limit of ")
+        return e.entry.emitError(
+                   "argument buffers hold more than the limit of ")
                << limits::resources << " textures and samplers";
     }
     SmallVector<Use> uses;
@@ -93,7 +94,8 @@ private:
       std::vector<Info> inner = member.list("members");
       std::optional<int64_t> count = member.number("count");
       for (int64_t index = 0; index < count.value_or(1); ++index)
-        if (!collect(buffer, inner, offset + index * member.number("size").value_or(0),
+        if (!collect(buffer, inner,
+                     offset + index * member.number("size").value_or(0),
                      id + index * countIds(inner),
                      count ? name + "[" + std::to_string(index) + "]" : name))
           return false;
@@ -105,15 +107,17 @@ private:
   static int64_t countIds(ArrayRef<Info> members) {
     int64_t end = 0;
     for (const Info &member : members)
-      end = std::max(end, member.number("id").value_or(0) +
-                              member.number("count").value_or(1) *
-                                  std::max<int64_t>(countIds(member.list("members")), 1));
+      end = std::max(
+          end, member.number("id").value_or(0) +
+                   member.number("count").value_or(1) *
+                       std::max<int64_t>(countIds(member.list("members")), 1));
     return end;
   }
 
   static bool isInBuffer(const PointerAnalysis &analysis, Value pointer) {
     return llvm::any_of(analysis.get(pointer).nonNull(), [&](unsigned root) {
-      return root == AddressRoot || Info::of(analysis.getRoot(root)).is("buffer");
+      return root == AddressRoot ||
+             Info::of(analysis.getRoot(root)).is("buffer");
     });
   }
 
@@ -123,7 +127,8 @@ private:
     if (found == embedded.begin() || (--found)->first.first != place.first)
       return {};
     int64_t element = (place.second - found->first.second) / handleBytes;
-    return {element < found->second.count() ? &found->second : nullptr, element};
+    return {element < found->second.count() ? &found->second : nullptr,
+            element};
   }
 
   Use locate(const PointerAnalysis &analysis, LoadOp load) {
@@ -152,8 +157,10 @@ private:
         !analysis.get(pointer).offsets.modulus)
       return {load, resource, element, index, resource->type};
     // Further elements of a buffer of structs are laid out like the first.
-    if (int64_t size = Info::of(buffer).number("type_size").value_or(0); size > 0)
-      if (Embedded *like = find({place.first, llvm::mod(place.second, size)}).first)
+    if (int64_t size = Info::of(buffer).number("type_size").value_or(0);
+        size > 0)
+      if (Embedded *like =
+              find({place.first, llvm::mod(place.second, size)}).first)
         heap.type = like->type;
     return heap;
   }
@@ -163,7 +170,8 @@ private:
     for (Value argument : e.entry.getArguments())
       if (Info info = Info::of(argument); isHandle(argument.getType())) {
         int64_t &next = nextSlot[info.text("kind")];
-        next = std::max(next, *info.number("slot") + info.number("count").value_or(1));
+        next = std::max(next, *info.number("slot") +
+                                  info.number("count").value_or(1));
       }
     SmallVector<std::pair<Type, Info>> arguments;
     for (auto &[place, resource] : embedded) {
@@ -185,8 +193,9 @@ private:
         info.set("gate", owner.get("gate"));
       arguments.emplace_back(resource.type, info);
     }
-    for (auto [resource, argument] : llvm::zip(llvm::make_second_range(embedded),
-                                               addArguments(e.entry, arguments)))
+    for (auto [resource, argument] :
+         llvm::zip(llvm::make_second_range(embedded),
+                   addArguments(e.entry, arguments)))
       resource.argument = argument;
   }
 
@@ -208,18 +217,21 @@ private:
     Type type = use.load.getType();
     if (use.resource) {
       Term index = use.index ? e(use.index).resize(32, true) : e.i32(0);
-      return replaceOp(use.load, e.offset(use.resource->argument, index + use.element));
+      return replaceOp(use.load,
+                       e.offset(use.resource->argument, index + use.element));
     }
     Value &heap = heaps[type];
     StringRef kind = isa<SamplerType>(type) ? "sampler" : "texture";
     if (!heap)
-      heap = addArguments(e.entry, {{type, Info(e.getContext())
-                                               .set("kind", kind)
-                                               .set("name", (kind + "_heap").str())
-                                               .set("count", int64_t(0))
-                                               .flag("heap")}})[0];
+      heap =
+          addArguments(e.entry, {{type, Info(e.getContext())
+                                            .set("kind", kind)
+                                            .set("name", (kind + "_heap").str())
+                                            .set("count", int64_t(0))
+                                            .flag("heap")}})[0];
     replaceOp(use.load,
-              e.offset(heap, e.load(e.getI32Type(), use.load.getPointer(), handleBytes)));
+              e.offset(heap, e.load(e.getI32Type(), use.load.getPointer(),
+                                    handleBytes)));
   }
 
   Emitter e;

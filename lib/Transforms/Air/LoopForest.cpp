@@ -51,7 +51,8 @@ bool LoopForest::findLoops(Loop *parent, ArrayRef<Block *> starts,
       for (Block *predecessor : members[next]->getPredecessors())
         if (unassigned.erase(predecessor))
           members.push_back(predecessor);
-    if (members.size() == 1 && !llvm::is_contained(first->getSuccessors(), first))
+    if (members.size() == 1 &&
+        !llvm::is_contained(first->getSuccessors(), first))
       continue;
     Loop *loop = found.emplace_back(&loops.emplace_back(Loop{parent}));
     for (Block *member : members)
@@ -102,10 +103,12 @@ static Block *findOwnExit(const LoopForest &forest, Loop *loop,
 void LoopForest::adoptTails(Region &region) {
   DenseSet<Block *> converges;
   for (Block &block : region)
-    if (block.walk([](Operation *op) {
-               return isConvergent(op) ? WalkResult::interrupt()
-                                       : WalkResult::advance();
-             }).wasInterrupted())
+    if (block
+            .walk([](Operation *op) {
+              return isConvergent(op) ? WalkResult::interrupt()
+                                      : WalkResult::advance();
+            })
+            .wasInterrupted())
       converges.insert(&block);
   if (converges.empty())
     return;
@@ -158,7 +161,8 @@ void LoopForest::adoptTails(Region &region) {
 
 LogicalResult LoopForest::analyze(Region &region) {
   if (!findLoops(nullptr, &region.front(), 0))
-    return emitError(region.getLoc(), "loops are nested deeper than the limit of ")
+    return emitError(region.getLoc(),
+                     "loops are nested deeper than the limit of ")
            << limits::nesting;
   if (!loops.empty())
     adoptTails(region);

@@ -41,24 +41,27 @@ std::optional<LowBits> LowBitsAnalysis::compute(Operation *op) const {
                    a.residue & b.residue);
   if (isa<OrIOp>(op))
     return LowBits(common, a.residue | b.residue);
-  return LowBits(std::min<unsigned>(common, llvm::countr_zero(a.residue ^ b.residue)),
-                 a.residue);
+  return LowBits(
+      std::min<unsigned>(common, llvm::countr_zero(a.residue ^ b.residue)),
+      a.residue);
 }
 
 bool LowBitsAnalysis::merge(Value value, LowBits bits) {
   bits = {std::min(bits.count, getBits(value.getType())), bits.residue};
   auto [old, isNew] = known.try_emplace(value, bits);
   LowBits before = old->second;
-  old->second = {std::min({before.count, bits.count,
-                           unsigned(llvm::countr_zero(before.residue ^ bits.residue))}),
-                 bits.residue};
+  old->second = {
+      std::min({before.count, bits.count,
+                unsigned(llvm::countr_zero(before.residue ^ bits.residue))}),
+      bits.residue};
   return isNew || old->second != before;
 }
 
 LowBitsAnalysis::LowBitsAnalysis(ArrayRef<Operation *> ops) {
   for (Value argument : ops[0]->getBlock()->getArguments())
     known[argument];
-  // Optimistic, so that a counter keeps the alignment of its start and its step.
+  // Optimistic, so that a counter keeps the alignment of its start and its
+  // step.
   for (bool changed = true; changed;) {
     changed = false;
     for (Operation *op : ops) {

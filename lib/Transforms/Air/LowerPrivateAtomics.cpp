@@ -12,7 +12,8 @@ static LogicalResult lowerPrivateAtomics(EntryOp entry) {
       return;
     e.before(op);
     unsigned align = getBytes(op.getType());
-    Term old = e.term<LoadOp>(op.getType(), op.getPointer(), op.getWord(), align);
+    Term old =
+        e.term<LoadOp>(op.getType(), op.getPointer(), op.getWord(), align);
     if (op.getKind() != Combine::Load) {
       Value updated = e.combine(op.getKind(), old, op.getInputs()[0]);
       if (op.getKind() == Combine::CompareExchange)

@@ -15,8 +15,9 @@ public:
   LogicalResult run() {
     e.before(op);
     bool isGuarded = e.entry->hasAttr(guardedAttrName);
-    if (isGuarded && (failed(clampIndex(op.getTextureMutable())) ||
-                      (op.getSampler() && failed(clampIndex(op->getOpOperand(1))))))
+    if (isGuarded &&
+        (failed(clampIndex(op.getTextureMutable())) ||
+         (op.getSampler() && failed(clampIndex(op->getOpOperand(1))))))
       return failure();
     if (type.isStorage() && op.getLevel() && !type.isMultisampled()) {
       if (matchInteger(op.getLevel()) != 0)
@@ -40,9 +41,11 @@ private:
       return success();
     Info info = Info::of(root);
     if (info.has("heap"))
-      return emitError(op.getLoc(), "--guard-bounds does not support descriptor "
-                                    "heaps, whose length it cannot know");
-    handle.set(e.offset(root, e(index).min(info.number("count").value_or(1) - 1)));
+      return emitError(op.getLoc(),
+                       "--guard-bounds does not support descriptor "
+                       "heaps, whose length it cannot know");
+    handle.set(
+        e.offset(root, e(index).min(info.number("count").value_or(1) - 1)));
     return success();
   }
 
@@ -50,19 +53,21 @@ private:
     bool isLod = verb == TextureVerb::Lod;
     return e.term<TextureOp>(
         result, verb, op.getTexture(), isLod ? op.getSampler() : nullptr,
-        isLod ? op.getCoordinate() : nullptr, nullptr, nullptr, nullptr, nullptr,
-        level, nullptr, ValueRange(), ValueRange(), nullptr, nullptr);
+        isLod ? op.getCoordinate() : nullptr, nullptr, nullptr, nullptr,
+        nullptr, level, nullptr, ValueRange(), ValueRange(), nullptr, nullptr);
   }
 
   /// With the layers last.
   Term getSize(Value level = nullptr) {
     return query(TextureVerb::Size,
-                 withLanes(e.getI32Type(), type.getRank() + type.isArray()), level);
+                 withLanes(e.getI32Type(), type.getRank() + type.isArray()),
+                 level);
   }
 
   Term getExtent(Value level = nullptr) {
     Term size = getSize(level);
-    return e.mapLanes(type.getRank(), [&](unsigned axis) { return size[axis]; }).toF32();
+    return e.mapLanes(type.getRank(), [&](unsigned axis) { return size[axis]; })
+        .toF32();
   }
 
   Term getLastLevel() { return query(TextureVerb::Levels, e.getI32Type()) - 1; }
@@ -91,15 +96,17 @@ private:
   void readCube() {
     Term layer = e(op.getLayer()) / 6, face = e(op.getLayer()) - layer * 6;
     Term level = op.getLevel() ? e(op.getLevel()) : e.i32(0);
-    Term centre = (e(op.getCoordinate()).toF32() * 2 + 1) / getExtent(level) - 1;
+    Term centre =
+        (e(op.getCoordinate()).toF32() * 2 + 1) / getExtent(level) - 1;
     Term s = centre[0], t = centre[1], axis = face >> 1;
     Term sign = (face & 1).eq(0).select(s.like(1), -1);
     Term x = axis.eq(0).select(sign, axis.eq(1).select(s, s * sign));
     Term y = axis.eq(1).select(sign, -t);
     Term z = axis.eq(0).select(-s * sign, axis.eq(1).select(t * sign, sign));
     op.setVerb(TextureVerb::Sample);
-    op.getSamplerMutable().assign(e.term<SamplerOp>(
-        SamplerType::get(e.getContext()), SamplerState::nearestTexel, uint64_t(0)));
+    op.getSamplerMutable().assign(
+        e.term<SamplerOp>(SamplerType::get(e.getContext()),
+                          SamplerState::nearestTexel, uint64_t(0)));
     op.getCoordinateMutable().assign(e.compose({x, y, z}));
     op.getLevelMutable().assign(level.toF32());
     if (type.isArray())
@@ -126,7 +133,8 @@ private:
     bool samples = op.getVerb() == TextureVerb::Sample;
     bool hasDerivatives = e.entry.getStage() == Stage::Fragment;
     if (op.getVerb() == TextureVerb::Lod && !hasDerivatives)
-      return emitError(op.getLoc(), "LOD queries are only for fragment functions");
+      return emitError(op.getLoc(),
+                       "LOD queries are only for fragment functions");
     Term zero = e.constant(e.getF32Type(), 0);
     // In MSL the sampler stays what it was.
     if (options.target != Target::Metal && takesPixels() && !type.isCube() &&
@@ -163,9 +171,12 @@ private:
       level = longest.fast("log2") * 0.5;
     }
     if (level)
-      level = (e(level).max(0).min(32) + 0.5).toInteger(32, false).min(getLastLevel());
-    op.getCoordinateMutable().assign(
-        e(op.getCoordinate()) + e(op.getOffset()).toF32(true) / getExtent(level));
+      level = (e(level).max(0).min(32) + 0.5)
+                  .toInteger(32, false)
+                  .min(getLastLevel());
+    op.getCoordinateMutable().assign(e(op.getCoordinate()) +
+                                     e(op.getOffset()).toF32(true) /
+                                         getExtent(level));
     op.getOffsetMutable().clear();
   }
 
@@ -179,7 +190,9 @@ private:
 static LogicalResult lowerTextures(EntryOp entry) {
   if (llvm::none_of(entry.getArgumentTypes(), isHandle))
     return success();
-  if (!llvm::all_of(listOpsOf<TextureOp>(entry), [](Operation *op) { return isResolved(cast<TextureOp>(op)); }) &&
+  if (!llvm::all_of(
+          listOpsOf<TextureOp>(entry),
+          [](Operation *op) { return isResolved(cast<TextureOp>(op)); }) &&
       failed(resolvePointers(entry)))
     return failure();
   Emitter e(entry);

@@ -82,8 +82,9 @@ private:
         visit(arm, mask & (region.getRegionNumber() ? ~condition : condition));
       }
       values = arm.back().getOperands();
-      op->getBlock()->getOperations().splice(op->getIterator(), arm.getOperations(),
-                                             arm.begin(), arm.back().getIterator());
+      op->getBlock()->getOperations().splice(op->getIterator(),
+                                             arm.getOperations(), arm.begin(),
+                                             arm.back().getIterator());
     }
     e.before(op);
     for (auto [result, a, b] : llvm::zip(op.getResults(), yields[0], yields[1]))
@@ -103,8 +104,8 @@ private:
       e.setInsertionPointAfter(op);
       return runUnder(isEntered, op.getOperation());
     }
-    // The loop's own values run on, so that uniform ones stay uniform. A thread's
-    // results are copies that stop changing when it leaves.
+    // The loop's own values run on, so that uniform ones stay uniform. A
+    // thread's results are copies that stop changing when it leaves.
     auto repeat = cast<RepeatOp>(body.back());
     unsigned count = op.getNumResults();
     Values added{mask};
@@ -123,7 +124,9 @@ private:
       added.push_back(active.select(next, kept));
     repeat.getConditionMutable().assign(vote(e(added[0])));
     repeat.getValuesMutable().append(added);
-    replaceOp(op, moveRegions(op, body.getArgumentTypes())->getResults().take_back(count));
+    replaceOp(op, moveRegions(op, body.getArgumentTypes())
+                      ->getResults()
+                      .take_back(count));
   }
 
   /// Whether any thread of the group says yes.
@@ -132,8 +135,8 @@ private:
       if (getStaticThreadgroupBytes(e.entry) + reservedBytes + 4 >
           Options::of(e.entry).maxThreadgroupMemory)
         for (VariableOp variable : e.entry.getBody().getOps<VariableOp>())
-          if (getSpace(variable) == Space::Threadgroup && variable.getSize() >= 4 &&
-              !variable.getPerThread())
+          if (getSpace(variable) == Space::Threadgroup &&
+              variable.getSize() >= 4 && !variable.getPerThread())
             ballotBox = variable;
       isBorrowed = bool(ballotBox);
       if (!isBorrowed)
@@ -173,7 +176,8 @@ private:
 void runCollectively(Emitter &e, ArrayRef<Operation *> collective,
                      uint64_t reservedBytes,
                      function_ref<void(Operation *, Term)> lower) {
-  Masker(e, collective, reservedBytes, lower).visit(e.entry.front(), e.boolean(true));
+  Masker(e, collective, reservedBytes, lower)
+      .visit(e.entry.front(), e.boolean(true));
   removeDeadCode(e.entry);
 }
 

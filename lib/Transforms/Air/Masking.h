@@ -6,8 +6,8 @@
 
 namespace mlir::air {
 
-/// The ops that give every thread of the group the same results, and that all may
-/// run; and the ifs and loops whose condition is the same for all.
+/// The ops that give every thread of the group the same results, and that all
+/// may run; and the ifs and loops whose condition is the same for all.
 DenseSet<Operation *> findUniformOps(EntryOp entry);
 
 /// Rewrites a structured entry so that the whole group reaches each of the

@@ -13,7 +13,8 @@ Term expandFloatFunction(StringRef name, ArrayRef<Term> inputs, bool isFast,
 Term dividePrecisely(Term x, Term y);
 Term copySign(Term magnitude, Term sign);
 
-Term expandIntegerFunction(StringRef name, ArrayRef<Term> inputs, bool hasInt64);
+Term expandIntegerFunction(StringRef name, ArrayRef<Term> inputs,
+                           bool hasInt64);
 /// The upper half of the unsigned product.
 Term multiplyHigh(Term a, Term b, bool hasInt64);
 Term countLeadingZeros(Term x);

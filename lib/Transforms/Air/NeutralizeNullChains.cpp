@@ -10,7 +10,8 @@ static LogicalResult neutralizeNullChains(EntryOp entry) {
   Options options = Options::of(entry);
   for (BlockArgument argument : entry.getArguments())
     if (Info info = Info::of(argument);
-        info.is("buffer") && options.unboundBuffers.contains(*info.number("slot")))
+        info.is("buffer") &&
+        options.unboundBuffers.contains(*info.number("slot")))
       argument.replaceAllUsesWith(
           e.inPrologue([&] { return e.zero(argument.getType()); }));
 
@@ -33,8 +34,9 @@ static LogicalResult neutralizeNullChains(EntryOp entry) {
     e.before(op);
     Value pointer = op->getOperand(0);
     if (isAlwaysNull)
-      replaceOp(op, op->getNumResults() ? Values{e.zero(op->getResult(0).getType())}
-                                        : Values());
+      replaceOp(op, op->getNumResults()
+                        ? Values{e.zero(op->getResult(0).getType())}
+                        : Values());
     else if (!isa<OffsetOp>(op))
       e.guard(op, e.term<CompareOp>(e.getI1Type(), arith::CmpIPredicate::ne,
                                     pointer, Value(e.zero(pointer.getType()))));

@@ -76,14 +76,15 @@ Targets PointerAnalysis::fromInteger(Type type) {
   return known;
 }
 
-/// Other data over a pointer makes it a real address. Narrow accesses at unknown
-/// places are taken to stay in their own array.
+/// Other data over a pointer makes it a real address. Narrow accesses at
+/// unknown places are taken to stay in their own array.
 void PointerAnalysis::visitPlainAccess(const MemoryAccess &access,
                                        const Targets &place) {
   unsigned bytes = getBytes(access.type);
   auto store = dyn_cast<StoreOp>(access.op);
   bool isZero = store && matchPattern(store.getValue(), m_Zero());
-  bool mayPun = isZero || (bytes >= 8 && getElementTypeOrSelf(access.type).isInteger());
+  bool mayPun =
+      isZero || (bytes >= 8 && getElementTypeOrSelf(access.type).isInteger());
   for (unsigned index : place.nonNull()) {
     Root &root = roots[index];
     auto meets = [&](Offsets other) {
@@ -94,11 +95,12 @@ void PointerAnalysis::visitPlainAccess(const MemoryAccess &access,
       for (Offsets other : root.loaded)
         if (meets(other))
           changed |= root.stored[other][Type()].add({{NullRoot}});
-    } else if (store ? llvm::any_of(root.loaded, meets)
-                     : llvm::any_of(root.stored, [&](auto &cell) {
-                         return cell.second.size() > cell.second.count(Type()) &&
-                                meets(cell.first);
-                       })) {
+    } else if (store
+                   ? llvm::any_of(root.loaded, meets)
+                   : llvm::any_of(root.stored, [&](auto &cell) {
+                       return cell.second.size() > cell.second.count(Type()) &&
+                              meets(cell.first);
+                     })) {
       changed |= !std::exchange(root.isRaw, true);
     }
   }

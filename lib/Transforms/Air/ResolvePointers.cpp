@@ -44,12 +44,14 @@ public:
     for (Operation *op : ops)
       if (auto difference = dyn_cast<arith::SubIOp>(op))
         rewriteDifference(difference);
-      else if (!isa<arith::ArithDialect>(op->getDialect()) || isa<arith::SelectOp>(op))
+      else if (!isa<arith::ArithDialect>(op->getDialect()) ||
+               isa<arith::SelectOp>(op))
         rewrite(op);
     for (Operation *op : ops)
       if (isa<ToIntegerOp>(op) && !op->use_empty()) {
         e.before(op);
-        replace(op, e.assemble(encode(op->getOperand(0), /*isRaw=*/true), e.getI64Type()));
+        replace(op, e.assemble(encode(op->getOperand(0), /*isRaw=*/true),
+                               e.getI64Type()));
       }
     // Until here their results were keys of the analysis.
     for (Operation *op : llvm::reverse(replaced)) {
@@ -67,7 +69,8 @@ private:
   }
 
   unsigned getOffsetBits(Value value) const {
-    auto type = dyn_cast<PointerType>(originalTypes.lookup_or(value, value.getType()));
+    auto type =
+        dyn_cast<PointerType>(originalTypes.lookup_or(value, value.getType()));
     bool isWide = type && (isGuarded || analysis.get(value).has(AddressRoot) ||
                            (options.buffers == Buffers::Addresses &&
                             isBufferSpace(type.getSpace())));
@@ -79,7 +82,8 @@ private:
       if (isReference(value.getType())) {
         Type offset = e.getIntegerType(getOffsetBits(value));
         originalTypes[value] = value.getType();
-        value.setType(withLanes(offset, analysis.get(value).roots.size() > 1 ? 2 : 1));
+        value.setType(
+            withLanes(offset, analysis.get(value).roots.size() > 1 ? 2 : 1));
       }
   }
 
@@ -125,7 +129,8 @@ private:
               function_ref<Value(unsigned)> valueOf) {
     Term result = e(valueOf(roots.empty() ? NullRoot : roots.back()));
     for (unsigned root : roots.drop_back(!roots.empty()))
-      result = pointer.selector.eq(getSelector(root)).select(valueOf(root), result);
+      result =
+          pointer.selector.eq(getSelector(root)).select(valueOf(root), result);
     return result;
   }
 
@@ -185,14 +190,16 @@ private:
     }
     Term low = pointer.offset.resize(32);
     Term result = e.compose({low, high});
-    return targets.has(NullRoot) ? pointer.selector.eq(NullRoot).select(0, result)
-                                 : result;
+    return targets.has(NullRoot)
+               ? pointer.selector.eq(NullRoot).select(0, result)
+               : result;
   }
 
   /// Anything may be done through an address that the shader hands on.
   void markEscaped(const Targets &targets) {
     for (unsigned index : targets.roots)
-      if (auto root = dyn_cast_or_null<BlockArgument>(analysis.getRoot(index))) {
+      if (auto root =
+              dyn_cast_or_null<BlockArgument>(analysis.getRoot(index))) {
         Info info = Info::of(root);
         info.flag("read").flag("escapes");
         if (info.text("access") != "read")
@@ -204,7 +211,8 @@ private:
   Parts decode(Value value, Term words, bool isRaw) {
     const Targets &targets = analysis.get(value);
     Term low = words[0], high = words[1];
-    Term selector = targets.roots.size() > 1 ? high >> 8 : getOnlySelector(value);
+    Term selector =
+        targets.roots.size() > 1 ? high >> 8 : getOnlySelector(value);
     if (getOffsetBits(value) == 32)
       return {selector, low};
     Term address = e.assemble(words, e.getI64Type());
@@ -218,7 +226,8 @@ private:
     if (!targets.has(AddressRoot))
       return {selector, offset};
     Term isTagged = (high >> 24).eq(selectorTag);
-    Term other = targets.has(NullRoot) ? address.ne(0).resize(32) : e.i32(AddressRoot);
+    Term other =
+        targets.has(NullRoot) ? address.ne(0).resize(32) : e.i32(AddressRoot);
     return {isTagged.select(selector, other), isTagged.select(offset, address)};
   }
 
@@ -226,7 +235,8 @@ private:
     Parts pointer = get(value);
     Term result = pointer.selector.eq(NullRoot);
     if (analysis.get(value).has(AddressRoot))
-      result = result | (pointer.selector.eq(AddressRoot) & pointer.offset.eq(0));
+      result =
+          result | (pointer.selector.eq(AddressRoot) & pointer.offset.eq(0));
     return result;
   }
 
@@ -237,10 +247,13 @@ private:
     ArrayRef<unsigned> right = analysis.get(rhs).nonNull();
     CmpIPredicate predicate = op.getPredicate();
     if (left.empty() || right.empty())
-      return (~isNull(lhs)).resize(32).compare(predicate, (~isNull(rhs)).resize(32));
+      return (~isNull(lhs))
+          .resize(32)
+          .compare(predicate, (~isNull(rhs)).resize(32));
     // Two bindings may be one buffer.
     auto isBuffer = [&](unsigned index) {
-      return index == AddressRoot || Info::of(analysis.getRoot(index)).is("buffer");
+      return index == AddressRoot ||
+             Info::of(analysis.getRoot(index)).is("buffer");
     };
     if ((left != right || left.size() > 1 || left[0] == AddressRoot) &&
         llvm::all_of(left, isBuffer) && llvm::all_of(right, isBuffer) &&
@@ -270,8 +283,8 @@ private:
         analysis.get(lhs).roots != analysis.get(rhs).roots)
       return;
     e.before(op);
-    op.replaceAllUsesWith(
-        Value((get(lhs).offset - get(rhs).offset).resize(64, /*isSigned=*/true)));
+    op.replaceAllUsesWith(Value(
+        (get(lhs).offset - get(rhs).offset).resize(64, /*isSigned=*/true)));
     op->dropAllReferences();
     replaced.push_back(op);
   }
@@ -282,19 +295,22 @@ private:
     ArrayRef<unsigned> roots = analysis.get(value).nonNull();
     if (roots.empty())
       return e.boolean(false);
-    Term inside = e(dispatch(pointer.selector, roots, [&](unsigned index) -> Values {
-      if (index == AddressRoot)
-        return {table.isInRanges(pointer.offset, op.getSize())};
-      Value root = analysis.getRoot(index);
-      auto variable = root.getDefiningOp<VariableOp>();
-      if (variable && variable.getPerThread())
-        return {e.boolean(true)};
-      Term length = variable ? e.constant(e.getI64Type(), variable.getSize())
-                    : getSpace(root) == Space::Threadgroup
-                        ? e.term<LengthOp>(e.getI32Type(), root).resize(64)
-                        : table.getLength(root);
-      return {length.ge(op.getSize()) & pointer.offset.le(length - op.getSize())};
-    })[0]);
+    Term inside =
+        e(dispatch(pointer.selector, roots, [&](unsigned index) -> Values {
+          if (index == AddressRoot)
+            return {table.isInRanges(pointer.offset, op.getSize())};
+          Value root = analysis.getRoot(index);
+          auto variable = root.getDefiningOp<VariableOp>();
+          if (variable && variable.getPerThread())
+            return {e.boolean(true)};
+          Term length = variable
+                            ? e.constant(e.getI64Type(), variable.getSize())
+                        : getSpace(root) == Space::Threadgroup
+                            ? e.term<LengthOp>(e.getI32Type(), root).resize(64)
+                            : table.getLength(root);
+          return {length.ge(op.getSize()) &
+                  pointer.offset.le(length - op.getSize())};
+        })[0]);
     return pointer.selector.ne(NullRoot) & inside;
   }
 
@@ -334,7 +350,8 @@ private:
     else if (result)
       results.push_back(e.zero(type));
     if (loadsPointer)
-      parts.try_emplace(result, decode(result, e(results[0]), analysis.isRaw(place)));
+      parts.try_emplace(result,
+                        decode(result, e(results[0]), analysis.isRaw(place)));
     else
       op->replaceAllUsesWith(results);
     replaced.push_back(op);
@@ -386,9 +403,11 @@ private:
     if (isa<OffsetOp>(op)) {
       Value result = op->getResult(0), index = op->getOperand(1);
       Parts base = get(op->getOperand(0));
-      Term step = base.offset.bits() == 32 ? narrow(index) : e(index).resize(64, true);
-      parts.try_emplace(result, Parts{base.selector,
-                                      base.offset + step * cast<OffsetOp>(op).getStride()});
+      Term step =
+          base.offset.bits() == 32 ? narrow(index) : e(index).resize(64, true);
+      parts.try_emplace(
+          result, Parts{base.selector,
+                        base.offset + step * cast<OffsetOp>(op).getStride()});
     } else if (isa<LoadOp, StoreOp, AtomicOp>(op)) {
       rewriteAccess(op);
     } else if (isa<TextureOp>(op)) {

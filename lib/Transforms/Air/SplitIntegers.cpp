@@ -11,7 +11,8 @@ public:
   Splitting(Emitter &e, unsigned half) : Legalization(e), half(half) {}
 
   Type convert(Type scalar) const override {
-    return scalar.isInteger(2 * half) ? withLanes(e.getIntegerType(half), 2) : scalar;
+    return scalar.isInteger(2 * half) ? withLanes(e.getIntegerType(half), 2)
+                                      : scalar;
   }
 
   Term lowerConstant(const APInt &bits, Type) override {
@@ -29,18 +30,22 @@ public:
       return a[0].resize(getBits(to));
     if (isa<ExtUIOp, ExtSIOp>(op)) {
       Term low = a.resize(half, isa<ExtSIOp>(op));
-      return join(low, isa<ExtSIOp>(op) ? low.shiftSigned(half - 1) : low.like(0));
+      return join(low,
+                  isa<ExtSIOp>(op) ? low.shiftSigned(half - 1) : low.like(0));
     }
     if (isa<UIToFPOp, SIToFPOp>(op)) {
-      Term isNegative = isa<SIToFPOp>(op) ? a[1].isNegative() : e.boolean(false);
+      Term isNegative =
+          isa<SIToFPOp>(op) ? a[1].isNegative() : e.boolean(false);
       Term magnitude = toFloat(negateIf(isNegative, a));
       return isNegative.select(-magnitude, magnitude).toFloat(to);
     }
     if (isa<FPToUIOp, FPToSIOp>(op)) {
-      Term x = a.toF32().abs(), high = (x * std::ldexp(1, -int(half))).fast("trunc");
-      return negateIf(a.toF32().lt(0),
-                      join((x - high * std::ldexp(1, half)).toInteger(half, false),
-                           high.toInteger(half, false)));
+      Term x = a.toF32().abs(),
+           high = (x * std::ldexp(1, -int(half))).fast("trunc");
+      return negateIf(
+          a.toF32().lt(0),
+          join((x - high * std::ldexp(1, half)).toInteger(half, false),
+               high.toInteger(half, false)));
     }
     if (auto test = dyn_cast<CmpIOp>(op))
       return compare(test.getPredicate(), a, b);
@@ -58,9 +63,11 @@ public:
     if (isa<ShRUIOp, ShRSIOp>(op))
       return shiftRight(a, b[0], isa<ShRSIOp>(op));
     if (isa<MinSIOp, MinUIOp, MaxSIOp, MaxUIOp>(op)) {
-      Term isLess = compare(
-          isa<MinSIOp, MaxSIOp>(op) ? CmpIPredicate::slt : CmpIPredicate::ult, a, b);
-      return isa<MinSIOp, MinUIOp>(op) ? isLess.select(a, b) : isLess.select(b, a);
+      Term isLess = compare(isa<MinSIOp, MaxSIOp>(op) ? CmpIPredicate::slt
+                                                      : CmpIPredicate::ult,
+                            a, b);
+      return isa<MinSIOp, MinUIOp>(op) ? isLess.select(a, b)
+                                       : isLess.select(b, a);
     }
     if (isa<DivUIOp, RemUIOp>(op))
       return e(divide(a, b)[isa<RemUIOp>(op)]);
@@ -107,8 +114,9 @@ private:
     Term n = count & (half - 1), isFar = (count & half).ne(0);
     Term high = isSigned ? a[1].shiftSigned(n) : a[1] >> n;
     Term low = a[0] >> n | (a[1] << 1) << (n ^ (half - 1));
-    return join(isFar.select(high, low),
-                isFar.select(isSigned ? a[1].shiftSigned(half - 1) : n.like(0), high));
+    return join(
+        isFar.select(high, low),
+        isFar.select(isSigned ? a[1].shiftSigned(half - 1) : n.like(0), high));
   }
 
   /// Bits that are shifted out count as one low bit, so that it rounds once.
@@ -128,14 +136,16 @@ private:
         (a[1] | b[1]).eq(0),
         [&] {
           Term quotient = a[0] / b[0];
-          return Values{join(quotient, zero), join(a[0] - quotient * b[0], zero)};
+          return Values{join(quotient, zero),
+                        join(a[0] - quotient * b[0], zero)};
         },
         [&] {
           Values result = e.loop({a, a.like(0), e.i32(0)}, [&](Values &state) {
             Term bits = e(state[0]), before = e(state[1]);
             Term rest = shiftLeft(before, zero.like(1));
             rest = join(rest[0] | bits[1] >> (half - 1), rest[1]);
-            Term fits = before[1].isNegative() | compare(CmpIPredicate::uge, rest, b);
+            Term fits =
+                before[1].isNegative() | compare(CmpIPredicate::uge, rest, b);
             bits = shiftLeft(bits, zero.like(1));
             state = {join(bits[0] | fits.resize(half), bits[1]),
                      fits.select(subtract(rest, b), rest), e(state[2]) + 1};

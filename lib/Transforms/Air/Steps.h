@@ -10,7 +10,8 @@
 namespace mlir::air {
 
 /// Runs a step on each entry of the module.
-template <typename Base, LogicalResult (*Step)(EntryOp)> struct EntryPass : Base {
+template <typename Base, LogicalResult (*Step)(EntryOp)>
+struct EntryPass : Base {
   using Base::Base;
   void runOnOperation() override {
     for (EntryOp entry : this->getOperation().template getOps<EntryOp>())
@@ -37,9 +38,11 @@ struct MemoryAccess {
     if (auto load = dyn_cast<LoadOp>(op))
       return {{op, load.getType(), load.getAlign(), load.getWord()}};
     if (auto store = dyn_cast<StoreOp>(op))
-      return {{op, store.getValue().getType(), store.getAlign(), store.getWord()}};
+      return {
+          {op, store.getValue().getType(), store.getAlign(), store.getWord()}};
     if (auto atomic = dyn_cast<AtomicOp>(op))
-      return {{op, atomic.getType(), getBytes(atomic.getType()), atomic.getWord()}};
+      return {
+          {op, atomic.getType(), getBytes(atomic.getType()), atomic.getWord()}};
     return std::nullopt;
   }
   Value getPointer() const { return op->getOperand(0); }

@@ -1,7 +1,7 @@
 // Each block is emitted once all edges to it are, in the innermost region that
-// holds all those edges. If control may have gone elsewhere, it is emitted under
-// a flag that its edges set. Flags and block arguments are variables, whose
-// values are merged after each if.
+// holds all those edges. If control may have gone elsewhere, it is emitted
+// under a flag that its edges set. Flags and block arguments are variables,
+// whose values are merged after each if.
 #include "Transforms/Air/LoopForest.h"
 #include "Transforms/Air/Steps.h"
 
@@ -12,7 +12,8 @@ namespace mlir::air {
 #define GEN_PASS_DEF_STRUCTURIZE
 #include "AirDialect/Passes.h.inc"
 
-/// Deeper code is a flat row of ifs, so that a chain of early exits stays shallow.
+/// Deeper code is a flat row of ifs, so that a chain of early exits stays
+/// shallow.
 constexpr unsigned maxDepth = 24;
 
 namespace {
@@ -197,7 +198,8 @@ private:
     if (isEmpty)
       return;
     auto op = e.make<IfOp>(TypeRange(ValueRange(yields[0])), condition);
-    for (auto [region, arm, values] : llvm::zip(op->getRegions(), arms, yields)) {
+    for (auto [region, arm, values] :
+         llvm::zip(op->getRegions(), arms, yields)) {
       region.push_back(arm.release());
       OpBuilder builder = OpBuilder::atBlockEnd(&region.front());
       YieldOp::create(builder, loc, values);
@@ -206,7 +208,8 @@ private:
       assign(variable, result);
   }
 
-  /// What an iteration starts from: each header's arguments, and which one runs.
+  /// What an iteration starts from: each header's arguments, and which one
+  /// runs.
   Values getLoopState(Loop *loop) {
     Values state;
     for (Block *header : loop->headers) {
@@ -264,7 +267,8 @@ private:
     auto branch = cast<BranchOpInterface>(block->back());
     e.loc = branch.getLoc();
     auto getOperands = [&](unsigned edge) {
-      return ValueRange(branch.getSuccessorOperands(edge).getForwardedOperands());
+      return ValueRange(
+          branch.getSuccessorOperands(edge).getForwardedOperands());
     };
     auto take = [&](unsigned edge, unsigned count = 1) {
       takeEdges(block, branch->getSuccessor(edge), getOperands(edge), count);
@@ -287,8 +291,8 @@ private:
     SmallVector<Values> operands{getOperands(0)};
     unsigned first = 1 + operands[0].size();
     for (int32_t size : choice.getCaseOperandSegments())
-      operands.push_back(
-          branch->getOperands().slice(std::exchange(first, first + size), size));
+      operands.push_back(branch->getOperands().slice(
+          std::exchange(first, first + size), size));
     unsigned edge = 0;
     for (APInt value : choice.getCaseValues()->getValues<APInt>()) {
       auto [known, isNew] =
@@ -332,7 +336,8 @@ private:
   unsigned open = 0, time = 0;
 };
 
-/// Gives ifs and loops a result for each of their values that is used after them.
+/// Gives ifs and loops a result for each of their values that is used after
+/// them.
 class Exporter {
 public:
   explicit Exporter(EntryOp entry) : e(entry) {
@@ -451,7 +456,8 @@ LogicalResult structurize(EntryOp entry) {
   IRRewriter rewriter(entry);
   (void)eraseUnreachableBlocks(rewriter, entry.getBody());
   for (Block &block : entry.getBody())
-    if (!isa<ReturnOp, cf::BranchOp, cf::CondBranchOp, cf::SwitchOp>(block.back()))
+    if (!isa<ReturnOp, cf::BranchOp, cf::CondBranchOp, cf::SwitchOp>(
+            block.back()))
       return block.back().emitOpError("cannot be structurized");
   Block *exit = mergeReturns(entry);
   LoopForest forest;
@@ -464,7 +470,8 @@ LogicalResult structurize(EntryOp entry) {
 }
 
 namespace {
-struct Structurize : EntryPass<impl::StructurizeBase<Structurize>, structurize> {};
+struct Structurize
+    : EntryPass<impl::StructurizeBase<Structurize>, structurize> {};
 } // namespace
 
 } // namespace mlir::air

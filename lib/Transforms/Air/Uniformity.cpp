@@ -3,7 +3,8 @@
 namespace mlir::air {
 
 static bool variesByThread(StringRef builtin) {
-  return builtin.starts_with("thread_position") || builtin.contains("_index_in_");
+  return builtin.starts_with("thread_position") ||
+         builtin.contains("_index_in_");
 }
 
 /// Whether a thread may run the op where it would not have.
@@ -14,7 +15,8 @@ static bool mayRunUnmasked(Operation *op) {
   // A reference is bound, and nothing writes it.
   auto [root, offset] = splitResolved(load.getPointer());
   std::optional<int64_t> start = offset ? matchInteger(offset) : 0;
-  if (!root || load.getWord() || getSpace(root) != Space::Constant || !(start >= 0))
+  if (!root || load.getWord() || getSpace(root) != Space::Constant ||
+      !(start >= 0))
     return false;
   Info info = Info::of(root);
   return !info.has("gate") && !load.getIsVolatile() &&
@@ -31,7 +33,8 @@ static bool isSource(Operation *op) {
     auto variable = root ? root.getDefiningOp<VariableOp>() : nullptr;
     Space space = getSpace(load.getPointer());
     bool isPrivate = space == Space::Thread ||
-                     (space == Space::Constant && (!root || (variable && !variable.getData())));
+                     (space == Space::Constant &&
+                      (!root || (variable && !variable.getData())));
     return isPrivate || load.getIsVolatile() || load.getCoherent();
   }
   auto texture = dyn_cast<TextureOp>(op);

@@ -59,7 +59,8 @@ public:
         // As much as surely lies in one word.
         unsigned known = std::min(low.getModulus(), unit);
         size = std::min(bytes - at, known - (low.residue + at) % known);
-        storePart(e.assemble(value, e.getIntegerType(8 * unit), 8 * at), at, size);
+        storePart(e.assemble(value, e.getIntegerType(8 * unit), 8 * at), at,
+                  size);
       }
       at += size;
     }
@@ -69,7 +70,8 @@ public:
     Combine kind = op.getKind();
     Values inputs(op.getInputs());
     auto emit = [&](Combine kind, Type type, ValueRange operands) {
-      return e.term<AtomicOp>(type, kind, words.root, index(offset, bytes), operands);
+      return e.term<AtomicOp>(type, kind, words.root, index(offset, bytes),
+                              operands);
     };
     if (!op.getType().isF32())
       return emit(kind, op.getType(), inputs);
@@ -82,25 +84,29 @@ public:
         input = e(input).asInteger();
       return emit(kind, word, inputs).asF32();
     }
-    return e(e.loop(emit(Combine::Load, word, {}), [&](Values &state) {
-             Term expected = e(state[0]);
-             Term updated = e.combine(kind, expected.asF32(), inputs[0]);
-             state[0] = emit(Combine::CompareExchange, word,
-                             {updated.asInteger(), expected});
-             return expected.ne(state[0]);
-           })[0])
+    return e(e.loop(emit(Combine::Load, word, {}),
+                    [&](Values &state) {
+                      Term expected = e(state[0]);
+                      Term updated =
+                          e.combine(kind, expected.asF32(), inputs[0]);
+                      state[0] = emit(Combine::CompareExchange, word,
+                                      {updated.asInteger(), expected});
+                      return expected.ne(state[0]);
+                    })[0])
         .asF32();
   }
 
 private:
-  /// The widest word that fits at this byte of the value, or else the narrowest.
+  /// The widest word that fits at this byte of the value, or else the
+  /// narrowest.
   unsigned pickSize(int at) const {
     unsigned room = std::min(low.getAlignment(at), llvm::bit_floor(bytes - at));
     return std::max(unit, llvm::bit_floor(words.sizes & (2 * room - 1)));
   }
 
   Type getType(unsigned size) const {
-    if (size == 4 && (words.allFloat || (words.someFloat && access.type.isF32())))
+    if (size == 4 &&
+        (words.allFloat || (words.someFloat && access.type.isF32())))
       return e.getF32Type();
     return size <= 4 ? e.getIntegerType(8 * size)
                      : withLanes(e.getI32Type(), size / 4);
@@ -123,7 +129,8 @@ private:
 
   Term getShift(unsigned at) const {
     if (low.getModulus() >= unit)
-      return e.constant(e.getIntegerType(8 * unit), (low.residue + at) % unit * 8);
+      return e.constant(e.getIntegerType(8 * unit),
+                        (low.residue + at) % unit * 8);
     return (((offset + at).resize(32) & (unit - 1)) << 3).resize(8 * unit);
   }
 
@@ -140,7 +147,8 @@ private:
     for (unsigned at = 0; at < bytes; at += unit) {
       Term next = word(at + unit);
       // In two steps, as a shift by the whole width is undefined.
-      parts.push_back(current >> shift | (next << 1) << (shift ^ (8 * unit - 1)));
+      parts.push_back(current >> shift | (next << 1)
+                                             << (shift ^ (8 * unit - 1)));
       current = next;
     }
     return e.assemble(parts, access.type);
@@ -152,7 +160,8 @@ private:
     Term mask = ones << shift, moved = (bits & ones) << shift;
     Term word = index(offset + at, unit, /*isAligned=*/false);
     if (words.isShared) {
-      e.make<AtomicOp>(bits.getType(), Combine::And, words.root, word, ~mask | moved);
+      e.make<AtomicOp>(bits.getType(), Combine::And, words.root, word,
+                       ~mask | moved);
       e.make<AtomicOp>(bits.getType(), Combine::Or, words.root, word, moved);
       return;
     }
