@@ -11,7 +11,8 @@ build_packages=(
   spirv-headers spirv-tools libspirv-cross-c-shared-dev libvulkan-dev mesa-vulkan-drivers
   libpng-dev zlib1g-dev libzstd-dev python3
 )
-test_packages=(spirv-cross glslang-tools vulkan-validationlayers python3-venv python3-dev pkgconf git)
+test_packages=(spirv-cross glslang-tools vulkan-validationlayers python3-venv python3-dev pkgconf git
+  libclang-rt-22-dev)
 lint_packages=(clang-format-22 clang-tidy-22 python3-venv git)
 
 install_packages() {
@@ -58,8 +59,12 @@ install_test_tools() {
   install_python_packages
 }
 
+configure() {
+  cmake -G Ninja -S "$root" -B "$AIR_BUILD_DIR" "$@"
+}
+
 build() {
-  [[ -f $AIR_BUILD_DIR/build.ninja ]] || cmake -G Ninja -S "$root" -B "$AIR_BUILD_DIR"
+  [[ -f $AIR_BUILD_DIR/build.ninja ]] || configure
   cmake --build "$AIR_BUILD_DIR" --parallel "$(nproc)" "$@"
 }
 

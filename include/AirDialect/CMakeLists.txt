@@ -9,3 +9,4 @@ air_tablegen(AirEnumsGen Dialect.td "Enums.h.inc -gen-enum-decls" "Enums.cpp.inc
 add_dependencies(AirDialectGen AirEnumsGen)
 air_tablegen(AirPassesGen Passes.td "Passes.h.inc -gen-pass-decls -name=Air" "passes.md -gen-pass-doc")
 add_dependencies(AirDialectGen AirPassesGen)
+file(CONFIGURE OUTPUT Version.h CONTENT "#define AIR_VERSION \"@PROJECT_VERSION@\"\n")

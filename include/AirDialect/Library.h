@@ -22,6 +22,9 @@ enum class InputKind { Metallib, Bitcode, LLVMText, MLIR, SPIRV };
 /// Tells the kind of an input by its content.
 llvm::Expected<InputKind> identifyInput(llvm::StringRef bytes);
 
+/// Refuses LLVM text or MLIR whose brackets nest past the limit.
+llvm::Error checkNesting(llvm::StringRef text, InputKind kind);
+
 struct Entry {
   std::string name;
   /// "kernel", "vertex", "fragment", "mesh", "object", "intersection", ...

@@ -12,12 +12,16 @@ constexpr uint64_t entries = 1'000'000;
 constexpr uint64_t instructions = 1'000'000;
 /// Of loops, types, constants and metadata.
 constexpr unsigned nesting = 200;
+/// Of brackets in LLVM text and MLIR, whose parsers recurse.
+constexpr unsigned textNesting = 5000;
 /// Scalars in a struct, array or vector that is one value.
 constexpr uint64_t valueScalars = 4096;
 constexpr uint64_t variableBytes = 1 << 20;
 constexpr uint64_t constantBytes = 16 << 20;
 /// Arguments, and textures and samplers in argument buffers.
 constexpr uint64_t resources = 65536;
+/// SPIRV-Cross and the text parsers recurse as deeply as their input nests.
+constexpr unsigned stackBytes = 256 << 20;
 
 } // namespace mlir::air::limits
 

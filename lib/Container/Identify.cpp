@@ -1,4 +1,5 @@
 #include "AirDialect/Error.h"
+#include "AirDialect/Limits.h"
 #include "Container/Metallib.h"
 
 using namespace llvm;
@@ -43,6 +44,28 @@ Expected<InputKind> identifyInput(StringRef bytes) {
   if (head.contains("#include") && !head.contains("air.entry"))
     return makeError("this is source code; compile it to a metallib first");
   return InputKind::MLIR;
+}
+
+Error checkNesting(StringRef text, InputKind kind) {
+  bool isMLIR = kind == InputKind::MLIR;
+  unsigned depth = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    char c = text[at];
+    if (c == '"') {
+      for (++at; at < text.size() && text[at] != '"'; ++at)
+        at += isMLIR && text[at] == '\\';
+    } else if (isMLIR ? text.substr(at).starts_with("//") : c == ';') {
+      at = std::min(text.find_first_of("\r\n", at), text.size());
+    } else if (c == '(' || c == '[' || c == '{' || c == '<') {
+      if (++depth > limits::textNesting)
+        return makeError("brackets nest past the limit of {0} levels",
+                         limits::textNesting);
+    } else if (depth && (c == ')' || c == ']' || c == '}' ||
+                         (c == '>' && text[at - 1] != '-'))) {
+      --depth;
+    }
+  }
+  return Error::success();
 }
 
 } // namespace mlir::air

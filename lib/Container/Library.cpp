@@ -153,6 +153,9 @@ Expected<Library> Library::open(MemoryBufferRef buffer) {
     return makeError("not a metallib, AIR bitcode or LLVM text");
 
   library.isText = *kind == InputKind::LLVMText;
+  if (library.isText)
+    if (Error error = checkNesting(bytes, *kind))
+      return error;
   auto reading = announceRead(bytes);
   LLVMContext context;
   auto module = library.isText ? parseText(bytes, library.fileName, context)

@@ -2,4 +2,3 @@ air_library(AirDriver HEADERS MLIR
   SOURCES CommandLine.cpp Compiler.cpp Files.cpp Pipelines.cpp
   LINK AirContainer AirConversion AirImport AirIsolation AirSPIRVTransforms AirTarget MLIRParser
        MLIRTransforms)
-set_source_files_properties(CommandLine.cpp PROPERTIES COMPILE_DEFINITIONS AIR_VERSION="${PROJECT_VERSION}")

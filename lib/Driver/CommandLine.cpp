@@ -1,6 +1,7 @@
 #include "AirDialect/CommandLine.h"
 #include "AirDialect/Error.h"
 #include "AirDialect/Passes.h"
+#include "AirDialect/Version.h"
 
 #include "mlir/IR/AsmState.h"
 

@@ -96,6 +96,9 @@ private:
       TimingScope timing = time("Parse MLIR");
       StringRef text = source.buffer.getBuffer();
       text.consume_front("\xEF\xBB\xBF");
+      if (!text.starts_with("ML\xEFR") &&
+          failed(check(checkNesting(text, InputKind::MLIR))))
+        return failure();
       auto sources = std::make_shared<llvm::SourceMgr>();
       sources->AddNewSourceBuffer(
           llvm::MemoryBuffer::getMemBufferCopy(

@@ -121,13 +121,11 @@ Error writeFiles(ArrayRef<std::pair<std::string, StringRef>> files) {
 }
 
 int runTool(StringRef name, function_ref<Error()> body) {
-  // SPIRV-Cross and MLIR's parser recurse as deeply as their input nests.
-  constexpr unsigned stackBytes = 256 << 20;
   int status = 0;
   // A limit on file sizes is then an error of the write.
   std::signal(SIGXFSZ, SIG_IGN);
   sigset_t before = holdInterrupts();
-  llvm::thread(std::optional(stackBytes), [&] {
+  llvm::thread(std::optional(limits::stackBytes), [&] {
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
     containFailures(name);
     handleAllErrors(body(), [&](const ErrorInfoBase &error) {

@@ -54,6 +54,8 @@ Expected<Array> Array::fromNpy(StringRef file) {
     if (!axis.trim().empty() &&
         axis.trim().getAsInteger(10, array.shape.emplace_back()))
       return makeError("the .npy header has a bad shape");
+  if (array.shape.size() > 64)
+    return makeError("the .npy array has more than 64 axes");
   if (descriptor.ends_with("c8"))
     array.shape.push_back(2);
 

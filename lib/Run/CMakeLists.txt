@@ -1,5 +1,5 @@
 find_path(AIR_VULKAN_HEADERS vulkan/vulkan_core.h REQUIRED)
-find_library(AIR_PNG libpng.a REQUIRED)
+find_library(AIR_LIBPNG png REQUIRED)
 
 air_library(AirRun HEADERS LLVM
   SOURCES Array.cpp Check.cpp Execution.cpp Job.cpp Numbers.cpp Runner.cpp Texture.cpp
@@ -12,4 +12,4 @@ air_library(AirRun HEADERS LLVM
           Vulkan/Adapter.cpp Vulkan/Bindings.cpp Vulkan/Dispatch.cpp Vulkan/Draw.cpp
           Vulkan/Features.cpp Vulkan/Images.cpp Vulkan/Pipeline.cpp Vulkan/Reflection.cpp
           Vulkan/Session.cpp
-  LINK AirDriver ${AIR_SPIRV_TOOLS} ${AIR_PNG} ZLIB::ZLIB ${CMAKE_DL_LIBS})
+  LINK AirDriver ${AIR_SPIRV_TOOLS} ${AIR_LIBPNG} ${CMAKE_DL_LIBS})

@@ -6,6 +6,8 @@
 
 #include "llvm/ADT/SmallVector.h"
 
+#include "llvm/Support/MathExtras.h"
+
 #include <bit>
 #include <cmath>
 #include <cstring>

@@ -18,6 +18,14 @@ StringRef getName(Status status) {
   return names[int(status)];
 }
 
+bool Program::isGuardFlag(StringRef flag) {
+  auto [name, value] = flag.ltrim('-').split('=');
+  return name == "guard-bounds" ||
+         (is_contained({"lower-air", "pass-pipeline", "p"}, name) &&
+          value.contains("guard-bounds") &&
+          !value.contains("guard-bounds=false"));
+}
+
 /// Adds the options that follow from how the job binds and dispatches.
 static Error describeJob(const Job &job, StringRef keyPrefix,
                          Options &options) {

@@ -1,4 +1,2 @@
-if(TARGET AirDriver)
-  add_executable(air-run Command.cpp Main.cpp)
-  target_link_libraries(air-run PRIVATE AirIsolation AirRun)
-endif()
+add_executable(air-run Command.cpp Main.cpp)
+target_link_libraries(air-run PRIVATE AirRun)

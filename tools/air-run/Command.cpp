@@ -44,10 +44,7 @@ Command::Command()
 
 Error Command::parse(ArrayRef<const char *> arguments) {
   cl::ResetAllOptionOccurrences();
-  guardsBounds = any_of(arguments, [](StringRef argument) {
-    return argument.starts_with("-") && argument.contains("guard-bounds") &&
-           !argument.contains("guard-bounds=false");
-  });
+  guardsBounds = any_of(arguments, Program::isGuardFlag);
   return compileFlags.parse(
       arguments.size(), arguments.data(),
       "Runs a Metal shader on Vulkan or on a CPU reference\n");

@@ -6,6 +6,9 @@
 using namespace llvm;
 
 namespace mlir::air::vulkan {
+
+constexpr size_t maxBrackets = 200'000;
+
 namespace {
 
 /// Reads the keys of an object that are there, and notes one of a wrong type.
@@ -190,6 +193,10 @@ bool Reader::convert(const json::Value &value, T &out) {
 }
 
 Expected<Reflection> Reflection::parse(StringRef text) {
+  // LLVM's parser recurses once for each bracket.
+  if (text.count('[') + text.count('{') > maxBrackets)
+    return makeError("the reflection has more than {0} lists and objects",
+                     maxBrackets);
   Expected<json::Value> value = json::parse(text);
   if (!value)
     return makeError("the reflection is not JSON: {0}",

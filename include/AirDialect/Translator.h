@@ -1,0 +1,78 @@
+// The compiler inside another program: what the C API and Python share.
+#ifndef AIRDIALECT_TRANSLATOR_H
+#define AIRDIALECT_TRANSLATOR_H
+
+#include "AirDialect/Compiler.h"
+
+#include <chrono>
+#include <mutex>
+
+namespace mlir::air {
+
+class Translator;
+
+struct Translation {
+  std::string entry;
+  /// Options and passes, as on air-opt's command line.
+  std::vector<std::string> flags;
+  /// Where the function of --link-vertex is, if not beside the entry.
+  Translator *vertexLibrary = nullptr;
+
+  /// These end it with std::errc::timed_out and std::errc::operation_canceled.
+  std::optional<std::chrono::steady_clock::time_point> deadline;
+  /// Asked now and then, on the calling thread.
+  std::function<bool()> isCancelled;
+};
+
+/// One input in memory, which any number of threads may compile from at once.
+class Translator {
+public:
+  /// The bytes must outlive it. `helper` is empty, or the path of air-opt.
+  static llvm::Expected<std::unique_ptr<Translator>>
+  open(llvm::StringRef bytes, llvm::StringRef helper = "");
+  ~Translator();
+
+  llvm::ArrayRef<Entry> getEntries() const;
+  llvm::Expected<Artifact> compile(const Translation &translation);
+
+  /// For those who call the compiler themselves. Neither works with a helper.
+  llvm::Expected<Source> select(llvm::StringRef entry) const;
+  llvm::Expected<Request> getRequest(const Translation &translation) const;
+
+  /// What `air-opt --helper` does.
+  [[noreturn]] static void serveAsHelper();
+
+private:
+  struct Slot;
+  struct Task;
+
+  Translator();
+  std::unique_ptr<Slot> takeSlot();
+  void putSlot(std::unique_ptr<Slot> slot);
+  llvm::Expected<Artifact> compileHere(const Translation &translation);
+  void keepUntilDone(std::shared_ptr<Task> task);
+
+  llvm::Expected<std::vector<std::string>>
+  askHelper(llvm::ArrayRef<llvm::StringRef> request, const Translation &limits);
+  llvm::Error listInHelper();
+  llvm::Expected<std::string> extract(llvm::StringRef entry) const;
+  llvm::Expected<Artifact> compileInHelper(const Translation &translation);
+
+  llvm::StringRef bytes;
+  std::string helper;
+  std::optional<Library> library;
+  /// Of a module that only the helper has read: its entries and their stages.
+  std::vector<Entry> listed;
+  std::set<std::string> stages;
+
+  std::mutex lock;
+  std::vector<std::unique_ptr<Slot>> idleSlots;
+  std::vector<std::shared_ptr<Task>> abandoned;
+};
+
+/// Runs `body` on a stack that is large enough for the compiler, and waits.
+llvm::Error runOnLargeStack(llvm::function_ref<llvm::Error()> body);
+
+} // namespace mlir::air
+
+#endif // AIRDIALECT_TRANSLATOR_H

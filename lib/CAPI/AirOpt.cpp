@@ -1,0 +1,146 @@
+#include "air-c/AirOpt.h"
+#include "AirDialect/Error.h"
+#include "AirDialect/Translator.h"
+#include "AirDialect/Version.h"
+
+#include <atomic>
+
+using namespace llvm;
+using namespace mlir::air;
+
+struct AirLibrary {
+  std::unique_ptr<Translator> translator;
+};
+struct AirResult {
+  Artifact artifact;
+};
+struct AirCancelFlag {
+  std::atomic<bool> isSet = false;
+};
+
+/// The linker sends LLVM's calls of getenv here.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" char *__wrap_getenv(const char *) { return nullptr; }
+
+/// A caller built against another release has a shorter or a longer struct.
+template <typename Info>
+static Info readInfo(const Info *given) {
+  Info info = {};
+  if (given)
+    std::memcpy(&info, given, std::min(given->size, sizeof(Info)));
+  return info;
+}
+
+static StringRef orEmpty(const char *text) { return text ? text : ""; }
+
+/// Turns the outcome of `body` into a status and a result, letting no exception
+/// out.
+static AirStatus report(AirResult **result,
+                        function_ref<Expected<Artifact>()> body) try {
+  if (result)
+    *result = nullptr;
+  Artifact artifact;
+  AirStatus status = AIR_OK;
+  handleAllErrors(body().moveInto(artifact), [&](const ErrorInfoBase &error) {
+    std::error_code code = error.convertToErrorCode();
+    status = code == std::errc::timed_out            ? AIR_TIMED_OUT
+             : code == std::errc::operation_canceled ? AIR_CANCELLED
+                                                     : AIR_FAILED;
+    artifact.diagnostics += StringRef(error.message()).rtrim().str() + "\n";
+  });
+  if (result)
+    *result = new AirResult{std::move(artifact)};
+  return status;
+} catch (const std::exception &) {
+  return AIR_FAILED;
+}
+
+const char *airGetVersion() { return AIR_VERSION; }
+
+AirStatus airLibraryOpen(const AirOpenInfo *given, AirLibrary **library,
+                         AirResult **error) {
+  AirStatus status = report(error, [&]() -> Expected<Artifact> {
+    AirOpenInfo info = readInfo(given);
+    if (library)
+      *library = nullptr;
+    if (!library || !info.bytes)
+      return makeError(
+          "airLibraryOpen needs a size, bytes and a place for the library");
+    auto translator = Translator::open(
+        {static_cast<const char *>(info.bytes), info.byteCount},
+        orEmpty(info.helper));
+    if (!translator)
+      return translator.takeError();
+    *library = new AirLibrary{std::move(*translator)};
+    return Artifact();
+  });
+  if (status == AIR_OK && error)
+    delete std::exchange(*error, nullptr);
+  return status;
+}
+
+void airLibraryClose(AirLibrary *library) { delete library; }
+
+size_t airLibraryGetEntryCount(const AirLibrary *library) {
+  return library ? library->translator->getEntries().size() : 0;
+}
+
+const char *airLibraryGetEntryName(const AirLibrary *library, size_t index) {
+  return index < airLibraryGetEntryCount(library)
+             ? library->translator->getEntries()[index].name.c_str()
+             : nullptr;
+}
+
+const char *airLibraryGetEntryStage(const AirLibrary *library, size_t index) {
+  // A stage is a whole literal or a whole std::string.
+  return index < airLibraryGetEntryCount(library)
+             ? library->translator->getEntries()[index].stage.data()
+             : nullptr;
+}
+
+AirStatus airCompile(AirLibrary *library, const AirCompileInfo *given,
+                     AirResult **result) {
+  return report(result, [&]() -> Expected<Artifact> {
+    AirCompileInfo info = readInfo(given);
+    if (!library || (given && !info.size) ||
+        (info.optionCount && !info.options))
+      return makeError("airCompile needs a library, a size and as many options "
+                       "as it is told of");
+    Translation translation{orEmpty(info.entry).str()};
+    for (const char *option : ArrayRef(info.options, info.optionCount))
+      translation.flags.emplace_back(orEmpty(option));
+    if (info.vertexLibrary)
+      translation.vertexLibrary = info.vertexLibrary->translator.get();
+    if (info.timeoutMilliseconds)
+      translation.deadline =
+          std::chrono::steady_clock::now() +
+          std::chrono::milliseconds(info.timeoutMilliseconds);
+    if (info.cancel)
+      translation.isCancelled = [&] { return info.cancel->isSet.load(); };
+    return library->translator->compile(translation);
+  });
+}
+
+const void *airResultGetCode(const AirResult *result, size_t *byteCount) {
+  if (byteCount)
+    *byteCount = result ? result->artifact.code.size() : 0;
+  return result ? result->artifact.code.c_str() : "";
+}
+
+const char *airResultGetReflection(const AirResult *result) {
+  return result ? result->artifact.reflection.c_str() : "";
+}
+
+const char *airResultGetDiagnostics(const AirResult *result) {
+  return result ? result->artifact.diagnostics.c_str() : "";
+}
+
+void airResultDestroy(AirResult *result) { delete result; }
+
+AirCancelFlag *airCancelFlagCreate() {
+  return new (std::nothrow) AirCancelFlag;
+}
+
+void airCancelFlagSet(AirCancelFlag *flag) { flag->isSet = true; }
+
+void airCancelFlagDestroy(AirCancelFlag *flag) { delete flag; }

@@ -1,0 +1,3 @@
+air_library(AirEmbed HEADERS MLIR
+  SOURCES Flags.cpp Helper.cpp Translator.cpp
+  LINK AirDriver AirIsolation)

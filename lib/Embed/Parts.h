@@ -1,0 +1,32 @@
+// What the files of Translator share.
+#ifndef AIR_EMBED_PARTS_H
+#define AIR_EMBED_PARTS_H
+
+#include "AirDialect/Error.h"
+#include "AirDialect/Isolation.h"
+#include "AirDialect/Translator.h"
+
+#include <unistd.h>
+
+namespace mlir::air {
+
+/// What one compilation at a time uses, kept for the next.
+struct Translator::Slot {
+  Compiler compiler;
+  std::optional<Worker> helper;
+  pid_t owner = getpid();
+};
+
+/// How often a waiting caller looks at its deadline and its cancel flag.
+constexpr int pollMilliseconds = 2;
+
+/// Fails if the translation is cancelled or past its deadline.
+llvm::Error checkLimits(const Translation &translation);
+
+/// The value of the last flag of this name.
+std::optional<llvm::StringRef> findFlag(const Translation &translation,
+                                        llvm::StringRef name);
+
+} // namespace mlir::air
+
+#endif // AIR_EMBED_PARTS_H
