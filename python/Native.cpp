@@ -1,0 +1,186 @@
+// air_opt._native, which the package wraps. Text crosses as bytes, since an
+// input's names need not be UTF-8.
+#include "AirDialect/Error.h"
+#include "AirDialect/Run/Runner.h"
+#include "AirDialect/Translator.h"
+#include "AirDialect/Version.h"
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+#include <unistd.h>
+
+namespace nb = nanobind;
+using namespace llvm;
+using namespace mlir::air;
+using Clock = std::chrono::steady_clock;
+
+static nb::bytes toBytes(StringRef text) {
+  return nb::bytes(text.data(), text.size());
+}
+static StringRef toText(const nb::bytes &bytes) {
+  return {bytes.c_str(), bytes.size()};
+}
+
+/// Runs `body` without the GIL, and raises its error.
+static void runReleased(function_ref<Error()> body) {
+  Error error = [&] {
+    nb::gil_scoped_release released;
+    return body();
+  }();
+  handleAllErrors(std::move(error), [](const ErrorInfoBase &info) {
+    if (PyErr_Occurred())
+      return;
+    bool isLate = info.convertToErrorCode() == std::errc::timed_out;
+    nb::object raised = nb::module_::import_("air_opt.errors")
+                            .attr(isLate ? "DeadlineError" : "CompileError");
+    nb::object text = toBytes(StringRef(info.message()).rtrim())
+                          .attr("decode")("utf-8", "replace");
+    PyErr_SetObject(raised.ptr(), text.ptr());
+  });
+  if (PyErr_Occurred())
+    throw nb::python_error();
+}
+
+namespace {
+/// Bytes, the name of their type, and their shape.
+using PythonArray = std::tuple<nb::bytes, std::string, std::vector<uint64_t>>;
+using Settings =
+    std::vector<std::tuple<std::string, std::optional<PythonArray>>>;
+
+struct Input {
+  Input(nb::bytes data, const std::string &helper) : bytes(std::move(data)) {
+    StringRef text = toText(bytes);
+    runReleased(
+        [&] { return Translator::open(text, helper).moveInto(translator); });
+  }
+
+  nb::list getEntries() const;
+  nb::tuple compile(const nb::bytes &entry, std::vector<std::string> flags,
+                    Input *vertexLibrary, std::optional<double> timeout);
+  nb::tuple run(const nb::bytes &entry, std::vector<std::string> flags,
+                const Settings &settings, Input *vertexLibrary,
+                const nb::bytes &vertex);
+
+  nb::bytes bytes;
+  std::unique_ptr<Translator> translator;
+};
+} // namespace
+
+nb::list Input::getEntries() const {
+  nb::list entries;
+  for (const Entry &entry : translator->getEntries())
+    entries.append(nb::make_tuple(toBytes(entry.name), entry.stage.str()));
+  return entries;
+}
+
+nb::tuple Input::compile(const nb::bytes &entry, std::vector<std::string> flags,
+                         Input *vertexLibrary, std::optional<double> timeout) {
+  Translation translation{toText(entry).str(), std::move(flags),
+                          vertexLibrary ? vertexLibrary->translator.get()
+                                        : nullptr};
+  if (timeout && *timeout < 1e9)
+    translation.deadline =
+        Clock::now() +
+        std::chrono::microseconds(int64_t(std::max(*timeout, 0.0) * 1e6));
+  // Lets Ctrl-C through, without taking the GIL for a short compilation.
+  constexpr std::chrono::milliseconds period(100);
+  translation.isCancelled = [period, next = Clock::now() + period]() mutable {
+    if (Clock::now() < next)
+      return false;
+    next = Clock::now() + period;
+    nb::gil_scoped_acquire acquired;
+    return PyErr_CheckSignals() != 0;
+  };
+  Artifact artifact;
+  runReleased(
+      [&] { return translator->compile(translation).moveInto(artifact); });
+  return nb::make_tuple(toBytes(artifact.code), toBytes(artifact.reflection),
+                        toBytes(artifact.diagnostics));
+}
+
+static RunResult runOnSharedDevice(const Program &program, const Job &job) {
+  // Never destroyed: at exit, and in the child of a fork, the driver is gone.
+  static std::mutex lock;
+  static Runner *runner;
+  static pid_t owner;
+  std::lock_guard guard(lock);
+  if (std::exchange(owner, getpid()) != getpid())
+    runner = new Runner;
+  return runner->run(program, job);
+}
+
+static nb::tuple toPython(const Array &array) {
+  return nb::make_tuple(
+      toBytes(array.bytes),
+      describe(array.element.value_or(Element::U8)).name.str(), array.shape);
+}
+
+nb::tuple Input::run(const nb::bytes &entry, std::vector<std::string> flags,
+                     const Settings &settings, Input *vertexLibrary,
+                     const nb::bytes &vertex) {
+  Translation translation{toText(entry).str(), std::move(flags)};
+  StringRef vertexName = toText(vertex);
+  std::vector<std::optional<Array>> arrays;
+  for (const auto &[setting, given] : settings) {
+    arrays.emplace_back();
+    if (given)
+      arrays.back() = {toText(std::get<0>(*given)).str(),
+                       expectedToOptional(parseElement(std::get<1>(*given))),
+                       std::get<2>(*given)};
+  }
+
+  RunResult result;
+  auto runJob = [&]() -> Error {
+    Job job;
+    for (auto [setting, array] : zip(settings, arrays))
+      if (Error error = job.set(std::get<0>(setting), std::move(array)))
+        return error;
+    Program program{.guardsBounds =
+                        any_of(translation.flags, Program::isGuardFlag)};
+    if (Error error =
+            translator->select(translation.entry).moveInto(program.main.source))
+      return error;
+    if (vertexLibrary)
+      if (Error error = vertexLibrary->translator->select(vertexName)
+                            .moveInto(program.vertex.emplace().source))
+        return error;
+    if (Error error =
+            translator->getRequest(translation).moveInto(program.request))
+      return error;
+    result = runOnSharedDevice(program, job);
+    return Error::success();
+  };
+  runReleased([&] {
+    if (Error error = runOnLargeStack(runJob))
+      result = {Status::Error, toString(std::move(error))};
+    return Error::success();
+  });
+
+  nb::dict buffers, textures;
+  for (const auto &[key, array] : result.storage.buffers)
+    buffers[key.c_str()] = toPython(array);
+  for (const auto &[key, texture] : result.storage.textures)
+    textures[key.c_str()] = toPython(texture.toArray());
+  return nb::make_tuple(getName(result.status).str(), toBytes(result.message),
+                        toBytes(result.warnings), result.device,
+                        result.milliseconds, buffers, textures);
+}
+
+NB_MODULE(_native, module) {
+  using namespace nb::literals;
+  module.attr("version") = AIR_VERSION;
+  std::vector<std::string> jobFlags;
+  for (const OptionInfo &info : Job::describe())
+    jobFlags.emplace_back(info.flag);
+  module.attr("job_flags") = jobFlags;
+  nb::class_<Input>(module, "Input")
+      .def(nb::init<nb::bytes, const std::string &>())
+      .def("entries", &Input::getEntries)
+      .def("compile", &Input::compile, "entry"_a, "flags"_a,
+           "vertex_library"_a.none(), "timeout"_a.none())
+      .def("run", &Input::run, "entry"_a, "flags"_a, "settings"_a,
+           "vertex_library"_a.none(), "vertex"_a);
+}

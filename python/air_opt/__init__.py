@@ -1,0 +1,21 @@
+"""Translates Metal shaders to SPIR-V and MSL, and runs them on NumPy arrays."""
+
+from air_opt import _native
+from air_opt.errors import CompileError, DeadlineError, Error, RunError
+from air_opt.library import Entry, Library, Shader, run_passes
+from air_opt.reflection import Reflection
+from air_opt.running import RunResult
+
+__version__: str = _native.version
+__all__ = [
+    "CompileError",
+    "DeadlineError",
+    "Entry",
+    "Error",
+    "Library",
+    "Reflection",
+    "RunError",
+    "RunResult",
+    "Shader",
+    "run_passes",
+]

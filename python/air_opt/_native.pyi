@@ -1,0 +1,21 @@
+from collections.abc import Sequence
+
+_Array = tuple[bytes, str, Sequence[int]]
+
+version: str
+job_flags: list[str]
+
+class Input:
+    def __init__(self, data: bytes, helper: str, /) -> None: ...
+    def entries(self) -> list[tuple[bytes, str]]: ...
+    def compile(
+        self, entry: bytes, flags: list[str], vertex_library: Input | None, timeout: float | None
+    ) -> tuple[bytes, bytes, bytes]: ...
+    def run(
+        self,
+        entry: bytes,
+        flags: list[str],
+        settings: list[tuple[str, _Array | None]],
+        vertex_library: Input | None,
+        vertex: bytes,
+    ) -> tuple[str, bytes, bytes, str, list[float], dict[str, _Array], dict[str, _Array]]: ...

@@ -1,0 +1,151 @@
+"""Opening, compiling and running."""
+
+import functools
+import os
+import sysconfig
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Self
+
+from air_opt import _native
+from air_opt.errors import RunError
+from air_opt.flags import to_flags
+from air_opt.reflection import Reflection
+from air_opt.running import Data, Key, RunResult, Texture, to_arrays, to_settings
+
+StrPath = str | os.PathLike[str]
+
+
+def _encode(name: str) -> bytes:
+    return name.encode(errors="surrogateescape")
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    stage: str
+
+
+@dataclass(frozen=True, repr=False)
+class Shader:
+    #: SPIR-V words, MSL or MLIR text, or bitcode.
+    code: bytes
+    #: None if the code is not lowered.
+    reflection: Reflection | None
+    #: Warnings and remarks.
+    diagnostics: str
+
+    @property
+    def text(self) -> str:
+        return self.code.decode()
+
+    def __repr__(self) -> str:
+        return f"<Shader of {len(self.code)} bytes>"
+
+
+class Library:
+    """A metallib, AIR bitcode, LLVM text, MLIR or SPIR-V. Threads may share one.
+
+    With `helper`, bitcode is read and compiled in another process, so that a damaged file cannot
+    crash this one. It is True for the installed air-opt, or that program's path.
+    """
+
+    def __init__(self, data: bytes | str, *, helper: bool | StrPath = False) -> None:
+        self._data = data.encode() if isinstance(data, str) else bytes(data)
+        self._path: Path | None = None
+        self._helper = helper
+        if helper is True:
+            helper = Path(sysconfig.get_path("scripts"), "air-opt")
+        self._input = _native.Input(self._data, os.fspath(helper) if helper else "")
+
+    @classmethod
+    def open(cls, path: StrPath, *, helper: bool | StrPath = False) -> Self:
+        library = cls(Path(path).read_bytes(), helper=helper)
+        library._path = Path(path).resolve()
+        return library
+
+    def __reduce__(self) -> tuple[object, ...]:
+        if self._path:
+            return _reopen, (self._path, self._path.stat().st_mtime_ns, self._helper)
+        return functools.partial(Library, helper=self._helper), (self._data,)
+
+    @functools.cached_property
+    def entries(self) -> tuple[Entry, ...]:
+        listed = self._input.entries()
+        return tuple(Entry(name.decode(errors="surrogateescape"), stage) for name, stage in listed)
+
+    def compile(
+        self,
+        entry: str = "",
+        *,
+        emit: Literal["spirv", "msl", "mlir", "air"] = "spirv",
+        passes: Sequence[str] | str = (),
+        vertex_library: "Library | None" = None,
+        timeout: float | None = None,
+        **options: object,
+    ) -> Shader:
+        """Other keywords are air-opt's options: `buffers="words"`, `constants={"n": 4}`."""
+        flags = [f"emit={emit}", *to_flags(options), *_pass_flags(passes)]
+        vertex_input = vertex_library._input if vertex_library else None
+        code, reflection, notes = self._input.compile(_encode(entry), flags, vertex_input, timeout)
+        parsed = Reflection.from_json(reflection.decode()) if reflection else None
+        return Shader(code, parsed, notes.decode(errors="replace"))
+
+    def run(
+        self,
+        entry: str = "",
+        arguments: Mapping[Key, Data] | Sequence[Data] = (),
+        *,
+        textures: Mapping[Key, Texture] | None = None,
+        samplers: Mapping[Key, str] | None = None,
+        vertex: str | None = None,
+        vertex_library: "Library | None" = None,
+        indices: Data | None = None,
+        passes: Sequence[str] | str = (),
+        **options: object,
+    ) -> RunResult:
+        """Dispatches or draws, on copies of the arrays. A list fills buffer slots 0, 1 and so on.
+
+        Other keywords are air-run's options: `threads=1000`, `device="cpu"`, `check=True`.
+        """
+        if self._helper or (vertex_library and vertex_library._helper):
+            raise RunError("a run happens in this process, so open the library without a helper")
+        buffers: dict[Key, Data] = dict(
+            arguments.items() if isinstance(arguments, Mapping) else enumerate(arguments)
+        )
+        settings = to_settings(buffers, textures or {}, indices)
+        flags = []
+        for flag in to_flags({**options, "sampler": samplers}):
+            if flag.partition("=")[0] in _native.job_flags:
+                settings.append((flag, None))
+            else:
+                flags.append(flag)
+        flags += _pass_flags(passes)
+        vertex_input = None if vertex is None else (vertex_library or self)._input
+        status, message, notes, device, times, new_buffers, new_textures = self._input.run(
+            _encode(entry), flags, settings, vertex_input, _encode(vertex or "")
+        )
+        for note in notes.decode(errors="replace").splitlines():
+            warnings.warn(note, stacklevel=2)
+        if message:
+            raise RunError(message.decode(errors="replace"), status)
+        images = to_arrays(new_textures, textures or {})
+        return RunResult(status, to_arrays(new_buffers, buffers), images, device, times)
+
+
+def _pass_flags(passes: Sequence[str] | str) -> list[str]:
+    return [f"pass-pipeline={passes}"] if isinstance(passes, str) else list(passes)
+
+
+@functools.lru_cache(maxsize=2)
+def _reopen(path: Path, modified: int, helper: bool | StrPath) -> Library:
+    """Cached, so that a pool's process reads a large library once and not for every task."""
+    return Library.open(path, helper=helper)
+
+
+def run_passes(text: str, passes: Sequence[str] | str, entry: str = "", **options: object) -> str:
+    """The MLIR that a pipeline, or a list of passes, makes of MLIR or LLVM text."""
+    flags = [*to_flags(options), *_pass_flags(passes)]
+    return Library(text).compile(entry, emit="mlir", passes=flags).text
