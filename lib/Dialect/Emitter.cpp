@@ -171,7 +171,8 @@ TypedAttr getIdentity(Combine kind, Type type) {
     return FloatAttr::get(type, isOrder ? (isMin ? HUGE_VAL : -HUGE_VAL)
                                         : kind == Combine::Mul);
   if (isOrder)
-    return IntegerAttr::get(type, isMin ? INT32_MAX : INT32_MIN);
+    return IntegerAttr::get(type, isMin ? llvm::maxIntN(getBits(type))
+                                        : llvm::minIntN(getBits(type)));
   bool isAllOnes = kind == Combine::And || kind == Combine::UMin;
   return IntegerAttr::get(type, isAllOnes ? -1 : kind == Combine::Mul);
 }

@@ -1,6 +1,6 @@
 // SIMD-group and quad functions, matrices and async copies, in terms of
 // air.shuffle, air.scan and air.ballot on 32-bit values.
-#include "Dialect/Matrix.h"
+#include "Dialect/Lanes.h"
 #include "Import/Importer.h"
 
 namespace mlir::air {
@@ -29,10 +29,9 @@ public:
       return std::nullopt;
     Term input = call.next();
     Type element = getElementTypeOrSelf(input.getType());
-    if (input.bits() > 32)
-      refuse("'{0}' is not supported on 64-bit integers", call.name);
-    Term wide =
-        input.isFloat() ? input.toF32() : input.resize(32, call.isSigned);
+    Term wide = input.isFloat()
+                    ? input.toF32()
+                    : input.resize(std::max(32u, input.bits()), call.isSigned);
     Term result = e.mapLanes(getLanes(input.getType()), [&](unsigned lane) {
       return scan(*kind, extent, wide[lane]);
     });
@@ -46,22 +45,22 @@ private:
   Term active() { return ballot(e.boolean(true)); }
   uint32_t getMask() const { return llvm::maskTrailingOnes<uint32_t>(width); }
 
+  /// Quads and 64-bit integers combine the lanes one by one.
   Term scan(Combine kind, Extent extent, Term value) {
-    if (width == 32)
+    if (width == 32 && value.bits() == 32)
       return e.term<ScanOp>(kind, extent, Value(value));
     Values sources;
     for (unsigned lane : llvm::seq(width))
       sources.push_back(first + lane);
-    auto others = e.make<ShuffleOp>(SmallVector<Type>(width, value.getType()),
-                                    value, sources);
+    Values others = shuffleWords(value, sources);
     Term identity = e.identity(kind, value.getType()), result = identity;
     // Inactive lanes give zero, which a sum need not skip.
     Term taken = kind == Combine::Add ? e.i32(-1) : active();
     if (extent != Extent::All)
       taken =
           taken & ((e.i32(1 + (extent == Extent::Inclusive)) << position) - 1);
-    for (auto [lane, other] : llvm::enumerate(others.getResults())) {
-      Term term = (taken & (1 << lane)).ne(0).select(other, identity);
+    for (auto [lane, other] : llvm::enumerate(others)) {
+      Term term = (taken & (1u << lane)).ne(0).select(other, identity);
       result = lane ? e.combine(kind, result, term) : term;
     }
     return result;
@@ -69,15 +68,7 @@ private:
 
   /// `source` counts from the first lane of the quad or group.
   Term shuffle(Term value, Term source) {
-    Type type = value.getType();
-    Value lane = first + (source & (width - 1));
-    Type word = getElementTypeOrSelf(type).isF32() ? Type(e.getF32Type())
-                                                   : e.getI32Type();
-    Values words;
-    for (unsigned bit = 0; bit < 8 * getBytes(type); bit += 32)
-      words.push_back(
-          e.term<ShuffleOp>(word, e.assemble(value, word, bit), lane));
-    return e.assemble(words, type);
+    return e(shuffleWords(value, first + (source & (width - 1)))[0]);
   }
 
   Imported importShuffle(StringRef name) {

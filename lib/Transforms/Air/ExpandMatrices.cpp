@@ -1,4 +1,4 @@
-#include "Dialect/Matrix.h"
+#include "Dialect/Lanes.h"
 #include "Transforms/Air/Steps.h"
 
 namespace mlir::air {
@@ -47,19 +47,9 @@ private:
                          cells ? cells.getLanes()[1] : matrix}];
     if (!pairs.empty())
       return pairs;
-    ArrayRef<Value> lanes = getSources(isRow);
-    Type word =
-        getBits(matrix.getType()) == 32 ? Type(e.getF32Type()) : e.getI32Type();
-    SmallVector<Values> words(lanes.size());
-    for (unsigned bit = 0; bit < 8 * getBytes(matrix.getType()); bit += 32) {
-      auto shuffle = e.make<ShuffleOp>(SmallVector<Type>(lanes.size(), word),
-                                       e.assemble(matrix, word, bit), lanes,
-                                       /*all_active=*/true);
-      for (auto [parts, result] : llvm::zip(words, shuffle.getResults()))
-        parts.push_back(result);
-    }
-    for (const Values &parts : words) {
-      Term pair = e.assemble(parts, matrix.getType()).toF32();
+    for (Value other :
+         shuffleWords(e(matrix), getSources(isRow), /*allActive=*/true)) {
+      Term pair = e(other).toF32();
       if (!isRow)
         pairs.push_back(pair);
       else

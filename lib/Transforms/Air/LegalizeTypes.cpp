@@ -140,6 +140,9 @@ public:
         originalTypes[op->getResult(0)] = op->getResult(0).getType();
         lowered[op->getResult(0)] = result;
       } else {
+        // Its users must not take it for the merge that it was retyped from.
+        if (originalTypes.contains(result))
+          result = e.term<BitcastOp>(result.getType(), result);
         op->getResult(0).replaceAllUsesWith(result);
       }
     }
