@@ -13,16 +13,26 @@ FEATURES = ["shaderInt8", "shaderInt16", "shaderInt64", "shaderFloat16"]
 FEATURES += ["storageBuffer8BitAccess", "storageBuffer16BitAccess", "shaderSubgroupExtendedTypes"]
 
 
-def twin(workload: Workload) -> Path | None:
-    module = FOLDER / f"twin-{workload.dispatch.entry}.spv"
-    if workload.twin and not module.exists():
+def glsl(source: str, name: str, *macros: str) -> Path:
+    module = FOLDER / f"{name}.spv"
+    if not module.exists():
         FOLDER.mkdir(exist_ok=True)
-        floats, prefix = ("vec2", "") if workload.inputs[0].itemsize == 4 else ("vec4", "f16")
-        macros = [f"-DT={prefix}{floats}", f"-DF={floats}", f"-DRESULT={workload.twin}"]
-        macros.append(f"-DOUT={workload.dispatch.output}")
-        source = tools.ROOT / "bench/twins/elementwise.comp"
-        tools.run("glslangValidator", "--target-env", "vulkan1.2", *macros, source, "-o", module)
-    return module if workload.twin else None
+        path = tools.ROOT / "bench/twins" / source
+        tools.run("glslangValidator", "--target-env", "vulkan1.2", *macros, path, "-o", module)
+    return module
+
+
+def split_records() -> Path:
+    return glsl("split_records.comp", "split-records")
+
+
+def twin(workload: Workload) -> Path | None:
+    if not workload.twin:
+        return None
+    floats, prefix = ("vec2", "") if workload.inputs[0].itemsize == 4 else ("vec4", "f16")
+    macros = [f"-DT={prefix}{floats}", f"-DF={floats}", f"-DRESULT={workload.twin}"]
+    macros.append(f"-DOUT={workload.dispatch.output}")
+    return glsl("elementwise.comp", f"twin-{workload.dispatch.entry}", *macros)
 
 
 def peers(workload: Workload) -> Path | None:

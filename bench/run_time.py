@@ -10,6 +10,7 @@ import re
 import statistics
 import time
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from bench import foreign, measure, peer, workloads
 from bench.workloads import Workload
 from harness import mlx, synthetic, tools
 from harness.arrays import TOLERANCES, exact
-from harness.runner import Result, Runner
+from harness.runner import Data, Key, Result, Runner
 
 REPEATS = 30 if tools.NATIVE else 2
 TIME = f"--time={REPEATS}"
@@ -88,14 +89,21 @@ def record_loop(runner: Runner, threads: int) -> Iterator[list[object]]:
     records = np.random.default_rng(0).integers(0, 2**32, (4096, 20), np.uint32)
     visited = (np.arange(4096)[:, None] + 97 * np.arange(64)) % 4096
     expected = np.resize(records.sum(1, np.uint32)[visited].sum(1, np.uint32), threads)
-    buffers = [np.zeros(threads, np.uint32), records, np.array([64, 4095], np.uint32)]
-    source = synthetic.record_loop()
-    times = []
-    for passes in (["--lower-air"], ["--lower-air", "--fuse-wide-loads"]):
-        result = runner.run(source, TIME, *passes, buffers=buffers, threads=threads, group=256)
-        np.testing.assert_array_equal(result[0], expected)
-        times.append(statistics.median(result.times_ms))
-    yield ["80-byte records, from AIR", *times, times[0] / times[1]]
+    buffers = [np.zeros(threads, np.uint32), records, np.array([64, 4095, 0, 0], np.uint32)]
+
+    def timed(source: Path | str, prefix: str, *passes: str) -> float:
+        keys: dict[Key, Data] = {f"{prefix}{slot}": data for slot, data in enumerate(buffers)}
+        result = runner.run(source, TIME, *passes, buffers=keys, groups=threads // 256, group=256)
+        np.testing.assert_array_equal(result[f"{prefix}0"], expected)
+        return statistics.median(result.times_ms)
+
+    cases: list[tuple[str, Path | str, str, str]] = [
+        ("80-byte records, from AIR", synthetic.record_loop(), "", "--lower-air"),
+        ("From SPIR-V, alignment tested", foreign.split_records(), "0.", "--wide-alignment=test"),
+    ]
+    for name, source, prefix, flag in cases:
+        split, fused = timed(source, prefix, flag), timed(source, prefix, flag, "--fuse-wide-loads")
+        yield [name, split, fused, split / fused]
 
 
 def uber_shader(runner: Runner) -> Iterator[list[object]]:
@@ -126,6 +134,7 @@ def main() -> None:
         if re.search(arguments.match, workload.name)
     )
     if arguments.prepare:
+        foreign.split_records()
         for workload in chosen:
             foreign.twin(workload)
             foreign.peers(workload)

@@ -49,9 +49,11 @@ def test_rms_norm(kind, device, dtype, rng):
 
 @pytest.mark.parametrize("kind", ["layer_norm", "layer_norm_looped"])
 def test_layer_norm(kind, device, dtype, rng):
-    # In MLX, a thread that lies wholly past the row writes outside an array of its own.
-    x, (weight, bias) = random(rng, dtype, (3, 765), -2, 6), random(rng, dtype, (2, 765))
-    out = mlx.layer_norm(x, weight, bias, 0.01, kind).result(device)
+    x, (weight, bias) = random(rng, dtype, (3, 601), -2, 6), random(rng, dtype, (2, 601))
+    # A thread that lies wholly past the row stores outside an array of its own. The reference
+    # would report that; on a device it must do no harm.
+    flags = ["--guard-bounds"] * (device.device == "cpu")
+    out = mlx.layer_norm(x, weight, bias, 0.01, kind).result(device, *flags)
     x = exact(x)
     normal = (x - x.mean(1, keepdims=True)) / np.sqrt(x.var(1, keepdims=True) + 0.01)
     assert_same(out, normal * exact(weight) + exact(bias))
