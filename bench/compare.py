@@ -20,10 +20,9 @@ from harness import census, inputs, tools
 from harness.runner import Runner
 
 COLUMNS = ["Instructions", "Loads", "Bytes", "Device ms"]
-#: Turn each guard on and off. --guard-division is part of --lower-air.
-GUARDS = {"none": ["--lower-air=guard-division=false"], "division": ["--lower-air"]}
-GUARDS["division, bounds"] = ["--guard-bounds", "--lower-air"]
-FUSION = {"off": [], "on": ["--fuse-wide-loads", "--fuse-wide-stores"]}
+#: The options of --lower-air for each.
+GUARDS = {"none": "guard-division=false", "division": "", "division, bounds": "guard-bounds=true"}
+FUSION = {"off": "fuse-wide-stores=false", "on": ""}
 
 
 def guess_dispatch(runner: Runner, source: list[str], reflection: Any) -> list[str]:
@@ -37,7 +36,8 @@ def guess_dispatch(runner: Runner, source: list[str], reflection: Any) -> list[s
 def rows(runner: Runner, source: list[str], dispatch: Sequence[str]) -> Iterator[list[Any]]:
     module = runner.folder / "module.spv"
     for strategy, fusion, guards in itertools.product(tools.STRATEGIES, FUSION, GUARDS):
-        flags = [*source, f"--buffers={strategy}", *GUARDS[guards], *FUSION[fusion]]
+        flags = [*source, f"--lower-air=buffers={strategy} {GUARDS[guards]} {FUSION[fusion]}".strip()]
+        flags += ["--fuse-wide-loads"] * (fusion == "on")
         tools.air_opt(*flags, "-o", module)
         body = tools.disassemble(module).partition("OpFunction ")[2]
         counts = len(body.splitlines()), len(re.findall(r"= OpLoad ", body)), module.stat().st_size

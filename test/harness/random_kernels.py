@@ -15,8 +15,8 @@ from harness import checking, tools
 from harness.programs import Program, walk
 from harness.runner import Result, Runner
 
-#: Naming --lower-air leaves out the rest of the default pipeline, which is the fusion.
-PIPELINES = [[], ["--lower-air"], [], ["--lower-air"], ["--guard-bounds"]]
+UNFUSED = ["--lower-air=fuse-wide-stores=false"]
+PIPELINES = [[], UNFUSED, [], UNFUSED, ["--guard-bounds"]]
 
 
 def arguments_of(program: Program) -> list[str]:
