@@ -119,16 +119,16 @@ Span Machine::locate(unsigned lane, uint64_t address, uint64_t size,
 uint64_t Machine::read(unsigned lane, Span span, uint64_t offset,
                        unsigned size) {
   if (!span.object->history.empty())
-    noteAccess(lane, span, offset, size, false);
+    noteAccess(lane, span, offset, size, Touch::Read);
   return readBits(span.bytes + offset, size);
 }
 
 void Machine::write(unsigned lane, Span span, uint64_t offset, unsigned size,
                     uint64_t bits, Element real) {
-  // Storing what is already there races with nothing.
-  if (!span.object->history.empty() &&
-      std::memcmp(span.bytes + offset, &bits, size))
-    noteAccess(lane, span, offset, size, true);
+  if (!span.object->history.empty())
+    noteAccess(lane, span, offset, size,
+               std::memcmp(span.bytes + offset, &bits, size) ? Touch::Change
+                                                             : Touch::Rewrite);
   if (Element *floats = span.object->storedFloats)
     writeBits(reinterpret_cast<char *>(floats) +
                   (span.bytes - span.object->bytes) + offset,
@@ -156,7 +156,7 @@ void Machine::passBarrier(Lanes lanes, bool isWholeGroup) {
 }
 
 void Machine::noteAccess(unsigned lane, Span span, uint64_t offset,
-                         unsigned size, bool writes) {
+                         unsigned size, Touch touch) {
   Moment now{group, lane, groupBarriers, simdBarriers[lane / simdWidth]};
   auto races = [&](const Moment &then) {
     if (then.group != now.group)
@@ -168,11 +168,12 @@ void Machine::noteAccess(unsigned lane, Span span, uint64_t offset,
   offset += span.bytes - span.object->bytes;
   for (ByteHistory &byte : span.object->history.slice(offset, size)) {
     if (memory.execution.race.empty() &&
-        (races(byte.write) || (writes && any_of(byte.reads, races))))
+        ((touch != Touch::Rewrite && races(byte.write)) ||
+         (touch == Touch::Change && any_of(byte.reads, races))))
       memory.execution.race =
           describeEvent(lane, formatv("data race at byte {0} of {1}", offset,
                                       span.object->name));
-    if (writes)
+    if (touch == Touch::Change)
       byte.write = now;
     else
       byte.reads[races(byte.reads[0])] = now;

@@ -182,8 +182,10 @@ private:
   bool reserve(uint64_t bytes);
 
   std::string describeEvent(unsigned lane, const llvm::Twine &what) const;
+  /// Storing what is already there races only with a later change.
+  enum class Touch { Read, Rewrite, Change };
   void noteAccess(unsigned lane, Span span, uint64_t offset, unsigned size,
-                  bool writes);
+                  Touch touch);
 
   const bool guardsBounds;
   llvm::BumpPtrAllocator allocator;
