@@ -49,7 +49,7 @@ static std::optional<std::string> findFault(ModuleOp module,
 
 LogicalResult validateSPIRV(ModuleOp module, const SPIRVBinary &binary) {
   if (std::optional<std::string> fault = findFault(module, binary.words))
-    return emitError(module.getLoc(), "the SPIR-V is invalid: ") << *fault;
+    return emitError(module.getLoc(), "invalid SPIR-V: ") << *fault;
   return success();
 }
 

@@ -80,7 +80,7 @@ static void configure(MSLCompiler &compiler, const Options &options,
   msl.argument_buffers_tier = decltype(msl)::ArgumentBuffersTier::Tier2;
   msl.texture_buffer_native = options.mslNativeTextureBuffers || isFromAir;
   msl.pad_fragment_output_components = options.mslPadFragmentOutputs;
-  msl.use_framebuffer_fetch_subpasses = isFromAir;
+  msl.use_framebuffer_fetch_subpasses = msl.force_native_arrays = isFromAir;
   compiler.set_msl_options(msl);
 }
 
@@ -184,11 +184,12 @@ static void reflectSlots(MSLCompiler &compiler, spirv::ModuleOp module,
     json::Object *resource = findResource(reflection, variable);
     if (!resource)
       continue;
-    (*resource)["slot"] = slot;
+    bool isCombined = resource->getString("descriptor") == "combined_image_sampler";
+    bool isSampler = getOpaqueInstruction(stripArrays(getPointee(variable.getType())));
+    (*resource)[isCombined && isSampler ? "sampler_slot" : "slot"] = slot;
     uint32_t second = compiler.get_automatic_msl_resource_binding_secondary(id);
     if (second != UINT32_MAX)
-      (*resource)[resource->getString("descriptor") == "combined_image_sampler"
-                      ? "sampler_slot"
+      (*resource)[isCombined ? "sampler_slot"
                       : "atomic_buffer_slot"] = second;
     if (!options.mslArgumentBuffers)
       continue;

@@ -6,7 +6,24 @@ namespace mlir::air {
 #define GEN_PASS_DEF_SPLITCOMBINEDSAMPLERS
 #include "AirDialect/SPIRV/Passes.h.inc"
 
+/// Moves each sampler that shares its binding with an image, as HLSL's do.
+static void separateBindings(Resources &resources) {
+  auto getPlace = [](spirv::GlobalVariableOp variable) {
+    return std::pair(variable.getDescriptorSetAttr(), variable.getBindingAttr());
+  };
+  DenseSet<std::pair<IntegerAttr, IntegerAttr>> ofImages;
+  for (spirv::GlobalVariableOp variable : resources.getVariables())
+    if (getImageType(variable))
+      ofImages.insert(getPlace(variable));
+  for (spirv::GlobalVariableOp variable : resources.getVariables()) {
+    Type pointee = getPointee(variable.getType());
+    if (getOpaqueInstruction(stripArrays(pointee)) && ofImages.contains(getPlace(variable)))
+      resources.replace(variable, resources.derive(variable, pointee, "sampler"));
+  }
+}
+
 static LogicalResult splitSamplers(Resources &resources) {
+  separateBindings(resources);
   DenseMap<Operation *, spirv::GlobalVariableOp> samplers;
   for (spirv::GlobalVariableOp variable : resources.getVariables()) {
     Type pointee = getPointee(variable.getType());

@@ -1,0 +1,1 @@
+// The emitted MSL includes this; metal_stdlib has all that it needs.
