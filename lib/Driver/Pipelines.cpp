@@ -36,6 +36,7 @@ void buildLowerAirPipeline(OpPassManager &manager,
   // Last, since the passes above compute with any type.
   manager.addPass(createLegalizeTypes());
   manager.addPass(createConvertAirToSPIRV());
+  manager.addPass(createSetStorageFormats());
   if (options.guardDivision)
     manager.addPass(createGuardDivision());
   if (options.fuseWideStores)

@@ -48,17 +48,21 @@ static Usage findUsage(ArrayRef<Value> addresses, SymbolTable &symbols) {
 
 /// Adds what one variable says to the resource of its binding. An image and a
 /// sampler on one binding are the halves of a combined descriptor.
-static void describeResource(spirv::GlobalVariableOp variable, const TypeDescriber &types, json::Object &resource) {
+static void describeResource(spirv::GlobalVariableOp variable,
+                             const TypeDescriber &types,
+                             json::Object &resource) {
   json::Object own = types.describeDescriptor(variable);
   bool isSampler = own.getString("kind") == "sampler";
-  bool isCombined = !resource.empty() && isSampler != (resource.getString("kind") == "sampler");
+  bool isCombined = !resource.empty() &&
+                    isSampler != (resource.getString("kind") == "sampler");
   if (resource.empty() || (isCombined && !isSampler)) {
     for (auto &[key, value] : own)
       resource[key] = std::move(value);
     Type type = stripArrays(getPointee(variable.getType()));
     StringRef name = getDebugName(variable);
     resource["name"] = name.empty() ? types.getName(type) : toUTF8(name);
-    if (auto block = dyn_cast<spirv::StructType>(type); block && block.hasOffset()) {
+    if (auto block = dyn_cast<spirv::StructType>(type);
+        block && block.hasOffset()) {
       resource["type_name"] = types.getName(block);
       resource["type_size"] = types.getSize(block);
       resource["members"] = types.getMembers(block);
@@ -71,9 +75,12 @@ static void describeResource(spirv::GlobalVariableOp variable, const TypeDescrib
 void recordResources(spirv::ModuleOp module) {
   SymbolTable symbols(module);
   DenseMap<StringRef, SmallVector<Value>> addresses;
-  module.walk([&](spirv::AddressOfOp address) { addresses[address.getVariable()].push_back(address); });
+  module.walk([&](spirv::AddressOfOp address) {
+    addresses[address.getVariable()].push_back(address);
+  });
   TypeDescriber types(module);
-  json::Object reflection{{"resources", json::Array()}, {"push_constants", json::Array()}};
+  json::Object reflection{{"resources", json::Array()},
+                          {"push_constants", json::Array()}};
   // Variables of one kind on one binding are views of one resource.
   std::map<std::tuple<uint32_t, uint32_t, bool, bool>, Attribute> indices;
   for (auto variable : module.getOps<spirv::GlobalVariableOp>()) {
@@ -83,8 +90,11 @@ void recordResources(spirv::ModuleOp module) {
       reflection["push_constants"] = types.getMembers(block);
     if (!variable.getBinding())
       continue;
-    bool isStorage = isStorageImage(getImageType(type)) || isStorageBuffer(variable.getType());
-    Attribute &index = indices[{variable.getDescriptorSet().value_or(0), *variable.getBinding(), isHandleType(type), isStorage}];
+    bool isStorage = isStorageImage(getImageType(type)) ||
+                     isStorageBuffer(variable.getType());
+    Attribute &index =
+        indices[{variable.getDescriptorSet().value_or(0),
+                 *variable.getBinding(), isHandleType(type), isStorage}];
     if (index)
       variable->setAttr(resourceAttrName, index);
     else
@@ -93,7 +103,9 @@ void recordResources(spirv::ModuleOp module) {
     json::Object &resource = *findResource(reflection, variable);
     describeResource(variable, types, resource);
     Usage usage = findUsage(addresses[variable.getSymName()], symbols);
-    for (auto [key, flag] : {std::pair("used", usage.used), {"read", usage.read}, {"written", usage.written}})
+    for (auto [key, flag] : {std::pair("used", usage.used),
+                             {"read", usage.read},
+                             {"written", usage.written}})
       resource[key] = flag || resource.getBoolean(key).value_or(false);
   }
   setReflection(module, std::move(reflection));

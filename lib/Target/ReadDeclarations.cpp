@@ -140,7 +140,9 @@ void ModuleReader::define(Id id, Operation *symbol) {
   symbolOps[id] = symbol;
   for (NamedAttribute decoration : getDecorations(id))
     symbol->setAttr(decoration.getName(), decoration.getValue());
-  if (getDebugName(symbol) != getName(id))
+  if (names.contains(id) ? SymbolTable::getSymbolName(symbol) != getName(id) ||
+                               isNumberedName(getName(id))
+                         : !getDebugName(symbol).empty())
     symbol->setAttr(nameAttrName, builder.getStringAttr(getName(id)));
 }
 

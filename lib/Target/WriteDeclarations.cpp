@@ -70,8 +70,6 @@ Id Declarations::getExtendedSet(StringRef name) {
 }
 
 void Declarations::addName(Id id, StringRef name) {
-  if (name.empty())
-    return;
   Words words = {id};
   appendString(words, name);
   emit(names, spv::OpName, words);
@@ -167,7 +165,8 @@ Id Declarations::getType(Type type) {
 void Declarations::describeType(Id id, TypeInfoOp info) {
   if (!info)
     return;
-  addName(id, info.getTypeName().value_or(""));
+  if (info.getTypeName())
+    addName(id, *info.getTypeName());
   if (info.getStride())
     addDecoration(id, {}, spv::DecorationArrayStride, info.getStrideAttr());
   if (!info.getMemberNames())
@@ -475,7 +474,7 @@ Id Declarations::getSymbol(StringAttr name) {
       });
   if (isa<GlobalInstOp>(op) && !getInstruction(op)->hasResult)
     return id;
-  if (!op->hasAttr(nameAttrName))
+  if (!op->hasAttr(nameAttrName) && !isNumberedName(name))
     addName(id, getDebugName(op));
   annotate(id, op->getAttrDictionary().getValue());
   return id;

@@ -373,7 +373,8 @@ SmallVector<StringAttr> FunctionWriter::write(spirv::FuncOp function) {
     getLabel(&block);
     for (LabelOp label : block.getOps<LabelOp>()) {
       numberedBlocks[label.getNumber()] = &block;
-      declarations.addName(getLabel(&block), getDebugName(label));
+      declarations.annotate(getLabel(&block),
+                            label->getRawDictionaryAttrs().getValue());
     }
   }
   for (Block &block : function)

@@ -184,13 +184,14 @@ static void reflectSlots(MSLCompiler &compiler, spirv::ModuleOp module,
     json::Object *resource = findResource(reflection, variable);
     if (!resource)
       continue;
-    bool isCombined = resource->getString("descriptor") == "combined_image_sampler";
-    bool isSampler = getOpaqueInstruction(stripArrays(getPointee(variable.getType())));
+    bool isCombined =
+        resource->getString("descriptor") == "combined_image_sampler";
+    bool isSampler =
+        getOpaqueInstruction(stripArrays(getPointee(variable.getType())));
     (*resource)[isCombined && isSampler ? "sampler_slot" : "slot"] = slot;
     uint32_t second = compiler.get_automatic_msl_resource_binding_secondary(id);
     if (second != UINT32_MAX)
-      (*resource)[isCombined ? "sampler_slot"
-                      : "atomic_buffer_slot"] = second;
+      (*resource)[isCombined ? "sampler_slot" : "atomic_buffer_slot"] = second;
     if (!options.mslArgumentBuffers)
       continue;
     uint32_t set = variable.getDescriptorSet().value_or(0);
@@ -209,7 +210,8 @@ static MSLSource translate(spirv::ModuleOp module, const SPIRVBinary &binary,
   checkSize(binary);
   Options options = Options::of(module);
   json::Object reflection = reflect(module);
-  bool isFromAir = !module->hasAttr(versionAttrName);
+  bool isFromAir =
+      module->hasAttr(reflectionAttrName) && !module->hasAttr(versionAttrName);
   llvm::VersionTuple version =
       chooseVersion(options, binary, reflection, isFromAir);
   reflection["target"] = getName(Target::Metal);

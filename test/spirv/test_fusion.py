@@ -87,7 +87,7 @@ def random_kernel(rng):
         "(uint(negative * 4 + 12 + 4 * {n}) >> 2) >> 22",
         "2000 - ({base}) - {n}",
     ]
-    lines = ["int v = z * 4; uint sum = 1;"]
+    lines = ["int v = z * 4; uint sum = uint(halves[x] * halves[y]) + uint(bytes[x] * bytes[y]);"]
     for number in range(12):
         shape, base = rng.choice(shapes), rng.choice(bases)
         array, type = rng.choice([("a", "uint")] * 3 + [("halves", "uint16_t"), ("bytes", "uint8_t")])

@@ -107,6 +107,14 @@ def PruneUnusedResources : SPIRVPass<"prune-unused-resources"> {
   }];
 }
 
+def SetStorageFormats : SPIRVPass<"set-storage-formats"> {
+  let summary = "Give storage textures the formats of --storage-format";
+  let description = [{
+    It changes only textures that have no format. WebGPU needs one, so there the
+    rest get four 32-bit channels of their texel type, with a warning.
+  }];
+}
+
 def PushConstantsToUniform : SPIRVPass<"push-constants-to-uniform"> {
   let summary = "Put push constants in a uniform buffer";
   let description = [{
@@ -119,10 +127,10 @@ def PushConstantsToUniform : SPIRVPass<"push-constants-to-uniform"> {
 def FitResourcesToWebGPU : SPIRVPass<"fit-resources-to-webgpu"> {
   let summary = "Give resources the types, access and bindings of WebGPU";
   let description = [{
-    Each storage texture gets a format, from `--storage-format` or by default,
-    and the narrowest access. No buffer stays write-only. A uniform buffer whose
-    layout WebGPU lacks is read as vectors of words. Bindings move to agree with
-    `--shared-layout`.
+    Each storage texture gets the narrowest access, and no buffer stays
+    write-only. A buffer whose layout WebGPU lacks becomes an array of words.
+    The layer count of a texture becomes a constant that the host sets. Bindings
+    move to agree with `--shared-layout`.
   }];
 }
 

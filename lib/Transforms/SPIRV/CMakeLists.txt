@@ -1,8 +1,9 @@
 air_library(AirSPIRVTransforms HEADERS MLIR
   SOURCES ExpandNanInfTests.cpp FitInstructionsToWebGPU.cpp FitResourcesToWebGPU.cpp
-          FlattenUniforms.cpp FoldSpecConstants.cpp FuseWideAccesses.cpp GuardDivision.cpp
+          FlattenBlocks.cpp FoldSpecConstants.cpp FuseWideAccesses.cpp GuardDivision.cpp
           Integers.cpp Passes.cpp PruneUnusedResources.cpp PushConstantsToUniform.cpp
-          Resources.cpp Rewriting.cpp Runs.cpp SplitBindingArrays.cpp SplitCombinedSamplers.cpp
+          Resources.cpp Rewriting.cpp Runs.cpp SetStorageFormats.cpp
+          SplitBindingArrays.cpp SplitCombinedSamplers.cpp
           SplitDepthResources.cpp StorageCubesToArrays.cpp WideAccess.cpp
   LINK AirOptions AirSPIRV MLIRPass
   DEPENDS AirSPIRVPassesIncGen)

@@ -10,76 +10,13 @@ namespace mlir::air {
 using spirv::Decoration;
 using spirv::GlobalVariableOp;
 
-static std::string getBindingName(GlobalVariableOp variable) {
-  return llvm::formatv("{0}.{1}", variable.getDescriptorSet().value_or(0),
-                       variable.getBinding().value_or(0));
-}
-
-/// The binding that the variable's resource had before any pass moved it.
-static std::string getOriginalBinding(GlobalVariableOp variable,
-                                      json::Object &reflection) {
-  json::Object *resource = findResource(reflection, variable);
-  if (!resource)
-    return getBindingName(variable);
-  if (resource->getString("kind") == "push_constants")
-    return "push";
-  return llvm::formatv("{0}.{1}", resource->getInteger("set").value_or(0),
-                       resource->getInteger("binding").value_or(0));
-}
-
-static FailureOr<spirv::ImageFormat> chooseFormat(GlobalVariableOp variable,
-                                                  json::Object &reflection) {
-  using enum spirv::ImageFormat;
-  NamedValues given = Options::of(variable).storageFormats;
-  std::string binding = getOriginalBinding(variable, reflection);
-  auto setting = given.find(binding);
-  if (setting == given.end())
-    setting = given.find(StringRef(binding).split('.').second.str());
-  if (setting != given.end()) {
-    for (uint32_t format = 1; format <= spirv::getMaxEnumValForImageFormat();
-         ++format)
-      if (getFormatName(spirv::ImageFormat(format)) == setting->second)
-        return spirv::ImageFormat(format);
-    return emitError(variable.getLoc(),
-                     "--storage-format: there is no format '")
-           << setting->second << "'";
-  }
-  Type texel = getImageType(variable).getElementType();
-  auto format = isa<FloatType>(texel)     ? Rgba32f
-                : texel.isSignedInteger() ? Rgba32i
-                                          : Rgba32ui;
-  emitWarning(variable.getLoc(), "the storage texture at binding ")
-      << binding << " is given the format " << getFormatName(format)
-      << "; --storage-format sets another";
-  return format;
-}
-
-static LogicalResult fitStorageTexture(Resources &resources,
-                                       GlobalVariableOp variable, bool isRead,
-                                       bool isWritten,
-                                       json::Object &reflection) {
-  // Only a few formats can be both read and written.
-  if (!isRead || !isWritten) {
-    variable->removeAttr(isRead ? "non_readable" : "non_writable");
-    decorate(variable,
-             isRead ? Decoration::NonWritable : Decoration::NonReadable);
-  }
-  spirv::ImageType image = getImageType(variable);
-  if (image.getImageFormat() != spirv::ImageFormat::Unknown)
-    return success();
-  FailureOr<spirv::ImageFormat> format = chooseFormat(variable, reflection);
-  if (failed(format))
-    return failure();
-  if (json::Object *resource = findResource(reflection, variable))
-    (*resource)["format"] = getFormatName(*format);
-  resources.replace(
-      variable, resources.derive(
-                    variable, spirv::ImageType::get(
-                                  image.getElementType(), image.getDim(),
-                                  image.getDepthInfo(), image.getArrayedInfo(),
-                                  image.getSamplingInfo(),
-                                  image.getSamplerUseInfo(), *format)));
-  return success();
+/// Only a few formats can be both read and written.
+static void narrowAccess(GlobalVariableOp texture, bool isRead,
+                         bool isWritten) {
+  if (isRead && isWritten)
+    return;
+  texture->removeAttr(isRead ? "non_readable" : "non_writable");
+  decorate(texture, isRead ? Decoration::NonWritable : Decoration::NonReadable);
 }
 
 static void fitStorageBuffer(Resources &resources, GlobalVariableOp variable,
@@ -131,7 +68,8 @@ static bool readsLayerCount(const ResourceUse &use) {
 }
 
 /// wgpu's size query gives no layer count, so the host has to.
-static void takeLayerCountsFromHost(Resources &resources) {
+static void takeLayerCountsFromHost(Resources &resources,
+                                    json::Object &reflection) {
   uint32_t freeId = 0;
   for (auto constant : resources.module.getOps<spirv::SpecConstantOp>())
     freeId = std::max(
@@ -151,8 +89,8 @@ static void takeLayerCountsFromHost(Resources &resources) {
           builder.getI32IntegerAttr(1));
       emitWarning(loc,
                   "wgpu cannot count the layers of the texture at binding ")
-          << getBindingName(variable) << ": set the overridable constant "
-          << freeId << " to their number";
+          << getOriginalBinding(variable, reflection)
+          << ": set the overridable constant " << freeId << " to their number";
 
       resources.getLatest(variable)->setAttr(layersAttrName,
                                              builder.getI64IntegerAttr(freeId));
@@ -265,15 +203,13 @@ static LogicalResult fitResources(Resources &resources) {
       resources.retire(variable);
     } else if (isStorageBuffer(variable.getType())) {
       fitStorageBuffer(resources, variable, written.contains(variable));
-    } else if (isStorageImage(getImageType(variable)) &&
-               failed(fitStorageTexture(
-                   resources, variable, read.contains(variable),
-                   written.contains(variable), reflection))) {
-      return failure();
+    } else if (isStorageImage(getImageType(variable))) {
+      narrowAccess(variable, read.contains(variable),
+                   written.contains(variable));
     }
   }
-  takeLayerCountsFromHost(resources);
-  if (failed(flattenUniforms(resources, resources.getVariables())) ||
+  takeLayerCountsFromHost(resources, reflection);
+  if (failed(flattenBlocks(resources, resources.getVariables())) ||
       failed(shareLayout(resources, reflection)))
     return failure();
   setReflection(resources.module, std::move(reflection));

@@ -54,10 +54,18 @@ const char *Fuser::findObjection(const Group &group) {
   Operation *op = group.accesses.front().op;
   spirv::GlobalVariableOp variable =
       Place::of(op->getOperand(0), symbols)->variable;
+  // A module may be allowed to store a narrow type, but not to compute with it.
+  Type type = getAccessedType(op);
+  Attribute declared =
+      op->getParentOfType<spirv::ModuleOp>()->getAttr(capabilitiesAttrName);
+  if (group.size < 4 && declared &&
+      !llvm::is_contained(getStrings(declared), type.isF16()      ? "Float16"
+                                                : group.size == 1 ? "Int8"
+                                                                  : "Int16"))
+    return "the module has no arithmetic on its narrow type";
   if (isMetal)
     return group.size > 4 || !variable ? "MSL has no packed vector for it"
                                        : nullptr;
-  // A module may be allowed to store such a type, but not to compute with it.
   if (group.size < 4 &&
       llvm::any_of(
           group.accesses,

@@ -17,6 +17,7 @@ void buildWebGPUPipeline(OpPassManager &manager) {
   manager.addPass(createStorageCubesToArrays());
   // Splitting leaves elements and samplers that nothing uses.
   manager.addPass(createPruneUnusedResources());
+  manager.addPass(createSetStorageFormats());
   manager.addPass(createPushConstantsToUniform());
   manager.addPass(createFitResourcesToWebGPU());
   manager.addPass(createExpandNanInfTests());

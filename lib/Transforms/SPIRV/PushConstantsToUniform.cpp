@@ -52,7 +52,7 @@ static LogicalResult convertPushConstants(Resources &resources) {
   }
   reflection["push_constants"] = json::Array();
   setReflection(resources.module, std::move(reflection));
-  return flattenUniforms(resources, blocks);
+  return flattenBlocks(resources, blocks);
 }
 
 namespace {

@@ -8,6 +8,20 @@ using spirv::StorageClass;
 
 constexpr size_t maxCopiedOps = 4'000'000;
 
+std::string getOriginalBinding(spirv::GlobalVariableOp variable,
+                               json::Object &reflection) {
+  json::Object none, *resource = findResource(reflection, variable);
+  if (!resource)
+    resource = &none;
+  if (resource->getString("kind") == "push_constants")
+    return "push";
+  return llvm::formatv("{0}.{1}",
+                       resource->getInteger("set").value_or(
+                           variable.getDescriptorSet().value_or(0)),
+                       resource->getInteger("binding").value_or(
+                           variable.getBinding().value_or(0)));
+}
+
 Value getIndexValue(OpBuilder &builder, Location loc, OpFoldResult index) {
   if (auto value = dyn_cast<Value>(index))
     return value;

@@ -85,6 +85,9 @@ private:
   llvm::SetVector<Operation *> retired, discarded;
 };
 
+/// SET.BINDING of the variable's resource before any pass moved it, or "push".
+std::string getOriginalBinding(spirv::GlobalVariableOp variable,
+                               json::Object &reflection);
 Value getIndexValue(OpBuilder &builder, Location loc, OpFoldResult index);
 /// `type` with its innermost element, under any arrays, replaced.
 Type replaceElement(Type type, Type element);
@@ -93,10 +96,10 @@ Type replaceImage(Type pointee, spirv::ImageType image);
 /// The image in a variable, or null.
 spirv::ImageType getImageType(spirv::GlobalVariableOp variable);
 
-/// Makes the uniform buffers among `variables` whose layout WebGPU lacks arrays
-/// of word vectors, which hold the same bytes.
-LogicalResult flattenUniforms(Resources &resources,
-                              ArrayRef<spirv::GlobalVariableOp> variables);
+/// Makes the buffers among `variables` whose layout WebGPU lacks arrays of
+/// words, which hold the same bytes.
+LogicalResult flattenBlocks(Resources &resources,
+                            ArrayRef<spirv::GlobalVariableOp> variables);
 
 } // namespace mlir::air
 

@@ -9,7 +9,8 @@ namespace mlir::air {
 /// Moves each sampler that shares its binding with an image, as HLSL's do.
 static void separateBindings(Resources &resources) {
   auto getPlace = [](spirv::GlobalVariableOp variable) {
-    return std::pair(variable.getDescriptorSetAttr(), variable.getBindingAttr());
+    return std::pair(variable.getDescriptorSetAttr(),
+                     variable.getBindingAttr());
   };
   DenseSet<std::pair<IntegerAttr, IntegerAttr>> ofImages;
   for (spirv::GlobalVariableOp variable : resources.getVariables())
@@ -17,8 +18,10 @@ static void separateBindings(Resources &resources) {
       ofImages.insert(getPlace(variable));
   for (spirv::GlobalVariableOp variable : resources.getVariables()) {
     Type pointee = getPointee(variable.getType());
-    if (getOpaqueInstruction(stripArrays(pointee)) && ofImages.contains(getPlace(variable)))
-      resources.replace(variable, resources.derive(variable, pointee, "sampler"));
+    if (getOpaqueInstruction(stripArrays(pointee)) &&
+        ofImages.contains(getPlace(variable)))
+      resources.replace(variable,
+                        resources.derive(variable, pointee, "sampler"));
   }
 }
 

@@ -3,7 +3,7 @@
 #extension GL_EXT_buffer_reference_uvec2 : require
 layout(local_size_x = 1) in;
 layout(buffer_reference) buffer Node;
-layout(buffer_reference, buffer_reference_align = 4) buffer Leaf { float weight; };
+layout(buffer_reference, buffer_reference_align = 8) buffer Leaf { float weight; };
 layout(buffer_reference, std430) buffer Node { Node next[2]; Leaf leaf; int value; };
 layout(push_constant) uniform Roots { Node head; uvec2 spare; };
 
