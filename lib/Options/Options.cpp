@@ -169,6 +169,9 @@ Options Options::of(Operation *op) {
       apply(options, name, value);
       options.settings.push_back(setting.str());
     }
+  // WebGPU has neither addresses nor two variables on one binding.
+  if (options.target == Target::WebGPU)
+    options.buffers = Buffers::Words;
   return options;
 }
 

@@ -187,7 +187,11 @@ void StandIn::addBuffer(spirv::GlobalVariableOp variable, Id id,
 void StandIn::addResource(spirv::GlobalVariableOp variable, Id id,
                           const json::Object &resource) {
   StringRef kind = getString(resource, "kind");
-  set_name(id, toIdentifier(getString(resource, "name")));
+  // The stages' structs are called `in` and `out`.
+  std::string name = toIdentifier(getString(resource, "name"));
+  bool isTaken = get_execution_model() != spv::ExecutionModelGLCompute &&
+                 (name == "in" || name == "out");
+  set_name(id, isPlainName(name) && !isTaken ? name : "the_" + name);
   if (const json::Object *state = resource.getObject("state"))
     return remap_constexpr_sampler(id, decodeSampler(*state));
   if (resource.get("embedded") || resource.getBoolean("heap").value_or(false))

@@ -60,6 +60,7 @@ def _as_cpp(msl: str, constants: Mapping[str, object]) -> str:
         msl,
         flags=re.DOTALL,
     )
+    msl = msl.replace("[[threadgroup(", "[[threadgroup_buffer(")
     msl = re.sub(r"^#include.*$", "", msl, flags=re.MULTILINE)
     return re.sub(
         r"(\w+) (\w+) \[\[function_constant\(\d+\)\]\]",

@@ -27,11 +27,13 @@ def test_name_slots_constants_and_builtins(tmp_path):
       store i32 %sum, p1 %out[i32, %id]"""
     offset = air.buffer("offset", 7, space=2, reference=True)
     size = air.builtin("size", "threads_per_grid")
-    text = air.kernel(body, OUT, offset, air.THREAD, size, name="fill", constants=[("scale", "half")])
+    text = air.kernel(
+        body, OUT, offset, air.THREAD, size, name="fill", constants=[("scale", "half")]
+    )
     msl = from_air(text)
     assert "constant half scale [[function_constant(0)]];" in msl
     assert "kernel void fill(" in msl and "[[threads_per_grid]]" in msl
-    assert "device uint* out [[buffer(3)]]" in msl.replace("_out", "out")
+    assert "device uint* out [[buffer(3)]]" in msl
     assert "constant uint* offset [[buffer(7)]]" in msl
     results = run(msl, tmp_path, {3: np.zeros(4, np.uint32), 7: np.uint32([5])}, 4, {"scale": 3})
     np.testing.assert_array_equal(results[3], [17] * 4)
@@ -43,7 +45,9 @@ def test_threadgroup_buffer_stays_an_argument(tmp_path):
       call void @air.wg.barrier(i32 2, i32 1)
       store i32 $(load i32, p3 %scratch[i32, 1]), p1 %out[i32, %id]"""
     output = tmp_path / "shared.metal"
-    output.write_text(from_air(air.kernel(body, OUT, air.buffer("scratch", 2, space=3), air.THREAD)))
+    output.write_text(
+        from_air(air.kernel(body, OUT, air.buffer("scratch", 2, space=3), air.THREAD))
+    )
     assert "threadgroup uint* scratch [[threadgroup(2)]]" in output.read_text()
     assert "SPIRV_CROSS_CONSTANT_ID" not in output.read_text()
     metal.check_syntax([output], tmp_path)
@@ -93,7 +97,9 @@ def test_insert_leaves_a_loop_carried_vector_alone(tmp_path):
 
 
 def test_minimum_is_not_fast(tmp_path):
-    text = "layout(binding = 0) buffer A { float a, b; }; void main() { a = clamp(min(a, b), 0, b); }"
+    text = (
+        "layout(binding = 0) buffer A { float a, b; }; void main() { a = clamp(min(a, b), 0, b); }"
+    )
     assert "fast::" not in tools.air_opt(glsl.kernel(text, tmp_path), "--emit=msl")
 
 
@@ -106,7 +112,11 @@ def test_vector_at_a_word_aligned_address(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "reason"),
-    [("layers.geom", "stage Geometry"), ("camera.rgen", "stage RayGeneration"), ("triangle.mesh", "stage Mesh")],
+    [
+        ("layers.geom", "stage Geometry"),
+        ("camera.rgen", "stage RayGeneration"),
+        ("triangle.mesh", "stage Mesh"),
+    ],
 )
 def test_stages_that_metal_lacks(name, reason, tmp_path):
     assert reason in tools.refusal(glsl.build(SHADERS / name, tmp_path), "--emit=msl")
@@ -160,7 +170,16 @@ def test_argument_buffers(tmp_path):
     msl, _, resources = port(tmp_path, *flags)
     assert "image [[id(4)]]" in msl and "spvDescriptorSet1 [[buffer(6)]]" in msl
     assert resources["Tint"]["argument_buffer"] == 6
-    assert len({resources["image"]["slot"], resources["image"]["sampler_slot"], resources["texels"]["slot"]}) == 3
+    assert (
+        len(
+            {
+                resources["image"]["slot"],
+                resources["image"]["sampler_slot"],
+                resources["texels"]["slot"],
+            }
+        )
+        == 3
+    )
 
 
 def test_platform_options(tmp_path):
@@ -170,4 +189,6 @@ def test_platform_options(tmp_path):
     flags = ["--msl-ios", "--msl-native-texture-buffers", "--msl-pad-fragment-outputs"]
     msl, _, _ = port(tmp_path, *flags)
     assert "texture_buffer<float>" in msl and "float4 color" in msl
-    assert "--msl-version" in tools.refusal(tmp_path / "ported.frag.spv", "--emit=msl", "--msl-version=x")
+    assert "--msl-version" in tools.refusal(
+        tmp_path / "ported.frag.spv", "--emit=msl", "--msl-version=x"
+    )

@@ -1,7 +1,7 @@
 // Copies four words between two device addresses that are only aligned to a word.
 !addresses = !spirv.ptr<!spirv.struct<(i64 [0], i64 [8])>, StorageBuffer>
 !words = !spirv.ptr<vector<4xi32>, PhysicalStorageBuffer>
-spirv.module Logical GLSL450 {
+spirv.module PhysicalStorageBuffer64 GLSL450 {
   spirv.GlobalVariable @addresses bind(0, 0) : !addresses
   spirv.func @copy() "None" {
     %zero = spirv.Constant 0 : i32

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harness import census, corpus, glsl, tools, webgpu
+from harness import census, corpus, dispatches, glsl, tools, webgpu
 
 SHADERS = Path(__file__).parent / "shaders"
 WEBGPU = "--target=webgpu"
@@ -80,7 +80,7 @@ def test_nan_and_infinity_of_every_width(type, vulkan, tmp_path):
     )
     values = np.array([0, -1, np.finfo(dtype).max, np.inf, -np.inf, np.nan, -np.nan, np.inf], dtype)
     values.view(f"u{values.itemsize}")[-1] += 1
-    buffers = {"0.0": values, "0.1": np.zeros(8, np.uint32)}
+    buffers = {"0.0": values.view(np.uint8), "0.1": np.zeros(8, np.uint32)}
     kinds = vulkan.run(module, "--expand-nan-inf-tests", groups=8, buffers=buffers)["0.1"]
     np.testing.assert_array_equal(kinds, [0, 0, 0, 2, 2, 1, 1, 1])
 
@@ -92,7 +92,9 @@ def draw_both_ways(name, vulkan, folder, textures, samplers):
     flags += [f"--sampler={key}={properties}" for key, properties in samplers.items()]
     original = vulkan.run(fragment, *flags, textures={**textures, "color0": TARGET})
     stages = rewrite(vertex, folder / "vertex.spv"), rewrite(fragment, folder / "fragment.spv")
-    return original.textures["color0"], webgpu.Job(textures=textures, samplers=samplers).draw(*stages, SIZE)
+    return original.textures["color0"], webgpu.Job(textures=textures, samplers=samplers).draw(
+        *stages, SIZE
+    )
 
 
 def test_dynamically_indexed_textures(vulkan, rng, recent_driver, tmp_path):
@@ -111,7 +113,12 @@ def test_shadow_lookup(vulkan, rng, recent_driver, tmp_path):
         return ("format=depth32f", rng.random((SIZE, SIZE), np.float32))
 
     textures = {"0.0": depths(), "0.3.0": depths(), "0.3.1": depths()}
-    samplers = {"0.1": "compare=less", "0.2": "mip=none", "0.3.0": "compare=less", "0.3.1": "compare=greater"}
+    samplers = {
+        "0.1": "compare=less",
+        "0.2": "mip=none",
+        "0.3.0": "compare=less",
+        "0.3.1": "compare=greater",
+    }
     expected, actual = draw_both_ways("shadow.frag", vulkan, tmp_path, textures, samplers)
     assert 0 < expected[..., 0].mean() < 1
     np.testing.assert_allclose(actual, expected, atol=1e-6)
@@ -153,27 +160,38 @@ def test_spelled_out_instructions(name, vulkan, rng, tmp_path):
     values = (rng.standard_normal(256) * 100).round().astype(np.float32)
     if name == "arithmetic.comp":
         values[:4] = np.nan, np.inf, -np.inf, 0
-    expected = vulkan.run(module, groups=64 if name == "arithmetic.comp" else 1, buffers={"0.0": values})["0.0"]
+    expected = vulkan.run(
+        module, groups=64 if name == "arithmetic.comp" else 1, buffers={"0.0": values}
+    )["0.0"]
     job = webgpu.Job(buffers={"0.0": values})
     job.dispatch(rewrite(module, tmp_path / "web.spv"), (64 if name == "arithmetic.comp" else 1,))
     np.testing.assert_array_equal(job.read_buffer("0.0"), expected)
 
 
-@pytest.mark.parametrize(
-    ("entry", "dtype", "formula"),
-    [
-        ("vv_Addfloat32", np.float32, np.add),
-        ("vv_Multiplyint64", np.int64, np.multiply),
-        ("vv_Subtractuint8", np.uint8, np.subtract),
-        ("vv_Maximumfloat16", np.float16, np.maximum),
-    ],
-)
-def test_mlx_kernel(entry, dtype, formula, rng, tmp_path):
-    a, b = (rng.integers(0, 2**40 if dtype is np.int64 else 200, 128).astype(dtype) for _ in "ab")
-    flags = [f"--entry={entry}", "--group-size=64"]
-    job = webgpu.Job(buffers={"0.0": a, "0.1": b, "0.2": np.zeros_like(a), "0.3": np.uint32([128])})
-    job.dispatch(rewrite(corpus.library("mlx"), tmp_path / "web.spv", *flags), (2,))
-    np.testing.assert_array_equal(job.read_buffer("0.2"), formula(a, b))
+def test_mlx_kernels_match_the_reference(cpu, rng, full, tmp_path):
+    library = corpus.library("mlx")
+    names = ["vv_Divideint32", "vv_Multiplyint64", "vv_RightShiftint8", "v_copyint16float16"]
+    names += ["block_softmax_float32", *(corpus.mlx_sample()[::4] if full else [])]
+    matched = []
+    for kernel in census.compile_entries(library, names, tmp_path):
+        case = dispatches.find(kernel, cpu, rng)
+        if not case or len(case.buffers) > 8:
+            continue
+        flags = [f"--entry={kernel.name}", f"--group-size={','.join(map(str, case.size))}"]
+        flags += [f"--constant={name}={value}" for name, value in case.constants.items()]
+        stage = rewrite(library, tmp_path / "web.spv", *flags)
+        if webgpu.objection(stage[0], True) and kernel.name not in names[:5]:
+            continue
+        padded = {f"0.{n}": np.pad(a, (0, -a.size % 4)) for n, a in case.buffers.items()}
+        job = webgpu.Job(buffers=padded)
+        job.dispatch(stage, case.groups)
+        for resource in stage[1]["resources"]:
+            if resource.get("written"):
+                slot = resource["slot"]
+                case.check(slot, job.read_buffer(f"0.{slot}")[: case.buffers[slot].size])
+        matched.append(kernel.name)
+    print(f"{len(matched)} of {len(names)} kernels run")
+    assert matched[:5] == names[:5]
 
 
 def test_sdl_blit_from_air(rng, tmp_path):
@@ -184,14 +202,19 @@ def test_sdl_blit_from_air(rng, tmp_path):
         rewrite(library, tmp_path / "fragment.spv", "--entry=BlitFrom2D"),
     )
     image = rng.integers(0, 256, (SIZE, SIZE, 4), np.uint8)
-    job = webgpu.Job({"1.0": np.float32([0, 0, 1, 1, 0, 0, 0, 0])}, {"1.32": image}, {"1.160": "mip=none"})
+    job = webgpu.Job(
+        {"1.0": np.float32([0, 0, 1, 1, 0, 0, 0, 0])}, {"1.32": image}, {"1.160": "mip=none"}
+    )
     np.testing.assert_allclose(job.draw(*stages, SIZE)[::-1], image / 255, atol=1e-6)
 
 
 def test_two_stages_share_a_layout(tmp_path):
     def places(reflection):
         return {
-            (resource["name"], binding.get("element"), binding["kind"]): (binding["set"], binding["binding"])
+            (resource["name"], binding.get("element"), binding["kind"]): (
+                binding["set"],
+                binding["binding"],
+            )
             for resource in reflection["resources"]
             for binding in resource["bindings"]
         }
@@ -209,7 +232,11 @@ def test_two_stages_share_a_layout(tmp_path):
     ("declaration", "statement", "message"),
     [
         ("uniform samplerBuffer t;", "f = texelFetch(t, 0).x;", "no texture buffers"),
-        ("uniform sampler2D t[];", "f = textureLod(t[int(f)], vec2(0), 0).x;", "no unbounded arrays"),
+        (
+            "uniform sampler2D t[];",
+            "f = textureLod(t[int(f)], vec2(0), 0).x;",
+            "no unbounded arrays",
+        ),
         ("uniform U { double d; };", "f = float(d);", "lacks the capability Float64"),
     ],
 )

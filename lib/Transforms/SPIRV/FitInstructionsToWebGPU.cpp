@@ -1,4 +1,5 @@
 #include "AirDialect/SPIRV/Passes.h"
+#include "Transforms/SPIRV/Resources.h"
 #include "Transforms/SPIRV/Rewriting.h"
 
 namespace mlir::air {
@@ -202,6 +203,108 @@ void Expander::run() {
   op->erase();
 }
 
+/// The signedness that an instruction gives its integers, if it gives any.
+static std::optional<IntegerType::SignednessSemantics>
+getSignedness(StringRef name) {
+  if (llvm::is_contained({"OpSDiv", "OpSRem", "OpSMod", "OpSNegate",
+                          "OpShiftRightArithmetic", "OpConvertSToF",
+                          "OpConvertFToS", "OpBitFieldSExtract", "GL.SAbs",
+                          "GL.SSign", "GL.SMin", "GL.SMax", "GL.SClamp",
+                          "GL.FindSMsb", "GL.Ldexp"},
+                         name))
+    return IntegerType::Signed;
+  if (llvm::is_contained({"OpUDiv", "OpUMod", "OpShiftRightLogical",
+                          "OpConvertUToF", "OpConvertFToU",
+                          "OpBitFieldUExtract", "GL.UMin", "GL.UMax",
+                          "GL.UClamp", "GL.FindUMsb"},
+                         name))
+    return IntegerType::Signless;
+  return std::nullopt;
+}
+
+/// WebGPU takes an operation's signedness from its types, not from its opcode.
+static LogicalResult matchSignedness(Operation *op) {
+  const grammar::Instruction *instruction = getInstruction(op);
+  if (!instruction || op->getNumResults() != 1)
+    return success();
+  Value result = op->getResult(0);
+  bool isSignedAtomic = instruction->name.starts_with("OpAtomicSM");
+  if ((isSignedAtomic || instruction->name.starts_with("OpAtomicUM")) &&
+      isSignedAtomic != result.getType().isSignedInteger())
+    return emitError(op->getLoc(),
+                     "WebGPU has no atomic minimum or maximum whose signedness "
+                     "differs from its buffer's");
+  auto signedness = getSignedness(instruction->name);
+  if (!signedness)
+    return success();
+  auto convert = [&](Type type) -> Type {
+    auto scalar = dyn_cast<IntegerType>(getElementTypeOrSelf(type));
+    if (!scalar)
+      return type;
+    scalar =
+        IntegerType::get(type.getContext(), scalar.getWidth(), *signedness);
+    auto vector = dyn_cast<VectorType>(type);
+    return vector ? Type(vector.clone(scalar)) : scalar;
+  };
+  OpBuilder builder(op);
+  Location loc = op->getLoc();
+  auto operands = llvm::map_to_vector(op->getOperands(), [&](Value operand) {
+    return createBitcast(builder, loc, operand, convert(operand.getType()));
+  });
+  Value matched = createInst(builder, loc, instruction->name,
+                             convert(result.getType()), operands);
+  result.replaceAllUsesWith(
+      createBitcast(builder, loc, matched, result.getType()));
+  op->erase();
+  return success();
+}
+
+/// `type` without the layout of any struct whose matrices WebGPU cannot
+/// declare. No buffer has such a struct any more, but values may.
+static Type dropMatrixLayouts(Type type, DenseMap<Type, Type> &known) {
+  if (Type found = known.lookup(type))
+    return found;
+  Type result = known[type] = type;
+  auto drop = [&](Type part) { return dropMatrixLayouts(part, known); };
+  if (auto pointer = dyn_cast<spirv::PointerType>(type)) {
+    result = spirv::PointerType::get(drop(pointer.getPointeeType()),
+                                     pointer.getStorageClass());
+  } else if (auto function = dyn_cast<FunctionType>(type)) {
+    result = function.clone(llvm::map_to_vector(function.getInputs(), drop),
+                            llvm::map_to_vector(function.getResults(), drop));
+  } else if (auto array = dyn_cast<spirv::ArrayType>(type)) {
+    if (Type element = drop(array.getElementType());
+        element != array.getElementType())
+      result = spirv::ArrayType::get(element, array.getNumElements());
+  } else if (auto members = dyn_cast<spirv::StructType>(type)) {
+    auto parts = llvm::map_to_vector(members.getElementTypes(), drop);
+    if (!llvm::equal(parts, members.getElementTypes()) ||
+        hasForeignMatrix(members))
+      result = spirv::StructType::get(parts);
+  }
+  return known[type] = result;
+}
+
+static void dropMatrixLayouts(spirv::ModuleOp module) {
+  DenseMap<Type, Type> known;
+  auto retype = [&](ValueRange values) {
+    for (Value value : values)
+      value.setType(dropMatrixLayouts(value.getType(), known));
+  };
+  module.walk([&](Block *block) {
+    retype(block->getArguments());
+    for (Operation &op : *block) {
+      retype(op.getResults());
+      if (op.getParentOp() != module || isa<TypeInfoOp>(op))
+        continue;
+      for (StringRef name : {"type", "function_type"})
+        if (auto type = op.getAttrOfType<TypeAttr>(name))
+          op.setAttr(name,
+                     TypeAttr::get(dropMatrixLayouts(type.getValue(), known)));
+    }
+  });
+}
+
 /// WebGPU reads the workgroup size from LocalSize alone.
 static void fixGroupSize(spirv::ModuleOp module) {
   SymbolTable symbols(module);
@@ -251,12 +354,13 @@ static void dropLayerOutputs(spirv::ModuleOp module) {
     });
 }
 
-static void fitInstructions(spirv::ModuleOp module) {
+static LogicalResult fitInstructions(spirv::ModuleOp module) {
   // What is left decides the capabilities now.
   module->removeAttr(capabilitiesAttrName);
   module->removeAttr(extensionsAttrName);
   fixGroupSize(module);
   dropLayerOutputs(module);
+  dropMatrixLayouts(module);
   module.walk([&](Operation *op) {
     for (StringRef hint :
          {"non_uniform", "user_semantic", "user_type_google", "counter_buffer"})
@@ -267,6 +371,10 @@ static void fitInstructions(spirv::ModuleOp module) {
     else if (op != module)
       Expander(module, op).run();
   });
+  // Last, since the expansions shift signed numbers too.
+  return failure(
+      module.walk([](Operation *op) { return WalkResult(matchSignedness(op)); })
+          .wasInterrupted());
 }
 
 namespace {
@@ -274,7 +382,9 @@ namespace {
 struct FitInstructionsToWebGPU
     : impl::FitInstructionsToWebGPUBase<FitInstructionsToWebGPU> {
   void runOnOperation() override {
-    llvm::for_each(getOperation().getOps<spirv::ModuleOp>(), fitInstructions);
+    for (auto module : getOperation().getOps<spirv::ModuleOp>())
+      if (failed(fitInstructions(module)))
+        signalPassFailure();
   }
 };
 

@@ -12,6 +12,17 @@ static bool isRowMajor(spirv::StructType parent, unsigned member) {
   return bool(getMemberDecoration(parent, member, Decoration::RowMajor));
 }
 
+bool hasForeignMatrix(spirv::StructType type) {
+  return llvm::any_of(llvm::seq(type.getNumElements()), [&](unsigned index) {
+    auto matrix =
+        dyn_cast<spirv::MatrixType>(stripArrays(type.getElementType(index)));
+    unsigned stride = matrix ? getMatrixStride(type, index) : 0;
+    return stride &&
+           (isRowMajor(type, index) ||
+            stride != llvm::PowerOf2Ceil(getPlainSize(matrix.getColumnType())));
+  });
+}
+
 /// The size of `type` in WebGPU's uniform layout, if it has that layout.
 static std::optional<uint64_t> getUniformSize(spirv::ModuleOp module,
                                               Type type) {
@@ -29,15 +40,15 @@ static std::optional<uint64_t> getUniformSize(spirv::ModuleOp module,
   auto members = dyn_cast<spirv::StructType>(type);
   if (!members || !members.hasOffset())
     return getPlainSize(type);
+  if (hasForeignMatrix(members))
+    return std::nullopt;
   uint64_t end = 0;
   for (auto [index, member] : llvm::enumerate(members.getElementTypes())) {
     std::optional<uint64_t> size = getUniformSize(module, member);
     uint64_t offset = members.getMemberOffset(index);
-    unsigned plain = getPlainSize(member),
-             stride = getMatrixStride(members, index);
+    unsigned plain = getPlainSize(member);
     if (!size || offset < end ||
-        offset % (plain ? llvm::PowerOf2Ceil(plain) : 16) ||
-        (stride && (stride != 16 || isRowMajor(members, index))))
+        offset % (plain ? llvm::PowerOf2Ceil(plain) : 16))
       return std::nullopt;
     end = offset + (plain ? *size : llvm::alignTo(*size, 16));
   }
@@ -56,12 +67,12 @@ static unsigned getStorageAlignment(Type type) {
   auto members = dyn_cast<spirv::StructType>(type);
   if (!members || !members.hasOffset())
     return llvm::PowerOf2Ceil(std::max(getPlainSize(type), 1u));
+  if (hasForeignMatrix(members))
+    return 0;
   unsigned largest = 1;
   for (auto [index, member] : llvm::enumerate(members.getElementTypes())) {
-    unsigned alignment = getStorageAlignment(member),
-             stride = getMatrixStride(members, index);
-    if (!alignment || members.getMemberOffset(index) % alignment ||
-        (stride && (stride != alignment || isRowMajor(members, index))))
+    unsigned alignment = getStorageAlignment(member);
+    if (!alignment || members.getMemberOffset(index) % alignment)
       return 0;
     largest = std::max(largest, alignment);
   }

@@ -96,6 +96,8 @@ Type replaceImage(Type pointee, spirv::ImageType image);
 /// The image in a variable, or null.
 spirv::ImageType getImageType(spirv::GlobalVariableOp variable);
 
+/// Whether a member is row-major, or has a MatrixStride that WebGPU's lacks.
+bool hasForeignMatrix(spirv::StructType type);
 /// Makes the buffers among `variables` whose layout WebGPU lacks arrays of
 /// words, which hold the same bytes.
 LogicalResult flattenBlocks(Resources &resources,

@@ -7,10 +7,10 @@ layout(binding = 0) uniform sampler2D combined[3];
 layout(binding = 1) uniform texture2D textures[2];
 layout(binding = 2) uniform sampler samplers[2];
 
-vec4 biased(sampler2D from) { return texture(from, uv * 4.0, 1.0); }
+vec4 corner(sampler2D from) { return texelFetch(from, ivec2(1), 0); }
 
 void main() {
   int column = int(gl_FragCoord.x), row = int(gl_FragCoord.y);
-  color = biased(combined[nonuniformEXT(column % 3)]) + texelFetch(combined[2], ivec2(1), 0);
-  color += texture(nonuniformEXT(sampler2D(textures[column & 1], samplers[row & 1])), uv * 1.5);
+  color = texture(combined[nonuniformEXT(column % 3)], uv * 2.1, 1.0) + corner(combined[2]);
+  color += texture(nonuniformEXT(sampler2D(textures[nonuniformEXT(column & 1)], samplers[nonuniformEXT(row & 1)])), uv * 1.5);
 }

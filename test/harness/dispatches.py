@@ -1,0 +1,68 @@
+"""Dispatches of corpus kernels with the reference's results, for devices that air-run lacks."""
+
+import random
+from dataclasses import dataclass
+
+import numpy as np
+
+from harness import census, inputs
+from harness.arrays import assert_same
+from harness.runner import Array, Runner
+
+TYPES = {f"{kind}{bits}": f"{kind}{bits // 8}" for kind in "iuf" for bits in (8, 16, 32, 64)}
+TYPES["bf16"] = "bfloat16"
+
+
+@dataclass
+class Dispatch:
+    kernel: census.Outcome
+    constants: dict[str, object]
+    groups: list[int]
+    size: list[int]
+    buffers: dict[int, Array]
+    expected: dict[int, Array]
+
+    def check(self, slot: int, actual: Array) -> None:
+        assert_same(actual, self.expected[slot], what=f"{self.kernel.name}, buffer {slot}")
+
+
+def _to_array(data: str, rng: np.random.Generator) -> Array:
+    """The array of air-run's DATA, with random values of our own."""
+    if not data.startswith("random:"):
+        parts = (part.split(":") for part in data.split(","))
+        values = [np.array(float(value)).astype(TYPES[type]) for type, value in parts]
+        return np.frombuffer(b"".join(value.tobytes() for value in values), np.uint8)
+    _, type, count, _, *bounds = data.split(":")
+    dtype = np.dtype(TYPES[type])
+    if "f" in type:
+        return rng.uniform(-1, 1, int(count)).astype(dtype)
+    low, high = map(int, bounds) if bounds else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    return rng.integers(low, high, int(count), dtype, endpoint=True)
+
+
+def find(kernel: census.Outcome, cpu: Runner, rng: np.random.Generator) -> Dispatch | None:
+    """Inputs on which the reference writes something and reports no fault."""
+    for guess in inputs.GUESSES[:4]:
+        flags, buffers = [], {}
+        constants: dict[str, object] = {n: census.CONSTANTS.get(n, 0) for n in kernel.constants}
+        for word in inputs.arguments(kernel.reflection(), guess, random.Random(kernel.name)):
+            flag, *parts = word.split("=")
+            if flag == "--buffer":
+                buffers[int(parts[0])] = _to_array(parts[1], rng)
+            elif flag in ("--constant", "--specialize"):
+                constants[parts[0]] = parts[1]
+            else:
+                flags.append(word)
+        given = [f"--constant={name}={value}" for name, value in constants.items()]
+        slots = [buffers.get(slot) for slot in range(32)]
+        result = cpu.run(
+            kernel.library, *flags, *given, entry=kernel.name, buffers=slots, expect=None
+        )
+        if result.status == "ok" and any(
+            result[n].tobytes() != buffers[n].tobytes() for n in buffers
+        ):
+            size, groups = ([int(n) for n in word.split("=")[1].split(",")] for word in flags[:2])
+            return Dispatch(
+                kernel, constants, groups, size, buffers, {n: result[n] for n in buffers}
+            )
+    return None
