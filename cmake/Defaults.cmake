@@ -6,7 +6,8 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "Release flags")
 
 find_program(AIR_CLANGXX clang++-22)
 find_program(AIR_CLANG clang-22)
-if(AIR_CLANGXX AND NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+# A Python build sets CXX to the compiler that built Python.
+if(AIR_CLANGXX AND NOT CMAKE_CXX_COMPILER AND (SKBUILD OR NOT DEFINED ENV{CXX}))
   set(CMAKE_CXX_COMPILER ${AIR_CLANGXX})
   set(CMAKE_C_COMPILER ${AIR_CLANG})
 endif()

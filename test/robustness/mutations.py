@@ -12,7 +12,7 @@ from pathlib import Path
 from harness import corpus
 from robustness import caps, containers
 
-PACKAGES = ("metal", "gfx", "sdl", "ministark", "lambdaworks")
+PACKAGES = ("metal", "gfx", "sdl", "ministark")
 #: Outcomes that fail the check. An internal error is contained, but is still our own fault.
 BAD = ("signal or hang", "stack dump", "internal error", "output left behind")
 

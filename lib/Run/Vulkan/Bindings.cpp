@@ -151,8 +151,9 @@ Expected<Image> Bindings::findImage(const Resource &resource,
       return found->second;
     if (!resource.isHeap)
       return makeError(
-          "texture {0} does not have the shape or the {1} texels of {2} {3}",
-          key, resource.texel, resource.typeName, resource.name);
+          "texture {0} needs the shape of '{1}' and a format with {2} texels",
+          key, resource.typeName.empty() ? resource.name : resource.typeName,
+          resource.texel);
   } else if (!resource.isHeap && isRequired(resource)) {
     return complainOfMissing(resource, "texture", key);
   }
@@ -184,7 +185,10 @@ Error Bindings::addImages(const Module &module, const Resource &resource,
     AIR_TRY(findImage(resource, key, usage).moveInto(image));
     if (!resource.shape.isBuffer) {
       VkImageView view;
-      AIR_TRY(session.makeView(image, usage).moveInto(view));
+      // Only a module that did not come from AIR can have a storage cube.
+      bool keepsCube = resource.shape.isCube && !resource.slot &&
+                       !resource.isHeap && !resource.isRewritten;
+      AIR_TRY(session.makeView(image, usage, keepsCube).moveInto(view));
       out.images.push_back({VK_NULL_HANDLE, view, VK_IMAGE_LAYOUT_GENERAL});
       continue;
     }

@@ -198,15 +198,15 @@ Expected<Image> Session::makeImage(const Texture &texture,
   return image;
 }
 
-Expected<VkImageView> Session::makeView(const Image &image,
-                                        VkImageUsageFlags usage) {
+Expected<VkImageView>
+Session::makeView(const Image &image, VkImageUsageFlags usage, bool keepsCube) {
   if (!(image.usage & usage))
     return makeRefusal(
         "the device cannot use a texture of this format in this way");
   const TextureShape &shape = image.texture->shape;
   bool isSampled = usage == VK_IMAGE_USAGE_SAMPLED_BIT;
   VkImageViewType type = VkImageViewType(shape.axes - 1);
-  if (shape.isCube && isSampled)
+  if (shape.isCube && (isSampled || keepsCube))
     type =
         shape.isArray ? VK_IMAGE_VIEW_TYPE_CUBE_ARRAY : VK_IMAGE_VIEW_TYPE_CUBE;
   else if (shape.isCube || shape.isArray)

@@ -104,6 +104,7 @@ static void readFields(Reader in, Resource &out) {
   in.read("pixel_coordinates", out.takesPixels);
   in.read("embedded", out.embedded);
   in.read("state", out.state);
+  out.isRewritten = in.object->get("bindings");
   out.isGated = in.object->get("gate");
   if (!in.readChoice(
           "descriptor", "",

@@ -16,6 +16,8 @@ struct Resource {
   unsigned set = 0, binding = 0, count = 1, elementSize = 1;
   bool used = true, isGated = false, isHeap = false, isDepth = false,
        takesPixels = false;
+  /// One of the WebGPU passes has changed it.
+  bool isRewritten = false;
   std::optional<VkDescriptorType> descriptor;
   TextureShape shape;
   std::optional<Embedded> embedded;

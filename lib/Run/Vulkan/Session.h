@@ -55,8 +55,8 @@ public:
   /// The texture must outlive the session.
   llvm::Expected<Image> makeImage(const Texture &texture,
                                   const Image *sharing = nullptr);
-  llvm::Expected<VkImageView> makeView(const Image &image,
-                                       VkImageUsageFlags usage);
+  llvm::Expected<VkImageView>
+  makeView(const Image &image, VkImageUsageFlags usage, bool keepsCube = false);
 
   /// Runs the commands once for their results, and then for their times.
   llvm::Expected<Execution> run(const Recorder &commands);
