@@ -36,7 +36,10 @@ def guess_dispatch(runner: Runner, source: list[str], reflection: Any) -> list[s
 def rows(runner: Runner, source: list[str], dispatch: Sequence[str]) -> Iterator[list[Any]]:
     module = runner.folder / "module.spv"
     for strategy, fusion, guards in itertools.product(tools.STRATEGIES, FUSION, GUARDS):
-        flags = [*source, f"--lower-air=buffers={strategy} {GUARDS[guards]} {FUSION[fusion]}".strip()]
+        flags = [
+            *source,
+            f"--lower-air=buffers={strategy} {GUARDS[guards]} {FUSION[fusion]}".strip(),
+        ]
         flags += ["--fuse-wide-loads"] * (fusion == "on")
         tools.air_opt(*flags, "-o", module)
         body = tools.disassemble(module).partition("OpFunction ")[2]

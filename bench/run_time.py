@@ -113,8 +113,8 @@ def uber_shader(runner: Runner) -> Iterator[list[object]]:
         return time.perf_counter() - begin
 
     seconds(1)
-    taken = seconds(330)
-    check = runner.run(synthetic.uber_shader(330), "--check", *synthetic.UBER_DRAW, expect=None)
+    taken = seconds(215)
+    check = runner.run(synthetic.uber_shader(), "--check", *synthetic.UBER_DRAW, expect=None)
     yield [taken, check.status, check.device]
 
 

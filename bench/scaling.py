@@ -16,7 +16,7 @@ SHAPES: dict[str, tuple[Callable[[int], str], int]] = {
     "A big switch": (synthetic.big_switch, 500),
     "Entries": (synthetic.many_entries, 200),
     "Resources": (synthetic.many_resources, 200),
-    "Uber-shader features": (synthetic.uber_shader, 33),
+    "Uber-shader features": (synthetic.uber_shader, 22),
 }
 
 

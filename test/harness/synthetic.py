@@ -13,7 +13,7 @@ UBER_DRAW = [
 ]
 
 
-def uber_shader(features: int = 330) -> str:
+def uber_shader(features: int = 215) -> str:
     """A fragment function of switches, early exits, loops and samples in branches."""
     rng, f = random.Random(0), Function({"color": "<4 x float>", "step": "i32"})
     x, y = (f"$(extractelement <2 x i32> %pixel, i32 {lane})" for lane in (0, 1))

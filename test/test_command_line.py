@@ -1,0 +1,94 @@
+"""air-opt as a program: the kinds of input, its errors, batches, and formats that are stored."""
+
+import json
+import struct
+
+import numpy as np
+import pytest
+
+from harness import corpus, tools
+
+STORED = tools.ROOT / "test/lit/Tool/Inputs"
+
+
+@pytest.fixture
+def library():
+    return corpus.library("metal/compute").read_bytes()
+
+
+def compiled(data, folder):
+    """The input's name says nothing of its kind."""
+    source, module = folder / "an input.txt", folder / "out.spv"
+    source.write_bytes(data)
+    tools.air_opt(source, "-o", module)
+    return module.read_bytes()
+
+
+def test_every_container_gives_the_same_module(library, tmp_path):
+    bitcode = tmp_path / "sum.air"
+    tools.air_opt(corpus.library("metal/compute"), "-o", bitcode)
+    wrapped = bitcode.read_bytes()
+    assert wrapped in library
+    offset, size = struct.unpack_from("<II", wrapped, 8)
+    slices = struct.pack(">10I", 0x01000013, 0, 48, 16, 0, 0x01000017, 0, 64, len(library), 0)
+    text = tools.run(tools.LLVM_BIN / "llvm-dis", bitcode, "-o", "-").stdout
+    others = {
+        "fat": struct.pack(">II", 0xCAFEBABE, 2) + slices + bytes(16) + library,
+        "wrapped": wrapped,
+        "bare": wrapped[offset : offset + size],
+        "text": text.encode(),
+        "CRLF": text.replace("\n", "\r\n").encode(),
+        "MLIR": tools.air_opt(bitcode).encode(),
+    }
+    expected = compiled(library, tmp_path)
+    assert [kind for kind, data in others.items() if compiled(data, tmp_path) != expected] == []
+
+
+@pytest.mark.parametrize(
+    ("damage", "flags", "words"),
+    [
+        (lambda data: data[:1000], [], "truncated"),
+        (lambda data: data[:-200] + b"?" + data[-199:], [], "hash"),
+        (lambda data: b"\x89PNG\r\n\x1a\n" + bytes(99), [], "not a"),
+        (lambda data: b"", [], "empty"),
+        (bytes, ["--entry=product"], "product"),
+        (bytes, ["--buffers=heaps"], "heaps"),
+        (bytes, ["--group-size=0"], "group-size"),
+    ],
+    ids=["truncated", "corrupt", "foreign", "empty", "entry", "strategy", "size"],
+)
+def test_error_is_one_line_and_leaves_no_file(damage, flags, words, library, tmp_path):
+    source = tmp_path / "input"
+    source.write_bytes(damage(library))
+    (line,) = tools.refusal(source, *flags, "-o", tmp_path / "out.spv").splitlines()
+    assert words in line.replace(str(tmp_path), "").lower()
+    assert list(tmp_path.iterdir()) == [source]
+
+
+def test_refused_entry_does_not_stop_a_batch(tmp_path):
+    summary = tools.refusal(corpus.library("metal/mesh-shader"), f"--out-dir={tmp_path}")
+    index = {
+        row["name"]: row for row in json.loads((tmp_path / "index.json").read_text())["entries"]
+    }
+    assert "mesh" in index["mesh_function"]["reason"]
+    assert index["mesh_function"]["reason"] in summary
+    tools.validate(tmp_path / index["fragment_function"]["file"])
+
+
+def test_batch_takes_globs(tmp_path):
+    tools.air_opt(corpus.library("metal/window"), "--entry=*_vertex", f"--out-dir={tmp_path}")
+    assert {path.stem for path in tmp_path.glob("*.spv")} == {
+        "triangle_vertex",
+        "clear_rect_vertex",
+    }
+
+
+def test_files_of_the_first_release_still_work(vulkan, tmp_path):
+    """Its printed air dialect compiles, and its reflection describes the result."""
+    module, reflection = tmp_path / "saxpy.spv", tmp_path / "saxpy.json"
+    tools.air_opt(STORED / "saxpy-0.1.mlir", "-o", module, f"--reflect={reflection}")
+    stored = STORED / "saxpy-0.1.json"
+    assert json.loads(stored.read_text()).keys() <= json.loads(reflection.read_text()).keys()
+    buffers = [np.float32([1, 2, 3]), np.float32([10, 20, 30]), np.float32(3)]
+    result = vulkan.run(module, f"--reflection={stored}", threads=3, group=2, buffers=buffers)
+    assert result[1].tolist() == [13, 26, 39]
