@@ -1,6 +1,7 @@
 """Compile time on MLX: against metal2vulkan, and against LLVM only parsing the same modules."""
 
 import argparse
+import operator
 import statistics
 import tempfile
 import time
@@ -12,6 +13,8 @@ from harness import corpus, tools
 
 Row = tuple[str, str, str]
 Clock = Callable[[measure.Usage], float]
+cpu_time: Clock = operator.attrgetter("cpu")
+wall_time: Clock = operator.attrgetter("wall")
 
 
 def select(names: Sequence[str], scratch: Path) -> list[object]:
@@ -27,11 +30,16 @@ def extract(names: Sequence[str], scratch: Path) -> list[Path]:
 
 
 def against_peer(names: Sequence[str], scratch: Path, clock: Clock) -> Iterator[Row]:
+    # Its patience is counted on the chosen clock, which on a busy machine is behind the wall's.
+    timeout = peer.PATIENCE * (3 if clock is cpu_time else 1)
     out, ours, theirs = scratch / "out.spv", {}, {}
     for name, bitcode in zip(names, extract(names, scratch), strict=True):
         ours[name] = measure.usage(tools.AIR_OPT, bitcode, "-o", out)
-        theirs[name] = peer.translate(bitcode, out)
-    valid = [{name for name in names if each[name].status == 0} for each in (ours, theirs)]
+        theirs[name] = peer.translate(bitcode, out, timeout)
+    valid = [
+        {name for name, used in each.items() if not used.status and clock(used) < peer.PATIENCE}
+        for each in (ours, theirs)
+    ]
     both = [name for name in names if name in valid[0] & valid[1]]
     yield "Kernels translated", f"{len(valid[0])} of {len(names)}; the peer {len(valid[1])}", ""
 
@@ -50,7 +58,7 @@ def against_peer(names: Sequence[str], scratch: Path, clock: Clock) -> Iterator[
     yield "One batch at `-j1`", f"{total / clock(batch):.1f} times faster: {times}", "25 times"
 
     hard = {
-        name: clock(used) if used.status == 0 else peer.PATIENCE for name, used in theirs.items()
+        name: clock(used) if name in valid[1] else peer.PATIENCE for name, used in theirs.items()
     }
     shares = {name: clock(ours[name]) / seconds for name, seconds in hard.items() if seconds > 2}
     if shares:
@@ -106,9 +114,7 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=1, metavar="N", help="one kernel in N")
     parser.add_argument("--cpu-time", action="store_true", help="not wall time; for a busy machine")
     arguments = parser.parse_args()
-
-    def clock(used: measure.Usage) -> float:
-        return used.cpu if arguments.cpu_time else used.wall
+    clock = cpu_time if arguments.cpu_time else wall_time
 
     def rows(scratch: Path) -> Iterator[Row]:
         if arguments.only != "library":

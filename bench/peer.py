@@ -14,7 +14,7 @@ PATIENCE = 20
 GROUP = 64
 
 
-def translate(bitcode: Path, module: Path) -> measure.Usage:
+def translate(bitcode: Path, module: Path, timeout: float = PATIENCE) -> measure.Usage:
     if not PROGRAM.exists():
         print(f"Building metal2vulkan in {PROGRAM.parents[1]}", file=sys.stderr)
         install = "cargo", "install", "metal2vulkan", "--version", "0.1.0"
@@ -22,4 +22,4 @@ def translate(bitcode: Path, module: Path) -> measure.Usage:
     os.environ["METAL2VULKAN_LLVM_DIS"] = str(tools.LLVM_BIN / "llvm-dis")
     os.environ["METAL2VULKAN_SPIRV_VAL"] = "/usr/bin/spirv-val"
     os.environ["METAL2VULKAN_REPRO_DIR"] = str(tools.BUILD / "bench/peer-failures")
-    return measure.usage(PROGRAM, bitcode, module, timeout=PATIENCE)
+    return measure.usage(PROGRAM, bitcode, module, timeout=timeout)

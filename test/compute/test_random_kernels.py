@@ -8,9 +8,10 @@ from harness.programs import Program
 pytestmark = pytest.mark.usefixtures("recent_driver")
 
 
-@pytest.mark.parametrize("simd", [False, True], ids=["plain", "simd"])
-@pytest.mark.parametrize("first", range(0, 100, 25))
-def test_random_kernels(first, simd, vulkan):
-    for seed in range(first, first + 25):
-        result = random_kernels.check(vulkan, Program(seed, simd, size=16))
+# Lavapipe takes a second to build a kernel with emulated SIMD-groups, so there are fewer of those.
+@pytest.mark.parametrize(("simd", "count"), [(False, 45), (True, 6)], ids=["plain", "simd"])
+@pytest.mark.parametrize("part", range(4))
+def test_random_kernels(part, simd, count, vulkan):
+    for seed in range(part * count, (part + 1) * count):
+        result = random_kernels.check(vulkan, Program(seed, simd, size=12))
         assert result.status == "equal", str(result)

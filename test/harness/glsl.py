@@ -13,7 +13,9 @@ def build(source: Path, folder: Path, *flags: str, optimize: bool = False) -> Pa
     if source.suffix == ".spvasm":
         tools.run("spirv-as", "--target-env", "vulkan1.1", source, "-o", module)
     else:
-        tools.run("glslangValidator", *(flags or ("--target-env", "vulkan1.2")), source, "-o", module)
+        tools.run(
+            "glslangValidator", *(flags or ("--target-env", "vulkan1.2")), source, "-o", module
+        )
     if optimize:
         tools.run("spirv-opt", "--scalar-block-layout", "-O", module, "-o", module)
     return module

@@ -3,7 +3,9 @@
 import hashlib
 import json
 import os
+import select
 import shlex
+import signal
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -26,6 +28,9 @@ Texture = Array | str | tuple[Any, ...]
 
 #: AIR_TEST_VALIDATE=0 does without the Vulkan validation layer.
 VALIDATE = ["--validate"] if os.environ.get("AIR_TEST_VALIDATE") != "0" else []
+
+#: Seconds for one job. Nearly all of a long one goes to the driver's compiler.
+PATIENCE = 120
 
 
 @dataclass
@@ -84,7 +89,7 @@ class Runner:
         self._process, self._jobs = None, 0
 
     def submit(self, arguments: Sequence[object]) -> Result:
-        """Runs one line of arguments. The status is "crash" if the process dies of it."""
+        """Runs one line of arguments. Beyond air-run's statuses there are "crash" and "timeout"."""
         # Drivers keep some memory for every pipeline that they have built.
         if self._jobs >= 500:
             self._stop()
@@ -99,11 +104,16 @@ class Runner:
                     stdout=subprocess.PIPE,
                     stderr=errors,
                     text=True,
+                    process_group=0,
                 )
         assert self._process.stdin and self._process.stdout
         line = shlex.join(map(str, [*arguments, *self.flags]))
         command = f"{tools.AIR_RUN} {line}"
         print(line, file=self._process.stdin, flush=True)
+        if not select.select([self._process.stdout], [], [], PATIENCE)[0]:
+            os.killpg(self._process.pid, signal.SIGKILL)
+            self._stop()
+            return Result("timeout", f"no answer in {PATIENCE} s", command)
         if answer := self._process.stdout.readline():
             reply = json.loads(answer)
             details = {key: reply[key] for key in ("times_ms", "device") if key in reply}

@@ -19,7 +19,8 @@ from harness import census, checking, corpus, inputs
 from harness.arrays import TYPES
 from harness.runner import Result, Runner
 
-SKIPPED = ("fault", "unwritten", "undetermined", "refused")
+RETRIED = ("fault", "unwritten", "undetermined", "refused")
+SKIPPED = (*RETRIED, "timeout")
 
 
 def family(name: str) -> str:
@@ -52,7 +53,7 @@ def check(runner: Runner, kernel: census.Outcome, seed: int, options: Sequence[s
         dispatch = inputs.arguments(reflection, guess, rng)
         job = [kernel.library, f"--entry={kernel.name}", "--check", *given, *dispatch, *options]
         result = runner.submit(job)
-        if result.status not in SKIPPED:
+        if result.status not in RETRIED:
             break
     return result
 

@@ -28,6 +28,8 @@ def select_driver() -> None:
     drivers = _RECENT_LAVAPIPE or sorted(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"))
     if drivers and not NATIVE:
         os.environ["VK_DRIVER_FILES"] = os.environ["VK_ICD_FILENAMES"] = str(drivers[0])
+        # Lavapipe's LLVM takes minutes to optimize some kernels that run for microseconds.
+        os.environ.setdefault("GALLIVM_PERF", "nopt")
 
 
 def run(

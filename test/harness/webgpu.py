@@ -87,7 +87,11 @@ def _depth_texture(values: Any) -> Any:
         layout="auto",
         vertex={"module": shader},
         fragment={"module": shader, "targets": []},
-        depth_stencil={"format": "depth32float", "depth_write_enabled": True, "depth_compare": "always"},
+        depth_stencil={
+            "format": "depth32float",
+            "depth_write_enabled": True,
+            "depth_compare": "always",
+        },
     )
     entries = [{"binding": 0, "resource": values.create_view()}]
     group = device().create_bind_group(layout=pipeline.get_bind_group_layout(0), entries=entries)

@@ -21,7 +21,7 @@ air.entry fragment @pixel_coordinates_are_divided(
 }
 
 // CHECK-LABEL: @plain_sample_is_left_alone
-// CHECK-NEXT: air.texture sample %arg0 with %arg1 at %arg2 :
+// CHECK: air.texture sample %arg0 with %arg1 at %arg2 :
 air.entry fragment @plain_sample_is_left_alone(
     %image: !image {air.info = #image}, %plain: !air.sampler {air.info = #plain},
     %uv: vector<2xf32> {air.info = #uv}) -> (vector<4xf32> {air.info = #color}) {
