@@ -35,7 +35,11 @@ def check_all(
     with ExitStack() as stack:
         for _ in range(jobs):
             idle.put(stack.enter_context(Runner(validate=validate)))
-        yield from stack.enter_context(ThreadPoolExecutor(jobs)).map(on_idle_runner, items)
+        pool = stack.enter_context(ThreadPoolExecutor(jobs))
+        try:
+            yield from pool.map(on_idle_runner, items)
+        except KeyboardInterrupt:
+            print("Interrupted: the tally is of what was checked until now")
 
 
 def tally(statuses: Counter[str]) -> str:
