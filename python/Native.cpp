@@ -102,6 +102,8 @@ nb::tuple Input::compile(const nb::bytes &entry, std::vector<std::string> flags,
 }
 
 static RunResult runOnSharedDevice(const Program &program, const Job &job) {
+  if (job.onReference && !job.check)
+    return Runner().run(program, job);
   // Never destroyed: at exit, and in the child of a fork, the driver is gone.
   static std::mutex lock;
   static Runner *runner;

@@ -43,10 +43,13 @@ Expected<Array> Array::fromNpy(StringRef file) {
   StringRef descriptor = findNpyValue(header, "descr").take_until([](char c) {
     return c == '\'' || c == '"';
   });
-  if (Error error = parseNpyType(descriptor).moveInto(array.element))
-    return error;
   if (!findNpyValue(header, "fortran_order").starts_with("False"))
     return makeError("the .npy array is not in C order");
+  // Records, and types that NumPy does not know, such as bfloat.
+  if (descriptor.starts_with("[") || descriptor.ltrim("<|=").starts_with("V"))
+    return Array{file.drop_front(length).str()};
+  if (Error error = parseNpyType(descriptor).moveInto(array.element))
+    return error;
   StringRef shape = findNpyValue(header, "shape");
   if (!shape.consume_front("(") || !shape.contains(')'))
     return makeError("the .npy header has no shape");

@@ -42,6 +42,11 @@ def test_files_are_told_by_content(tmp_path):
     np.testing.assert_array_equal(Image.open(tmp_path / "out.png"), pixels)
 
 
+def test_npy_records_are_their_bytes(tmp_path):
+    np.save(tmp_path / "record.npy", np.array([(1, 2)], [("count", "<u2"), ("flag", "u1")]))
+    assert printed(f"--buffer=k={tmp_path}/record.npy", "--print=k") == "k: 1 0 2\n"
+
+
 def test_spirv_with_its_reflection(tmp_path):
     code, reflection = tmp_path / "a.spv", tmp_path / "a.json"
     tools.air_opt(SAXPY, "-o", code, f"--reflect={reflection}")

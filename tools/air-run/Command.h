@@ -36,7 +36,7 @@ private:
   llvm::Error writeOutput(const Job &job, const Storage &storage,
                           Report &report);
 
-  llvm::cl::OptionCategory category{"air-run options"};
+  llvm::cl::OptionCategory category{"Air-run options"};
   CompileFlags compileFlags;
   std::deque<List> jobFlags;
   Text input, entry, reflection, compiled, vertex, vertexLibrary,
