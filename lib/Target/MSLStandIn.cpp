@@ -385,6 +385,15 @@ void StandIn::emit_function_prototype(cross::SPIRFunction &function,
   if (std::string others = entry_point_args_classic(false); !others.empty())
     parameters.push_back(others);
   local_variable_names = resource_names;
+  // The struct of the outputs starts as zeros.
+  for (Id id : vars_needing_early_declaration) {
+    SPIRVariable &variable = get<SPIRVariable>(id);
+    if (!variable.initializer)
+      variable.initializer = ir.increase_bound_by(1);
+    if (ir.ids[variable.initializer].get_type() != cross::TypeConstant)
+      set<cross::SPIRExpression>(variable.initializer, "{}", variable.basetype,
+                                 true);
+  }
   auto &locals = function.local_variables;
   locals.resize(
       llvm::remove_if(locals,

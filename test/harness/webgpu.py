@@ -49,7 +49,7 @@ def objection(module: Path, is_kernel: bool) -> str:
 #: A module and its reflection.
 Stage = tuple[Path, Any]
 
-_FORMATS = {("uint8", 4): "rgba8unorm", ("float32", 4): "rgba32float", ("float32", 1): "r32float"}
+_FORMATS = {("uint32", 4): "rgba32uint", ("uint8", 4): "rgba8unorm", ("float32", 4): "rgba32float", ("float32", 1): "r32float"}
 
 #: WebGPU cannot copy into a depth texture, so a pass writes it.
 _FILL_DEPTH = """
@@ -154,7 +154,8 @@ class Job:
         if binding["descriptor"] == "storage_image":
             layout |= {"format": texture.format, "access": f"{binding['access']}-only"}
             return {"storage_texture": layout}, view
-        layout["sample_type"] = "depth" if binding["depth"] else "unfilterable-float"
+        texel = binding["texel"].replace("float", "unfilterable-float")
+        layout["sample_type"] = "depth" if binding["depth"] else texel
         return {"texture": layout}, view
 
     def _bind(self, reflection: Any, stage: str) -> tuple[Any, list[Any]]:

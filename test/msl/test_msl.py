@@ -74,7 +74,8 @@ def test_float_atomic_add(version, tmp_path):
 
 
 def test_load_stays_before_a_store_through_another_binding(tmp_path):
-    text = """layout(binding = 0) restrict buffer A { uint a; }; layout(binding = 1) buffer B { uint b[2]; };
+    text = """layout(binding = 0) restrict buffer A { uint a; };
+        layout(binding = 1) buffer B { uint b[2]; };
         void main() { uint old = a; atomicAdd(b[0], 1); b[1] = old; }"""
     msl = tools.air_opt(glsl.kernel(text, tmp_path, optimize=True), "--emit=msl")
     assert re.search(r"= \w+\.a;.*atomic_fetch_add", msl, re.DOTALL)
@@ -129,7 +130,7 @@ def test_64_bit_atomics_are_refused(tmp_path):
     assert "64-bit atomics" in tools.refusal(glsl.kernel(text, tmp_path), "--emit=msl")
 
 
-@pytest.mark.parametrize("name", ["control_flow.comp", "subgroups.comp", "varyings.vert", "textures.frag", "patch.tesc", "patch.tese", "buffer_references.comp", "ray_query.comp", "oddities.spvasm"])  # fmt: skip
+@pytest.mark.parametrize("name", ["control_flow.comp", "subgroups.comp", "varyings.vert", "textures.frag", "patch.tesc", "patch.tese", "buffer_references.comp", "ray_query.comp", "oddities.spvasm"])
 def test_gives_msl_where_spirv_cross_does(name, tmp_path):
     module = glsl.build(SHADERS / name, tmp_path)
     theirs = tools.run("spirv-cross", "--msl", "--msl-version", "20300", module, status=None)

@@ -49,14 +49,14 @@ def test_graphics_from_air_is_accepted(package, tmp_path):
     ("flag", "name", "gone", "present"),
     [
         ("split-binding-arrays", "texture_array.frag", "OpTypeArray", "OpSwitch"),
-        ("split-combined-samplers", "texture_array.frag", r"OpLoad %(\w+) .*%\1 = OpTypeSampledImage", "combined_sampler"),
+        ("split-combined-samplers", "texture_array.frag", r"OpImage %", "combined_sampler"),
         ("split-depth-resources", "mixed_sampler.frag", r"OpFunctionParameter", "either_comparison"),
         ("push-constants-to-uniform", "push_matrices.comp", "PushConstant", "%pushed DescriptorSet 1"),
         ("expand-nan-inf-tests", "arithmetic.comp", "OpIsNan|OpIsInf", "OpUGreaterThan"),
         ("storage-cubes-to-arrays", "storage_cube.comp", " Cube ", "2D 0 1 0 2 R32f"),
         ("prune-unused-resources", "mixed_sampler.frag", "%unused|%ignored", "%sky"),
     ],
-)  # fmt: skip
+)
 def test_each_pass_alone(flag, name, gone, present, tmp_path):
     module, output = glsl.build(SHADERS / name, tmp_path), tmp_path / "out.spv"
     tools.air_opt(module, f"--{flag}", "-o", output)
@@ -122,6 +122,12 @@ def test_shadow_lookup(vulkan, rng, recent_driver, tmp_path):
     expected, actual = draw_both_ways("shadow.frag", vulkan, tmp_path, textures, samplers)
     assert 0 < expected[..., 0].mean() < 1
     np.testing.assert_allclose(actual, expected, atol=1e-6)
+
+
+def test_integer_texture(vulkan, rng, tmp_path):
+    textures = {"0.0": ("", *(rng.integers(0, 999, (n, n, 4), np.uint32) for n in (8, 4)))}
+    expected, actual = draw_both_ways("integers.frag", vulkan, tmp_path, textures, {"0.0": "mip=nearest"})
+    np.testing.assert_array_equal(actual, expected)
 
 
 def test_storage_cube(vulkan, rng, recent_driver, tmp_path):

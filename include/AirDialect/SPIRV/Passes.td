@@ -66,6 +66,15 @@ def GuardDivision : SPIRVPass<"guard-division"> {
 // For WebGPU, in the order of its pipeline
 //===----------------------------------------------------------------------===//
 
+def FetchIntegerTextures : SPIRVPass<"fetch-integer-textures"> {
+  let summary = "Read integer textures where they are sampled";
+  let description = [{
+    WebGPU has no sampling of integers. The sample becomes a read of the nearest
+    texel, at the given level or else the first, clamped to the edge. The
+    sampler is ignored, so there is a warning.
+  }];
+}
+
 def SplitBindingArrays : SPIRVPass<"split-binding-arrays"> {
   let summary = "Give each element of an array of descriptors its own binding";
   let description = [{
@@ -145,7 +154,9 @@ def FitInstructionsToWebGPU : SPIRVPass<"fit-instructions-to-webgpu"> {
   let summary = "Replace the instructions and modes that WebGPU lacks";
   let description = [{
     Demotion becomes a discard, and carries, wide products, unordered
-    comparisons and logical copies are spelled out. The workgroup size becomes
-    a `LocalSize`. The layer and viewport outputs are dropped, with a warning.
+    comparisons and logical copies are spelled out. Integers get the signedness
+    of their operation, and infinities are made from bits. The workgroup size
+    becomes a `LocalSize`. The layer and viewport outputs are dropped, with a
+    warning.
   }];
 }

@@ -34,6 +34,7 @@ private:
   Value buildFractionAndExponent(Value x);
   Value buildTwoResults(Value first, Value second);
   void buildDiscard();
+  Value buildFromBits(Attribute constant);
   Value buildReplacement(spv::Op opcode);
 
   spirv::ModuleOp module;
@@ -125,6 +126,26 @@ Value Expander::buildFractionAndExponent(Value x) {
             {build("OpISub", {biased, constant(bits, 126)}), isNormal}));
 }
 
+/// WebGPU has no literal for infinity or NaN. Returns null for other constants.
+Value Expander::buildFromBits(Attribute constant) {
+  Type type = op->getResultTypes()[0], word = builder.getI32Type();
+  if (!getElementTypeOrSelf(type).isF32())
+    return {};
+  TypedAttr bits;
+  auto isFinite = [](const APFloat &number) { return number.isFinite(); };
+  if (auto scalar = dyn_cast<FloatAttr>(constant);
+      scalar && !isFinite(scalar.getValue()))
+    bits = IntegerAttr::get(word, getBits(scalar));
+  if (auto lanes = dyn_cast<DenseFPElementsAttr>(constant);
+      lanes && !llvm::all_of(lanes, isFinite))
+    bits = lanes.bitcast(word);
+  if (!bits)
+    return {};
+  return build("OpBitcast",
+               {spirv::ConstantOp::create(builder, loc, bits.getType(), bits)},
+               type);
+}
+
 /// OpKill ends its block, so it gets a branch that is always taken. WebGPU
 /// defines it as a demotion.
 void Expander::buildDiscard() {
@@ -139,6 +160,10 @@ void Expander::buildDiscard() {
 }
 
 Value Expander::buildReplacement(spv::Op opcode) {
+  if (auto constant = dyn_cast<spirv::ConstantOp>(op))
+    return buildFromBits(constant.getValue());
+  if (op->getNumOperands() == 0)
+    return {};
   Value a = op->getOperand(0), b = op->getOperands().back();
   Type type = op->getResultTypes()[0];
   // WebGPU would take an unordered comparison for the ordered one.
@@ -194,7 +219,7 @@ void Expander::run() {
     buildDiscard();
   else if (opcode == spv::OpTerminateInvocation)
     spirv::KillOp::create(builder, loc);
-  else if (op->getNumOperands() == 0 || op->getNumResults() != 1)
+  else if (op->getNumResults() != 1)
     return;
   else if (Value replacement = buildReplacement(opcode))
     op->getResult(0).replaceAllUsesWith(replacement);
@@ -363,7 +388,8 @@ static LogicalResult fitInstructions(spirv::ModuleOp module) {
   dropMatrixLayouts(module);
   module.walk([&](Operation *op) {
     for (StringRef hint :
-         {"non_uniform", "user_semantic", "user_type_google", "counter_buffer"})
+         {"aliased", "no_contraction", "non_uniform", "user_semantic",
+          "user_type_google", "counter_buffer"})
       if (!op->getRawDictionaryAttrs().empty())
         op->removeDiscardableAttr(hint);
     if (getOpcode(op) == spv::OpSourceContinued)

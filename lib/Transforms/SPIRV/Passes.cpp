@@ -10,6 +10,7 @@ namespace mlir::air {
 void buildWebGPUPipeline(OpPassManager &manager) {
   // Arrays can only be split once their lengths are numbers.
   manager.addPass(createFoldSpecConstants({.structural = true}));
+  manager.addPass(createFetchIntegerTextures());
   manager.addPass(createSplitBindingArrays());
   // Each half of a combined sampler may then need a twin for comparisons.
   manager.addPass(createSplitCombinedSamplers());

@@ -10,7 +10,7 @@ layout(binding = 2) uniform sampler samplers[2];
 vec4 corner(sampler2D from) { return texelFetch(from, ivec2(1), 0); }
 
 void main() {
-  int column = int(gl_FragCoord.x), row = int(gl_FragCoord.y);
+  int column = int(gl_FragCoord.x), one = textureSize(combined[0], 0).x / 8;
   color = texture(combined[nonuniformEXT(column % 3)], uv * 2.1, 1.0) + corner(combined[2]);
-  color += texture(nonuniformEXT(sampler2D(textures[nonuniformEXT(column & 1)], samplers[nonuniformEXT(row & 1)])), uv * 1.5);
+  color += texture(sampler2D(textures[one], samplers[1 - one]), uv * 1.5);
 }
