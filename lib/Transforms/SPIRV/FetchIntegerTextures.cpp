@@ -85,7 +85,9 @@ static LogicalResult replaceSample(Operation *op) {
     return success();
   if (type.getDim() > spirv::Dim::Dim3D || instruction->name.contains("Proj") ||
       llvm::any_of(getLiterals(op), [](uint32_t mask) {
-        return mask & ~spv::ImageOperandsLodMask;
+        return mask &
+               ~(spv::ImageOperandsLodMask | spv::ImageOperandsSignExtendMask |
+                 spv::ImageOperandsZeroExtendMask);
       }))
     return emitError(op->getLoc(), "WebGPU cannot sample an integer texture as "
                                    "a cube, or with more than a level");
