@@ -64,6 +64,7 @@ def run(runner: Runner, module: Path, dispatch: mlx.Dispatch, group: int, *flags
     path.write_text(json.dumps(reflection))
     groups = job.get("groups") or job["threads"] // group
     flags = (f"--reflection={path}", *flags)
+    sizes = {"groups": groups, "group": group}
     return runner.run(
-        module, *flags, groups=groups, group=group, buffers=job["buffers"], expect=None
+        module, *flags, buffers=job["buffers"], expect=None, only=dispatch.output, **sizes
     )

@@ -62,7 +62,7 @@ def quotient(a: object, b: object) -> float | None:
 
 def row(runner: Runner, workload: Workload, options: Sequence[str]) -> list[object]:
     def ours(dispatch: mlx.Dispatch) -> float | str:
-        result = dispatch.changed(expect=None).run(runner, TIME, *options)
+        result = dispatch.changed(expect=None, only=dispatch.output).run(runner, TIME, *options)
         return milliseconds(workload, dispatch, result)
 
     wide, narrow = workload.dispatch, workload.narrow

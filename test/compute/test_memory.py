@@ -124,6 +124,14 @@ def test_pointer_walks_below_its_root_and_back(run):
     assert_same(run(source, threads=COUNT, group=8, buffers=[words(), data])[0], data.cumsum())
 
 
+@pytest.mark.parametrize(("second", "equal"), [("zeros:16", 0), ("@0", 1)], ids=["two", "one"])
+def test_pointers_are_equal_only_in_one_buffer(second, equal, run):
+    same = "icmp eq p1 %out[i32, %id], %other"
+    body = f"%other = getelementptr i32, p1 %in, i32 %id\n store i32 $(zext i1 $({same}) to i32), p1 %out[i32, %id]"
+    out = run(kernel(body, OUT, IN, THREAD), threads=4, buffers=[words(4) + 5, second])[0]
+    assert_same(out, equal)
+
+
 def test_pointers_in_thread_memory(run):
     source = kernel(
         """

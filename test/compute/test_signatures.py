@@ -71,7 +71,7 @@ class Case:
     def __init__(self, name, result, operands, rng):
         self.name, self.rng, self.types = name, rng, air.operand_types(operands)
         self.inputs, self.buffers, self.textures = [buffer("out", 0), buffer("cells", 1)], {}, {}
-        self.buffers[1] = random(rng, np.float16 if "p1f16" in name else np.float32, 512)
+        self.buffers[1] = random(rng, np.float16 if "p1f16" in name else np.float32, 1024)
         self.own = "0" if "simdgroup_" in name else "$(mul i32 %id, 4)"
         if match := TEXTURE.match(name):
             values = self.texture_operands(*match.groups())

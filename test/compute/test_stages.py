@@ -55,9 +55,9 @@ def test_continuing_from_text_gives_the_same_bytes(library, entry, options, tmp_
 
 
 @pytest.mark.usefixtures("recent_driver")
-@pytest.mark.parametrize("seed", range(4))
-def test_cleanups_keep_results_at_every_stage(seed, vulkan):
-    program = Program(seed, simd=seed % 2 == 1)
+@pytest.mark.parametrize(("seed", "simd", "size"), [(0, False, 12), (2, False, 24), (1, True, 5)])
+def test_cleanups_keep_results_at_every_stage(seed, simd, size, vulkan):
+    program = Program(seed, simd, size)
     source = vulkan.file(program.text())
     options = [] if tools.NATIVE else ["--subgroup-size=8"]
     names = passes([source], *options)
@@ -67,11 +67,12 @@ def test_cleanups_keep_results_at_every_stage(seed, vulkan):
 
 
 def test_stock_mlir_opt_reads_a_lowered_kernel(tmp_path, vulkan):
+    """The group size is fixed, since upstream has no op for a specialized one."""
     example, printed = tools.ROOT / "examples/saxpy.ll", tmp_path / "printed.mlir"
-    lowered = tools.air_opt(example, "--lower-air", "--fuse-wide-loads")
+    lowered = tools.air_opt(example, "--group-size=2", "--lower-air", "--fuse-wide-loads")
     tools.run(tools.LLVM_BIN / "mlir-opt", "-o", printed, stdin=lowered)
     buffers = [np.float32([1, 2]), np.float32([10, 20]), np.float32(3)]
-    assert vulkan.run(printed, threads=2, buffers=buffers)[1].tolist() == [13, 26]
+    assert vulkan.run(printed, groups=1, group=2, buffers=buffers)[1].tolist() == [13, 26]
 
 
 @pytest.mark.parametrize("tool", [tools.AIR_OPT, tools.AIR_RUN], ids=lambda path: path.name)

@@ -57,6 +57,7 @@ def main() -> int:
     )
     parser.add_argument("--count", type=int, default=300, help="programs (300)")
     parser.add_argument("--seed", type=int, default=0, help="of the first program")
+    parser.add_argument("--only", type=int, nargs="+", metavar="SEED", help="just these programs")
     parser.add_argument("--size", type=int, default=24, help="statements in a program (24)")
     parser.add_argument("--simd", action="store_true", help="add SIMD-group operations")
     parser.add_argument("--jobs", type=int, default=checking.DEFAULT_JOBS)
@@ -71,11 +72,12 @@ def main() -> int:
             arguments.shrink.mkdir(parents=True, exist_ok=True)
             path = arguments.shrink / f"{'simd' if program.simd else 'random'}-{seed}.ll"
             command = shlex.join(["air-run", str(path), *arguments_of(program), *options])
-            path.write_text(f"; {command}\n{program.text()}")
+            outcome = check(runner, program, options).message.replace("\n", "\n; ")
+            path.write_text(f"; {command}\n; {outcome}\n{program.text()}")
         return result
 
     statuses: Counter[str] = Counter()
-    seeds = range(arguments.seed, arguments.seed + arguments.count)
+    seeds = arguments.only or range(arguments.seed, arguments.seed + arguments.count)
     for seed, result in checking.check_all(attempt, seeds, arguments.jobs):
         statuses[result.status] += 1
         if result.status != "equal":

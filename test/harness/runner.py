@@ -142,11 +142,12 @@ class Runner:
         textures: Mapping[Key, Texture] | None = None,
         constants: Mapping[Key, object] | None = None,
         expect: str | None = "",
+        only: Key | None = None,
     ) -> Result:
         """Dispatches or draws. A list of `buffers` fills slots 0, 1 and so on.
 
         Raises unless the status is `expect`: by default "ok", or "equal" with --check; None
-        accepts any.
+        accepts any. With `only`, no other buffer is read back.
         """
         arguments = [self.file(source), *flags, *([f"--entry={entry}"] if entry else [])]
         sizes = {"threads": threads, "groups": groups, "group-size": group}
@@ -161,11 +162,12 @@ class Runner:
             if isinstance(data, str):
                 arguments.append(f"--buffer={key}={data}")
             elif data is not None:
-                arrays[key] = array = np.ascontiguousarray(data)
-                path = self.folder / f"buffer-{key}"
-                path.write_bytes(array.tobytes())
-                arguments += [f"--buffer={key}={path}", f"--save={key}={path}.out"]
-                arguments.append(f"--type={key}={_element(array)}")
+                array, path = np.ascontiguousarray(data), self.folder / f"buffer-{key}"
+                array.view(np.uint8).tofile(path)
+                arguments += [f"--buffer={key}={path}", f"--type={key}={_element(array)}"]
+                if only in (None, key):
+                    arrays[key] = array
+                    arguments.append(f"--save={key}={path}.out")
         for key, texture in (textures or {}).items():
             arguments += self._texture(key, texture)
 

@@ -49,7 +49,12 @@ def objection(module: Path, is_kernel: bool) -> str:
 #: A module and its reflection.
 Stage = tuple[Path, Any]
 
-_FORMATS = {("uint32", 4): "rgba32uint", ("uint8", 4): "rgba8unorm", ("float32", 4): "rgba32float", ("float32", 1): "r32float"}
+_FORMATS = {
+    ("uint32", 4): "rgba32uint",
+    ("uint8", 4): "rgba8unorm",
+    ("float32", 4): "rgba32float",
+    ("float32", 1): "r32float",
+}
 
 #: WebGPU cannot copy into a depth texture, so a pass writes it.
 _FILL_DEPTH = """
