@@ -94,7 +94,7 @@ def Air_Texture : Air_Type<"Texture", "texture"> {
   let parameters = (ins EnumParameter<Air_Shape>:$shape,
                         EnumParameter<Air_Texel>:$texel,
                         EnumParameter<Air_Access>:$access);
-  let assemblyFormat = "`<` $shape `,` $texel `,` $access `>`";
+  let assemblyFormat = "`<` custom<Shape>($shape) `,` $texel `,` $access `>`";
   let extraClassDeclaration = [{
     bool isArray() const;
     bool isCube() const;

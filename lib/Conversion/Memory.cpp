@@ -133,11 +133,13 @@ Value Converter::convertLength(LengthOp op) {
 
 Value Converter::getWordPointer(const MemoryAccess &access, Value root) {
   Value index = get(access.word);
-  if (root.getDefiningOp<AddressZeroOp>())
+  if (root.getDefiningOp<AddressZeroOp>()) {
+    module.setAddressingModel(spirv::AddressingModel::PhysicalStorageBuffer64);
     return emit("spirv.ConvertUToPtr",
                 spirv::PointerType::get(access.type,
                                         StorageClass::PhysicalStorageBuffer),
                 index);
+  }
   Resource &resource = getResource(root);
   auto chain = [&](Value base, ValueRange path) {
     return spirv::AccessChainOp::create(*this, loc, base, path);

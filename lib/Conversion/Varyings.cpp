@@ -17,6 +17,8 @@ assignLocations(EntryOp entry, ArrayRef<Info> infos, const Options &options) {
       locations.push_back(found->second);
     else if (given.empty() || entry.getStage() == Stage::Vertex)
       locations.push_back(next++);
+    else if (entry.getArgument(locations.size()).use_empty())
+      locations.emplace_back();
     else
       return emitError(entry.getLoc(), "the varying '")
              << info.text("name")
@@ -37,7 +39,8 @@ LogicalResult linkVaryings(EntryOp vertex, EntryOp fragment) {
   auto locations = *assignLocations(vertex, outputs, options);
   for (Value argument : fragment.getArguments()) {
     Info input = Info::of(argument);
-    if (!input.is("varying"))
+    // Metal does not mind one that is never read.
+    if (!input.is("varying") || argument.use_empty())
       continue;
     // A generated key has the type in it, so a mistyped one is found by name.
     auto find = [&](StringRef field) {

@@ -3,6 +3,18 @@
 
 #include "mlir/IR/DialectImplementation.h"
 
+namespace mlir::air {
+// "2d" is no keyword, so it is quoted.
+static void printShape(AsmPrinter &printer, Shape shape) {
+  printer.printKeywordOrString(stringifyShape(shape));
+}
+static ParseResult parseShape(AsmParser &parser, Shape &shape) {
+  FailureOr<Shape> parsed = FieldParser<Shape>::parse(parser);
+  shape = parsed.value_or(Shape::D2);
+  return LogicalResult(parsed);
+}
+} // namespace mlir::air
+
 #include "AirDialect/Dialect.cpp.inc"
 #include "AirDialect/Enums.cpp.inc"
 #define GET_TYPEDEF_CLASSES

@@ -51,12 +51,14 @@ public:
     return success();
   }
 
+  bool hasReadTable = false;
+
+private:
   bool readsTable() const {
     return options.buffers == Buffers::Addresses ||
            options.bufferOffsetAlignment < descriptorAlignment;
   }
 
-private:
   static bool mayHoldMatrices(VariableOp variable) {
     return getSpace(variable) == Space::Thread && variable.getSize() % 128 == 0;
   }
@@ -178,12 +180,15 @@ private:
       words.indexing = Words::ByAddress;
     if (info.text("descriptor") == "uniform_buffer") {
       words = {root, Words::Wrapping, 4 + 16, /*isShared=*/false};
-    } else if (info.is("buffer") && readsTable()) {
+    } else if (info.is("buffer") && (readsTable() || info.has("escapes"))) {
       baseAlignment = std::min(baseAlignment, options.bufferOffsetAlignment);
-      bool byAddress = options.buffers == Buffers::Addresses;
+      // Drivers take an address and a descriptor never to alias.
+      bool byAddress =
+          options.buffers == Buffers::Addresses || info.has("escapes");
       if (byAddress && !options.has(Feature::BufferAddresses))
         return e.entry.emitError("buffers=addresses needs buffer device "
                                  "addresses, which this target lacks");
+      hasReadTable = true;
       base = byAddress ? table.getAddress(root) : table.getBaseOffset(root);
       if (byAddress) {
         words.indexing = Words::ByAddress;
@@ -231,7 +236,7 @@ static LogicalResult aliasRawWords(EntryOp entry) {
   }
   Aliaser aliaser(entry);
   if (failed(aliaser.run(ops)) ||
-      (aliaser.readsTable() && failed(aliaser.run(listOps(entry)))))
+      (aliaser.hasReadTable && failed(aliaser.run(listOps(entry)))))
     return failure();
   removeDeadCode(entry);
   return success();
