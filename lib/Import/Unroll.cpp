@@ -201,7 +201,7 @@ bool unrollLoops(Function &function) {
            !InsertPreheaderForLoop(row.first, &tree, &loops, nullptr, false);
   });
   for (Loop *loop : make_first_range(chosen))
-    formLCSSA(*loop, tree, &loops, nullptr);
+    formLCSSARecursively(*loop, tree, &loops, nullptr);
   for (auto [loop, trips] : chosen)
     unroll(*loop, trips);
   return !chosen.empty();

@@ -352,3 +352,33 @@ def test_narrow_types_without_their_features(features, vulkan, rng):
     buffers = [np.zeros(40, np.float16), data]
     out = vulkan.run(source, f"--disable-feature={features}", threads=40, group=8, buffers=buffers)
     assert_same(out[0], (((data + 100) >> 1).astype(np.int16) * 1100).astype(np.float16) / 4, 0)
+
+
+def test_value_of_an_inner_loop_outlives_the_unrolled_outer_one(run):
+    """The outer loop indexes a thread array, and so is unrolled."""
+    source = kernel(
+        """
+        entry:
+          %array = alloca [3 x i32]
+          br label %outer
+        outer:
+          %round = phi i32 [0, %entry], [%next, %latch]
+          %start = phi i32 [1, %entry], [%power, %latch]
+          store i32 %round, p0 %array[i32, %round]
+          br label %inner
+        inner:
+          %step = phi i32 [0, %outer], [%more, %inner]
+          %power = phi i32 [%start, %outer], [%doubled, %inner]
+          %doubled = shl i32 %power, 1
+          %more = add i32 %step, 1
+          br i1 $(icmp ult i32 %step, %id), label %inner, label %latch
+        latch:
+          %next = add i32 %round, 1
+          br i1 $(icmp ult i32 %next, 3), label %outer, label %done
+        done:
+          store i32 %power, p1 %out[i32, %id]
+        """,
+        OUT,
+        THREAD,
+    )
+    assert_same(run(source, threads=4, buffers=[words(4)])[0], [1, 8, 64, 512])
