@@ -252,10 +252,12 @@ Value Converter::convertAccess(const MemoryAccess &access) {
                  .getOperation()
            : spirv::StoreOp::create(*this, loc, pointer, get(store.getValue()),
                                     flagsAttr, alignment);
+  // Upstream cannot parse the attributes that it prints on a store.
+  Operation *marked = load ? op : pointer.getDefiningOp();
   if (access.align > getBytes(access.type) && !root.getDefiningOp() &&
       isBufferSpace(getSpace(root)))
-    op->setDiscardableAttr(alignAttrName,
-                           getI64IntegerAttr(std::min(access.align, 16u)));
+    marked->setDiscardableAttr(alignAttrName,
+                               getI64IntegerAttr(std::min(access.align, 16u)));
   return load ? op->getResult(0) : nullptr;
 }
 

@@ -11,6 +11,7 @@ from harness.programs import Program
 ENTRIES = [
     ("metal/compute", "sum", []),
     ("mlx", "block_softmax_bfloat16", ["--subgroup-size=8"]),
+    ("mlx", "vv_Addint64", ["--buffers=words"]),
     ("mlx", "rope_single_float16", ["--buffers=words"]),
     ("mlx", "gemv_t_float32_bm1_bn2_sm8_sn4_tm4_tn4_nc0_axpby0", ["--buffers=addresses"]),
     ("sdl/render-macos", "SDL_NV12_fragment", []),

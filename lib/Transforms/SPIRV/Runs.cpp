@@ -90,8 +90,11 @@ static bool canFuse(Type type, const Place &place) {
 static unsigned getDeclaredAlignment(Operation *access) {
   SmallVector<uint32_t, 4> flags = getLiterals(access);
   uint64_t alignment = flags.size() > 1 ? flags[1] : 1;
-  if (auto declared = access->getAttrOfType<IntegerAttr>(alignAttrName))
-    alignment = std::max(alignment, declared.getValue().getLimitedValue());
+  for (Operation *marked : {access, access->getOperand(0).getDefiningOp()})
+    if (auto declared = marked
+                            ? marked->getAttrOfType<IntegerAttr>(alignAttrName)
+                            : nullptr)
+      alignment = std::max(alignment, declared.getValue().getLimitedValue());
   return llvm::MinAlign(alignment, descriptorAlignment);
 }
 
