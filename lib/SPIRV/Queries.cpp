@@ -209,6 +209,11 @@ getEntryPoints(spirv::ModuleOp module) {
         names.empty() ? nullptr : dyn_cast<StringAttr>(names.consume_front());
     entries.emplace_back(entry, name ? name.getValue() : entry.getFn());
   }
+  // Names that are left over are further entry points of the same stage.
+  for (auto entry : module.getOps<spirv::EntryPointOp>())
+    for (Attribute name : std::exchange(pendingNames[entry.getFn()], {}))
+      if (auto text = dyn_cast<StringAttr>(name))
+        entries.emplace_back(entry, text.getValue());
   return entries;
 }
 

@@ -420,6 +420,10 @@ void ModuleReader::readVariable(const Parsed &variable) {
 }
 
 void ModuleReader::readEntryPoint(const Parsed &entry) {
+  // Upstream has one op for a function and a stage; the function has the names.
+  if (!entryKinds.insert({entry.getWord(1), entry.getWord(0) & INT32_MAX})
+           .second)
+    return;
   llvm::SetVector<Attribute> interface;
   for (unsigned index : llvm::seq<unsigned>(3, entry.operands.size()))
     interface.insert(getSymbol(entry.getWord(index)));
@@ -509,7 +513,7 @@ void ModuleReader::read() {
           spirv::FunctionControl(instruction.getWord(0) & 0xf));
       define(instruction.result, function);
       auto entries = entryNames.lookup(instruction.result);
-      if (llvm::any_of(entries, [&](StringRef name) {
+      if (entries.size() > 1 || llvm::any_of(entries, [&](StringRef name) {
             return name != function.getName();
           }))
         function->setAttr(entryNamesAttrName, builder.getStrArrayAttr(entries));

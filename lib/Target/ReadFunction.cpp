@@ -217,6 +217,8 @@ static bool addLiterals(OperationState &state,
     state.addAttribute("indices", builder.getI32ArrayAttr(literals));
     return !literals.empty() &&
            llvm::all_of(literals, [](int32_t index) { return index >= 0; });
+  case spv::OpAccessChain: // Without an index, its text does not read back.
+    return state.operands.size() > 1;
   case spv::OpVectorShuffle:
     state.addAttribute("components", builder.getI32ArrayAttr(literals));
     return true;

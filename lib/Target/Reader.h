@@ -93,6 +93,7 @@ private:
   DenseMap<Id, std::map<uint32_t, StringRef>> memberNames;
   DenseMap<Id, SmallVector<Decoration, 2>> decorations;
   DenseMap<Id, SmallVector<StringRef, 1>> entryNames;
+  DenseSet<std::pair<Id, uint32_t>> entryKinds;
   DenseMap<Id, Type> types;
   DenseMap<Type, unsigned> pointerStrides;
   DenseMap<Id, TypedAttr> constants;

@@ -1,12 +1,11 @@
 #include "Target/MSLCompiler.h"
 
 #include "llvm/Support/VersionTuple.h"
-#include "llvm/Support/thread.h"
 
 namespace mlir::air {
 
 /// SPIRV-Cross recurses once for each block, with up to 4 KB a level.
-constexpr unsigned maxBlocks = 20'000, stackBytes = 256 << 20;
+constexpr unsigned maxBlocks = 20'000;
 
 [[noreturn]] static void refuse(const Twine &message) {
   throw cross::CompilerError(message.str());
@@ -245,13 +244,11 @@ FailureOr<MSLSource> writeMSL(ModuleOp module) {
     return failure();
   std::optional<MSLSource> source;
   std::string reason;
-  llvm::thread(std::optional(stackBytes), [&] {
-    try {
-      source = translate(getSPIRVModule(module), *binary, hints);
-    } catch (const std::exception &error) {
-      reason = error.what();
-    }
-  }).join();
+  try {
+    source = translate(getSPIRVModule(module), *binary, hints);
+  } catch (const std::exception &error) {
+    reason = error.what();
+  }
   if (!source)
     return emitError(module.getLoc(), "no MSL: ")
            << StringRef(reason).rtrim('.');

@@ -243,6 +243,7 @@ def test_two_stages_share_a_layout(tmp_path):
             "f = textureLod(t[int(f)], vec2(0), 0).x;",
             "no unbounded arrays",
         ),
+        ("uniform sampler2DShadow t;", "f = textureLod(t, vec3(0), f);", "comparison at a level"),
         ("uniform U { double d; };", "f = float(d);", "lacks the capability Float64"),
     ],
 )

@@ -160,3 +160,10 @@ def FitInstructionsToWebGPU : SPIRVPass<"fit-instructions-to-webgpu"> {
     warning.
   }];
 }
+
+def CheckForWebGPU : SPIRVPass<"check-for-webgpu"> {
+  let summary = "Refuse, by name, what WebGPU lacks and no pass replaces";
+  let description = [{
+    It changes nothing. What a capability stands for is refused by the writer.
+  }];
+}

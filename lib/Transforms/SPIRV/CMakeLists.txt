@@ -1,5 +1,5 @@
 air_library(AirSPIRVTransforms HEADERS MLIR
-  SOURCES ExpandNanInfTests.cpp FetchIntegerTextures.cpp FitInstructionsToWebGPU.cpp FitResourcesToWebGPU.cpp
+  SOURCES CheckForWebGPU.cpp ExpandNanInfTests.cpp FetchIntegerTextures.cpp FitInstructionsToWebGPU.cpp FitResourcesToWebGPU.cpp
           FlattenBlocks.cpp FoldSpecConstants.cpp FuseWideAccesses.cpp GuardDivision.cpp
           Integers.cpp Passes.cpp PruneUnusedResources.cpp PushConstantsToUniform.cpp
           Resources.cpp Rewriting.cpp Runs.cpp SetStorageFormats.cpp

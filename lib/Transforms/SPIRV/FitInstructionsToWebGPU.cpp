@@ -248,20 +248,14 @@ getSignedness(StringRef name) {
 }
 
 /// WebGPU takes an operation's signedness from its types, not from its opcode.
-static LogicalResult matchSignedness(Operation *op) {
+static void matchSignedness(Operation *op) {
   const grammar::Instruction *instruction = getInstruction(op);
   if (!instruction || op->getNumResults() != 1)
-    return success();
+    return;
   Value result = op->getResult(0);
-  bool isSignedAtomic = instruction->name.starts_with("OpAtomicSM");
-  if ((isSignedAtomic || instruction->name.starts_with("OpAtomicUM")) &&
-      isSignedAtomic != result.getType().isSignedInteger())
-    return emitError(op->getLoc(),
-                     "WebGPU has no atomic minimum or maximum whose signedness "
-                     "differs from its buffer's");
   auto signedness = getSignedness(instruction->name);
   if (!signedness)
-    return success();
+    return;
   auto convert = [&](Type type) -> Type {
     auto scalar = dyn_cast<IntegerType>(getElementTypeOrSelf(type));
     if (!scalar)
@@ -281,7 +275,6 @@ static LogicalResult matchSignedness(Operation *op) {
   result.replaceAllUsesWith(
       createBitcast(builder, loc, matched, result.getType()));
   op->erase();
-  return success();
 }
 
 /// `type` without the layout of any struct whose matrices WebGPU cannot
@@ -400,7 +393,7 @@ static void declareCoordinateTypes(spirv::ModuleOp module) {
     }
 }
 
-static LogicalResult fitInstructions(spirv::ModuleOp module) {
+static void fitInstructions(spirv::ModuleOp module) {
   // What is left decides the capabilities now.
   module->removeAttr(capabilitiesAttrName);
   module->removeAttr(extensionsAttrName);
@@ -420,9 +413,7 @@ static LogicalResult fitInstructions(spirv::ModuleOp module) {
       Expander(module, op).run();
   });
   // Last, since the expansions shift signed numbers too.
-  return failure(
-      module.walk([](Operation *op) { return WalkResult(matchSignedness(op)); })
-          .wasInterrupted());
+  module.walk(matchSignedness);
 }
 
 namespace {
@@ -431,8 +422,7 @@ struct FitInstructionsToWebGPU
     : impl::FitInstructionsToWebGPUBase<FitInstructionsToWebGPU> {
   void runOnOperation() override {
     for (auto module : getOperation().getOps<spirv::ModuleOp>())
-      if (failed(fitInstructions(module)))
-        signalPassFailure();
+      fitInstructions(module);
   }
 };
 

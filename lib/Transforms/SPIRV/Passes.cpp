@@ -23,6 +23,7 @@ void buildWebGPUPipeline(OpPassManager &manager) {
   manager.addPass(createFitResourcesToWebGPU());
   manager.addPass(createExpandNanInfTests());
   manager.addPass(createFitInstructionsToWebGPU());
+  manager.addPass(createCheckForWebGPU());
 }
 
 void registerSPIRVPasses() {
