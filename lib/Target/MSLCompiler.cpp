@@ -8,6 +8,12 @@ MSLCompiler::MSLCompiler(const SPIRVBinary &binary, const MSLHints &hints)
     : CompilerMSL(binary.words.data(), binary.words.size()), hints(hints) {
   // A long kernel may need more than the usual three rounds to settle.
   options.force_recompile_max_debug_iterations = 32;
+  // As a `for` or `while`, a loop can lose the values that its exit passes on.
+  ir.for_each_typed_id<cross::SPIRBlock>([&](Id, cross::SPIRBlock &header) {
+    if (header.merge == cross::SPIRBlock::MergeLoop &&
+        !get<cross::SPIRBlock>(header.merge_block).phi_variables.empty())
+      header.disable_block_optimization = true;
+  });
 }
 
 std::optional<uint32_t> MSLCompiler::getBufferSizesSlot() const {

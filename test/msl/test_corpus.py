@@ -11,7 +11,7 @@ from harness import census, corpus, dispatches, metal
 def sample(full, tmp_path_factory):
     library = corpus.library("mlx")
     names = random.Random(0).sample(sorted(corpus.entries(library)), 300 if full else 40)
-    names += ["vvn_Addfloat32", "vn_copyuint8float32", "vv_Multiplycomplex64"]
+    names += ["vvn_Addfloat32", "vn_copyuint8float32", "vv_Multiplycomplex64", "vv_Powerbool_"]
     folder = tmp_path_factory.mktemp("msl")
     outcomes = census.compile_entries(library, names, folder, ["--emit=msl", "--assume-no-alias"])
     assert not any(outcome.broken for outcome in outcomes)
