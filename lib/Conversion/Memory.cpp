@@ -37,7 +37,8 @@ Value Converter::getBufferView(Resource &resource, Type word) {
   if (isWritten || (writesBuffers && !options.noAlias &&
                     info.text("address_space") == "device"))
     decorate(view, Decoration::Aliased);
-  if (resource.isCoherent || (isWritten && sharesDeviceMemory))
+  // Without this NVIDIA's driver moves a load past a store that may overlap it.
+  if (resource.isCoherent || (isWritten && (sharesDeviceMemory || info.has("read"))))
     decorate(view, Decoration::Coherent);
   return addressOf(view);
 }

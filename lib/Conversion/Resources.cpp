@@ -159,6 +159,9 @@ void Converter::declareResources(ArrayRef<Operation *> ops) {
     if (isReference(argument.getType()) || info.is("color_input"))
       getResource(argument).info = info;
     writesBuffers |= info.has("written");
+    // Even an address that is only compared must be filled in by the host.
+    if (info.has("has_address"))
+      module.setAddressingModel(spirv::AddressingModel::PhysicalStorageBuffer64);
   }
 
   // One that compares and one that does not are two samplers to Vulkan.
@@ -303,7 +306,7 @@ void Converter::reflectResources() {
   SmallVector<Info> reflected;
   for (unsigned index : llvm::seq(reflectedResources)) {
     Info info =
-        reflectMembers(resources[index].info).erase("absent").erase("escapes");
+        reflectMembers(resources[index].info).erase("absent").erase("escapes").erase("has_address");
     for (StringRef key : {"used", "read", "written"})
       info.flag(key, info.has(key));
     reflected.push_back(info);

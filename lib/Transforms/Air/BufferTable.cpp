@@ -18,7 +18,10 @@ Term BufferTable::read(Value buffer, unsigned field, Type type) {
   if (known)
     return e(known);
   auto argument = cast<BlockArgument>(buffer);
-  Info::of(buffer)
+  Info info = Info::of(buffer);
+  if (field == 0)
+    info.flag("has_address");
+  info
       .set("table_index", argument.getArgNumber())
       .flag("used")
       .attachTo(argument);

@@ -208,27 +208,41 @@ private:
       assign(variable, result);
   }
 
-  /// What an iteration starts from: each header's arguments, and which one
-  /// runs.
-  Values getLoopState(Loop *loop) {
+  /// What an iteration starts from: which header runs, and its arguments.
+  /// Headers share places, or values would swap between them on each iteration,
+  /// which crashes NVIDIA's compiler. `places` gets that of each argument.
+  Values getLoopState(Loop *loop, DenseMap<Value, unsigned> &places) {
     Values state;
+    if (loop->headers.size() > 1) {
+      Term chosen = e.i32(0);
+      for (auto [number, header] : llvm::drop_begin(llvm::enumerate(loop->headers)))
+        chosen = getFlag(header).select(e.i32(number), chosen);
+      state.push_back(chosen);
+    }
+    DenseMap<std::pair<Type, unsigned>, unsigned> shared;
     for (Block *header : loop->headers) {
-      if (loop->headers.size() > 1)
-        state.push_back(getFlag(header));
-      llvm::append_range(state, getArguments(header));
+      DenseMap<Type, unsigned> counts;
+      for (auto [argument, value] : llvm::zip(header->getArguments(), getArguments(header))) {
+        auto [place, isNew] = shared.try_emplace({value.getType(), counts[value.getType()]++}, state.size());
+        places[argument] = place->second;
+        if (isNew)
+          state.push_back(value);
+        else
+          state[place->second] = getFlag(header).select(value, state[place->second]);
+      }
     }
     return state;
   }
 
   void emitLoop(Loop *loop) {
-    e.loop(getLoopState(loop), [&](Values &state) {
-      ArrayRef<Value> rest = state;
+    DenseMap<Value, unsigned> places;
+    e.loop(getLoopState(loop, places), [&](Values &state) {
       Values runs;
       for (Block *header : loop->headers) {
         if (loop->headers.size() > 1)
-          runs.push_back(rest.consume_front());
+          runs.push_back(e(state[0]).eq(runs.size()));
         for (BlockArgument argument : header->getArguments())
-          argument.replaceAllUsesWith(rest.consume_front());
+          argument.replaceAllUsesWith(state[places[argument]]);
         for (unsigned index : llvm::seq(1 + header->getNumArguments()))
           assign(firstVariable[header] + index, nullptr);
       }
@@ -241,7 +255,7 @@ private:
       Term repeats = e.boolean(false);
       for (Block *header : loop->headers)
         repeats = repeats | getFlag(header);
-      state = getLoopState(loop);
+      state = getLoopState(loop, places);
       return repeats;
     });
     open -= backEdges[loop];
