@@ -38,7 +38,8 @@ Value Converter::getBufferView(Resource &resource, Type word) {
                     info.text("address_space") == "device"))
     decorate(view, Decoration::Aliased);
   // Without this NVIDIA's driver moves a load past a store that may overlap it.
-  if (resource.isCoherent || (isWritten && (sharesDeviceMemory || info.has("read"))))
+  if (resource.isCoherent ||
+      (isWritten && (sharesDeviceMemory || info.has("read"))))
     decorate(view, Decoration::Coherent);
   return addressOf(view);
 }

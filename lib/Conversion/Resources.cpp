@@ -161,12 +161,13 @@ void Converter::declareResources(ArrayRef<Operation *> ops) {
     writesBuffers |= info.has("written");
     // Even an address that is only compared must be filled in by the host.
     if (info.has("has_address"))
-      module.setAddressingModel(spirv::AddressingModel::PhysicalStorageBuffer64);
+      module.setAddressingModel(
+          spirv::AddressingModel::PhysicalStorageBuffer64);
   }
 
   // One that compares and one that does not are two samplers to Vulkan.
   std::map<std::tuple<uint64_t, uint64_t, bool>, Resource *> fixedSamplers;
-  bool usesSubgroups = false;
+  bool usesSubgroups = false, usesAddresses = false;
   for (Operation *op : ops) {
     usesSubgroups |= isSimd(op);
     if (isa<BarrierOp, FenceOp>(op)) {
@@ -174,6 +175,7 @@ void Converter::declareResources(ArrayRef<Operation *> ops) {
       sharesDeviceMemory |= flags & 1;
       sharesTextures |= flags & 4;
     }
+    usesAddresses |= isa<AddressZeroOp>(op);
     if (auto access = MemoryAccess::of(op)) {
       writesBuffers |=
           access->writes() && isBufferSpace(getSpace(access->getPointer()));
@@ -216,6 +218,13 @@ void Converter::declareResources(ArrayRef<Operation *> ops) {
                             .getDictionary());
     }
     samplerOf[op] = known;
+  }
+  // Drivers take an address and a descriptor never to alias.
+  if (usesAddresses && writesBuffers && !options.noAlias &&
+      options.buffers != Buffers::Addresses) {
+    sharesDeviceMemory = true;
+    for (Resource &resource : resources)
+      resource.isCoherent |= resource.info.text("address_space") == "device";
   }
   reflectedResources = resources.size();
   for (auto [index, resource] : llvm::enumerate(resources))
@@ -305,8 +314,10 @@ static Info reflectMembers(Info info) {
 void Converter::reflectResources() {
   SmallVector<Info> reflected;
   for (unsigned index : llvm::seq(reflectedResources)) {
-    Info info =
-        reflectMembers(resources[index].info).erase("absent").erase("escapes").erase("has_address");
+    Info info = reflectMembers(resources[index].info)
+                    .erase("absent")
+                    .erase("escapes")
+                    .erase("has_address");
     for (StringRef key : {"used", "read", "written"})
       info.flag(key, info.has(key));
     reflected.push_back(info);

@@ -21,8 +21,7 @@ Term BufferTable::read(Value buffer, unsigned field, Type type) {
   Info info = Info::of(buffer);
   if (field == 0)
     info.flag("has_address");
-  info
-      .set("table_index", argument.getArgNumber())
+  info.set("table_index", argument.getArgNumber())
       .flag("used")
       .attachTo(argument);
   known = e.inPrologue([&] {

@@ -215,20 +215,24 @@ private:
     Values state;
     if (loop->headers.size() > 1) {
       Term chosen = e.i32(0);
-      for (auto [number, header] : llvm::drop_begin(llvm::enumerate(loop->headers)))
+      for (auto [number, header] :
+           llvm::drop_begin(llvm::enumerate(loop->headers)))
         chosen = getFlag(header).select(e.i32(number), chosen);
       state.push_back(chosen);
     }
     DenseMap<std::pair<Type, unsigned>, unsigned> shared;
     for (Block *header : loop->headers) {
       DenseMap<Type, unsigned> counts;
-      for (auto [argument, value] : llvm::zip(header->getArguments(), getArguments(header))) {
-        auto [place, isNew] = shared.try_emplace({value.getType(), counts[value.getType()]++}, state.size());
+      for (auto [argument, value] :
+           llvm::zip(header->getArguments(), getArguments(header))) {
+        auto [place, isNew] = shared.try_emplace(
+            {value.getType(), counts[value.getType()]++}, state.size());
         places[argument] = place->second;
         if (isNew)
           state.push_back(value);
         else
-          state[place->second] = getFlag(header).select(value, state[place->second]);
+          state[place->second] =
+              getFlag(header).select(value, state[place->second]);
       }
     }
     return state;
