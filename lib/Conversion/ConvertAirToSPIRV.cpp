@@ -1,7 +1,7 @@
 // The pass, control flow, and the building blocks of the other files.
 #include "Conversion/Converter.h"
 
-#include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
+#include "mlir/IR/Iterators.h"
 
 namespace mlir::air {
 
@@ -348,7 +348,9 @@ struct ConvertAirToSPIRV : impl::ConvertAirToSPIRVBase<ConvertAirToSPIRV> {
          llvm::make_early_inc_range(getOperation().getOps<EntryOp>())) {
       if (failed(convertEntry(entry)))
         return signalPassFailure();
-      entry.erase();
+      // From the inside out: erasing a nest whole takes time for each level.
+      entry->walk<WalkOrder::PostOrder, ReverseIterator>(
+          [](Operation *op) { op->erase(); });
       getOperation()->setAttr(
           loweredForAttrName,
           StringAttr::get(

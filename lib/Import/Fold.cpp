@@ -2,6 +2,7 @@
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
 
@@ -60,6 +61,15 @@ static llvm::Value *fold(Instruction &instruction) {
     return isa<UndefValue>(instruction.getOperand(0))
                ? Constant::getNullValue(instruction.getType())
                : instruction.getOperand(0);
+  if (auto *test = dyn_cast<ICmpInst>(&instruction);
+      test && test->isEquality() &&
+      test->getOperand(0)->getType()->isPointerTy())
+    if (auto distance = test->getOperand(0)->getPointerOffsetFrom(
+            test->getOperand(1), test->getDataLayout());
+        distance && isa<AllocaInst>(getUnderlyingObject(test->getOperand(1),
+                                                        /*MaxLookup=*/0)))
+      return ConstantInt::getBool(test->getType(),
+                                  (*distance == 0) == test->isTrueWhenEqual());
   SmallVector<Constant *, 4> constants;
   for (llvm::Value *operand : instruction.operands())
     if (auto *constant = dyn_cast<Constant>(operand))

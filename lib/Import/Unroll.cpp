@@ -3,7 +3,6 @@
 #include "Import/Prepare.h"
 
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
@@ -11,23 +10,49 @@ using namespace llvm;
 
 namespace mlir::air {
 
-constexpr unsigned maxMarkedTrips = 1024, maxMarkedSize = 50'000;
-constexpr unsigned maxUnmarkedTrips = 64, maxUnmarkedSize = 8'000;
+namespace {
+struct Budget {
+  unsigned trips, size;
+};
+} // namespace
+// Drivers unroll the rest as they see fit.
+constexpr Budget marked{1024, 50'000}, forArrays{64, 8'000}, forFusion{8, 200};
 constexpr unsigned maxFunctionSize = 200'000;
 
 using Counters = SmallDenseMap<llvm::Value *, Constant *>;
 
+/// A pointer into a variable is computed as an address, since constructors of
+/// arrays count with pointers.
 static Constant *compute(llvm::Value *value, const Counters &counters,
                          unsigned depth = 0) {
   if (auto *constant = dyn_cast<Constant>(value))
-    return constant;
+    return value->getType()->isPointerTy() ? nullptr : constant;
   auto *instruction = dyn_cast<Instruction>(value);
-  if (!instruction || isa<PHINode>(value) || depth > 5)
+  if (!instruction || isa<PHINode>(value) || depth > 8)
     return counters.lookup(value);
+  llvm::Type *address = llvm::Type::getInt64Ty(value->getContext());
+  if (isa<AllocaInst>(value))
+    return ConstantInt::get(address, reinterpret_cast<uintptr_t>(value) << 16);
+  if (auto *gep = dyn_cast<GEPOperator>(value)) {
+    const llvm::DataLayout &layout = instruction->getDataLayout();
+    APInt offset(layout.getIndexTypeSizeInBits(gep->getType()), 0);
+    auto *base = dyn_cast_or_null<ConstantInt>(
+        compute(gep->getPointerOperand(), counters, depth + 1));
+    return base && gep->accumulateConstantOffset(layout, offset)
+               ? ConstantInt::get(address,
+                                  base->getValue() + offset.sextOrTrunc(64))
+               : nullptr;
+  }
   SmallVector<Constant *, 3> operands;
-  for (llvm::Value *operand : instruction->operands())
+  for (llvm::Value *operand : instruction->operands()) {
+    // Addresses are only compared.
+    bool isPointer = operand->getType()->isPointerTy();
+    if (isPointer &&
+        !(isa<ICmpInst>(value) && cast<ICmpInst>(value)->isEquality()))
+      return nullptr;
     if (!operands.emplace_back(compute(operand, counters, depth + 1)))
       return nullptr;
+  }
   return operands.empty() ? nullptr : evaluate(*instruction, operands);
 }
 
@@ -41,7 +66,7 @@ static unsigned countTrips(Loop &loop, BasicBlock *exiting, unsigned limit) {
   for (unsigned trips = 1; trips <= limit; ++trips, from = latch) {
     Counters next;
     for (PHINode &phi : loop.getHeader()->phis())
-      if (phi.getType()->isIntegerTy())
+      if (phi.getType()->isIntOrPtrTy())
         next[&phi] = compute(phi.getIncomingValueForBlock(from), counters);
     counters = std::move(next);
     auto *condition = dyn_cast_or_null<ConstantInt>(
@@ -86,15 +111,12 @@ static unsigned chooseTrips(Loop &loop, DominatorTree &tree, unsigned &room) {
     for (Instruction &instruction : *block) {
       ++size;
       if (auto *gep = dyn_cast<GetElementPtrInst>(&instruction))
-        indexesArray |= !gep->hasAllConstantIndices() &&
-                        isa<AllocaInst>(getUnderlyingObject(gep));
+        indexesArray |= gep->getAddressSpace() == 0 &&
+                        (!gep->hasAllConstantIndices() ||
+                         isa<PHINode>(gep->getPointerOperand()));
     }
-  // Drivers unroll the rest as they see fit.
-  if (!isMarked && !indexesArray)
-    return 0;
-  unsigned limit = std::min(
-      isMarked ? maxMarkedTrips : maxUnmarkedTrips,
-      std::min(room, isMarked ? maxMarkedSize : maxUnmarkedSize) / size);
+  Budget budget = isMarked ? marked : indexesArray ? forArrays : forFusion;
+  unsigned limit = std::min(budget.trips, std::min(room, budget.size) / size);
 
   BasicBlock *ownExit = nullptr;
   unsigned trips = 0;

@@ -117,7 +117,17 @@ private:
             size, site.low.getAlignment(getBytes(site.access.type)) |
                       site.low.getAlignment());
     }
-    if (hasAtomics || (size == 1 && !options.has(Feature::Int8)) ||
+    // No atomics are needed for a narrow store to a thread's own words.
+    bool isMostlyWords =
+        getSpace(root) != Space::Threadgroup &&
+        2 * size_t(llvm::count_if(sites,
+                                  [](const Site &site) {
+                                    return site.low.getAlignment() >= 4 &&
+                                           getBytes(site.access.type) >= 4;
+                                  })) >
+            sites.size();
+    if (hasAtomics || isMostlyWords ||
+        (size == 1 && !options.has(Feature::Int8)) ||
         (size == 2 && !options.has(Feature::Int16)))
       size = 4;
     Words words{root, Words::Small, size, getSpace(root) == Space::Threadgroup,

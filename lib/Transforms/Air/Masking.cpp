@@ -178,7 +178,6 @@ void runCollectively(Emitter &e, ArrayRef<Operation *> collective,
                      function_ref<void(Operation *, Term)> lower) {
   Masker(e, collective, reservedBytes, lower)
       .visit(e.entry.front(), e.boolean(true));
-  removeDeadCode(e.entry);
 }
 
 } // namespace mlir::air
