@@ -40,9 +40,9 @@ static void printWarnings(const RunResult &result) {
 static json::Object toJson(const Report &report) {
   const RunResult &result = report.result;
   json::Object object{{"status", getName(result.status)}};
-  for (auto [key, text] : {std::pair("message", result.message),
-                           {"device", result.device},
-                           {"printed", report.printed}})
+  for (const auto &[key, text] : {std::pair("message", result.message),
+                                  {"device", result.device},
+                                  {"printed", report.printed}})
     if (!text.empty())
       object[key] = json::isUTF8(text) ? text : json::fixUTF8(text);
   if (!result.milliseconds.empty())
