@@ -1,5 +1,6 @@
 #include "Container/Metallib.h"
 #include "AirDialect/Error.h"
+#include "AirDialect/Limits.h"
 
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/MathExtras.h"
@@ -126,6 +127,9 @@ Expected<std::vector<Entry>> readMetallib(StringRef bytes) {
     return makeError("corrupt metallib: a section lies outside the file");
 
   std::vector<Entry> entries;
+  if (read32le(count->data()) > limits::entries)
+    return makeError("the metallib claims more than the limit of {0} entries",
+                     limits::entries);
   entries.reserve(std::min<size_t>(read32le(count->data()), list->size() / 48));
   for (uint32_t index = 0; index < read32le(count->data()); ++index) {
     uint32_t size = list->size() < 4 ? 0 : read32le(list->data());

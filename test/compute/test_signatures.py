@@ -12,20 +12,12 @@ import pytest
 from harness import air, drawing, tools
 from harness.air import buffer
 from harness.arrays import bfloat16, random
+from harness.generated_docs import REFUSED_INTRINSICS
 
 ROWS = [
     line.split("\t")
     for line in Path(__file__).with_name("signatures.tsv").read_text().splitlines()[1:]
 ]
-
-#: The feature that each refusal must name.
-REFUSED = {
-    r"_mesh|\.p6\.": "mesh|object",
-    r"air\.intersect|intersection_function": "ray tracing|function table",
-    r"visible_function_table": "function table",
-    r"imageblock": "imageblock",
-    r"_command$": "indirect command",
-}
 
 #: The last operands, where random data will not do; `_` keeps the data.
 FIXED = {
@@ -198,7 +190,7 @@ def test_signature(name, result, operands, vulkan, rng, tmp_path):
         tools.air_opt("-o", tmp_path / "out.spv", stdin=source)
         return
     case = Case(name, result, operands, rng)
-    if feature := lookup(REFUSED, name):
+    if feature := lookup(REFUSED_INTRINSICS, name):
         assert re.search(feature, tools.refusal("-o", tmp_path / "out.spv", stdin=case.kernel()))
     elif re.search("dfd|fwidth|discard", name):
         drawing.draw(vulkan, case.fragment(), "--check", buffers=case.buffers)

@@ -11,5 +11,6 @@ set(hidden Analysis AsmParser AggressiveInstCombine BitReader BitWriter Core Deb
 list(TRANSFORM hidden PREPEND LLVM)
 list(APPEND hidden SPIRV-Tools spirv-cross-core spirv-cross-glsl spirv-cross-msl)
 list(TRANSFORM hidden REPLACE ".+" "-Wl,--exclude-libs=lib\\0.a")
-target_link_options(air-opt PRIVATE ${hidden})
+# Relocating the program would cause a seventh of the page faults of a small compilation.
+target_link_options(air-opt PRIVATE ${hidden} -no-pie)
 set_target_properties(air-opt PROPERTIES ENABLE_EXPORTS ON)

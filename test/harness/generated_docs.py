@@ -1,0 +1,101 @@
+"""Makes the pages of docs/ that come from the dialect, the passes and the tested signatures."""
+
+import re
+from collections import defaultdict
+
+from harness import tools
+
+NOTICE = "<!-- Written by scripts/docs. -->\n"
+INCLUDE = tools.ROOT / "include/AirDialect"
+
+#: For each intrinsic that is refused, the feature that the error names.
+REFUSED_INTRINSICS = {
+    r"_mesh|\.p6\.": "mesh|object",
+    r"air\.intersect|intersection_function": "ray tracing|function table",
+    r"visible_function_table": "function table",
+    r"imageblock": "imageblock",
+    r"_command$": "indirect command",
+}
+
+SUPPORTED = """# Supported and refused
+
+Kernel, vertex and fragment functions are translated, with all that is not
+refused below. A feature that the given function constants fold away is not refused.
+
+## Refused
+
+| Kind | What the error names |
+|---|---|
+| Stages | Mesh, object, intersection and visible functions; tessellation |
+| Features | {features} |
+| Textures | Raster order groups; a level other than 0 of a texture that is written; 64-bit texels; a handle that is stored in a buffer or copied as plain data |
+| Code | Recursion; calls outside the module; `double`; program-scope variables that the host binds; conversions with a rounding mode |
+| By target | Device addresses and 64-bit atomics where the target lacks them; emulated SIMD-groups outside kernels, or where they do not fit; descriptor heaps under `--guard-bounds` |
+
+## Math functions
+
+Each is supported for scalars and vectors of every type that Metal has it for. An integer
+function's name starts with its sign.
+
+{math}
+
+## Intrinsics seen in real libraries
+
+A test compiles every signature, and compares its results with the reference or checks its refusal.
+
+Translated: {translated}
+
+Refused: {refused}
+"""  # noqa: E501
+
+
+def _tablegen(source: str, *flags: str) -> str:
+    includes = f"-I{tools.LLVM_BIN.parent / 'include'}", f"-I{INCLUDE.parent}"
+    text = tools.run(tools.LLVM_BIN / "mlir-tblgen", INCLUDE / source, *includes, *flags).stdout
+    # Keep what a reader needs: summaries, syntax, descriptions and options.
+    text = re.sub(r"<!--.*-->|\[TOC\]|^(Traits|Interfaces|Effects):.*", "", text, flags=re.M)
+    text = re.sub(r"#### (Operands|Results|Attributes):\s+((\||<|&).*\n)*", "", text)
+    return re.sub(r"\n{3,}", "\n\n", text).strip() + "\n"
+
+
+def _names(names: list[str]) -> str:
+    return ", ".join(f"`{name}`" for name in dict.fromkeys(names)) + "."
+
+
+def _supported() -> str:
+    stems: dict[bool, list[str]] = defaultdict(list)
+    for line in (tools.ROOT / "test/compute/signatures.tsv").read_text().splitlines()[1:]:
+        name = line.split("\t")[0]
+        is_refused = any(re.search(pattern, name) for pattern in REFUSED_INTRINSICS)
+        stem = re.sub(r"(\.([fsu]|(v\d+|p\d)?(b?f|i)\d+|p\d))+$", "", name)
+        stems[is_refused].append(name if is_refused else stem)
+    source = (tools.ROOT / "lib/Import/Intrinsics.cpp").read_text()
+    table = source.split("getRefusedFeature(StringRef name)")[1].split("};")[0]
+    features = "; ".join(dict.fromkeys(re.findall(r'", "(.*?)"}', table)))
+    return SUPPORTED.format(
+        features=features[0].upper() + features[1:],
+        math=_names(re.findall(r'^AIR_MATH\("(\w+)"', (INCLUDE / "Math.def").read_text(), re.M)),
+        translated=_names(stems[False]),
+        refused=_names(stems[True]),
+    )
+
+
+def pages() -> dict[str, str]:
+    passes = (
+        "# Passes\n\n[air-opt](air-opt.md#passes) says how they compose.\n"
+        + "\n## On the air dialect\n\n"
+        + _tablegen("Passes.td", "-gen-pass-doc")
+        + "\n## On the SPIR-V dialect\n\n"
+        + _tablegen("SPIRV/Passes.td", "-gen-pass-doc")
+    )
+    return {
+        "dialect.md": NOTICE
+        + _tablegen("Ops.td", "-gen-dialect-doc", "-dialect=air").split("## Enums")[0],
+        "passes.md": NOTICE + passes.replace("### `-", "### `--"),
+        "supported.md": NOTICE + _supported(),
+    }
+
+
+if __name__ == "__main__":
+    for page, content in pages().items():
+        (tools.ROOT / "docs" / page).write_text(content)
