@@ -16,14 +16,23 @@
 /* These take the place of the C library's, for the shared library too. */
 #define FORBID(name)                                                           \
   void forbidden_##name(void) __asm__(#name);                                  \
-  void forbidden_##name(void) { EXPECT(!#name); }
-FORBID(getenv)
-FORBID(secure_getenv) FORBID(open) FORBID(open64) FORBID(openat) FORBID(fopen64)
-    FORBID(stat) FORBID(access) FORBID(write) FORBID(fork) FORBID(sigaction)
-        FORBID(setrlimit)
+  void forbidden_##name(void) { EXPECT(!#name); }                              \
+  void forbidden_##name(void)
+FORBID(getenv);
+FORBID(secure_getenv);
+FORBID(open);
+FORBID(open64);
+FORBID(openat);
+FORBID(fopen64);
+FORBID(stat);
+FORBID(access);
+FORBID(write);
+FORBID(fork);
+FORBID(sigaction);
+FORBID(setrlimit);
 #endif
 
-            static AirOpenInfo input = {.size = sizeof input};
+static AirOpenInfo input = {.size = sizeof input};
 static AirLibrary *library;
 
 static AirStatus compile(AirCompileInfo info, const char *option,
