@@ -130,7 +130,9 @@ class Job:
 
     def _bind_buffer(self, key: str, binding: Any) -> tuple[Any, Any]:
         usage = "STORAGE|UNIFORM|COPY_SRC"
-        self._objects[key] = device().create_buffer_with_data(data=self.buffers[key], usage=usage)
+        self._objects[key] = device().create_buffer_with_data(
+            data=self.buffers[key].tobytes(), usage=usage
+        )
         kind = "read-only-storage" if binding["access"] == "read" else "storage"
         layout = {"type": "uniform" if binding["descriptor"] == "uniform_buffer" else kind}
         return {"buffer": layout}, {"buffer": self._objects[key]}

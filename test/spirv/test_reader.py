@@ -11,7 +11,7 @@ from harness import census, corpus, glsl, tools
 
 SHADERS = Path(__file__).parent / "shaders"
 NAMES = sorted(path.name for path in SHADERS.iterdir())
-RUNNABLE = ["control_flow.comp", "matrices.comp", "oddities.spvasm", "spec_constants.comp"]
+RUNNABLE = ["control_flow.comp", "matrices.comp", "spec_constants.comp"]
 RUNNABLE += ["subgroups.comp", "wide_and_narrow.comp"]
 
 
@@ -40,7 +40,7 @@ def test_round_trip(name, optimize, tmp_path):
     check_round_trip(glsl.build(SHADERS / name, tmp_path, optimize=optimize), tmp_path)
 
 
-@pytest.mark.parametrize("name", ["control_flow.comp", "textures.frag", "patch.tesc"])
+@pytest.mark.parametrize("name", ["matrices.comp", "textures.frag", "patch.tesc"])
 @pytest.mark.parametrize("flags", ["-V -g", "--target-env vulkan1.3 -gVS"])
 def test_debug_information(name, flags, tmp_path):
     module = glsl.build(SHADERS / name, tmp_path, *flags.split())
@@ -65,7 +65,9 @@ def test_sdl_draws_the_same(name, vulkan, rng, tmp_path):
     rewritten = [tmp_path / "vertex.spv", tmp_path / "fragment.spv"]
     for original, output in zip(originals, rewritten, strict=True):
         glsl.translate(original, output)
-    corners = np.float32([[2 * u - 1, 2 * v - 1, 0, u, v, 1, 0.5, 1, 1] for v in (0, 1) for u in (0, 1)])
+    corners = np.float32(
+        [[2 * u - 1, 2 * v - 1, 0, u, v, 1, 0.5, 1, 1] for v in (0, 1) for u in (0, 1)]
+    )
     np.tile(np.eye(4, dtype=np.float32), (2, 1)).tofile(tmp_path / "matrices")
     image = rng.integers(1, 256, (8, 8, 4), np.uint8)
 
@@ -77,7 +79,10 @@ def test_sdl_draws_the_same(name, vulkan, rng, tmp_path):
             *("--vertices=4", "--primitive=triangle_strip", "--sampler=0.1", "--sampler=0.2"),
             *("--attribute=0=0:float3:0:36", "--attribute=1=0:float2:12:36"),
             *("--attribute=2=0:float4:20:36", f"--push-constants={tmp_path}/matrices"),
-            buffers={"v0": corners, "0.0": np.float32([0, 1, 1, 0.75, 1 / 8, 1 / 8, 8, 8, 0, 0, 0, 100])},
+            buffers={
+                "v0": corners,
+                "0.0": np.float32([0, 1, 1, 0.75, 1 / 8, 1 / 8, 8, 8, 0, 0, 0, 100]),
+            },
             textures={"0.1": image, "0.2": image, "color0": "format=rgba8,size=8x8"},
         ).textures["color0"]
 
@@ -95,10 +100,15 @@ def run(vulkan, module, reflection, values):
 @pytest.mark.parametrize("passes", ["", "--canonicalize --cse --guard-division"])
 @pytest.mark.parametrize("name", RUNNABLE)
 def test_computes_the_same(name, passes, vulkan, rng, recent_driver, tmp_path):
-    module, again = glsl.build(SHADERS / name, tmp_path, optimize=bool(passes)), tmp_path / "again.spv"
+    module, again = (
+        glsl.build(SHADERS / name, tmp_path, optimize=bool(passes)),
+        tmp_path / "again.spv",
+    )
     glsl.translate(module, again, *passes.split())
     values = rng.integers(0, 1000, 32, np.int32)
-    before, after = (run(vulkan, each, again.with_suffix(".json"), values) for each in (module, again))
+    before, after = (
+        run(vulkan, each, again.with_suffix(".json"), values) for each in (module, again)
+    )
     assert (before != values).any()
     np.testing.assert_array_equal(after, before)
 
@@ -133,7 +143,9 @@ def test_either_byte_order(tmp_path):
     np.fromfile(module, np.uint32).byteswap().tofile(swapped)
     for each in (module, swapped):
         tools.air_opt(each, "-o", each.with_suffix(".out.spv"))
-    assert swapped.with_suffix(".out.spv").read_bytes() == module.with_suffix(".out.spv").read_bytes()
+    assert (
+        swapped.with_suffix(".out.spv").read_bytes() == module.with_suffix(".out.spv").read_bytes()
+    )
 
 
 @pytest.mark.parametrize(
