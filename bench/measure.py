@@ -9,6 +9,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness import tools
+
 
 @dataclass(frozen=True)
 class Usage:
@@ -17,7 +19,6 @@ class Usage:
     status: int
     wall: float
     cpu: float
-    megabytes: float
 
 
 def start(*command: object) -> subprocess.Popen[bytes]:
@@ -34,11 +35,16 @@ def usage(*command: object, timeout: float = 3600) -> Usage:
     wall = time.perf_counter() - begin
     timer.cancel()
     process.returncode = os.waitstatus_to_exitcode(status)
-    return Usage(process.returncode, wall, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+    return Usage(process.returncode, wall, used.ru_utime + used.ru_stime)
 
 
 def fastest(*command: object, repeats: int = 3) -> Usage:
     return min((usage(*command) for _ in range(repeats)), key=lambda each: each.wall)
+
+
+def peak_megabytes(*command: object) -> float:
+    """Through GNU time, since a child of ours would start with our own peak."""
+    return int(tools.run("/usr/bin/time", "--format=%M", *command).stderr.split()[-1]) / 1024
 
 
 def own_megabytes(pid: int) -> float:

@@ -14,7 +14,7 @@ SHAPES: dict[str, tuple[Callable[[int], str], int]] = {
     "Nested ifs": (synthetic.nested_ifs, 100),
     "One long block": (synthetic.long_block, 3000),
     "A big switch": (synthetic.big_switch, 500),
-    "Entries": (synthetic.many_entries, 200),
+    "Entries in one module": (synthetic.many_entries, 30),
     "Resources": (synthetic.many_resources, 200),
     "Uber-shader features": (synthetic.uber_shader, 22),
 }
@@ -24,15 +24,16 @@ def row(name: str, scratch: Path) -> list[object]:
     generate, count = SHAPES[name]
     source = scratch / "input.air"
     command = [tools.AIR_OPT, source, f"--out-dir={scratch / name}", "-j1"]
-    runs = []
+    runs, memory = [], []
     for size in (count, 10 * count):
         tools.run(tools.LLVM_BIN / "llvm-as", "-o", source, stdin=generate(size))
         runs.append(measure.fastest(*command, "--no-validate"))
+        memory.append(measure.peak_megabytes(*command, "--no-validate"))
     small, large = runs
     validated = measure.usage(*command)
     if validated.status:
         return [name, 10 * count, "refused"]
-    ratios = large.cpu / small.cpu, large.megabytes / small.megabytes
+    ratios = large.cpu / small.cpu, memory[1] / memory[0]
     return [name, 10 * count, large.cpu, *ratios, max(validated.cpu - large.cpu, 0.0)]
 
 

@@ -11,7 +11,7 @@ build_packages=(
   spirv-headers spirv-tools libspirv-cross-c-shared-dev libvulkan-dev mesa-vulkan-drivers
   libpng-dev zlib1g-dev libzstd-dev python3
 )
-test_packages=(spirv-cross glslang-tools vulkan-validationlayers python3-venv python3-dev pkgconf git
+test_packages=(time spirv-cross glslang-tools vulkan-validationlayers python3-venv python3-dev pkgconf git
   libclang-rt-22-dev)
 lint_packages=(clang-format-22 clang-tidy-22 python3-venv git)
 
