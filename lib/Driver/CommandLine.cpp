@@ -35,7 +35,8 @@ CompileFlags::CompileFlags(cl::OptionCategory &category,
   for (const OptionInfo &info : Options::describe())
     if (!is_contained(omitted, info.flag))
       flags->options.emplace_back(
-          StringRef(info.flag), cl::value_desc(info.valueName),
+          StringRef(info.flag),
+          cl::value_desc(*info.valueName ? info.valueName : "bool"),
           cl::desc(info.help), cl::cat(category),
           *info.valueName ? cl::ValueRequired : cl::ValueOptional);
   cl::SetVersionPrinter([](raw_ostream &stream) {

@@ -130,7 +130,20 @@ def test_64_bit_atomics_are_refused(tmp_path):
     assert "64-bit atomics" in tools.refusal(glsl.kernel(text, tmp_path), "--emit=msl")
 
 
-@pytest.mark.parametrize("name", ["control_flow.comp", "subgroups.comp", "varyings.vert", "textures.frag", "patch.tesc", "patch.tese", "buffer_references.comp", "ray_query.comp", "oddities.spvasm"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "control_flow.comp",
+        "subgroups.comp",
+        "varyings.vert",
+        "textures.frag",
+        "patch.tesc",
+        "patch.tese",
+        "buffer_references.comp",
+        "ray_query.comp",
+        "oddities.spvasm",
+    ],
+)
 def test_gives_msl_where_spirv_cross_does(name, tmp_path):
     module = glsl.build(SHADERS / name, tmp_path)
     theirs = tools.run("spirv-cross", "--msl", "--msl-version", "20300", module, status=None)

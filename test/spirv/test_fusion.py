@@ -26,7 +26,9 @@ void helper() { b[x] = 1; }
 
 
 @pytest.mark.parametrize("optimize", [False, True], ids=["plain", "optimized"])
-@pytest.mark.parametrize("flags", [[], ["--msl-argument-buffers"]], ids=["slots", "argument-buffers"])
+@pytest.mark.parametrize(
+    "flags", [[], ["--msl-argument-buffers"]], ids=["slots", "argument-buffers"]
+)
 def test_records_are_five_packed_reads(flags, optimize, tmp_path):
     module = glsl.build(RECORDS, tmp_path, optimize=optimize)
     msl = tools.air_opt(module, "--fuse-wide-loads", "--emit=msl", *flags)
@@ -90,16 +92,22 @@ def random_kernel(rng):
     lines = ["int v = z * 4; uint sum = uint(halves[x] * halves[y]) + uint(bytes[x] * bytes[y]);"]
     for number in range(12):
         shape, base = rng.choice(shapes), rng.choice(bases)
-        array, type = rng.choice([("a", "uint")] * 3 + [("halves", "uint16_t"), ("bytes", "uint8_t")])
+        array, type = rng.choice(
+            [("a", "uint")] * 3 + [("halves", "uint16_t"), ("bytes", "uint8_t")]
+        )
         first, stores = rng.randrange(5), rng.random() < 0.4
         offsets = list(range(first, first + rng.choice([2, 3, 4, 4, 5, 8])))
         if rng.random() < 0.5:
             rng.shuffle(offsets)
         for n in offsets:
             place = f"{array}[{shape.format(base=f'({base})', n=n)}]"
-            lines.append(f"{place} = {type}(sum += 77u);" if stores else f"sum = sum * 31u + {place};")
+            lines.append(
+                f"{place} = {type}(sum += 77u);" if stores else f"sum = sum * 31u + {place};"
+            )
             if rng.random() < 0.1:
-                lines.append(rng.choice(["v++;", "v += 4;", "a[y] = sum;", f"sum += uint({place});"]))
+                lines.append(
+                    rng.choice(["v++;", "v += 4;", "a[y] = sum;", f"sum += uint({place});"])
+                )
         lines.append(f"b[{number}] = sum;")
     return f"{BUFFERS} void main() {{ for (int k = 0; k < 2; k++) {{ {' '.join(lines)} }} }}"
 

@@ -18,7 +18,7 @@ RUNNABLE += ["subgroups.comp", "wide_and_narrow.comp"]
 def declarations(module):
     """The capabilities, modes, names and decorations, without the numbers of their ids."""
     text = tools.run("spirv-dis", "--raw-id", "--no-indent", module).stdout
-    kept = r"^Op(?:Capability|Extension|MemoryModel|ExecutionMode|(?:Member)?Name|(?:Member)?Decorate).*"
+    kept = r"^Op(?:Capability|Extension|MemoryModel|ExecutionMode|(?:Member)?(?:Name|Decorate)).*"
     return {re.sub(r"%\d+", "%", line) for line in re.findall(kept, text, re.MULTILINE)}
 
 

@@ -50,8 +50,18 @@ def test_graphics_from_air_is_accepted(package, tmp_path):
     [
         ("split-binding-arrays", "texture_array.frag", "OpTypeArray", "OpSwitch"),
         ("split-combined-samplers", "texture_array.frag", r"OpImage %", "combined_sampler"),
-        ("split-depth-resources", "mixed_sampler.frag", r"OpFunctionParameter", "either_comparison"),
-        ("push-constants-to-uniform", "push_matrices.comp", "PushConstant", "%pushed DescriptorSet 1"),
+        (
+            "split-depth-resources",
+            "mixed_sampler.frag",
+            r"OpFunctionParameter",
+            "either_comparison",
+        ),
+        (
+            "push-constants-to-uniform",
+            "push_matrices.comp",
+            "PushConstant",
+            "%pushed DescriptorSet 1",
+        ),
         ("expand-nan-inf-tests", "arithmetic.comp", "OpIsNan|OpIsInf", "OpUGreaterThan"),
         ("storage-cubes-to-arrays", "storage_cube.comp", " Cube ", "2D 0 1 0 2 R32f"),
         ("prune-unused-resources", "mixed_sampler.frag", "%unused|%ignored", "%sky"),
@@ -126,7 +136,9 @@ def test_shadow_lookup(vulkan, rng, recent_driver, tmp_path):
 
 def test_integer_texture(vulkan, rng, tmp_path):
     textures = {"0.0": ("", *(rng.integers(0, 999, (n, n, 4), np.uint32) for n in (8, 4)))}
-    expected, actual = draw_both_ways("integers.frag", vulkan, tmp_path, textures, {"0.0": "mip=nearest"})
+    expected, actual = draw_both_ways(
+        "integers.frag", vulkan, tmp_path, textures, {"0.0": "mip=nearest"}
+    )
     np.testing.assert_array_equal(actual, expected)
 
 

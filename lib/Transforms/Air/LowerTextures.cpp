@@ -20,6 +20,8 @@ public:
          (op.getSampler() && failed(clampIndex(op->getOpOperand(1))))))
       return failure();
     if (type.isStorage() && op.getLevel() && !type.isMultisampled()) {
+      if (op.getVerb() == TextureVerb::Size && matchInteger(op.getLevel()) != 0)
+        return measureLevel();
       if (matchInteger(op.getLevel()) != 0)
         return emitError(op.getLoc(), "a mip level other than 0 of a texture "
                                       "that is written is not supported");
@@ -71,6 +73,18 @@ private:
   }
 
   Term getLastLevel() { return query(TextureVerb::Levels, e.getI32Type()) - 1; }
+
+  /// A storage image has one level, from whose size the others follow.
+  LogicalResult measureLevel() {
+    Term size = getSize(), level = e(op.getLevel()).min(31);
+    replaceOp(op, e.mapLanes(getLanes(size.getType()), [&](unsigned axis) {
+      // A null texture's size stays zero.
+      return axis < type.getRank()
+                 ? (size[axis] >> level).max(size[axis].min(1))
+                 : size[axis];
+    }));
+    return success();
+  }
 
   Term isInside() {
     Term inside = e.boolean(true);
