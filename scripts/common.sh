@@ -68,6 +68,12 @@ build() {
   cmake --build "$AIR_BUILD_DIR" --parallel "$(nproc)" "$@"
 }
 
+build_with_python() {
+  install_test_tools
+  configure -DAIR_PYTHON=ON -DPython_EXECUTABLE="$venv/bin/python"
+  build
+}
+
 # Runs a Python module against the tools as they are built.
 run_module() {
   install_test_tools

@@ -11,5 +11,5 @@ air_library(AirRun HEADERS LLVM
           Reference/StageCalls.cpp Reference/Textures.cpp Reference/Values.cpp
           Vulkan/Adapter.cpp Vulkan/Bindings.cpp Vulkan/Dispatch.cpp Vulkan/Draw.cpp
           Vulkan/Features.cpp Vulkan/Images.cpp Vulkan/Pipeline.cpp Vulkan/Reflection.cpp
-          Vulkan/Session.cpp
+          Vulkan/Submission.cpp
   LINK AirDriver ${AIR_SPIRV_TOOLS} ${AIR_LIBPNG} ${CMAKE_DL_LIBS})

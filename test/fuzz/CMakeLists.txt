@@ -6,6 +6,8 @@ function(air_fuzzer name source library)
   target_compile_options(fuzz-${name} PRIVATE -O1 -gline-tables-only ${flags})
   target_link_options(fuzz-${name} PRIVATE ${flags})
   target_link_libraries(fuzz-${name} PRIVATE ${library})
+  # Or clang-tidy would read each parser twice.
+  set_target_properties(fuzz-${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   if(library MATCHES "AirImport|AirTarget")
     get_target_property(headers AirHeadersMLIR PRECOMPILE_HEADERS)
     target_precompile_headers(fuzz-${name} PRIVATE ${headers})

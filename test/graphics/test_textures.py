@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from harness import air
-from harness.air import buffer, builtin, constexpr_sampler, kernel, sampler, texture
+from harness.air import THREAD, buffer, builtin, constexpr_sampler, kernel, sampler, texture
 from harness.arrays import assert_same, random
 from harness.drawing import (
     LINEAR,
@@ -358,6 +358,19 @@ def test_kernel_updates_a_texture_of_any_format(dtype, device, image):
         device.run(source, threads=(8, 8), group=(4, 4), textures={0: image}).textures[0],
         one - image,
     )
+
+
+def test_size_of_a_written_texture_at_a_level(device):
+    size = "$(call i32 @air.get_width_texture_2d(p1 %image, i32 %id))"
+    source = kernel(
+        f"store i32 {size}, p1 %out[i32, %id]",
+        texture("image", 0, access="write"),
+        buffer("out", 0),
+        THREAD,
+    )
+    levels = ("", *(np.zeros((size, size, 4), np.float32) for size in (12, 6, 3, 1)))
+    result = device.run(source, threads=4, buffers=[np.zeros(4, np.uint32)], textures={0: levels})
+    assert result[0].tolist() == [12, 6, 3, 1]
 
 
 def test_reads_outside_give_zero_and_writes_are_dropped(device, image):

@@ -74,9 +74,9 @@ Expected<std::string> Bindings::makeTable(const Module &module) {
         return complainOfMissing(resource, "buffer", key);
       Buffer buffer;
       if (place)
-        buffer = session.buffers[place->buffer];
+        buffer = submission.buffers[place->buffer];
       else
-        AIR_TRY(session.makeBuffer(std::string(256, 0)).moveInto(buffer));
+        AIR_TRY(submission.makeBuffer(std::string(256, 0)).moveInto(buffer));
       uint64_t offset = place ? place->offset : 0;
       writeBits(&table[start], 8, buffer.address + offset);
       writeBits(&table[start + 8], 8, buffer.size - offset);
@@ -94,8 +94,8 @@ Error Bindings::addBuffers(const Module &module, const Resource &resource,
   if (resource.kind == "buffer_table")
     AIR_TRY(makeTable(module).moveInto(generated));
   if (resource.kind == "address_ranges") {
-    std::vector<uint64_t> words = {session.buffers.size(), 0};
-    for (const Buffer &buffer : make_second_range(session.buffers))
+    std::vector<uint64_t> words = {submission.buffers.size(), 0};
+    for (const Buffer &buffer : make_second_range(submission.buffers))
       append_values(words, buffer.address, buffer.address + buffer.size);
     generated.emplace(reinterpret_cast<char *>(words.data()), 8 * words.size());
   }
@@ -104,11 +104,11 @@ Error Bindings::addBuffers(const Module &module, const Resource &resource,
     std::optional<Place> place = generated ? std::nullopt : job.findBuffer(key);
     Buffer buffer;
     if (place)
-      buffer = session.buffers[place->buffer];
+      buffer = submission.buffers[place->buffer];
     else if (!generated && isRequired(resource))
       return complainOfMissing(resource, "buffer", key);
     else
-      AIR_TRY(session.makeBuffer(generated.value_or(std::string(256, 0)))
+      AIR_TRY(submission.makeBuffer(generated.value_or(std::string(256, 0)))
                   .moveInto(buffer));
     uint64_t offset = place ? alignDown(place->offset, 16) : 0;
     uint64_t range = alignTo(std::max<uint64_t>(buffer.size - offset, 1),
@@ -133,7 +133,8 @@ Error Bindings::addBuffers(const Module &module, const Resource &resource,
 Expected<Image> Bindings::findImage(const Resource &resource,
                                     const std::string &key,
                                     VkImageUsageFlags usage) {
-  if (auto found = session.images.find(key); found != session.images.end()) {
+  if (auto found = submission.images.find(key);
+      found != submission.images.end()) {
     const Texture &texture = *found->second.texture;
     bool isInput = resource.kind == "color_input";
     // The WebGPU passes turn storage cubes into arrays.
@@ -167,7 +168,7 @@ Expected<Image> Bindings::findImage(const Resource &resource,
                                    {1, 1, resource.shape.isCube ? 6u : 1u},
                                    resource.shape.isMultisample ? 4u : 1u});
   dummy.levels = {std::string(dummy.getBytes(0), 0)};
-  return session.makeImage(dummy);
+  return submission.makeImage(dummy);
 }
 
 Error Bindings::addImages(const Module &module, const Resource &resource,
@@ -188,7 +189,7 @@ Error Bindings::addImages(const Module &module, const Resource &resource,
       // Only a module that did not come from AIR can have a storage cube.
       bool keepsCube = resource.shape.isCube && !resource.slot &&
                        !resource.isHeap && !resource.isRewritten;
-      AIR_TRY(session.makeView(image, usage, keepsCube).moveInto(view));
+      AIR_TRY(submission.makeView(image, usage, keepsCube).moveInto(view));
       out.images.push_back({VK_NULL_HANDLE, view, VK_IMAGE_LAYOUT_GENERAL});
       continue;
     }
@@ -197,14 +198,14 @@ Error Bindings::addImages(const Module &module, const Resource &resource,
       return makeRefusal("the device has no texture buffer of the format and "
                          "size of texture {0}",
                          key);
-    AIR_TRY(
-        session.create(vk.vkCreateBufferView, vk.vkDestroyBufferView,
-                       VkBufferViewCreateInfo{
-                           .sType = VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO,
-                           .buffer = image.texels.handle,
-                           .format = image.format,
-                           .range = image.texture->getBytes(0)},
-                       out.texelViews.emplace_back()));
+    AIR_TRY(submission.create(
+        vk.vkCreateBufferView, vk.vkDestroyBufferView,
+        VkBufferViewCreateInfo{.sType =
+                                   VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO,
+                               .buffer = image.texels.handle,
+                               .format = image.format,
+                               .range = image.texture->getBytes(0)},
+        out.texelViews.emplace_back()));
   }
   return Error::success();
 }
@@ -249,8 +250,8 @@ Error Bindings::addSamplers(const Module &module, const Resource &resource,
         .maxLod =
             sampler.mip ? sampler.maxLod : std::min(sampler.maxLod, 0.25f),
         .borderColor = VkBorderColor(2 * int(sampler.border))};
-    AIR_TRY(session.create(vk.vkCreateSampler, vk.vkDestroySampler, info,
-                           image.sampler));
+    AIR_TRY(submission.create(vk.vkCreateSampler, vk.vkDestroySampler, info,
+                              image.sampler));
   }
   return Error::success();
 }
@@ -324,7 +325,7 @@ Error Bindings::createSets(std::vector<VkDescriptorSetLayout> &layouts) {
       sizes.push_back({descriptors.binding.descriptorType,
                        descriptors.binding.descriptorCount});
     }
-    AIR_TRY(session.create(
+    AIR_TRY(submission.create(
         vk.vkCreateDescriptorSetLayout, vk.vkDestroyDescriptorSetLayout,
         VkDescriptorSetLayoutCreateInfo{
             .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
@@ -336,14 +337,14 @@ Error Bindings::createSets(std::vector<VkDescriptorSetLayout> &layouts) {
       .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
       .descriptorSetCount = uint32_t(layouts.size()),
       .pSetLayouts = layouts.data()};
-  AIR_TRY(
-      session.create(vk.vkCreateDescriptorPool, vk.vkDestroyDescriptorPool,
-                     VkDescriptorPoolCreateInfo{
-                         .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
-                         .maxSets = request.descriptorSetCount,
-                         .poolSizeCount = uint32_t(sizes.size()),
-                         .pPoolSizes = sizes.data()},
-                     request.descriptorPool));
+  AIR_TRY(submission.create(
+      vk.vkCreateDescriptorPool, vk.vkDestroyDescriptorPool,
+      VkDescriptorPoolCreateInfo{
+          .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
+          .maxSets = request.descriptorSetCount,
+          .poolSizeCount = uint32_t(sizes.size()),
+          .pPoolSizes = sizes.data()},
+      request.descriptorPool));
   sets.resize(layouts.size());
   AIR_TRY(
       checked(vk.vkAllocateDescriptorSets(vk.device, &request, sets.data())));
@@ -375,12 +376,13 @@ Error Bindings::create(ArrayRef<Module> modules) {
   std::vector<VkDescriptorSetLayout> layouts;
   if (!contents.empty())
     AIR_TRY(createSets(layouts));
-  return session.create(vk.vkCreatePipelineLayout, vk.vkDestroyPipelineLayout,
-                        VkPipelineLayoutCreateInfo{
-                            VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
-                            nullptr, 0, uint32_t(layouts.size()),
-                            layouts.data(), pushRange.size != 0, &pushRange},
-                        layout);
+  return submission.create(
+      vk.vkCreatePipelineLayout, vk.vkDestroyPipelineLayout,
+      VkPipelineLayoutCreateInfo{VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+                                 nullptr, 0, uint32_t(layouts.size()),
+                                 layouts.data(), pushRange.size != 0,
+                                 &pushRange},
+      layout);
 }
 
 void Bindings::bind(VkCommandBuffer commands, VkPipelineBindPoint point) const {

@@ -88,10 +88,10 @@ static Error checkLimits(const Adapter &vk, const Reflection &reflection,
   return Error::success();
 }
 
-static Error createPipeline(Session &session, VkPipelineLayout layout,
+static Error createPipeline(Submission &submission, VkPipelineLayout layout,
                             const Reflection &reflection, ShaderStage stage,
                             Region &region) {
-  Adapter &vk = session.vk;
+  Adapter &vk = submission.vk;
   for (auto [id, size] : zip(reflection.groupSizeIds, region.groupSize))
     stage.specialize(id, size);
   VkComputePipelineCreateInfo info{
@@ -110,7 +110,7 @@ static Error createPipeline(Session &session, VkPipelineLayout layout,
   }
   AIR_TRY(checked(vk.vkCreateComputePipelines(
       vk.device, VK_NULL_HANDLE, 1, &info, nullptr, &region.pipeline)));
-  session.own(vk.vkDestroyPipeline, region.pipeline);
+  submission.own(vk.vkDestroyPipeline, region.pipeline);
   return Error::success();
 }
 
@@ -124,38 +124,39 @@ static Expected<Grid> getGrid(const Job &job, const Reflection &reflection) {
   return Grid::of(shape);
 }
 
-Expected<Recorder> prepareDispatch(Session &session, const Bindings &bindings,
+Expected<Recorder> prepareDispatch(Submission &submission,
+                                   const Bindings &bindings,
                                    const Module &kernel) {
   const Reflection &reflection = kernel.reflection;
   Grid grid;
-  AIR_TRY(getGrid(session.job, reflection).moveInto(grid));
+  AIR_TRY(getGrid(submission.job, reflection).moveInto(grid));
   ShaderStage stage;
-  AIR_TRY(ShaderStage::create(session, kernel).moveInto(stage));
+  AIR_TRY(ShaderStage::create(submission, kernel).moveInto(stage));
   uint64_t bufferBytes;
-  AIR_TRY(sizeThreadgroupBuffers(stage, reflection, session.job)
+  AIR_TRY(sizeThreadgroupBuffers(stage, reflection, submission.job)
               .moveInto(bufferBytes));
   std::vector<Region> regions = splitGrid(grid);
   for (Region &region : regions) {
-    AIR_TRY(checkLimits(session.vk, reflection, region, bufferBytes));
+    AIR_TRY(checkLimits(submission.vk, reflection, region, bufferBytes));
     AIR_TRY(
-        createPipeline(session, bindings.layout, reflection, stage, region));
+        createPipeline(submission, bindings.layout, reflection, stage, region));
   }
-  return
-      [&vk = session.vk, &bindings, grid, regions](VkCommandBuffer commands) {
-        bindings.bind(commands, VK_PIPELINE_BIND_POINT_COMPUTE);
-        for (const Region &region : regions) {
-          vk.vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE,
-                               region.pipeline);
-          bindings.push(commands, {{"base_thread", region.firstThread},
-                                   {"base_group", region.firstGroup},
-                                   {"grid_threads", grid.threads},
-                                   {"grid_groups", grid.groups},
-                                   {"group_size", grid.groupSize},
-                                   {"stage_in_size", grid.threads}});
-          vk.vkCmdDispatch(commands, region.groups[0], region.groups[1],
-                           region.groups[2]);
-        }
-      };
+  return [&vk = submission.vk, &bindings, grid,
+          regions](VkCommandBuffer commands) {
+    bindings.bind(commands, VK_PIPELINE_BIND_POINT_COMPUTE);
+    for (const Region &region : regions) {
+      vk.vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE,
+                           region.pipeline);
+      bindings.push(commands, {{"base_thread", region.firstThread},
+                               {"base_group", region.firstGroup},
+                               {"grid_threads", grid.threads},
+                               {"grid_groups", grid.groups},
+                               {"group_size", grid.groupSize},
+                               {"stage_in_size", grid.threads}});
+      vk.vkCmdDispatch(commands, region.groups[0], region.groups[1],
+                       region.groups[2]);
+    }
+  };
 }
 
 } // namespace mlir::air::vulkan

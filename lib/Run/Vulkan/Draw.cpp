@@ -12,7 +12,7 @@ struct DrawCall {
   Error createPipeline(ArrayRef<Module> modules);
   void operator()(VkCommandBuffer commands) const;
 
-  Session &session;
+  Submission &submission;
   const Bindings &bindings;
   const Drawing &drawing;
   RenderTargets targets;
@@ -71,13 +71,13 @@ Error DrawCall::createPass(const Reflection &fragment) {
                            .samples = VkSampleCountFlagBits(targets.samples),
                            .initialLayout = layout,
                            .finalLayout = layout});
-    return session.makeView(image, usage).moveInto(views.emplace_back());
+    return submission.makeView(image, usage).moveInto(views.emplace_back());
   };
   VkAttachmentReference depth{VK_ATTACHMENT_UNUSED, layout};
   std::vector<VkAttachmentReference> colors;
   for (unsigned index = 0; index < RenderTargets::maxColors; ++index) {
-    auto found = session.images.find(RenderTargets::getColorKey(index));
-    if (found == session.images.end())
+    auto found = submission.images.find(RenderTargets::getColorKey(index));
+    if (found == submission.images.end())
       continue;
     colors.resize(index + 1, depth);
     blending.resize(index + 1);
@@ -87,9 +87,9 @@ Error DrawCall::createPass(const Reflection &fragment) {
                 .moveInto(blending[index]));
   }
   if (std::string key =
-          session.images.contains("stencil") ? "stencil" : "depth";
-      session.images.contains(key))
-    AIR_TRY(attach(session.images[key],
+          submission.images.contains("stencil") ? "stencil" : "depth";
+      submission.images.contains(key))
+    AIR_TRY(attach(submission.images[key],
                    VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT, depth));
 
   bool fetches = any_of(fragment.resources, [](const Resource &resource) {
@@ -101,8 +101,8 @@ Error DrawCall::createPass(const Reflection &fragment) {
                                .colorAttachmentCount = uint32_t(colors.size()),
                                .pColorAttachments = colors.data(),
                                .pDepthStencilAttachment = &depth};
-  Adapter &vk = session.vk;
-  AIR_TRY(session.create(
+  Adapter &vk = submission.vk;
+  AIR_TRY(submission.create(
       vk.vkCreateRenderPass, vk.vkDestroyRenderPass,
       VkRenderPassCreateInfo{.sType = VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO,
                              .attachmentCount = uint32_t(attachments.size()),
@@ -112,12 +112,13 @@ Error DrawCall::createPass(const Reflection &fragment) {
       pass.renderPass));
   auto [width, height, layers] = targets.size;
   pass.renderArea.extent = {width, height};
-  return session.create(vk.vkCreateFramebuffer, vk.vkDestroyFramebuffer,
-                        VkFramebufferCreateInfo{
-                            VK_STRUCTURE_TYPE_FRAMEBUFFER_CREATE_INFO, nullptr,
-                            0, pass.renderPass, uint32_t(views.size()),
-                            views.data(), width, height, layers},
-                        pass.framebuffer);
+  return submission.create(
+      vk.vkCreateFramebuffer, vk.vkDestroyFramebuffer,
+      VkFramebufferCreateInfo{VK_STRUCTURE_TYPE_FRAMEBUFFER_CREATE_INFO,
+                              nullptr, 0, pass.renderPass,
+                              uint32_t(views.size()), views.data(), width,
+                              height, layers},
+      pass.framebuffer);
 }
 
 Error DrawCall::addAttributes(const Reflection &vertex) {
@@ -135,14 +136,14 @@ Error DrawCall::addAttributes(const Reflection &vertex) {
     const AttributeLayout &layout = drawing.attributes.at(input.location);
     bool perInstance = layout.step == "instance";
     std::optional<Place> place =
-        session.job.findBuffer("v" + std::to_string(layout.slot));
+        submission.job.findBuffer("v" + std::to_string(layout.slot));
     uint64_t count = perInstance
                          ? uint64_t(drawing.baseInstance) + drawing.instances
                          : drawing.baseVertex + vertices;
     if (!place ||
         (count && place->offset + layout.offset + (count - 1) * layout.stride +
                           layout.format.getBytes() >
-                      session.buffers[place->buffer].size))
+                      submission.buffers[place->buffer].size))
       return makeError("attribute {0} lies outside buffer v{1}", input.location,
                        layout.slot);
 
@@ -159,19 +160,19 @@ Error DrawCall::addAttributes(const Reflection &vertex) {
       return makeError("attribute {0} ({1}) needs a format with {2} components",
                        input.location, input.name, input.componentType);
     VkFormatProperties properties;
-    session.vk.vkGetPhysicalDeviceFormatProperties(session.vk.physical, format,
-                                                   &properties);
+    submission.vk.vkGetPhysicalDeviceFormatProperties(submission.vk.physical,
+                                                      format, &properties);
     if (!(properties.bufferFeatures & VK_FORMAT_FEATURE_VERTEX_BUFFER_BIT))
       return makeRefusal("the device lacks the format of attribute {0}",
                          input.location);
     attributes.push_back({input.location, uint32_t(strides.size()), format, 0});
     strides.push_back({uint32_t(strides.size()), layout.stride,
                        VkVertexInputRate(perInstance)});
-    buffers.push_back(session.buffers[place->buffer].handle);
+    buffers.push_back(submission.buffers[place->buffer].handle);
     offsets.push_back(place->offset + layout.offset);
   }
   if (drawing.indices)
-    AIR_TRY(session
+    AIR_TRY(submission
                 .makeBuffer(
                     {reinterpret_cast<const char *>(drawing.indices->data()),
                      4 * drawing.indices->size()})
@@ -182,7 +183,7 @@ Error DrawCall::addAttributes(const Reflection &vertex) {
 Error DrawCall::createPipeline(ArrayRef<Module> modules) {
   std::array<ShaderStage, 2> stages;
   for (auto [stage, module] : zip(stages, modules))
-    AIR_TRY(ShaderStage::create(session, module).moveInto(stage));
+    AIR_TRY(ShaderStage::create(submission, module).moveInto(stage));
   VkPipelineShaderStageCreateInfo stageInfos[] = {stages[0].getInfo(),
                                                   stages[1].getInfo()};
   VkPipelineVertexInputStateCreateInfo input{
@@ -216,7 +217,7 @@ Error DrawCall::createPipeline(ArrayRef<Module> modules) {
   VkPipelineMultisampleStateCreateInfo samples{
       .sType = VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
       .rasterizationSamples = VkSampleCountFlagBits(targets.samples)};
-  bool hasDepth = session.images.contains("depth");
+  bool hasDepth = submission.images.contains("depth");
   VkStencilOpState stencil{.passOp = VK_STENCIL_OP_REPLACE,
                            .compareOp = VK_COMPARE_OP_ALWAYS,
                            .writeMask = 0xFF,
@@ -226,7 +227,7 @@ Error DrawCall::createPipeline(ArrayRef<Module> modules) {
       .depthTestEnable = hasDepth,
       .depthWriteEnable = hasDepth,
       .depthCompareOp = VkCompareOp(drawing.depthTest),
-      .stencilTestEnable = session.images.contains("stencil"),
+      .stencilTestEnable = submission.images.contains("stencil"),
       .front = stencil,
       .back = stencil};
   VkPipelineColorBlendStateCreateInfo blend{
@@ -246,15 +247,15 @@ Error DrawCall::createPipeline(ArrayRef<Module> modules) {
       .pColorBlendState = &blend,
       .layout = bindings.layout,
       .renderPass = pass.renderPass};
-  Adapter &vk = session.vk;
+  Adapter &vk = submission.vk;
   AIR_TRY(checked(vk.vkCreateGraphicsPipelines(vk.device, VK_NULL_HANDLE, 1,
                                                &info, nullptr, &pipeline)));
-  session.own(vk.vkDestroyPipeline, pipeline);
+  submission.own(vk.vkDestroyPipeline, pipeline);
   return Error::success();
 }
 
 void DrawCall::operator()(VkCommandBuffer commands) const {
-  const Api &vk = session.vk;
+  const Api &vk = submission.vk;
   vk.vkCmdBeginRenderPass(commands, &pass, VK_SUBPASS_CONTENTS_INLINE);
   vk.vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline);
   bindings.bind(commands, VK_PIPELINE_BIND_POINT_GRAPHICS);
@@ -274,10 +275,10 @@ void DrawCall::operator()(VkCommandBuffer commands) const {
   vk.vkCmdEndRenderPass(commands);
 }
 
-Expected<Recorder> prepareDraw(Session &session, const Bindings &bindings,
+Expected<Recorder> prepareDraw(Submission &submission, const Bindings &bindings,
                                ArrayRef<Module> modules) {
-  DrawCall call{session, bindings, session.job.drawing};
-  AIR_TRY(RenderTargets::of(session.job).moveInto(call.targets));
+  DrawCall call{submission, bindings, submission.job.drawing};
+  AIR_TRY(RenderTargets::of(submission.job).moveInto(call.targets));
   AIR_TRY(call.createPass(modules[1].reflection));
   AIR_TRY(call.addAttributes(modules[0].reflection));
   AIR_TRY(call.createPipeline(modules));

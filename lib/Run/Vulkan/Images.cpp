@@ -1,5 +1,5 @@
-// The session's images.
-#include "Run/Vulkan/Session.h"
+// The submission's images.
+#include "Run/Vulkan/Submission.h"
 
 using namespace llvm;
 
@@ -51,7 +51,7 @@ static VkBufferImageCopy getLevel(const Image &image, unsigned level,
                       image.texture->shape.axes == 3 ? size[2] : 1}};
 }
 
-Error Session::createImage(Image &image, unsigned samples) {
+Error Submission::createImage(Image &image, unsigned samples) {
   const Texture &texture = *image.texture;
   VkImageCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
@@ -114,7 +114,7 @@ static void clear(const Api &vk, VkCommandBuffer commands, const Image &image) {
                           &color, 1, &range);
 }
 
-Error Session::addTransfers(Image &image) {
+Error Submission::addTransfers(Image &image) {
   constexpr VkImageLayout layout = VK_IMAGE_LAYOUT_GENERAL;
   std::vector<VkBufferImageCopy> levels;
   uint64_t offset = 0;
@@ -153,8 +153,8 @@ Error Session::addTransfers(Image &image) {
   return Error::success();
 }
 
-Expected<Image> Session::makeImage(const Texture &texture,
-                                   const Image *sharing) {
+Expected<Image> Submission::makeImage(const Texture &texture,
+                                      const Image *sharing) {
   Image image = sharing ? *sharing : Image{.format = getFormat(texture.format)};
   image.texture = &texture;
   Kind kind = texture.format.kind;
@@ -198,8 +198,9 @@ Expected<Image> Session::makeImage(const Texture &texture,
   return image;
 }
 
-Expected<VkImageView>
-Session::makeView(const Image &image, VkImageUsageFlags usage, bool keepsCube) {
+Expected<VkImageView> Submission::makeView(const Image &image,
+                                           VkImageUsageFlags usage,
+                                           bool keepsCube) {
   if (!(image.usage & usage))
     return makeRefusal(
         "the device cannot use a texture of this format in this way");

@@ -17,13 +17,13 @@ void ShaderStage::specialize(unsigned id, uint64_t bits, unsigned size) {
   values.push_back(bits);
 }
 
-Expected<ShaderStage> ShaderStage::create(Session &session,
+Expected<ShaderStage> ShaderStage::create(Submission &submission,
                                           const Module &module) {
   ShaderStage stage;
   stage.module = &module;
   for (const Constant &constant : module.reflection.constants) {
     std::optional<std::string> text = findConstant(
-        session.job.specializations, constant.name, constant.index);
+        submission.job.specializations, constant.name, constant.index);
     if (!text && constant.required)
       return makeError(
           "function constant {0} needs a value: give --constant={0}=VALUE",
@@ -41,15 +41,15 @@ Expected<ShaderStage> ShaderStage::create(Session &session,
   }
   std::vector<uint32_t> words(module.code.size() / 4);
   std::memcpy(words.data(), module.code.data(), 4 * words.size());
-  AIR_TRY(session.create(
-      session.vk.vkCreateShaderModule, session.vk.vkDestroyShaderModule,
+  AIR_TRY(submission.create(
+      submission.vk.vkCreateShaderModule, submission.vk.vkDestroyShaderModule,
       VkShaderModuleCreateInfo{.sType =
                                    VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                                .codeSize = 4 * words.size(),
                                .pCode = words.data()},
       stage.handle));
   // A driver may crash on what the layer has just objected to.
-  AIR_TRY(session.vk.takeMessages());
+  AIR_TRY(submission.vk.takeMessages());
   return stage;
 }
 
@@ -86,15 +86,16 @@ Expected<Execution> execute(Adapter &adapter, ArrayRef<Module> modules,
                             const Job &job) {
   consumeError(adapter.takeMessages());
   AIR_TRY(adapter.prepareDevice(getNeeds(adapter, modules)));
-  Session session(adapter, job);
-  AIR_TRY(session.upload());
-  Bindings bindings(session);
+  Submission submission(adapter, job);
+  AIR_TRY(submission.upload());
+  Bindings bindings(submission);
   AIR_TRY(bindings.create(modules));
   Recorder work;
-  AIR_TRY((modules.size() == 1 ? prepareDispatch(session, bindings, modules[0])
-                               : prepareDraw(session, bindings, modules))
+  AIR_TRY((modules.size() == 1
+               ? prepareDispatch(submission, bindings, modules[0])
+               : prepareDraw(submission, bindings, modules))
               .moveInto(work));
-  Expected<Execution> execution = session.run(work);
+  Expected<Execution> execution = submission.run(work);
   for (const Module &module : execution ? modules : ArrayRef<Module>())
     for (const Resource &resource : module.reflection.resources) {
       std::optional<Place> place =

@@ -3,7 +3,7 @@
 #define AIR_RUN_VULKAN_PIPELINE_H
 
 #include "Run/Vulkan/Reflection.h"
-#include "Run/Vulkan/Session.h"
+#include "Run/Vulkan/Submission.h"
 
 #include <deque>
 
@@ -24,8 +24,8 @@ struct Module {
 /// The descriptor sets and the layout of a pipeline's stages.
 class Bindings {
 public:
-  explicit Bindings(Session &session)
-      : session(session), vk(session.vk), job(session.job) {}
+  explicit Bindings(Submission &submission)
+      : submission(submission), vk(submission.vk), job(submission.job) {}
 
   llvm::Error create(llvm::ArrayRef<Module> modules);
   void bind(VkCommandBuffer commands, VkPipelineBindPoint point) const;
@@ -61,7 +61,7 @@ private:
   llvm::Error checkLimits() const;
   llvm::Error createSets(std::vector<VkDescriptorSetLayout> &layouts);
 
-  Session &session;
+  Submission &submission;
   Adapter &vk;
   const Job &job;
   /// By set and binding.
@@ -75,7 +75,7 @@ private:
 /// A stage with its specialization constants.
 class ShaderStage {
 public:
-  static llvm::Expected<ShaderStage> create(Session &session,
+  static llvm::Expected<ShaderStage> create(Submission &submission,
                                             const Module &module);
   void specialize(unsigned id, uint64_t bits, unsigned size = 4);
   /// Points into this object.
@@ -91,11 +91,12 @@ private:
 
 VkShaderStageFlagBits getStageFlag(const Module &module);
 
-llvm::Expected<Recorder> prepareDispatch(Session &session,
+llvm::Expected<Recorder> prepareDispatch(Submission &submission,
                                          const Bindings &bindings,
                                          const Module &kernel);
 /// The modules are the vertex and the fragment function.
-llvm::Expected<Recorder> prepareDraw(Session &session, const Bindings &bindings,
+llvm::Expected<Recorder> prepareDraw(Submission &submission,
+                                     const Bindings &bindings,
                                      llvm::ArrayRef<Module> modules);
 
 /// Runs a kernel, or a vertex and a fragment function.

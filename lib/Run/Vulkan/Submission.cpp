@@ -1,18 +1,18 @@
-#include "Run/Vulkan/Session.h"
+#include "Run/Vulkan/Submission.h"
 #include "Run/Numbers.h"
 
 using namespace llvm;
 
 namespace mlir::air::vulkan {
 
-Session::~Session() {
+Submission::~Submission() {
   if (!vk.isStuck)
     for (auto &destroy : reverse(destructors))
       destroy();
 }
 
 Expected<VkDeviceMemory>
-Session::allocate(const VkMemoryRequirements &requirements, bool onHost) {
+Submission::allocate(const VkMemoryRequirements &requirements, bool onHost) {
   constexpr VkMemoryPropertyFlags mappable =
       VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
       VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
@@ -40,7 +40,7 @@ Session::allocate(const VkMemoryRequirements &requirements, bool onHost) {
   return makeError("the device has no suitable memory");
 }
 
-Error Session::createBuffer(uint64_t size, bool onHost, Buffer &buffer) {
+Error Submission::createBuffer(uint64_t size, bool onHost, Buffer &buffer) {
   bool hasAddress = !onHost && vk.enabled.contains("bufferDeviceAddress");
   VkBufferCreateInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
                           .size = size,
@@ -72,7 +72,7 @@ Error Session::createBuffer(uint64_t size, bool onHost, Buffer &buffer) {
   return Error::success();
 }
 
-Expected<Buffer> Session::makeBuffer(StringRef contents) {
+Expected<Buffer> Submission::makeBuffer(StringRef contents) {
   Buffer buffer{.size = contents.size()};
   // A descriptor's range is padded, and is never empty.
   VkBufferCopy all{.size = alignTo(contents.size() + 1, 16)};
@@ -89,7 +89,7 @@ Expected<Buffer> Session::makeBuffer(StringRef contents) {
 }
 
 /// A handle is its place among the job's textures or samplers, in every heap.
-uint64_t Session::getEmbedded(const Embedding &embedding) const {
+uint64_t Submission::getEmbedded(const Embedding &embedding) const {
   if (embedding.kind == Embedding::Kind::Texture)
     return std::distance(job.storage.textures.begin(),
                          job.storage.textures.find(embedding.target));
@@ -101,7 +101,7 @@ uint64_t Session::getEmbedded(const Embedding &embedding) const {
          embedding.targetOffset;
 }
 
-Error Session::upload() {
+Error Submission::upload() {
   for (const auto &[key, array] : job.storage.buffers)
     AIR_TRY(makeBuffer(array.bytes).moveInto(buffers[key]));
   for (const Embedding &embedding : job.embeddings) {
@@ -118,7 +118,7 @@ Error Session::upload() {
   return Error::success();
 }
 
-void Session::recordBarrier(VkCommandBuffer commands) {
+void Submission::recordBarrier(VkCommandBuffer commands) {
   VkMemoryBarrier barrier{
       VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, VK_ACCESS_MEMORY_WRITE_BIT,
       VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT};
@@ -128,7 +128,7 @@ void Session::recordBarrier(VkCommandBuffer commands) {
                           0, 1, &barrier, 0, nullptr, 0, nullptr);
 }
 
-Error Session::submit(const Recorder &record) {
+Error Submission::submit(const Recorder &record) {
   VkCommandPool pool;
   AIR_TRY(create(vk.vkCreateCommandPool, vk.vkDestroyCommandPool,
                  VkCommandPoolCreateInfo{
@@ -166,7 +166,8 @@ Error Session::submit(const Recorder &record) {
   return vk.takeMessages();
 }
 
-Error Session::time(const Recorder &work, std::vector<double> &milliseconds) {
+Error Submission::time(const Recorder &work,
+                       std::vector<double> &milliseconds) {
   if (!vk.properties.limits.timestampComputeAndGraphics)
     return makeRefusal("the device has no timestamps");
   std::vector<uint64_t> ticks(2 * job.repeats);
@@ -197,7 +198,7 @@ Error Session::time(const Recorder &work, std::vector<double> &milliseconds) {
   return Error::success();
 }
 
-Expected<Execution> Session::run(const Recorder &work) {
+Expected<Execution> Submission::run(const Recorder &work) {
   AIR_TRY(submit([&](VkCommandBuffer commands) {
     for (ArrayRef<Recorder> phase : std::initializer_list<ArrayRef<Recorder>>{
              uploads, imageUploads, work, imageDownloads, downloads}) {

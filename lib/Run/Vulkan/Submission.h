@@ -1,6 +1,6 @@
 // The Vulkan objects of one job, and the copying of its storage both ways.
-#ifndef AIR_RUN_VULKAN_SESSION_H
-#define AIR_RUN_VULKAN_SESSION_H
+#ifndef AIR_RUN_VULKAN_SUBMISSION_H
+#define AIR_RUN_VULKAN_SUBMISSION_H
 
 #include "Run/Vulkan/Adapter.h"
 
@@ -30,12 +30,12 @@ struct Image {
 
 VkFormat getFormat(const TexelFormat &format);
 
-class Session {
+class Submission {
 public:
-  Session(Adapter &adapter, const Job &job) : vk(adapter), job(job) {}
-  ~Session();
+  Submission(Adapter &adapter, const Job &job) : vk(adapter), job(job) {}
+  ~Submission();
 
-  /// Creates an object that lives as long as the session.
+  /// Creates an object that lives as long as the submission.
   template <typename Create, typename Destroy, typename Info, typename Handle>
   llvm::Error create(Create create, Destroy destroy, const Info &info,
                      Handle &handle) {
@@ -52,7 +52,7 @@ public:
   /// Puts the job's buffers and textures on the device.
   llvm::Error upload();
   llvm::Expected<Buffer> makeBuffer(llvm::StringRef contents);
-  /// The texture must outlive the session.
+  /// The texture must outlive the submission.
   llvm::Expected<Image> makeImage(const Texture &texture,
                                   const Image *sharing = nullptr);
   llvm::Expected<VkImageView>
@@ -84,4 +84,4 @@ private:
 
 } // namespace mlir::air::vulkan
 
-#endif // AIR_RUN_VULKAN_SESSION_H
+#endif // AIR_RUN_VULKAN_SUBMISSION_H
