@@ -26,7 +26,8 @@ def test_commands_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "examples").symlink_to(tools.ROOT / "examples")
     (tmp_path / "lib.metallib").symlink_to(corpus.library("metal/compute"))
-    commands = re.findall(r"^air-(?:opt|run) .*", (tools.ROOT / page).read_text(), re.M)
+    blocks = re.findall(r"```sh\n(.*?)```", (tools.ROOT / page).read_text(), re.S)
+    commands = re.findall(r"^air-(?:opt|run) .*", "".join(blocks), re.M)
     assert len(commands) > 5
     for command in commands:
         tool, *arguments = shlex.split(command, comments=True)

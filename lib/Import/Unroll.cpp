@@ -3,6 +3,7 @@
 #include "Import/Prepare.h"
 
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/CycleInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
@@ -13,6 +14,21 @@ namespace mlir::air {
 namespace {
 struct Budget {
   unsigned trips, size;
+};
+
+struct Graph {
+  explicit Graph(Function &function) : function(function), tree(function) {}
+
+  /// Unlike `LoopInfo`, this sees irreducible loops. Few functions need it.
+  const CycleInfo &getCycles() {
+    if (!cycles)
+      cycles.emplace().compute(function);
+    return *cycles;
+  }
+
+  Function &function;
+  DominatorTree tree;
+  std::optional<CycleInfo> cycles;
 };
 } // namespace
 // Drivers unroll the rest as they see fit.
@@ -97,8 +113,25 @@ static bool hasConvergentTail(Loop &loop, BasicBlock *ownExit,
   return false;
 }
 
+/// The last copy could then drop out of the outer loop, and lanes from
+/// different iterations would meet in it.
+static bool mayLeaveOuterLoop(Loop &loop, Graph &graph) {
+  SmallVector<BasicBlock *> exits;
+  loop.getUniqueExitBlocks(exits);
+  if (exits.size() < 2)
+    return false;
+  for (Cycle *outer = graph.getCycles().getCycle(loop.getLoopPredecessor());
+       outer; outer = outer->getParentCycle())
+    if (outer->contains(loop.getHeader()) &&
+        (!outer->isReducible() || any_of(exits, [&](BasicBlock *exit) {
+          return !outer->contains(exit);
+        })))
+      return true;
+  return false;
+}
+
 /// How many copies of the loop to make, or 0 to leave it.
-static unsigned chooseTrips(Loop &loop, DominatorTree &tree, unsigned &room) {
+static unsigned chooseTrips(Loop &loop, Graph &graph, unsigned &room) {
   BasicBlock *latch = loop.getLoopLatch();
   if (!latch || !loop.getLoopPredecessor() ||
       findOptionMDForLoop(&loop, "llvm.loop.unroll.disable"))
@@ -120,8 +153,8 @@ static unsigned chooseTrips(Loop &loop, DominatorTree &tree, unsigned &room) {
 
   BasicBlock *ownExit = nullptr;
   unsigned trips = 0;
-  for (DomTreeNode *node = tree[latch]; node && loop.contains(node->getBlock());
-       node = node->getIDom()) {
+  for (DomTreeNode *node = graph.tree[latch];
+       node && loop.contains(node->getBlock()); node = node->getIDom()) {
     if (!loop.isLoopExiting(node->getBlock()))
       continue;
     if (ownExit != latch)
@@ -129,7 +162,8 @@ static unsigned chooseTrips(Loop &loop, DominatorTree &tree, unsigned &room) {
     if (unsigned count = countTrips(loop, node->getBlock(), limit))
       limit = trips = count;
   }
-  if (!trips || hasConvergentTail(loop, ownExit, tree))
+  if (!trips || hasConvergentTail(loop, ownExit, graph.tree) ||
+      mayLeaveOuterLoop(loop, graph))
     return 0;
   room -= trips * size;
   return trips;
@@ -193,7 +227,7 @@ static void unroll(Loop &loop, unsigned trips) {
 }
 
 /// Returns whether it chose any loop in this nest.
-static bool chooseLoops(Loop &loop, DominatorTree &tree, unsigned &room,
+static bool chooseLoops(Loop &loop, Graph &graph, unsigned &room,
                         SmallVectorImpl<std::pair<Loop *, unsigned>> &chosen,
                         unsigned depth) {
   constexpr unsigned maxDepth = 16;
@@ -201,8 +235,8 @@ static bool chooseLoops(Loop &loop, DominatorTree &tree, unsigned &room,
     return false;
   bool choseInner = false;
   for (Loop *inner : loop)
-    choseInner |= chooseLoops(*inner, tree, room, chosen, depth + 1);
-  unsigned trips = choseInner ? 0 : chooseTrips(loop, tree, room);
+    choseInner |= chooseLoops(*inner, graph, room, chosen, depth + 1);
+  unsigned trips = choseInner ? 0 : chooseTrips(loop, graph, room);
   if (trips)
     chosen.emplace_back(&loop, trips);
   return choseInner || trips;
@@ -211,13 +245,14 @@ static bool chooseLoops(Loop &loop, DominatorTree &tree, unsigned &room,
 bool unrollLoops(Function &function) {
   if (function.size() == 1)
     return false;
-  DominatorTree tree(function);
+  Graph graph(function);
+  DominatorTree &tree = graph.tree;
   LoopInfo loops(tree);
   unsigned room = maxFunctionSize -
                   std::min(maxFunctionSize, function.getInstructionCount());
   SmallVector<std::pair<Loop *, unsigned>> chosen;
   for (Loop *loop : loops)
-    chooseLoops(*loop, tree, room, chosen, 0);
+    chooseLoops(*loop, graph, room, chosen, 0);
   erase_if(chosen, [&](auto row) {
     return !row.first->getLoopPreheader() &&
            !InsertPreheaderForLoop(row.first, &tree, &loops, nullptr, false);

@@ -10,6 +10,8 @@ OUT = buffer("out", 0)
 #: Inside an object of eight words, just outside, and at the ends of a 32-bit byte offset.
 INDICES = np.int64([0, 7, 8, 9, -1, 1000, 2**29 - 1, 2**29, 2**30 - 1, -(2**29)])
 INSIDE = (INDICES >= 0) & (INDICES < 8)
+#: In groups of one, lavapipe 26.2 loads from an address even in a branch that is not taken.
+GROUP = 8
 PROBE = """
     %index = load i64, p1 %indices[i64, %id]
     %at = getelementptr i32, {object}, i64 %index
@@ -34,7 +36,7 @@ def test_short_buffer(access, run):
     buffers = [np.full(len(INDICES), 5, np.uint32), INDICES, data, neighbour]
     flags = ["--guard-bounds", "--buffer-offset=2=32"]
     source = probing(body, buffer("data", 2), buffer("neighbour", 3))
-    result = run(source, *flags, threads=len(INDICES), buffers=buffers)
+    result = run(source, *flags, threads=len(INDICES), group=GROUP, buffers=buffers)
     assert_same(result[0], np.where(INSIDE, INDICES + 9, 0))
     data[8 + INDICES[INSIDE]] = 77
     assert_same(result[2], data)
@@ -98,7 +100,9 @@ def test_forged_pointers(run):
         2: "zeros:8",
         "data": np.uint32([1, 2, 3, 4]),
     }
-    result = run(source, "--guard-bounds", "--embed=2:0=buffer:data", threads=8, buffers=buffers)
+    result = run(
+        source, "--guard-bounds", "--embed=2:0=buffer:data", threads=8, group=GROUP, buffers=buffers
+    )
     assert_same(result[0], [2, 0, 0, 0, 0, 0, 0, 0])
     assert_same(result["data"], [1, 77, 3, 4])
     assert_same(result[1], numbers)

@@ -126,6 +126,34 @@ def test_code_before_a_break_runs_with_the_lanes_of_its_iteration(device):
     assert_same(out, [3208, 3208, 3208, 3200] * 8)
 
 
+def test_unrolling_keeps_a_loop_inside_the_one_that_it_continues(device):
+    """Odd lanes start the outer loop again, so they never meet the even ones."""
+    source = kernel(
+        """
+        entry:
+          %odd = and i32 %id, 1
+          br label %outer
+        outer:
+          %restarts = phi i32 [%odd, %entry], [0, %body]
+          br label %inner
+        inner:
+          %i = phi i32 [0, %outer], [1, %latch]
+          %lanes = phi i32 [0, %outer], [%together, %latch]
+          br i1 $(icmp eq i32 %i, 0), label %body, label %after
+        body:
+          br i1 $(icmp eq i32 %restarts, 0), label %latch, label %outer
+        latch:
+          %together = call i32 @air.simd_sum.u.i32(i32 1)
+          br label %inner
+        after:
+          store i32 %lanes, p1 %out[i32, %id]
+        """,
+        OUT,
+        THREAD,
+    )
+    assert_same(device.run(source, groups=1, group=32, buffers=[np.zeros(32, np.uint32)])[0], 16)
+
+
 @pytest.mark.parametrize("new", [False, True], ids=["air-2.7", "air-2.8"])
 @pytest.mark.parametrize(
     ("type", "suffix", "dtype"), [("float", "f32", np.float32), ("half", "f16", np.float16)]

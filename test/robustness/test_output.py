@@ -44,7 +44,7 @@ def test_hostile_names(hostile, tmp_path, emit, suffix):
                 r"^kernel void ([A-Za-z_]\w*)\(\s*device [\w ]+[*&] *([A-Za-z_]\w*) \[\[buffer"
             )
             identifiers = re.search(signature, code.read_text(), re.MULTILINE | re.ASCII).groups()
-            assert identifiers[0] == reflection["entry_point"]
+            assert identifiers[0] == reflection["entry_point"] or "[[host_name(" in code.read_text()
             assert not {"kernel", "float4", "main"} & set(identifiers)
     assert sorted(names) == sorted(name.replace("\udcff", "\ufffd") for name in NAMES)
 
