@@ -117,4 +117,9 @@ def arguments(reflection: Any, guess: Guess, rng: random.Random) -> list[str]:
     for constant in reflection.get("constants", []):
         other = rng.randrange(2) if constant["type_name"] == "bool" else 0
         words.append(f"{way}={constant['name']}={CONSTANTS.get(constant['name'], other)}")
+    # These are no specialization constants, since they only decide which resources exist.
+    gates = [each["gate"]["constants"] for each in reflection["resources"] if "gate" in each]
+    specialized = {constant["name"] for constant in reflection.get("constants", [])}
+    for name in sorted({name for gate in gates for name in gate} - specialized):
+        words.append(f"--constant={name}=1")
     return words
