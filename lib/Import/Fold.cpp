@@ -57,6 +57,10 @@ Constant *evaluate(Instruction &instruction, ArrayRef<Constant *> operands) {
 static llvm::Value *fold(Instruction &instruction) {
   if (auto *phi = dyn_cast<PHINode>(&instruction))
     return phi->getNumIncomingValues() ? phi->hasConstantValue() : nullptr;
+  // What is left of a cast between typed pointers.
+  if (auto *cast = dyn_cast<BitCastInst>(&instruction);
+      cast && cast->getSrcTy() == cast->getDestTy())
+    return cast->getOperand(0);
   if (isa<FreezeInst>(instruction))
     return isa<UndefValue>(instruction.getOperand(0))
                ? Constant::getNullValue(instruction.getType())

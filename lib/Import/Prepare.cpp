@@ -241,6 +241,10 @@ PreparedEntry prepareEntry(const EntryNode &entry, const Options &options) {
     if (!promoteVariables(function))
       break;
   }
+  if (selectArrayElements(function)) {
+    foldConstants(function);
+    promoteVariables(function);
+  }
 
   for (auto [global, handle] : zip(make_first_range(probes), calls)) {
     auto *call = cast_or_null<CallInst>(handle);

@@ -48,6 +48,10 @@ bool isUnsafeDivision(unsigned opcode, llvm::Value *divisor);
 /// Unrolls the innermost loops that are worth it. Returns whether it did any.
 bool unrollLoops(llvm::Function &function);
 
+/// Turns run-time indices of small thread arrays into selects. Returns whether
+/// it changed any.
+bool selectArrayElements(llvm::Function &function);
+
 bool containsPointer(llvm::Type *type);
 
 } // namespace mlir::air

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from harness import tools
 from harness.air import THREAD, Struct, buffer, builtin, kernel, value
 from harness.arrays import assert_same, random
 
@@ -98,6 +99,39 @@ def test_two_bindings_may_be_one_buffer(run):
     )
     source = source.replace(" %in) {", ' "air-buffer-no-alias" %in) {')
     assert_same(run(source, threads=1, buffers=[np.uint32([5, 0, 0, 0]), "@0"])[0], [5, 7, 12, 0])
+
+
+@pytest.mark.parametrize(
+    ("shift", "vectors", "expected"), [(0, 2, [2, 3, 4, 5, 5]), (1, 0, [1, 2, 3, 4, 5])]
+)
+def test_in_place_accesses_fuse_only_if_they_are_apart(shift, vectors, expected, run):
+    body = "%first = shl i32 %id, 2\n"
+    for lane in range(4):
+        word = f"$(add i32 $(load i32, p1 %in[i32, $(add i32 %first, {lane})]), 1)"
+        body += f"store i32 {word}, p1 %out[i32, $(add i32 %first, {lane + shift})]\n"
+    source = kernel(body, OUT, IN, THREAD)
+    data = np.uint32([1, 9, 9, 9, 9] if shift else [1, 2, 3, 4, 5])
+    assert_same(run(source, threads=1, buffers=[data, "@0"])[0], expected)
+    remarks = tools.run(
+        tools.AIR_OPT, "--lower-air", "--fuse-wide-loads", "--fusion-remarks", stdin=source
+    )
+    assert remarks.stderr.count("into one of 16 bytes") == vectors
+
+
+def test_small_array_with_a_run_time_index_becomes_values(run):
+    body = "%array = alloca [4 x i32]\n"
+    for index in range(4):
+        body += f"store i32 {index + 1}, p0 %array[i32, {index}]\n"
+    body += """
+        %next = load i32, p0 %array[i32, %id]
+        %before = getelementptr i32, p0 %array, i32 -1
+        store i32 70, p0 %before[i32, %next]
+        %sum = add i32 $(load i32, p0 %array[i32, 0]), $(load i32, p0 %array[i32, 3])
+        store i32 $(add i32 %sum, %next), p1 %out[i32, %id]
+    """
+    source = kernel(body, OUT, THREAD)
+    assert_same(run(source, threads=4, buffers=[words(4)])[0], [75, 7, 8, 75])
+    assert "air.variable" not in tools.air_opt(stdin=source)
 
 
 def test_pointer_walks_below_its_root_and_back(run):

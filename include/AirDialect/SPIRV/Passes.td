@@ -49,7 +49,9 @@ def FuseWideStores : FusionPass<"fuse-wide-stores"> {
   let description = [{
     The counterpart of `--fuse-wide-loads`: stores that cover 4, 8 or 16
     neighbouring bytes become one, at the place of the last. No store moves past
-    an access that may touch the same bytes.
+    an access that may touch the same bytes. The bindings of a module from AIR
+    start at multiples of 16, so there a load and a store whose offsets differ
+    modulo 16 are apart even if the kernel runs in place.
   }];
 }
 

@@ -67,7 +67,9 @@ static Term smallExpMinusOne(Term x) {
 static Term exponential(Term x, double logBase, int shift = 0) {
   double step = ln2 / logBase;
   Term bounded = clamp(x, 200 * step), n = (bounded * (1 / step)).fast("rint");
-  Term rest = bounded - n * head(step) - n * (step - head(step));
+  // The first product is exact, whether or not the device fuses it.
+  Term rest = n.fast("fma", {n.like(-head(step)), bounded});
+  rest = n.fast("fma", {n.like(head(step) - step), rest});
   if (logBase != 1)
     rest = rest * logBase;
   return isNaN(x).select(x,

@@ -1,6 +1,7 @@
 // --fuse-wide-loads and --fuse-wide-stores: cuts each group of accesses into
 // the widest runs that the target can take.
 #include "AirDialect/Options.h"
+#include "AirDialect/Passes.h"
 #include "AirDialect/SPIRV/Passes.h"
 #include "Transforms/SPIRV/Rewriting.h"
 #include "Transforms/SPIRV/WideAccess.h"
@@ -169,7 +170,9 @@ static LogicalResult fuseAccesses(ModuleOp outer, bool stores,
     return emitError(outer.getLoc(), "--wide-alignment: expected one of prove, "
                                      "test, assume, not '")
            << alignment << "'";
-  GroupingRules rules{stores, options.target == Target::Metal, !options.noAlias,
+  bool isMetal = options.target == Target::Metal;
+  GroupingRules rules{stores, isMetal, !options.noAlias,
+                      !isMetal && outer->hasAttr(loweredForAttrName),
                       remarks || options.fusionRemarks};
   for (auto module : outer.getOps<spirv::ModuleOp>()) {
     Fuser fuser(module, options, *policy, rules);

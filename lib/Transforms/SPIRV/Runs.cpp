@@ -100,6 +100,10 @@ static unsigned getDeclaredAlignment(Operation *access) {
 
 namespace {
 
+/// One bit for each position between two multiples of `descriptorAlignment`.
+using Residues = uint16_t;
+constexpr Residues anywhere = UINT16_MAX;
+
 /// Splits a block's accesses into groups. An obstacle starts a new epoch, and
 /// only accesses of one epoch are grouped.
 class Grouper {
@@ -117,12 +121,16 @@ private:
     Operation *op = nullptr;
     /// If it is a store: its common value, which stores can still share.
     std::optional<unsigned> base;
+    /// The bytes that the stores since then may have touched.
+    Residues written = 0;
   };
 
   bool isCandidate(Operation &op) const;
   void visit(Operation *op, unsigned order);
   void visitBufferAccess(Operation *op, unsigned order);
   Obstacle &getObstacle(spirv::GlobalVariableOp variable);
+  Linear getAddress(const Place &place);
+  Residues getResidues(Operation *access, const std::optional<Place> &place);
   void add(Operation *op, const Place &place, unsigned order);
 
   SymbolTable &symbols;
@@ -164,14 +172,40 @@ static StringRef describeObstacle(Operation *op) {
       .Default(instruction->name);
 }
 
-void Grouper::add(Operation *op, const Place &place, unsigned order) {
-  Type type = getAccessedType(op);
-  unsigned size = getPlainSize(type), bits = place.variable ? 32 : 64;
+static unsigned getAddressBits(const Place &place) {
+  return place.variable ? 32 : 64;
+}
+
+Linear Grouper::getAddress(const Place &place) {
+  unsigned bits = getAddressBits(place);
   Linear address{{}, place.offset};
   for (auto [index, stride] : place.indices)
     address.add(forms.get(index, bits - llvm::countr_zero(stride)), stride,
                 bits);
-  int64_t offset = llvm::SignExtend64(address.constant, bits);
+  return address;
+}
+
+/// Accesses with no residue in common are apart, however their bindings
+/// overlap. This is what lets a kernel that may run in place fuse its stores.
+Residues Grouper::getResidues(Operation *access,
+                              const std::optional<Place> &place) {
+  unsigned size = getPlainSize(getAccessedType(access));
+  if (!rules.bindingsAreAligned || !place || !place->variable || !size)
+    return anywhere;
+  Linear address = getAddress(*place);
+  unsigned period = 1u << std::min(forms.getTermZeros(address),
+                                   llvm::Log2_32(descriptorAlignment));
+  Residues residues = 0;
+  for (unsigned byte : llvm::seq(descriptorAlignment))
+    residues |= ((byte - address.constant) % period < size) << byte;
+  return residues;
+}
+
+void Grouper::add(Operation *op, const Place &place, unsigned order) {
+  Type type = getAccessedType(op);
+  unsigned size = getPlainSize(type);
+  Linear address = getAddress(place);
+  int64_t offset = llvm::SignExtend64(address.constant, getAddressBits(place));
   if (!llvm::isInt<48>(offset))
     return;
   SmallVector<uint64_t> key = {
@@ -187,6 +221,8 @@ void Grouper::add(Operation *op, const Place &place, unsigned order) {
   if (rules.stores && (own.base != base || offset % size ||
                        accessEpochs.lookup({base, offset}) == getLast().epoch))
     own = {++lastEpoch, op, offset % size ? std::nullopt : std::optional(base)};
+  if (rules.stores)
+    own.written |= getResidues(op, place);
   Obstacle last = getLast();
   unsigned before = accessEpochs.lookup({base, offset - size});
   if (rules.remarks && before && before != last.epoch && last.op)
@@ -229,7 +265,10 @@ void Grouper::visitBufferAccess(Operation *op, unsigned order) {
         !rules.bindingsMayAlias)
       ofShared = {++lastEpoch, op};
   } else if (rules.stores || getOpcode(op) == spv::OpStore) {
-    (variable ? getObstacle(variable) : ofAll) = {++lastEpoch, op};
+    Obstacle &own = variable ? getObstacle(variable) : ofAll;
+    if (!variable || getOpcode(op) == spv::OpStore || !own.written ||
+        (own.written & getResidues(op, Place::of(pointer, symbols))))
+      own = {++lastEpoch, op};
     if (!rules.bindingsMayAlias)
       ofShared = {++lastEpoch, op};
   }

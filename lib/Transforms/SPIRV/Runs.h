@@ -43,6 +43,8 @@ struct GroupingRules {
   /// Group only accesses of one type.
   bool sameType;
   bool bindingsMayAlias;
+  /// The host promises that each binding starts at a multiple of 16 bytes.
+  bool bindingsAreAligned;
   bool remarks;
 };
 
