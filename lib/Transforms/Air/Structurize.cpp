@@ -358,7 +358,9 @@ private:
 /// them.
 class Exporter {
 public:
-  explicit Exporter(EntryOp entry) : e(entry) {
+  explicit Exporter(EntryOp entry) : entry(entry), e(entry) {}
+
+  void run() {
     unsigned time = 0;
     for (Operation *op : listOps(entry)) {
       ++time;
@@ -444,6 +446,7 @@ private:
     return moveRegions(op, types);
   }
 
+  EntryOp entry;
   Emitter e;
   DenseMap<Value, unsigned> lastUse;
   DenseMap<Value, Value> visible;
@@ -482,7 +485,7 @@ LogicalResult structurize(EntryOp entry) {
   if (failed(forest.analyze(entry.getBody())))
     return failure();
   Structurizer(entry, forest, exit).run();
-  Exporter{entry};
+  Exporter(entry).run();
   removeDeadCode(entry);
   return success();
 }
