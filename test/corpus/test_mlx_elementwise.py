@@ -116,7 +116,8 @@ def test_unary(operation, kernels, launch, rng):
 def divide(x, y):
     if x.dtype.kind in "fc":
         return x / y
-    return (x - np.fmod(x, y)) // y
+    with np.errstate(over="ignore"):
+        return (x - np.fmod(x, y)) // y
 
 
 def floor_divide(x, y, dtype):

@@ -54,7 +54,8 @@ def _by_rows(entry: str, x: Array, output: int, buffers: list[Data], reads: int 
     """A group to each row: wide enough to hold it, or looping over it."""
     group = 32 * ceil_div(x.shape[1], 32 * reads)
     if "looped" in entry:
-        group = 1024 if x.shape[1] > 4096 else 64
+        # Softmax and logsumexp read a partial result for each of 32 SIMD-groups, written or not.
+        group = 1024 if x.shape[1] > 4096 or entry.startswith("looped") else 64
     return dispatch(entry, output, buffers, groups=x.shape[0], group=group)
 
 

@@ -76,11 +76,16 @@ def test_full_disk_in_a_batch(tmp_path):
     check_whole(tmp_path)
 
 
+def heed_interrupts():
+    """A shell's background jobs ignore them, and so would their children."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_interrupted_batch(tmp_path, number):
     command = [tools.AIR_OPT, corpus.library("mlx"), f"--out-dir={tmp_path}", "-j2"]
     # The pipe stays open until the last worker has gone too.
-    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(command, stderr=subprocess.PIPE, preexec_fn=heed_interrupts) as process:
         while len(list(tmp_path.iterdir())) < 20 and process.poll() is None:
             time.sleep(0.01)
         process.send_signal(number)
