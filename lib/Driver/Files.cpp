@@ -9,6 +9,8 @@
 #include "llvm/Support/thread.h"
 
 #include <csignal>
+#include <malloc.h>
+#include <sys/mman.h>
 
 using namespace llvm;
 
@@ -120,8 +122,24 @@ Error writeFiles(ArrayRef<std::pair<std::string, StringRef>> files) {
   return Error::success();
 }
 
+/// A second thread's heap grows a page at a time, each with a system call and
+/// a fault. One heap that starts with huge pages saves a tenth of a small run.
+static void prepareHeap() {
+  constexpr size_t hugePage = 2 << 20, step = 8 * hugePage;
+  mallopt(M_ARENA_MAX, 1);
+  mallopt(M_TOP_PAD, step);
+  mallopt(M_MMAP_THRESHOLD, step);
+  char *block = static_cast<char *>(safe_malloc(2 * hugePage));
+  size_t skipped = offsetToAlignedAddr(block, Align(hugePage));
+  madvise(block + skipped, step, MADV_HUGEPAGE);
+  // The part before the first huge page stays taken.
+  static void *volatile kept = realloc(block, skipped + 1);
+  (void)kept;
+}
+
 int runTool(StringRef name, function_ref<Error()> body) {
   int status = 0;
+  prepareHeap();
   // A limit on file sizes is then an error of the write.
   std::signal(SIGXFSZ, SIG_IGN);
   sigset_t before = holdInterrupts();

@@ -9,8 +9,8 @@ set(hidden Analysis AsmParser AggressiveInstCombine BitReader BitWriter Core Deb
   DebugInfoDWARF DebugInfoPDB InstCombine MC MCParser Object ProfileData ScalarOpts TargetParser
   TransformUtils)
 list(TRANSFORM hidden PREPEND LLVM)
-list(APPEND hidden SPIRV-Tools spirv-cross-core spirv-cross-glsl spirv-cross-msl)
+list(APPEND hidden SPIRV-Tools spirv-cross-core spirv-cross-glsl spirv-cross-msl stdc++)
 list(TRANSFORM hidden REPLACE ".+" "-Wl,--exclude-libs=lib\\0.a")
-# Relocating the program would cause a seventh of the page faults of a small compilation.
-target_link_options(air-opt PRIVATE ${hidden} -no-pie)
+# Relocating the program and the C++ library would take a fifth of a small compilation.
+target_link_options(air-opt PRIVATE ${hidden} -no-pie -static-libstdc++)
 set_target_properties(air-opt PROPERTIES ENABLE_EXPORTS ON)
