@@ -199,7 +199,8 @@ void Converter::convertLoop(LoopOp op) {
        llvm::zip(body.getArguments(), op.getResults(), op.getInitial(),
                  repeat.getValues())) {
     if (!argument.use_empty()) {
-      arguments.push_back(argument), initial.push_back(first),
+      // A long vector's constant takes an op, which must be outside the loop.
+      arguments.push_back(argument), initial.push_back(get(first)),
           next.push_back(later);
       argumentTypes.push_back(convertType(argument.getType()));
     }
@@ -219,7 +220,7 @@ void Converter::convertLoop(LoopOp op) {
        llvm::zip(arguments, header->getArguments()))
     values[argument] = converted;
   setInsertionPointToEnd(start);
-  spirv::BranchOp::create(*this, loc, header, getAll(initial));
+  spirv::BranchOp::create(*this, loc, header, initial);
   setInsertionPointToEnd(header);
   spirv::BranchOp::create(*this, loc, inside);
   setInsertionPointToEnd(inside);

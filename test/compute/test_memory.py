@@ -134,6 +134,25 @@ def test_small_array_with_a_run_time_index_becomes_values(run):
     assert "air.variable" not in tools.air_opt(stdin=source)
 
 
+def test_loop_starts_from_a_long_constant_vector(run):
+    source = kernel(
+        """
+        entry:
+          br label %loop
+        loop:
+          %bytes = phi <6 x i8> [splat (i8 7), %entry], [%next, %loop]
+          %next = add <6 x i8> %bytes, <i8 1, i8 2, i8 3, i8 4, i8 5, i8 6>
+          %last = zext i8 $(extractelement <6 x i8> %next, i32 5) to i32
+          br i1 $(icmp ult i32 %last, $(mul i32 %id, 20)), label %loop, label %after
+        after:
+          store i32 %last, p1 %out[i32, %id]
+        """,
+        OUT,
+        THREAD,
+    )
+    assert_same(run(source, threads=3, buffers=[words(3)])[0], [13, 25, 43])
+
+
 def test_pointer_walks_below_its_root_and_back(run):
     source = kernel(
         """

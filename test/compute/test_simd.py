@@ -100,14 +100,22 @@ def test_only_the_lanes_of_a_branch_take_part(device):
         assert_same(out[lanes], odd + np.where(some, lanes[some].sum(), (~some).sum()))
 
 
-def test_code_before_a_break_runs_with_the_lanes_of_its_iteration(device):
+@pytest.mark.parametrize(
+    "branch",
+    [
+        "br i1 $(icmp eq i32 %left, 0), label %leave, label %latch",
+        "switch i32 %left, label %latch [i32 0, label %leave i32 9, label %leave]",
+    ],
+)
+def test_code_before_a_break_runs_with_the_lanes_of_its_iteration(branch, device):
     source = kernel(
-        """
+        f"""
         entry:
           br label %loop
         loop:
           %i = phi i32 [0, %entry], [%next, %latch]
-          br i1 $(icmp eq i32 %i, $(and i32 %id, 3)), label %leave, label %latch
+          %left = sub i32 $(and i32 %id, 3), %i
+          {branch}
         leave:
           %together = call i32 @air.simd_sum.u.i32(i32 1)
           br label %after

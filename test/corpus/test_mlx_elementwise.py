@@ -176,7 +176,8 @@ def operands(operation, dtype, rng):
     if operation in ("Divide", "FloorDivide", "Remainder", "DivMod"):
         if x.dtype.kind in "iu":
             y >>= rng.integers(0, 8 * y.itemsize - 2, SIZE).astype(dtype)
-        y[np.abs(exact(y)) < 0.05] = 1
+        # A complex remainder divides the real and the imaginary parts apart.
+        y[np.abs(exact(y)) < 0.05] = 1 + 1j if x.dtype.kind == "c" else 1
     if operation.endswith("Shift"):
         y = rng.integers(0, 8 * y.itemsize, SIZE).astype(dtype)
     if operation == "Power" and x.dtype.kind != "c":

@@ -130,11 +130,12 @@ void LoopForest::adoptTails(Region &region) {
     Block *block = node->getBlock(), *from = node->getIDom()->getBlock();
     Loop *tail = tailOf.lookup(from), *headedLoop = getHeadedLoop(block);
     Loop *around = headedLoop ? headedLoop->parent : getLoop(block);
+    // The cases of a switch that go to one block are one edge.
     bool hasOneWayIn =
         converges.contains(block) &&
-        llvm::count_if(block->getPredecessors(), [&](Block *predecessor) {
-          return !tree.dominates(block, predecessor);
-        }) == 1;
+        llvm::all_of(block->getPredecessors(), [&](Block *predecessor) {
+          return predecessor == from || tree.dominates(block, predecessor);
+        });
     for (Loop *left = getLoop(from);
          hasOneWayIn && !isIn(around, left) && !(tail && tail->isIn(left));
          left = left->parent)
