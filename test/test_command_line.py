@@ -6,7 +6,7 @@ import struct
 import numpy as np
 import pytest
 
-from harness import corpus, tools
+from harness import air, corpus, tools
 
 STORED = tools.ROOT / "test/lit/Tool/Inputs"
 
@@ -81,6 +81,30 @@ def test_batch_takes_globs(tmp_path):
         "triangle_vertex",
         "clear_rect_vertex",
     }
+
+
+def test_entries_of_one_module_share_functions_globals_and_constants(run, tmp_path):
+    helper = """
+        @table = internal addrspace(2) constant [2 x i32] [i32 100, i32 200]
+        define internal i32 @look_up(i32 %index) {
+          ret i32 $(load i32, p2 @table[i32, %index])
+        }"""
+    results = {
+        "plain": "%id",
+        "looked_up": "$(call i32 @look_up(i32 %id))",
+        "scaled": "$(mul i32 $(call i32 @look_up(i32 %id)), $(load i32, p2 @scale))",
+    }
+    arguments = [air.buffer("out", 0), air.THREAD]
+    entries = [
+        air.entry("kernel", name, f"store i32 {result}, p1 %out[i32, %id]", arguments)
+        for name, result in results.items()
+    ]
+    source = air.module(helper, *entries, constants=[("scale", "uint")])
+    job = {"threads": 2, "buffers": [np.zeros(2, np.uint32)], "constants": {"scale": 3}}
+    computed = [run(source, entry=name, **job)[0].tolist() for name in results]
+    assert computed == [[0, 1], [100, 200], [300, 600]]
+    tools.air_opt("--entry=plain", "-o", tmp_path / "plain.air", stdin=source)
+    assert tools.air_opt(tmp_path / "plain.air", "--list") == "plain kernel\n"
 
 
 def test_files_of_the_first_release_still_work(vulkan, tmp_path):

@@ -50,7 +50,8 @@ public:
   /// The entry's bitcode as it is stored, its hash checked. Text is assembled.
   llvm::Expected<std::string> getBitcode(const Entry &entry) const;
 
-  /// Parses and verifies the module that defines the entry.
+  /// Parses and verifies the module that defines the entry. Where entries share
+  /// a module, this is the part that the entry needs.
   llvm::Expected<std::unique_ptr<llvm::Module>>
   loadModule(const Entry &entry, llvm::LLVMContext &context) const;
 
@@ -59,6 +60,13 @@ public:
   static inline void (*onRead)(size_t bytes) = nullptr;
 
 private:
+  struct SharedModule;
+
+  llvm::Expected<std::unique_ptr<llvm::Module>>
+  loadWhole(const Entry &entry, llvm::LLVMContext &context) const;
+  llvm::Expected<std::string> extract(const Entry &entry) const;
+
+  std::shared_ptr<SharedModule> shared;
   std::string fileName;
   bool isText = false;
   std::vector<Entry> entries;

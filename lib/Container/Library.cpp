@@ -1,5 +1,6 @@
 #include "AirDialect/Error.h"
 #include "Container/Metallib.h"
+#include "Container/Splitter.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/AsmParser/LLParser.h"
@@ -11,6 +12,8 @@
 #include "llvm/IR/Verifier.h"
 #include "llvm/Support/SHA256.h"
 #include "llvm/Support/SourceMgr.h"
+
+#include <mutex>
 
 using namespace llvm;
 
@@ -137,6 +140,33 @@ static std::vector<Entry> listEntries(const Module &module, StringRef bytes) {
   return entries;
 }
 
+/// LLVM's default handler prints, and exits on an error.
+static void silence(LLVMContext &context) {
+  context.setDiagnosticHandlerCallBack([](const DiagnosticInfo *, void *) {});
+}
+
+static bool takesBlockAddresses(const Module &module) {
+  return any_of(module, [](const Function &function) {
+    return any_of(function, std::mem_fn(&BasicBlock::hasAddressTaken));
+  });
+}
+
+static std::string writeBitcode(const Module &module) {
+  std::string bitcode;
+  raw_string_ostream stream(bitcode);
+  WriteBitcodeToFile(module, stream);
+  return bitcode;
+}
+
+/// The one module of several entries, which is read when the first is needed.
+struct Library::SharedModule {
+  std::mutex mutex;
+  LLVMContext context;
+  std::unique_ptr<Module> whole;
+  std::optional<Splitter> splitter;
+  std::string fault;
+};
+
 Expected<Library> Library::open(MemoryBufferRef buffer) {
   StringRef bytes = buffer.getBuffer();
   Expected<InputKind> kind = identifyInput(bytes);
@@ -167,6 +197,8 @@ Expected<Library> Library::open(MemoryBufferRef buffer) {
   if (library.entries.empty())
     return makeError("this LLVM module is not AIR: it has no !air.kernel, "
                      "!air.vertex or !air.fragment entry");
+  if (library.entries.size() > 1)
+    library.shared = std::make_shared<SharedModule>();
   return library;
 }
 
@@ -190,29 +222,63 @@ Expected<std::string> Library::getBitcode(const Entry &entry) const {
     return error;
   if (!isText)
     return entry.module.str();
+  if (shared)
+    return extract(entry);
   LLVMContext context;
-  auto module = loadModule(entry, context);
+  auto module = loadWhole(entry, context);
   if (!module)
     return module.takeError();
-  std::string bitcode;
-  raw_string_ostream stream(bitcode);
-  WriteBitcodeToFile(**module, stream);
-  return bitcode;
+  return writeBitcode(**module);
 }
 
 Expected<std::unique_ptr<Module>>
-Library::loadModule(const Entry &entry, LLVMContext &context) const {
+Library::loadWhole(const Entry &entry, LLVMContext &context) const {
   if (Error error = checkStored(entry))
     return error;
   auto reading = announceRead(entry.module);
-  // LLVM's default handler prints, and exits on an error.
-  context.setDiagnosticHandlerCallBack([](const DiagnosticInfo *, void *) {});
+  silence(context);
   auto module = isText ? parseText(entry.module, fileName, context)
                        : parseBitcode(entry.module, fileName, context,
                                       /*withBodies=*/true);
   if (module)
     if (Error error = checkModule(**module))
       return error;
+  return module;
+}
+
+/// Gives bitcode, which is how a module gets into another context.
+Expected<std::string> Library::extract(const Entry &entry) const {
+  std::scoped_lock lock(shared->mutex);
+  if (!shared->whole && shared->fault.empty()) {
+    if (Error error = loadWhole(entry, shared->context).moveInto(shared->whole))
+      shared->fault = toString(std::move(error));
+    else if (takesBlockAddresses(*shared->whole))
+      shared->fault = "the address of a block is not supported";
+    else
+      shared->splitter.emplace(*shared->whole);
+  }
+  if (!shared->splitter)
+    return makeError("{0}", shared->fault);
+  Function *function = shared->whole->getFunction(entry.name);
+  if (!function)
+    return makeError("the entry has no name");
+  return writeBitcode(*shared->splitter->extract(*function));
+}
+
+Expected<std::unique_ptr<Module>>
+Library::loadModule(const Entry &entry, LLVMContext &context) const {
+  if (!shared)
+    return loadWhole(entry, context);
+  Expected<std::string> bitcode = extract(entry);
+  if (!bitcode)
+    return bitcode.takeError();
+  silence(context);
+  auto buffer = MemoryBuffer::getMemBufferCopy(*bitcode);
+  auto module = parseBitcode(buffer->getBuffer(), fileName, context,
+                             /*withBodies=*/true);
+  // The module's reader points into it.
+  if (module)
+    (*module)->setOwnedMemoryBuffer(std::move(buffer));
   return module;
 }
 

@@ -164,6 +164,15 @@ Value Converter::convertLanes(Operation *op, ValueRange in, Type type) {
            "' is not in a form that SPIR-V has; --lower-air makes it so");
     return constant(type, 0);
   }
+  // NVIDIA's compiler miscounts a loop that a narrow maximum bounds.
+  if (isa<MinSIOp, MaxSIOp, MinUIOp, MaxUIOp>(op) && getBits(type) < 32 &&
+      isVulkan()) {
+    Type wide = withElement(type, getI32Type());
+    StringRef extend =
+        isa<MinSIOp, MaxSIOp>(op) ? "spirv.SConvert" : "spirv.UConvert";
+    Values widened{emit(extend, wide, in[0]), emit(extend, wide, in[1])};
+    return emit("spirv.UConvert", type, emit(name, wide, widened));
+  }
   Value result = emit(name, type, in);
   if (isa<AddFOp, SubFOp, MulFOp, DivFOp>(op) &&
       options.target != Target::Metal &&

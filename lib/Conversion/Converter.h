@@ -30,12 +30,18 @@ private:
     /// By the type of its words, for memory.
     llvm::SmallDenseMap<Type, spirv::GlobalVariableOp, 2> views;
     bool isCoherent = false, hasAtomics = false;
+    /// Whether it may be read after some buffer was written.
+    bool isReadLate = false;
     /// Of a variable.
     Value storage;
     /// The specialization constant that sizes a threadgroup buffer.
     Operation *length = nullptr;
     unsigned index = 0;
   };
+
+  bool isVulkan() const {
+    return options.target != Target::Metal && options.target != Target::WebGPU;
+  }
 
   // ConvertAirToSPIRV.cpp
   void convertBlock(Block &block);

@@ -31,11 +31,13 @@ Value Converter::getBufferView(Resource &resource, Type word) {
                                      ArrayRef<uint32_t>{0}),
               StorageClass::StorageBuffer);
   bool isWritten = info.has("written");
-  if (!isWritten)
-    decorate(view, Decoration::NonWritable);
   // Nothing writes constant memory while a shader runs.
-  if (isWritten || (writesBuffers && !options.noAlias &&
-                    info.text("address_space") == "device"))
+  bool mayChange = writesBuffers && !options.noAlias &&
+                   info.text("address_space") == "device";
+  // NVIDIA's driver moves a NonWritable load past any store, aliased or not.
+  if (!isWritten && !(mayChange && resource.isReadLate && isVulkan()))
+    decorate(view, Decoration::NonWritable);
+  if (isWritten || mayChange)
     decorate(view, Decoration::Aliased);
   // Without this NVIDIA's driver moves a load past a store that may overlap it.
   if (resource.isCoherent ||

@@ -148,6 +148,19 @@ static void describeTexture(Info &info, TextureType type) {
       .set("access", stringifyAccess(type.getAccess()));
 }
 
+/// The first write to a buffer, or the outermost loop around it.
+static Operation *findFirstWrite(ArrayRef<Operation *> ops) {
+  for (Operation *op : ops)
+    if (auto access = MemoryAccess::of(op);
+        access && access->writes() &&
+        isBufferSpace(getSpace(access->getPointer()))) {
+      while (auto loop = op->getParentOfType<LoopOp>())
+        op = loop;
+      return op;
+    }
+  return nullptr;
+}
+
 void Converter::declareResources(ArrayRef<Operation *> ops) {
   for (Value argument : entry.getArguments()) {
     Info info = Info::of(argument);
@@ -168,7 +181,11 @@ void Converter::declareResources(ArrayRef<Operation *> ops) {
   // One that compares and one that does not are two samplers to Vulkan.
   std::map<std::tuple<uint64_t, uint64_t, bool>, Resource *> fixedSamplers;
   bool usesSubgroups = false, usesAddresses = false;
+  Operation *firstWrite = findFirstWrite(ops);
+  writesBuffers |= firstWrite != nullptr;
+  bool isLate = false;
   for (Operation *op : ops) {
+    isLate |= op == firstWrite;
     usesSubgroups |= isSimd(op);
     if (isa<BarrierOp, FenceOp>(op)) {
       uint64_t flags = op->getAttrOfType<IntegerAttr>("flags").getInt();
@@ -177,11 +194,11 @@ void Converter::declareResources(ArrayRef<Operation *> ops) {
     }
     usesAddresses |= isa<AddressZeroOp>(op);
     if (auto access = MemoryAccess::of(op)) {
-      writesBuffers |=
-          access->writes() && isBufferSpace(getSpace(access->getPointer()));
-      if (Resource *resource = resourceOf.lookup(access->getPointer()))
+      if (Resource *resource = resourceOf.lookup(access->getPointer())) {
+        resource->isReadLate |= isLate;
         resource->isCoherent |=
             op->hasAttr("coherent") || op->hasAttr("is_volatile");
+      }
     }
     auto texture = dyn_cast<TextureOp>(op);
     if (!texture)
