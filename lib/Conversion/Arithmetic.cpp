@@ -125,6 +125,30 @@ Value Converter::convertBooleans(Operation *op, ValueRange in, Type type) {
               {lhs, widen(in[1])});
 }
 
+/// The bits of a 16-bit value that may be set.
+static uint16_t getPossibleBits(Value value, unsigned depth = 0) {
+  Operation *op = value.getDefiningOp();
+  if (isa_and_nonnull<ExtUIOp>(op))
+    return llvm::maskTrailingOnes<uint16_t>(
+        getBits(op->getOperand(0).getType()));
+  APInt constant;
+  if (depth > 2 || !isa_and_nonnull<ShLIOp, ShRUIOp, AndIOp>(op) ||
+      !matchPattern(op->getOperand(1), m_ConstantInt(&constant)))
+    return UINT16_MAX;
+  unsigned bits = getPossibleBits(op->getOperand(0), depth + 1),
+           amount = constant.getZExtValue();
+  return isa<AndIOp>(op)   ? bits & amount
+         : amount >= 16    ? UINT16_MAX
+         : isa<ShLIOp>(op) ? bits << amount
+                           : bits >> amount;
+}
+
+static bool joinsBytes(Operation *op) {
+  return isa<OrIOp, XOrIOp>(op) && getBits(op->getResult(0).getType()) == 16 &&
+         !(getPossibleBits(op->getOperand(0)) &
+           getPossibleBits(op->getOperand(1)));
+}
+
 Value Converter::convertLanes(Operation *op, ValueRange in, Type type) {
   if (isa<SelectOp>(op))
     return select(in[0], in[1], in[2]);
@@ -164,7 +188,10 @@ Value Converter::convertLanes(Operation *op, ValueRange in, Type type) {
            "' is not in a form that SPIR-V has; --lower-air makes it so");
     return constant(type, 0);
   }
-  // NVIDIA's compiler miscounts a loop that a narrow maximum bounds.
+  // NVIDIA's compiler gives garbage for a 16-bit byte swap that it recognizes.
+  if (joinsBytes(op))
+    name = "spirv.IAdd";
+  // It also miscounts a loop that a narrow maximum bounds.
   if (isa<MinSIOp, MaxSIOp, MinUIOp, MaxUIOp>(op) && getBits(type) < 32 &&
       isVulkan()) {
     Type wide = withElement(type, getI32Type());

@@ -1,11 +1,13 @@
 """Arithmetic at the values where Metal, SPIR-V and drivers part ways."""
 
 import itertools
+import re
 
 import numpy as np
 import pytest
 
-from harness.air import map_kernel
+from harness import tools
+from harness.air import THREAD, buffer, kernel, map_kernel
 from harness.arrays import assert_same, bfloat16, exact, random
 
 nan, inf = np.nan, np.inf
@@ -202,3 +204,46 @@ def test_pack_and_unpack(format, dtype, device, rng):
     expression = f"call {vector} @air.unpack.{suffix}(i32 %a)"
     out = apply(device, vector, (np.float32, lanes), expression, ("i32", words))
     assert_same(out, levels / limits.max)
+
+
+@pytest.mark.parametrize("type", ["i16", "<2 x i16>"])
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "or T $(lshr T %a, EIGHT), $(shl T %a, EIGHT)",
+        "call T @llvm.bswap.SUFFIX(T %a)",
+        "call T @llvm.fshl.SUFFIX(T %a, T %a, T EIGHT)",
+        "call T @llvm.fshr.SUFFIX(T %a, T %a, T EIGHT)",
+        "call T @air.rotate.SUFFIX(T %a, T EIGHT)",
+    ],
+)
+def test_byte_swap_is_an_addition(expression, type, device):
+    """Written with an or, NVIDIA's driver gets it wrong."""
+    suffix, eight, shape = ("i16", "8", 3) if type == "i16" else ("v2i16", "splat (i16 8)", (3, 2))
+    expression = expression.replace("SUFFIX", suffix).replace("EIGHT", eight).replace("T", type)
+    source, a = map_kernel(type, expression, type), np.full(shape, 0x12F4, np.uint16)
+    assert_same(device.run(source, threads=3, group=3, buffers=[a, 0 * a])[1], 0xF412)
+    assert not re.search("BitwiseOr.*i16", tools.air_opt("--lower-air", stdin=source))
+
+
+def test_loop_bounded_by_a_narrow_maximum(device):
+    source = kernel(
+        """
+        entry:
+          %left = sub i16 $(load i16, p1 %in), $(trunc i32 %id to i16)
+          %most = call i16 @llvm.smin.i16(i16 %left, i16 4)
+          %count = zext i16 $(call i16 @llvm.smax.i16(i16 %most, i16 1)) to i32
+          br label %loop
+        loop:
+          %i = phi i32 [0, %entry], [%next, %loop]
+          store i16 1, p1 %out[i16, $(add i32 $(mul i32 %id, 4), %i)]
+          %next = add i32 %i, 1
+          br i1 $(icmp eq i32 %next, %count), label %after, label %loop
+        after:
+        """,
+        buffer("out", 0),
+        buffer("in", 1),
+        THREAD,
+    )
+    out = device.run(source, threads=7, buffers=[np.zeros((7, 4), np.uint16), np.uint16([5, 0])])
+    assert out[0].sum(1).tolist() == [4, 4, 3, 2, 1, 1, 1]
