@@ -6,6 +6,7 @@ Without a dispatch, one is guessed from the reflection. Set AIR_TEST_DEVICE=nati
 """
 
 import argparse
+import dataclasses
 import itertools
 import random
 import re
@@ -27,7 +28,9 @@ FUSION = {"off": "fuse-wide-stores=false", "on": ""}
 
 def guess_dispatch(runner: Runner, source: list[str], reflection: Any) -> list[str]:
     for guess in inputs.GUESSES:
-        dispatch = inputs.arguments(reflection, guess, random.Random(0))
+        # In a second row of groups, a kernel of one dimension would race with itself.
+        row = dataclasses.replace(guess, groups=guess.groups.partition(",")[0])
+        dispatch = inputs.arguments(reflection, row, random.Random(0))
         if runner.submit([*source, "--check", *dispatch]).status == "equal":
             return dispatch
     sys.exit("no dispatch could be guessed for this kernel: give one, as for air-run")

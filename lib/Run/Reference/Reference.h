@@ -9,7 +9,7 @@ namespace mlir::air::reference {
 
 /// Variant 0 is the plain run. Variants 1 to this settle otherwise what Metal
 /// leaves open, and variant 1 also looks for data races.
-constexpr unsigned variantCount = 6;
+constexpr unsigned variantCount = 8;
 
 llvm::Expected<Execution> execute(const Program &program, const Job &job,
                                   unsigned variant);

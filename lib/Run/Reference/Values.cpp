@@ -162,8 +162,9 @@ void Machine::evaluate(Constant *constant, Register result) {
 }
 
 uint64_t Machine::getGarbage() {
-  // Zero, NaN, a positive and a negative number, `true`; then anything.
-  constexpr uint8_t patterns[] = {0, 0xFF, 0x42, 0xC2, 0x01};
+  // Zero, NaN, a positive and a negative number, `true`, what wins a minimum
+  // and a maximum; then anything.
+  constexpr uint8_t patterns[] = {0, 0xFF, 0x42, 0xC2, 0x01, 0x80, 0x7F};
   if (variant < std::size(patterns))
     return patterns[variant] * uint64_t(0x0101010101010101);
   return scramble(++garbageCount << 8 | variant);
