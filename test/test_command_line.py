@@ -116,3 +116,11 @@ def test_files_of_the_first_release_still_work(vulkan, tmp_path):
     buffers = [np.float32([1, 2, 3]), np.float32([10, 20, 30]), np.float32(3)]
     result = vulkan.run(module, f"--reflection={stored}", threads=3, group=2, buffers=buffers)
     assert result[1].tolist() == [13, 26, 39]
+
+
+def test_options_that_spirv_input_cannot_follow(tmp_path):
+    module = tmp_path / "saxpy.spv"
+    tools.air_opt(tools.ROOT / "examples/saxpy.ll", "-o", module)
+    late = tools.run(tools.AIR_OPT, module, "--group-size=64")
+    assert "warning: --group-size shapes the lowering of AIR" in late.stderr
+    assert "SPIR-V 1.5" in tools.refusal(module, "--target=vulkan1.1", "--emit=spirv")

@@ -54,6 +54,8 @@ Type withLanes(Type element, unsigned lanes);
 /// Whether the result depends on which threads run the op together.
 bool isConvergent(Operation *op);
 bool isSimd(Operation *op);
+/// A SIMD operation other than those on a fragment's quad.
+bool needsSimdGroup(Operation *op);
 
 /// The `air.info` dictionary of an argument or result, or one like it.
 class Info {

@@ -293,9 +293,11 @@ def Air_ShuffleOp : Air_Op<"shuffle", [Convergent]> {
   let summary = "Reads a value from other lanes of the SIMD-group";
   let description = [{
     There is one result for each lane, which is below 32. A lane that is not active
-    gives zero; `all_active` promises that there is none.
+    gives zero; `all_active` promises that there is none. With `quad`, lanes count from
+    the first of a fragment's quad, helpers take part, and an inactive lane gives anything.
   }];
-  let arguments = (ins Air_Word:$value, Variadic<I32>:$lanes, UnitAttr:$all_active);
+  let arguments = (ins Air_Word:$value, Variadic<I32>:$lanes, UnitAttr:$all_active,
+                       UnitAttr:$quad);
   let results = (outs Variadic<Air_Word>:$results);
   let assemblyFormat = "$value `from` $lanes attr-dict `:` type($value) `->` type($results)";
   let hasVerifier = 1;
@@ -311,7 +313,10 @@ def Air_ScanOp : Air_Op<"scan", [Convergent, SameOperandsAndResultType]> {
 
 def Air_BallotOp : Air_Op<"ballot", [Convergent]> {
   let summary = "One bit for each active lane whose operand is true";
-  let arguments = (ins I1:$value);
+  let description = [{
+    With `quad`, only the bits of this lane's quad are used, so any subgroup size will do.
+  }];
+  let arguments = (ins I1:$value, UnitAttr:$quad);
   let results = (outs I32:$result);
   let assemblyFormat = "$value attr-dict";
 }

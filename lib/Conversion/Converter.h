@@ -99,6 +99,7 @@ private:
 
   // Simd.cpp
   void convertSimd(Operation *op);
+  void convertQuadShuffle(ShuffleOp op);
   Value ballot(Value condition);
 
   // StageInterface.cpp

@@ -46,6 +46,9 @@ Value Converter::getBufferView(Resource &resource, Type word) {
   return addressOf(view);
 }
 
+/// A table that is too long for one instruction is cut into rows.
+constexpr unsigned maxConstituents = 65'000, tableRowBits = 12;
+
 static Attribute toWords(ArrayRef<int8_t> bytes, Type word, unsigned count) {
   std::vector<char> padded(bytes.begin(), bytes.end());
   padded.resize(count * getBytes(word));
@@ -85,8 +88,14 @@ Value Converter::getVariable(Resource &resource, Value root, Type word) {
 
   unsigned count = countWords(variable.getSize());
   if (auto data = variable.getData()) {
-    auto global = addGlobal("table", spirv::ArrayType::get(word, count),
-                            StorageClass::Private);
+    Type table = spirv::ArrayType::get(word, count);
+    if (count > maxConstituents) {
+      count = llvm::alignTo(count, 1 << tableRowBits);
+      table =
+          spirv::ArrayType::get(spirv::ArrayType::get(word, 1 << tableRowBits),
+                                count >> tableRowBits);
+    }
+    auto global = addGlobal("table", table, StorageClass::Private);
     setInitializer(global, toWords(*data, word, count));
     return resource.storage = addressOf(global);
   }
@@ -169,6 +178,17 @@ Value Converter::getWordPointer(const MemoryAccess &access, Value root) {
     resource.info.flag("written");
   auto array = cast<spirv::ArrayType>(
       cast<spirv::PointerType>(storage.getType()).getPointeeType());
+  if (auto row = dyn_cast<spirv::ArrayType>(array.getElementType());
+      row && row.getElementType() == access.type) {
+    Type integer = getI32Type();
+    Value last = i32(array.getNumElements() - 1);
+    Value high =
+        emit("spirv.ShiftRightLogical", integer, {index, i32(tableRowBits)});
+    Values indices{emit("spirv.GL.UMin", integer, {high, last}),
+                   emit("spirv.BitwiseAnd", integer,
+                        {index, i32(row.getNumElements() - 1)})};
+    return chain(storage, indices);
+  }
   if (array.getElementType() != access.type) {
     refuse("a variable is accessed as words of two types");
     return nullptr;

@@ -186,7 +186,7 @@ void Converter::declareResources(ArrayRef<Operation *> ops) {
   bool isLate = false;
   for (Operation *op : ops) {
     isLate |= op == firstWrite;
-    usesSubgroups |= isSimd(op);
+    usesSubgroups |= needsSimdGroup(op);
     if (isa<BarrierOp, FenceOp>(op)) {
       uint64_t flags = op->getAttrOfType<IntegerAttr>("flags").getInt();
       sharesDeviceMemory |= flags & 1;

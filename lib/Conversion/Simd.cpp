@@ -10,7 +10,9 @@ Value Converter::ballot(Value condition) {
   Value words = createInst(*this, loc, "OpGroupNonUniformBallot",
                            withLanes(getI32Type(), 4),
                            {i32(int(spirv::Scope::Subgroup)), condition});
-  if (options.subgroupSize == width)
+  // A fragment's quads work with whatever subgroups the device picks.
+  if (options.subgroupSize == width &&
+      (entry.getStage() != Stage::Fragment || options.target == Target::Metal))
     return extract(words, 0);
   Value cluster = emit("spirv.ShiftRightLogical", getI32Type(),
                        {readBuiltin("subgroup_lane", getI32Type()), i32(5)});
@@ -27,7 +29,31 @@ static std::string getInstruction(Combine kind, bool isFloat) {
       .str();
 }
 
+/// Before SPIR-V 1.5 a broadcast's lane is a constant, and since then uniform.
+void Converter::convertQuadShuffle(ShuffleOp op) {
+  Value value = get(op.getValue());
+  std::array<Value, 4> others;
+  auto read = [&](unsigned lane) {
+    if (!others[lane])
+      others[lane] = createInst(
+          *this, loc, "OpGroupNonUniformQuadBroadcast", value.getType(),
+          {i32(int(spirv::Scope::Subgroup)), value, i32(lane)});
+    return others[lane];
+  };
+  for (auto [source, result] : llvm::zip(op.getLanes(), op.getResults())) {
+    std::optional<int64_t> fixed = matchInteger(source);
+    Value chosen = read(fixed.value_or(0) & 3);
+    for (unsigned lane = 1; !fixed && lane < 4; ++lane) {
+      Value isIt = emit("spirv.IEqual", getI1Type(), {get(source), i32(lane)});
+      chosen = select(isIt, read(lane), chosen);
+    }
+    values[result] = chosen;
+  }
+}
+
 void Converter::convertSimd(Operation *op) {
+  if (auto shuffle = dyn_cast<ShuffleOp>(op); shuffle && shuffle.getQuad())
+    return convertQuadShuffle(shuffle);
   Value value = get(op->getOperand(0));
   if (isa<BallotOp>(op)) {
     values[op->getResult(0)] = ballot(value);

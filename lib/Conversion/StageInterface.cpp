@@ -200,6 +200,13 @@ Value Converter::convertInterpolation(InterpolateOp op) {
   Values operands{addressOf(varyings[op.getVarying()])};
   if (op.getWhere())
     operands.push_back(get(op.getWhere()));
+  // To return to Metal's origin, SPIRV-Cross adds 7/16 where a half is due.
+  if (options.target == Target::Metal && op.getWhere() &&
+      isa<VectorType>(op.getWhere().getType())) {
+    auto type = cast<VectorType>(operands[1].getType());
+    Value rest = constant(DenseElementsAttr::get(type, 1.f / 16));
+    operands[1] = emit("spirv.FAdd", type, {operands[1], rest});
+  }
   return createGLInst(*this, loc, names[int(op.getSite())], op.getType(),
                       operands);
 }
@@ -211,15 +218,8 @@ void Converter::writeBuiltin(const Info &info, Value value) {
     return refuse("the builtin output '" + name + "' is not supported in " +
                   stringifyStage(entry.getStage()) + " functions");
   Type type = value.getType();
-  if (auto vector = dyn_cast<VectorType>(type);
-      !row->lanes && !isa<spirv::ArrayType>(type)) {
-    Values elements;
-    for (unsigned lane : llvm::seq(getLanes(type)))
-      elements.push_back(extract(value, lane));
-    type = spirv::ArrayType::get(vector ? vector.getElementType() : type,
-                                 elements.size());
-    value = spirv::CompositeConstructOp::create(*this, loc, type, elements);
-  }
+  if (!row->lanes && !isa<spirv::ArrayType>(type))
+    type = spirv::ArrayType::get(getElementTypeOrSelf(type), getLanes(type));
   if (name == "position" && options.flipY && getLanes(type) == 4) {
     Value y = emit("spirv.FNegate", getF32Type(), extract(value, 1));
     value =
@@ -229,7 +229,15 @@ void Converter::writeBuiltin(const Info &info, Value value) {
   decorate(global, Decoration::BuiltIn, getStringAttr(row->vulkanName));
   if (info.has("invariant"))
     decorate(global, Decoration::Invariant);
-  spirv::StoreOp::create(*this, loc, addressOf(global), value);
+  // By element, since MSL's sample mask is no array.
+  if (auto array = dyn_cast<spirv::ArrayType>(type))
+    for (unsigned index : llvm::seq(array.getNumElements())) {
+      Value place = spirv::AccessChainOp::create(*this, loc, addressOf(global),
+                                                 i32(index));
+      spirv::StoreOp::create(*this, loc, place, extract(value, index));
+    }
+  else
+    spirv::StoreOp::create(*this, loc, addressOf(global), value);
   if (name == "depth")
     addMode(spirv::ExecutionMode::DepthReplacing);
   if (name == "stencil")

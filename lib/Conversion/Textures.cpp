@@ -188,6 +188,12 @@ Value Converter::convertFiltered(TextureOp op, Value image, Value coordinate,
     operands.push_back(constant(
         vector ? TypedAttr(vector.bitcast(type))
                : IntegerAttr::get(type, cast<IntegerAttr>(offset).getValue())));
+  } else if (options.target == Target::Metal && op.getOffset()) {
+    Value offset = get(op.getOffset());
+    Type type =
+        withElement(offset.getType(), getIntegerType(32, /*isSigned=*/true));
+    mask |= uint32_t(ImageOperands::Offset);
+    operands.push_back(emit("spirv.Bitcast", type, offset));
   } else if (op.getOffset()) {
     refuse("an offset that is not constant needs --lower-textures");
   }
@@ -214,6 +220,9 @@ Value Converter::convertTexture(TextureOp op) {
     for (unsigned axis : llvm::seq(getLanes(coordinate.getType())))
       axes.push_back(extract(coordinate, axis));
     Value layer = get(op.getLayer());
+    // Drivers round it back to a signed integer, and then clamp it.
+    if (op.getSampler() && !matchInteger(op.getLayer()) && isVulkan())
+      layer = emit("spirv.GL.UMin", getI32Type(), {layer, i32(1 << 16)});
     axes.push_back(op.getSampler()
                        ? emit("spirv.ConvertUToF", getF32Type(), layer)
                        : layer);

@@ -105,6 +105,13 @@ bool isSimd(Operation *op) {
   return isa<ShuffleOp, ScanOp, BallotOp, MatrixMultiplyOp>(op);
 }
 
+bool needsSimdGroup(Operation *op) {
+  if (auto shuffle = dyn_cast<ShuffleOp>(op))
+    return !shuffle.getQuad();
+  auto ballot = dyn_cast<BallotOp>(op);
+  return ballot ? !ballot.getQuad() : isSimd(op);
+}
+
 bool isConvergent(Operation *op) {
   if (auto texture = dyn_cast<TextureOp>(op))
     return texture.getVerb() == TextureVerb::Lod ||

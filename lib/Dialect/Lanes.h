@@ -25,8 +25,8 @@ constexpr unsigned getColumnBits(unsigned column) {
 }
 
 /// A value of any type from each of these lanes, word by word.
-inline Values shuffleWords(Term value, ValueRange lanes,
-                           bool allActive = false) {
+inline Values shuffleWords(Term value, ValueRange lanes, bool allActive = false,
+                           bool quad = false) {
   Emitter &e = value.getEmitter();
   Type type = value.getType();
   Type word = getElementTypeOrSelf(type).isF32() ? Type(e.getF32Type())
@@ -35,7 +35,7 @@ inline Values shuffleWords(Term value, ValueRange lanes,
   for (unsigned bit = 0; bit < 8 * getBytes(type); bit += 32) {
     auto shuffle =
         e.make<ShuffleOp>(SmallVector<Type>(lanes.size(), word),
-                          e.assemble(value, word, bit), lanes, allActive);
+                          e.assemble(value, word, bit), lanes, allActive, quad);
     for (auto [parts, result] : llvm::zip(words, shuffle.getResults()))
       parts.push_back(result);
   }

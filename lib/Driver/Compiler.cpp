@@ -48,12 +48,16 @@ private:
     return request.timing ? request.timing->nest(step) : TimingScope();
   }
 
+  bool isTargetGiven() const {
+    return llvm::any_of(options.getSettings(), [](StringRef setting) {
+      return setting.starts_with("target=");
+    });
+  }
+
   LogicalResult chooseTarget() {
     if (request.output != OutputKind::MSL || options.target == Target::Metal)
       return success();
-    if (llvm::any_of(options.getSettings(), [](StringRef setting) {
-          return setting.starts_with("target=");
-        }))
+    if (isTargetGiven())
       return fail("MSL is written for --target=metal, not " +
                   getName(options.target));
     return check(options.set("target=metal"));
@@ -85,7 +89,34 @@ private:
                   : failure();
   }
 
+  void warnOfLateOptions(ArrayRef<std::string> stored) {
+    for (StringRef setting : options.getSettings())
+      if (StringRef name = setting.split('=').first;
+          llvm::is_contained({"buffers", "group-size", "threadgroup-memory",
+                              "unbound-buffer", "buffer-offset-alignment",
+                              "uniform-buffers", "descriptor-set",
+                              "binding-base", "stage-in", "flip-y", "varying",
+                              "pixel-sampler"},
+                             name) &&
+          !llvm::is_contained(stored, setting))
+        emitWarning(module->getLoc(), "--")
+            << name
+            << " shapes the lowering of AIR, and this input is SPIR-V already";
+  }
+
+  LogicalResult checkVersion(const SPIRVBinary &binary) {
+    unsigned minor = binary.words[1] >> 8 & 0xff;
+    unsigned most = options.target == Target::Vulkan11   ? 3
+                    : options.target == Target::Vulkan12 ? 5
+                                                         : 6;
+    if (minor <= most || !isTargetGiven())
+      return success();
+    return fail("the module is SPIR-V 1." + Twine(minor) +
+                ", which --target=" + getName(options.target) + " cannot take");
+  }
+
   LogicalResult read() {
+    std::vector<std::string> stored;
     if (source.entry) {
       module = import(source);
     } else if (llvm::expectedToOptional(identifyInput(
@@ -106,11 +137,16 @@ private:
           SMLoc());
       ParserConfig config(&context);
       reproducer.attachResourceParser(config);
-      if ((module = parseSourceFile<ModuleOp>(sources, config)))
+      if ((module = parseSourceFile<ModuleOp>(sources, config))) {
+        Options earlier = Options::of(*module);
+        llvm::append_range(stored, earlier.getSettings());
         options.addTo(*module);
+      }
     }
     if (!module)
       return failure();
+    if (!hasAir())
+      warnOfLateOptions(stored);
     options = Options::of(*module);
     if (auto lowered =
             module.get()->getAttrOfType<StringAttr>(loweredForAttrName)) {
@@ -184,7 +220,7 @@ private:
     if (options.target == Target::Metal)
       return fail("--target=metal is for --emit=msl");
     FailureOr<SPIRVBinary> binary = writeSPIRV(*module);
-    if (failed(binary))
+    if (failed(binary) || failed(checkVersion(*binary)))
       return failure();
     artifact.code.assign(reinterpret_cast<const char *>(binary->words.data()),
                          binary->words.size() * sizeof(uint32_t));

@@ -96,7 +96,8 @@ public:
           !global.hasInitializer() || global.use_empty() ||
           global.isExternallyInitialized())
         continue;
-      if (isWritten(&global) || containsPointer(global.getValueType()))
+      if (global.getAddressSpace() == 0 || isWritten(&global) ||
+          containsPointer(global.getValueType()))
         privatized.emplace_back(&global, global.getInitializer());
       else
         global.setConstant(true);

@@ -11,6 +11,7 @@ class Lanes {
 public:
   Lanes(Call &call, unsigned width)
       : call(call), e(call.e), width(width),
+        isPixelQuad(width == 4 && e.entry.getStage() == Stage::Fragment),
         self(e.builtin("thread_index_in_simdgroup")),
         position(width == 32 ? self : self & (width - 1)),
         first(width == 32 ? e.i32(0) : self - position) {}
@@ -40,8 +41,40 @@ public:
 
 private:
   Term ballot(Value condition) {
-    return e.term<BallotOp>(e.getI32Type(), condition) >> first & getMask();
+    Term bits =
+        e.term<BallotOp>(e.getI32Type(), condition, isPixelQuad) >> first &
+        getMask();
+    if (!isPixelQuad)
+      return bits;
+    // Vulkan may leave helpers out of everything but the quad instructions.
+    Term helpers = e.inPrologue([&] {
+      return gatherVotes(e.term<BuiltinOp>(e.getI1Type(), "helper_thread"));
+    });
+    return bits | (gatherVotes(e(condition)) & helpers);
   }
+
+  Term gatherVotes(Term vote) {
+    Term bits = e.i32(0);
+    for (auto [lane, other] : llvm::enumerate(readAll(vote.resize(32))))
+      bits = bits | (e(other) & 1) << lane;
+    return bits;
+  }
+
+  /// Lanes count from the first of the quad or group.
+  Values read(Term value, ValueRange lanes) {
+    Values sources;
+    for (Value lane : lanes)
+      sources.push_back(isPixelQuad ? e(lane) : first + lane);
+    return shuffleWords(value, sources, /*allActive=*/false, isPixelQuad);
+  }
+
+  Values readAll(Term value) {
+    Values lanes;
+    for (unsigned lane : llvm::seq(width))
+      lanes.push_back(e.i32(lane));
+    return read(value, lanes);
+  }
+
   Term active() { return ballot(e.boolean(true)); }
   uint32_t getMask() const { return llvm::maskTrailingOnes<uint32_t>(width); }
 
@@ -49,13 +82,10 @@ private:
   Term scan(Combine kind, Extent extent, Term value) {
     if (width == 32 && value.bits() == 32)
       return e.term<ScanOp>(kind, extent, Value(value));
-    Values sources;
-    for (unsigned lane : llvm::seq(width))
-      sources.push_back(first + lane);
-    Values others = shuffleWords(value, sources);
+    Values others = readAll(value);
     Term identity = e.identity(kind, value.getType()), result = identity;
     // Inactive lanes give zero, which a sum need not skip.
-    Term taken = kind == Combine::Add ? e.i32(-1) : active();
+    Term taken = kind == Combine::Add && !isPixelQuad ? e.i32(-1) : active();
     if (extent != Extent::All)
       taken =
           taken & ((e.i32(1 + (extent == Extent::Inclusive)) << position) - 1);
@@ -66,9 +96,8 @@ private:
     return result;
   }
 
-  /// `source` counts from the first lane of the quad or group.
   Term shuffle(Term value, Term source) {
-    return e(shuffleWords(value, first + (source & (width - 1)))[0]);
+    return e(read(value, source & (width - 1))[0]);
   }
 
   Imported importShuffle(StringRef name) {
@@ -121,6 +150,7 @@ private:
   Call &call;
   Emitter &e;
   unsigned width;
+  bool isPixelQuad;
   Term self, position, first;
 };
 } // namespace

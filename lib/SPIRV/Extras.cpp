@@ -77,12 +77,12 @@ Operation *createSpecOp(OpBuilder &builder, Location loc, StringRef name,
 
 Operation *createWorkgroupSize(OpBuilder &builder, Location loc, StringRef name,
                                ArrayRef<Attribute> components) {
-  Operation *size = GlobalInstOp::create(
-      builder, loc, name, "OpSpecConstantComposite",
-      builder.getArrayAttr(components),
-      TypeAttr::get(VectorType::get(3, builder.getI32Type())));
-  decorate(size, spirv::Decoration::BuiltIn,
-           builder.getStringAttr("WorkgroupSize"));
+  Operation *size = spirv::SpecConstantCompositeOp::create(
+      builder, loc, VectorType::get(3, builder.getI32Type()), name,
+      builder.getArrayAttr(components));
+  // Upstream's op prints no decorations, so the module names it.
+  size->getParentOp()->setAttr(workgroupSizeAttrName,
+                               builder.getStringAttr(name));
   return size;
 }
 

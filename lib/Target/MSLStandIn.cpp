@@ -106,13 +106,19 @@ static Enum decode(const json::Object &state, StringRef key,
   return Enum(0);
 }
 
-static cross::MSLConstexprSampler decodeSampler(const json::Object &state) {
+static cross::MSLConstexprSampler decodeSampler(const json::Object &state,
+                                                bool takesPixels) {
   using namespace cross;
+  if (getString(state, "minFilter").contains("CUBIC") ||
+      getString(state, "magFilter").contains("CUBIC"))
+    refuse("a bicubic constexpr sampler");
   if (getString(state, "reductionMode").ends_with("_MIN") ||
       getString(state, "reductionMode").ends_with("_MAX") ||
       state.getNumber("mipLodBias").value_or(0) != 0)
     refuse("a constexpr sampler with a reduction or a bias");
   MSLConstexprSampler sampler;
+  if (takesPixels)
+    sampler.coord = MSL_SAMPLER_COORD_PIXEL;
   sampler.min_filter =
       decode<MSLSamplerFilter>(state, "minFilter", {"NEAREST", "LINEAR"});
   sampler.mag_filter =
@@ -137,9 +143,14 @@ static cross::MSLConstexprSampler decodeSampler(const json::Object &state) {
       state, "compareOp",
       {"NEVER", "LESS", "LESS_OR_EQUAL", "GREATER", "GREATER_OR_EQUAL",
        "OP_EQUAL", "NOT_EQUAL", "ALWAYS"});
-  sampler.lod_clamp_enable = true;
   sampler.lod_clamp_min = state.getNumber("minLod").value_or(0);
   sampler.lod_clamp_max = state.getNumber("maxLod").value_or(1000);
+  // This is how reflection spells a sampler without mip levels.
+  sampler.lod_clamp_enable =
+      sampler.mip_filter != MSL_SAMPLER_MIP_FILTER_NEAREST ||
+      sampler.lod_clamp_min != 0 || sampler.lod_clamp_max != 0.25;
+  if (!sampler.lod_clamp_enable)
+    sampler.mip_filter = MSL_SAMPLER_MIP_FILTER_NONE;
   sampler.max_anisotropy = state.getNumber("maxAnisotropy").value_or(1);
   sampler.anisotropy_enable = sampler.max_anisotropy > 1;
   return sampler;
@@ -166,6 +177,10 @@ void StandIn::addBuffer(spirv::GlobalVariableOp variable, Id id,
   buffer.attribute =
       llvm::formatv("{0}({1})", isShared ? "threadgroup" : "buffer",
                     *resource.getInteger("slot"));
+  for (const auto &[other, earlier] : buffers)
+    if (other != &resource && earlier.attribute == buffer.attribute)
+      refuse("two arguments at " + buffer.attribute +
+             "; choose one by its function constant (use --constant)");
   buffer.addressSpace =
       isShared                                             ? "threadgroup"
       : getString(resource, "address_space") == "constant" ? "constant"
@@ -193,7 +208,9 @@ void StandIn::addResource(spirv::GlobalVariableOp variable, Id id,
                  (name == "in" || name == "out");
   set_name(id, isPlainName(name) && !isTaken ? name : "the_" + name);
   if (const json::Object *state = resource.getObject("state"))
-    return remap_constexpr_sampler(id, decodeSampler(*state));
+    return remap_constexpr_sampler(
+        id, decodeSampler(*state,
+                          resource.getBoolean("pixel_coordinates") == true));
   if (resource.get("embedded") || resource.getBoolean("heap").value_or(false))
     refuse("a texture or sampler inside an argument buffer");
   std::optional<int64_t> slot = resource.getInteger("slot");
@@ -267,7 +284,8 @@ void StandIn::addConstant(const json::Object &constant,
 StandIn::StandIn(const SPIRVBinary &binary, const MSLHints &hints,
                  spirv::ModuleOp module, json::Object &reflection)
     : MSLCompiler(binary, hints), reflection(reflection) {
-
+  // Until the real version is set, so that 64-bit types have names.
+  msl_options.set_msl_version(2, 3);
   DenseSet<Attribute> referenced;
   module.walk([&](Operation *op) {
     if (FlatSymbolRefAttr symbol = getReferencedSymbol(op);

@@ -61,12 +61,36 @@ std::string print(json::Object reflection) {
   return llvm::formatv("{0:2}\n", json::Value(std::move(reflection)));
 }
 
+/// What the host needs to create the constexpr samplers.
+static void addSamplerNeeds(const json::Object &reflection,
+                            std::set<std::string> &features) {
+  const json::Array *resources = reflection.getArray("resources");
+  if (!resources)
+    return;
+  for (const json::Value &resource : *resources) {
+    const json::Object *state = resource.getAsObject()
+                                    ? resource.getAsObject()->getObject("state")
+                                    : nullptr;
+    if (!state)
+      continue;
+    if (state->getNumber("maxAnisotropy") > 1)
+      features.insert("samplerAnisotropy");
+    if (!state->getString("reductionMode")
+             .value_or("AVERAGE")
+             .ends_with("AVERAGE"))
+      features.insert("samplerFilterMinmax");
+  }
+}
+
 std::string reflectSPIRV(ModuleOp module, const SPIRVBinary &binary) {
   json::Object reflection = reflect(getSPIRVModule(module));
   reflection["capabilities"] = binary.capabilities;
   reflection["extensions"] =
       json::Array(llvm::map_range(binary.extensions, toUTF8));
-  reflection["features"] = binary.features;
+  std::set<std::string> features(binary.features.begin(),
+                                 binary.features.end());
+  addSamplerNeeds(reflection, features);
+  reflection["features"] = json::Array(features);
   return print(std::move(reflection));
 }
 

@@ -30,7 +30,10 @@ static std::optional<std::string> findFault(ArrayRef<uint32_t> words,
 std::optional<std::string> findFaultInForeignModule(ArrayRef<uint32_t> words) {
   spvtools::ValidatorOptions rules;
   rules.SetSkipBlockLayout(true);
-  return findFault(words, SPV_ENV_UNIVERSAL_1_6, rules);
+  std::optional<std::string> fault =
+      findFault(words, SPV_ENV_UNIVERSAL_1_6, rules);
+  // Validators and compilers of different years disagree on debug information.
+  return fault && fault->starts_with("NonSemantic.") ? std::nullopt : fault;
 }
 
 static std::optional<std::string> findFault(ModuleOp module,

@@ -397,6 +397,10 @@ void Declarations::declareVariable(Id id, spirv::GlobalVariableOp variable) {
   Attribute initializer = variable->getAttr(initializerAttrName);
   if (variable.getInitializer())
     initializer = variable.getInitializerAttr();
+  // Vulkan allows only OpConstantNull there, which was read as a zero.
+  if (storage == StorageClass::Workgroup &&
+      isa_and_nonnull<IntegerAttr, FloatAttr, DenseElementsAttr>(initializer))
+    initializer = UnitAttr::get(variable.getContext());
   if (initializer)
     words.push_back(getConstant(initializer, pointee));
   emit(globals, spv::OpVariable, words);
@@ -467,6 +471,11 @@ Id Declarations::getSymbol(StringAttr name) {
         for (Attribute constituent : composite.getConstituents())
           appendArgument(words, constituent);
         emit(globals, spv::OpSpecConstantComposite, words);
+        if (op->getParentOp()->getAttr(workgroupSizeAttrName) == name)
+          annotate(id,
+                   NamedAttribute(
+                       grammar::getDecorationAttrName(spv::DecorationBuiltIn),
+                       StringAttr::get(op->getContext(), "WorkgroupSize")));
       })
       .Case([](spirv::FuncOp) {})
       .Default([&](Operation *) {

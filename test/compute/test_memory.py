@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from harness import tools
+from harness import metal, tools
 from harness.air import THREAD, Struct, buffer, builtin, kernel, value
 from harness.arrays import assert_same, random
 
@@ -151,6 +151,25 @@ def test_loop_starts_from_a_long_constant_vector(run):
         THREAD,
     )
     assert_same(run(source, threads=3, buffers=[words(3)])[0], [13, 25, 43])
+
+
+def test_constant_table_in_the_thread_address_space(run):
+    table = "@table = private unnamed_addr constant [3 x i32] [i32 7, i32 8, i32 9]"
+    body = "store i32 $(load i32, p0 @table[i32, %id]), p1 %out[i32, %id]"
+    source = kernel(body, OUT, THREAD, prelude=table)
+    assert_same(run(source, threads=3, buffers=[words(3)])[0], [7, 8, 9])
+
+
+def test_table_longer_than_an_instruction(tmp_path):
+    values = np.arange(70_000) % 251
+    listed = "".join(f"\\{value:02X}" for value in values)
+    table = f'@table = internal addrspace(2) constant [70000 x i8] c"{listed}"'
+    body = "store i8 $(load i8, p2 @table[i8, %id]), p1 %out[i8, %id]"
+    source, module = kernel(body, OUT, THREAD, prelude=table), tmp_path / "table.spv"
+    tools.air_opt("-o", module, stdin=source)
+    msl = tools.air_opt("--emit=msl", stdin=source)
+    out = metal.Kernels([(msl, {})], tmp_path).run(0, {0: np.zeros(70_000, np.uint8)}, [70], [1000])
+    assert_same(out[0], values)
 
 
 def test_pointer_walks_below_its_root_and_back(run):

@@ -68,9 +68,8 @@ def test_cleanups_keep_results_at_every_stage(seed, simd, size, vulkan):
 
 
 def test_stock_mlir_opt_reads_a_lowered_kernel(tmp_path, vulkan):
-    """The group size is fixed, since upstream has no op for a specialized one."""
     example, printed = tools.ROOT / "examples/saxpy.ll", tmp_path / "printed.mlir"
-    lowered = tools.air_opt(example, "--group-size=2", "--lower-air", "--fuse-wide-loads")
+    lowered = tools.air_opt(example, "--lower-air", "--fuse-wide-loads")
     tools.run(tools.LLVM_BIN / "mlir-opt", "-o", printed, stdin=lowered)
     buffers = [np.float32([1, 2]), np.float32([10, 20]), np.float32(3)]
     assert vulkan.run(printed, groups=1, group=2, buffers=buffers)[1].tolist() == [13, 26]

@@ -60,6 +60,33 @@ def test_constant_and_run_time_offsets(device, image):
         assert_same(pixels, shifted(image, 2, -1))
 
 
+def test_run_time_offset_is_in_texels_of_the_level_that_is_read(device, image):
+    """This sampler has no mip filter, so it reads level 0 whatever it is asked for."""
+    value = sample(
+        "%image", "@plain", offset="$(load <2 x i32>, p2 %offset)", lod="i1 true, float 1.0"
+    )
+    inputs = IMAGE, buffer("offset", 0, "int2", space=2, reference=True)
+    job = {"textures": {0: ("", image, image[:4, :4])}, "buffers": [np.int32([2, -1])]}
+    pixels = shade(device, value, *inputs, prelude=constexpr_sampler("plain", NEAREST), **job)
+    assert_same(pixels, shifted(image, 2, -1))
+
+
+def test_quads_include_helpers_at_any_subgroup_size(device):
+    """Quads that hang over the target's odd size, or over the triangle's edge, have helpers."""
+    x = "float $(extractelement <4 x float> %position, i32 0)"
+    is_odd = f"i1 $(trunc i32 {COLUMN} to i1)"
+    results = [
+        f"$(call float @air.quad_shuffle_xor.f32({x}, i16 1))",
+        f"$(call float @air.quad_broadcast.f32({x}, i16 3))",
+        f"$(call float @air.quad_sum.f32({x}))",
+        f"$(uitofp i1 $(call i1 @air.quad_any({is_odd})) to float)",
+    ]
+    pixels = shade(device, vector("float", *results), size=7)
+    columns = np.arange(7)
+    expected = [(columns ^ 1) + 0.5, (columns | 1) + 0.5, 4 * (columns | 1), np.ones(7)]
+    assert_same(pixels, np.stack(expected, -1))
+
+
 def test_constexpr_sampler_filters_and_repeats(device, image):
     repeat = NEAREST & ~0x1FF | 0o222 | LINEAR
     value = sample("%image", "@smooth", "$(fadd <2 x float> %uv, <float 1.0625, float 0.0>)")

@@ -28,8 +28,8 @@ refused below. A feature that the given function constants fold away is not refu
 |---|---|
 | Stages | Mesh, object, intersection and visible functions; tessellation |
 | Features | {features} |
-| Textures | Raster order groups; a level other than 0 of a texture that is written; 64-bit texels; a handle that is stored in a buffer or copied as plain data |
-| Code | Recursion; calls outside the module; `double`; program-scope variables that the host binds; conversions with a rounding mode |
+| Textures | Raster order groups; a level other than 0 of a texture that is written; 64-bit texels; a gather component that is not constant; a handle that is stored in a buffer or copied as plain data |
+| Code | Recursion; function pointers; calls outside the module; `double`; program-scope variables that the host binds; conversions with a rounding mode |
 | By target | Device addresses and 64-bit atomics where the target lacks them; emulated SIMD-groups outside kernels, or where they do not fit; descriptor heaps under `--guard-bounds` |
 
 ## Math functions

@@ -152,7 +152,7 @@ class Job:
     def _bind_texture(self, key: str, binding: Any) -> tuple[Any, Any]:
         given = self.textures[key]
         properties, *levels = given if isinstance(given, tuple) else ("", given)
-        texture = _texture(levels, "cube" in properties)
+        texture = _texture(levels, "cube" in properties or "array" in properties)
         self._objects[key] = _depth_texture(texture) if "depth" in properties else texture
         if "layers_spec_id" in binding:
             self._constants[str(binding["layers_spec_id"])] = texture.size[2]

@@ -206,3 +206,9 @@ def test_platform_options(tmp_path):
     assert "--msl-version" in tools.refusal(
         tmp_path / "ported.frag.spv", "--emit=msl", "--msl-version=x"
     )
+
+
+def test_64_bit_function_constant():
+    body = "store i64 $(load i64, p2 @seed), p1 %out"
+    msl = from_air(air.kernel(body, OUT, constants=[("seed", "long")]))
+    assert "constant long seed [[function_constant(0)]];" in msl

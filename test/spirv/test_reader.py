@@ -50,6 +50,22 @@ def test_debug_information(name, flags, tmp_path):
     assert after.count("DebugDeclare") == before.count("DebugDeclare")
 
 
+def test_null_initializer_and_debug_type_of_a_specialized_length(tmp_path):
+    source = tmp_path / "cleared.comp"
+    source.write_text("""#version 460
+        #extension GL_EXT_null_initializer : require
+        layout(constant_id = 0) const int length = 3;
+        layout(binding = 0) buffer Out { uint result; };
+        shared uint cleared = {};
+        shared uint row[length];
+        void main() { result = cleared + row[1]; }""")
+    module = glsl.build(source, tmp_path, "--target-env", "vulkan1.3", "-gV")
+    tools.air_opt(module, "-o", tmp_path / "again.spv")
+    text = tools.disassemble(tmp_path / "again.spv")
+    initializer = re.search(r"%cleared = OpVariable \S+ Workgroup (\S+)", text)[1]
+    assert f"{initializer} = OpConstantNull" in text
+
+
 def test_sdl_modules(tmp_path):
     modules = corpus.sdl_spirv()
     assert len(modules) == 13

@@ -95,6 +95,16 @@ def test_nan_and_infinity_of_every_width(type, vulkan, tmp_path):
     np.testing.assert_array_equal(kinds, [0, 0, 0, 2, 2, 1, 1, 1])
 
 
+def test_fetch_offsets_and_vector_constants(rng, tmp_path):
+    module, layers = glsl.build(SHADERS / "offsets.comp", tmp_path), rng.random((2, 2, 2, 4), "f")
+    buffers, samplers = {"0.1": np.ones(8, np.uint32)}, {"0.0": "mip=none"}
+    job = webgpu.Job(buffers, {"0.0": ("shape=2d_array", layers)}, samplers)
+    job.dispatch(rewrite(module, tmp_path / "web.spv"), (1,))
+    results = job.read_buffer("0.1")
+    np.testing.assert_array_equal(results[:4].view(np.float32), layers[1, 0, 1])
+    assert results[4:6].tolist() == [11, 23]
+
+
 def draw_both_ways(name, vulkan, folder, textures, samplers):
     """The pictures of the original under Vulkan, and of the rewritten module under WebGPU."""
     vertex, fragment = (glsl.build(SHADERS / each, folder) for each in ("quad.vert", name))

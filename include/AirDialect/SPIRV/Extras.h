@@ -81,6 +81,8 @@ constexpr unsigned firstSpecLength = 2'000'000'000;
 
 /// On a spirv.module: a dictionary that mirrors the reflection file.
 constexpr StringLiteral reflectionAttrName = "air.reflection";
+/// On a spirv.module: the name of the composite that is the WorkgroupSize.
+constexpr StringLiteral workgroupSizeAttrName = "air.workgroup_size";
 /// On a global variable: its index among the reflected resources.
 constexpr StringLiteral resourceAttrName = "air.resource";
 /// On an Input variable, for the Metal target: the MSL attribute that fills it.

@@ -82,6 +82,8 @@ constexpr IntegerFunction integerFunctions[] = {
     {"hadd", "", 2, ByName, OF((x.a + x.b) >> 1)},
     {"rhadd", "", 2, ByName, OF((x.a + x.b + 1) >> 1)},
     {"mul_hi", "", 2, ByName, OF(x.multiplyHigh())},
+    {"mul24", "", 2, ByName, OF(x.a * x.b)},
+    {"mad24", "", 3, ByName, OF(x.a * x.b + x.c)},
     {"mad_hi", "", 3, ByName, OF(x.multiplyHigh() + x.c)},
     {"mad_sat", "", 3, ByName, OF(x.multiplyAddSaturated())},
     {"add_sat", "uadd", 2, ByName, OF(x.saturate(x.a + x.b))},

@@ -211,10 +211,15 @@ static Step decodeMultiply(const Operation &op) {
     for (unsigned lane : team.lanes)
       for (unsigned cell : {0, 1}) {
         double sum = c.getReal(lane, cell);
-        for (unsigned k = 0; k < 8; ++k)
-          sum = machine.perturb(sum + left[getRow(lane)][k] *
-                                          right[k][getColumn(lane) + cell],
-                                result.real);
+        // A device's products and partial sums may overflow a float.
+        auto narrow = [&](double x) {
+          return machine.variant % 2 ? float(x) : x;
+        };
+        for (unsigned k = 0; k < 8; ++k) {
+          double product =
+              left[getRow(lane)][k] * right[k][getColumn(lane) + cell];
+          sum = narrow(machine.perturb(sum + narrow(product), result.real));
+        }
         result.setReal(lane, cell, sum);
       }
   });

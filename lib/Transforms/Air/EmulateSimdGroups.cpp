@@ -100,11 +100,12 @@ static void mergeBarriers(EntryOp entry) {
 }
 
 static LogicalResult emulateSimdGroups(EntryOp entry) {
-  if (llvm::none_of(listOps(entry), isSimd))
+  if (llvm::none_of(listOps(entry), needsSimdGroup))
     return success();
   if (entry.getStage() != Stage::Kernel)
-    return emitError(entry.getLoc(), "SIMD-group and quad operations outside "
-                                     "kernels need subgroups of 32 lanes");
+    return emitError(
+        entry.getLoc(),
+        "SIMD-group operations outside kernels need subgroups of 32 lanes");
   if (failed(structurize(entry)) || failed(expandMatrices(entry)))
     return failure();
   SmallVector<Operation *> collective = listOps(entry);

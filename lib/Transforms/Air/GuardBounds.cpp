@@ -47,8 +47,8 @@ struct GuardBounds
     // Doing nothing would leave a shader unguarded that is believed safe.
     if (!getOperation().getOps<EntryOp>().empty())
       return EntryPass::runOnOperation();
-    emitError(getOperation().getLoc(),
-              "--guard-bounds works on AIR, and must come before --lower-air");
+    emitError(getOperation().getLoc(), "--guard-bounds works on AIR that is "
+                                       "not yet lowered, and this is SPIR-V");
     signalPassFailure();
   }
 };

@@ -133,6 +133,10 @@ public:
         continue;
       }
       Value result = lower(op);
+      if (auto open = dyn_cast<FunctionConstantOp>(op); open && !result)
+        return emitError(op->getLoc(),
+                         "this target lacks the type of function constant ")
+               << open.getConstantName() << " (use --constant)";
       if (!result)
         return emitError(op->getLoc(), op->getName().getStringRef())
                << " needs a number type that this target lacks";

@@ -164,7 +164,8 @@ private:
       setLevel(e(op.getLevel()).max(op.getMinLevel()));
       op.getMinLevelMutable().clear();
     }
-    if (op.getOffset() && !matchPattern(op.getOffset(), m_Constant()))
+    if (op.getOffset() && !matchPattern(op.getOffset(), m_Constant()) &&
+        options.target != Target::Metal)
       addOffset();
     return success();
   }
@@ -173,9 +174,9 @@ private:
   void addOffset() {
     Value level = op.getLevel();
     if (isConvergent(op)) {
-      level = query(TextureVerb::Lod, withLanes(e.getF32Type(), 2))[1];
-      if (op.getBias())
-        level = e(level) + op.getBias();
+      // Only the first result has been through the sampler's limits.
+      Term lod = query(TextureVerb::Lod, withLanes(e.getF32Type(), 2));
+      level = op.getBias() ? lod[1] + op.getBias() : lod[0];
     } else if (!op.getGradients().empty()) {
       Term extent = getExtent(), longest = e.constant(e.getF32Type(), 0);
       for (Value gradient : op.getGradients()) {
@@ -183,6 +184,22 @@ private:
         longest = longest.max(e.math("dot", {step, step}, e.getF32Type()));
       }
       level = longest.fast("log2") * 0.5;
+    }
+    auto fixed =
+        splitResolved(op.getSampler()).first.getDefiningOp<SamplerOp>();
+    if (!fixed && level && !matchPattern(level, m_AnyZeroFloat()) &&
+        (!isConvergent(op) || op.getBias()))
+      emitWarning(op.getLoc(),
+                  "a texel offset that is not constant is wrong if the bound "
+                  "sampler has no mip filter, or clamps the level");
+    if (level && op.getMinLevel())
+      level = e(level).max(op.getMinLevel());
+    if (fixed && level) {
+      SamplerState state(fixed);
+      level =
+          state.getMipFilter()
+              ? Value(e(level).max(state.getMinLod()).min(state.getMaxLod()))
+              : nullptr;
     }
     if (level)
       level = (e(level).max(0).min(32) + 0.5)

@@ -4,6 +4,6 @@ air_library(AirSPIRVTransforms HEADERS MLIR
           Integers.cpp Passes.cpp PruneUnusedResources.cpp PushConstantsToUniform.cpp
           Resources.cpp Rewriting.cpp Runs.cpp SetStorageFormats.cpp
           SplitBindingArrays.cpp SplitCombinedSamplers.cpp
-          SplitDepthResources.cpp StorageCubesToArrays.cpp WideAccess.cpp
+          SplitDepthResources.cpp StorageCubesToArrays.cpp WebGPUInterface.cpp WideAccess.cpp
   LINK AirOptions AirSPIRV MLIRPass
   DEPENDS AirSPIRVPassesIncGen)

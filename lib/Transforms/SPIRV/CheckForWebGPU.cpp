@@ -8,13 +8,16 @@ namespace mlir::air {
 
 static const char *findInVariable(spirv::GlobalVariableOp variable) {
   using enum spirv::StorageClass;
+  if (variable.storageClass() == Workgroup &&
+      (variable.getInitializer() || variable->hasAttr(initializerAttrName)))
+    return "initializers of workgroup variables";
   if (variable.storageClass() != Input && variable.storageClass() != Output)
     return nullptr;
   if (variable.getBuiltIn() == "ClipDistance" ||
       variable.getBuiltIn() == "CullDistance")
     return "clip or cull distances";
   if (variable.getLocation() && !getPlainSize(getPointee(variable.getType())))
-    return "attributes or varyings that are blocks, arrays or matrices";
+    return "inputs or outputs that are blocks, arrays or matrices";
   return nullptr;
 }
 
@@ -54,7 +57,13 @@ namespace {
 
 struct CheckForWebGPU : impl::CheckForWebGPUBase<CheckForWebGPU> {
   void runOnOperation() override {
+    bool hasWarned = false;
     getOperation().walk([&](Operation *op) {
+      if (getOpcode(op) == spv::OpAtomicCompareExchange && !op->use_empty() &&
+          !std::exchange(hasWarned, true))
+        emitWarning(op->getLoc(),
+                    "wgpu's SPIR-V reader may reject, or abort on, a "
+                    "compare-and-swap whose result is used");
       const char *feature = findMissingFeature(op);
       if (!feature)
         return WalkResult::advance();

@@ -1,6 +1,7 @@
 #include "AirDialect/SPIRV/Passes.h"
 #include "Transforms/SPIRV/Resources.h"
 #include "Transforms/SPIRV/Rewriting.h"
+#include "Transforms/SPIRV/WebGPUInterface.h"
 
 namespace mlir::air {
 
@@ -35,6 +36,7 @@ private:
   Value buildTwoResults(Value first, Value second);
   void buildDiscard();
   Value buildFromBits(Attribute constant);
+  Value buildFetchWithoutOffset();
   Value buildReplacement(spv::Op opcode);
 
   spirv::ModuleOp module;
@@ -159,6 +161,38 @@ void Expander::buildDiscard() {
   selection.fillArm(never, [] { return SmallVector<Value>(); });
 }
 
+/// wgpu would ignore the offset. Returns null if there is none.
+Value Expander::buildFetchWithoutOffset() {
+  const uint32_t offsets =
+      spv::ImageOperandsConstOffsetMask | spv::ImageOperandsOffsetMask;
+  SmallVector<uint32_t, 4> literals = getLiterals(op);
+  uint32_t mask = literals.empty() ? 0 : literals[0];
+  unsigned place = 2 + bool(mask & spv::ImageOperandsLodMask);
+  if (!(mask & offsets) || place >= op->getNumOperands())
+    return {};
+  SmallVector<Value> operands(op->getOperands());
+  Value &coordinate = operands[1], offset = operands[place];
+  // The layer has no offset. wgpu cannot fold a vector made of a vector.
+  auto wanted = dyn_cast<VectorType>(coordinate.getType());
+  auto given = dyn_cast<VectorType>(offset.getType());
+  if (wanted && given && given.getNumElements() < wanted.getNumElements()) {
+    Type element = given.getElementType();
+    SmallVector<Value> lanes;
+    for (int32_t lane : llvm::seq<int32_t>(given.getNumElements()))
+      lanes.push_back(
+          spirv::CompositeExtractOp::create(builder, loc, offset, lane));
+    lanes.push_back(createConstantInt(builder, loc, element, 0));
+    offset = build("OpCompositeConstruct", lanes, wanted.clone(element));
+  }
+  coordinate = build(
+      "OpIAdd",
+      {coordinate, createBitcast(builder, loc, offset, coordinate.getType())});
+  operands.erase(operands.begin() + place);
+  mask &= ~offsets;
+  return createInst(builder, loc, "OpImageFetch", op->getResultTypes()[0],
+                    operands, ArrayRef(&mask, mask != 0));
+}
+
 Value Expander::buildReplacement(spv::Op opcode) {
   if (auto constant = dyn_cast<spirv::ConstantOp>(op))
     return buildFromBits(constant.getValue());
@@ -206,6 +240,8 @@ Value Expander::buildReplacement(spv::Op opcode) {
                    getElementTypeOrSelf(a).isF32()
                ? buildFractionAndExponent(a)
                : Value();
+  case spv::OpImageFetch:
+    return buildFetchWithoutOffset();
   case spv::OpCopyLogical:
     return buildCopy(a, type);
   default:
@@ -323,55 +359,6 @@ static void dropMatrixLayouts(spirv::ModuleOp module) {
   });
 }
 
-/// WebGPU reads the workgroup size from LocalSize alone.
-static void fixGroupSize(spirv::ModuleOp module) {
-  SymbolTable symbols(module);
-  SmallVector<std::pair<spirv::EntryPointOp, SmallVector<int32_t>>> sizes;
-  for (auto entry : module.getOps<spirv::EntryPointOp>()) {
-    SmallVector<int32_t> size;
-    for (Attribute component : findGroupSize(module, entry))
-      size.push_back(getDefaultNumber(component, symbols).value_or(1));
-    if (entry.getExecutionModel() == spirv::ExecutionModel::GLCompute)
-      sizes.emplace_back(entry, size);
-  }
-  for (Operation &op : llvm::make_early_inc_range(*module.getBody())) {
-    auto mode = dyn_cast<spirv::ExecutionModeOp>(op);
-    if ((mode && mode.getExecutionMode() == spirv::ExecutionMode::LocalSize) ||
-        getOpcode(&op) == spv::OpExecutionModeId)
-      op.erase();
-    else if (isa<GlobalInstOp>(op))
-      op.removeAttr("built_in");
-  }
-  auto builder = OpBuilder::atBlockEnd(module.getBody());
-  for (auto &[entry, size] : sizes)
-    spirv::ExecutionModeOp::create(builder, entry.getLoc(), entry.getFn(),
-                                   spirv::ExecutionMode::LocalSize,
-                                   builder.getI32ArrayAttr(size));
-}
-
-/// Makes the outputs that choose a layer or a viewport private variables.
-static void dropLayerOutputs(spirv::ModuleOp module) {
-  DenseMap<Attribute, Type> dropped;
-  for (auto variable : module.getOps<spirv::GlobalVariableOp>()) {
-    if (variable.storageClass() != spirv::StorageClass::Output ||
-        (variable.getBuiltIn() != "Layer" &&
-         variable.getBuiltIn() != "ViewportIndex"))
-      continue;
-    emitWarning(variable.getLoc(), "WebGPU has no ")
-        << variable.getBuiltIn()->lower()
-        << " output, so it is dropped: draw to each in a pass of its own";
-    variable.removeBuiltInAttr();
-    variable.setType(spirv::PointerType::get(getPointee(variable.getType()),
-                                             spirv::StorageClass::Private));
-    dropped[FlatSymbolRefAttr::get(variable)] = variable.getType();
-  }
-  if (!dropped.empty())
-    module.walk([&](spirv::AddressOfOp address) {
-      if (Type type = dropped.lookup(address.getVariableAttr()))
-        address.getPointer().setType(cast<spirv::PointerType>(type));
-    });
-}
-
 /// To cut the layer off a coordinate, wgpu looks for the shorter vector among
 /// the module's types, and panics if it is not there.
 static void declareCoordinateTypes(spirv::ModuleOp module) {
@@ -397,14 +384,13 @@ static void fitInstructions(spirv::ModuleOp module) {
   // What is left decides the capabilities now.
   module->removeAttr(capabilitiesAttrName);
   module->removeAttr(extensionsAttrName);
-  fixGroupSize(module);
-  dropLayerOutputs(module);
+  fitInterfaceToWebGPU(module);
   dropMatrixLayouts(module);
   declareCoordinateTypes(module);
   module.walk([&](Operation *op) {
     for (StringRef hint :
-         {"aliased", "no_contraction", "non_uniform", "user_semantic",
-          "user_type_google", "counter_buffer"})
+         {"aliased", "coherent", "volatile", "no_contraction", "non_uniform",
+          "user_semantic", "user_type_google", "counter_buffer"})
       if (!op->getRawDictionaryAttrs().empty())
         op->removeDiscardableAttr(hint);
     if (getOpcode(op) == spv::OpSourceContinued)

@@ -36,7 +36,9 @@ static void fitStorageBuffer(Resources &resources, GlobalVariableOp variable,
   block.getMemberDecorations(ofMembers);
   size_t before = ofMembers.size();
   llvm::erase_if(ofMembers, [&](const auto &info) {
-    return info.decoration == Decoration::NonReadable ||
+    return llvm::is_contained({Decoration::NonReadable, Decoration::Coherent,
+                               Decoration::Volatile},
+                              info.decoration) ||
            (info.decoration == Decoration::NonWritable && !isReadOnly);
   });
   if (ofMembers.size() == before || !block.hasOffset())

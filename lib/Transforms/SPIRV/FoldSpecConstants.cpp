@@ -76,7 +76,47 @@ static std::optional<APInt> evaluate(spv::Op opcode, const APInt &a,
   // clang-format on
 }
 
-/// The value of an OpSpecConstantOp that gives a scalar from plain constants.
+static TypedAttr evaluate(ArrayRef<Attribute> arguments, Type type);
+
+static TypedAttr evaluateVector(spv::Op opcode, ArrayRef<Attribute> arguments,
+                                VectorType type) {
+  SmallVector<Attribute> inputs, lanes;
+  SmallVector<uint32_t> literals;
+  for (Attribute argument : arguments.drop_front())
+    if (auto words = dyn_cast<DenseI32ArrayAttr>(argument))
+      llvm::append_range(literals, words.asArrayRef());
+    else if (auto vector = dyn_cast<DenseElementsAttr>(argument))
+      llvm::append_range(inputs, vector.getValues<Attribute>());
+    else if (isa<IntegerAttr, FloatAttr>(argument))
+      inputs.push_back(argument);
+    else
+      return {};
+  for (unsigned lane : llvm::seq<unsigned>(type.getNumElements())) {
+    if (opcode == spv::OpVectorShuffle || opcode == spv::OpCompositeInsert) {
+      // The inserted scalar comes before the vector's lanes.
+      bool inserts = opcode == spv::OpCompositeInsert;
+      if (inputs.empty() || literals.size() <= (inserts ? 0 : lane))
+        return {};
+      unsigned index = !inserts              ? literals[lane]
+                       : literals[0] == lane ? 0
+                                             : lane + 1;
+      lanes.push_back(inputs[index < inputs.size() ? index : 0]);
+    } else {
+      SmallVector<Attribute> scalars(arguments);
+      for (Attribute &argument : scalars)
+        if (auto vector = dyn_cast<DenseElementsAttr>(argument);
+            vector && lane < vector.size())
+          argument = vector.getValues<Attribute>()[lane];
+      lanes.push_back(evaluate(scalars, type.getElementType()));
+    }
+    auto value = dyn_cast_or_null<TypedAttr>(lanes.back());
+    if (!value || value.getType() != type.getElementType())
+      return {};
+  }
+  return DenseElementsAttr::get(type, lanes);
+}
+
+/// The value of an OpSpecConstantOp of plain constants, or null.
 static TypedAttr evaluate(ArrayRef<Attribute> arguments, Type type) {
   auto getLiteral = [&](unsigned index) -> std::optional<uint32_t> {
     auto words = dyn_cast<DenseI32ArrayAttr>(arguments[index]);
@@ -85,6 +125,8 @@ static TypedAttr evaluate(ArrayRef<Attribute> arguments, Type type) {
   if (arguments.size() < 2 || !getLiteral(0))
     return {};
   auto opcode = spv::Op(*getLiteral(0));
+  if (auto lanes = dyn_cast<VectorType>(type))
+    return evaluateVector(opcode, arguments, lanes);
   auto vector = dyn_cast<DenseElementsAttr>(arguments[1]);
   if (opcode == spv::OpCompositeExtract && vector && arguments.size() == 3 &&
       getLiteral(2).value_or(-1) < vector.size())

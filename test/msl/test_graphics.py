@@ -1,0 +1,55 @@
+"""What SPIRV-Cross would print wrong in a fragment function that stands in for the original."""
+
+import re
+
+from harness import air, tools
+from harness.drawing import (
+    COLOR,
+    LINEAR,
+    NEAREST,
+    PIXEL_COORDINATES,
+    full_screen,
+    output,
+    sample,
+    vector,
+)
+
+FLAGS = "--entry=shade", "--emit=msl"
+
+
+def sampling(state, offset="zeroinitializer"):
+    inputs = air.texture("image", 0), air.buffer("offset", 0, "int2", space=2, reference=True)
+    body = output(sample("%image", "@fixed", offset=offset))
+    return full_screen(body, *inputs, prelude=air.constexpr_sampler("fixed", state))
+
+
+def test_constexpr_sampler_keeps_pixel_coordinates():
+    msl = tools.air_opt(*FLAGS, stdin=sampling(NEAREST | LINEAR | PIXEL_COORDINATES))
+    assert "(coord::pixel, filter::linear);" in msl and ", in.uv)" in msl
+
+
+def test_bicubic_sampler_is_refused():
+    assert "bicubic" in tools.refusal(*FLAGS, stdin=sampling(NEAREST | 2 << 9))
+
+
+def test_run_time_offset_stays_an_offset():
+    msl = tools.air_opt(*FLAGS, stdin=sampling(NEAREST, "$(load <2 x i32>, p2 %offset)"))
+    assert re.search(r"image\.sample\(\w+, in\.uv, int2\(", msl)
+
+
+def test_interpolation_offset_keeps_its_origin():
+    at = "<2 x float> <float 0.25, float 0.75>"
+    value = f"$(call float @air.interpolate_offset_perspective.f32(p1 %pulled, {at}))"
+    role = "air.fragment_input", "user(pulled)", "air.interpolation_function", "air.perspective"
+    pulled = air.Argument("pulled", "p1", "float", role)
+    source = full_screen(output(vector("float", value, 0.0, 0.0, 0.0)), pulled)
+    (offset,) = re.findall(
+        r"interpolate_at_offset\((.*0\.4375)", tools.air_opt(*FLAGS, stdin=source)
+    )
+    assert offset == "(float2(0.25, 0.75) - float2(0.5)) + float2(0.0625) + 0.4375"
+
+
+def test_sample_mask_is_assigned_as_a_scalar():
+    outputs = COLOR, air.value("mask", "uint", "air.sample_mask")
+    source = full_screen(output("%position") + "\n%mask = add i32 0, 5", outputs=outputs)
+    assert "out.gl_SampleMask = 5u;" in tools.air_opt(*FLAGS, stdin=source)
