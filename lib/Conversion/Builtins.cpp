@@ -64,6 +64,14 @@ private:
     return e.term<BuiltinOp>(type ? type : e.getI32Type(), name);
   }
 
+  bool runsPerSample() {
+    return llvm::any_of(e.entry.getArguments(), [](Value argument) {
+      Info info = Info::of(argument);
+      return info.text("builtin") == "sample_id" ||
+             info.text("interpolation").contains("sample");
+    });
+  }
+
   Value derive(StringRef name) {
     auto vector = [&](StringRef builtin) { return e.builtin(builtin, 3); };
     const Size3 &fixed = options.groupSize;
@@ -98,6 +106,13 @@ private:
       return vector("group_size");
     if (name.consume_front("stage_in_grid_"))
       return vector(("stage_in_" + name).str());
+    if (name == "position" && runsPerSample()) {
+      // Vulkan's is then the sample's, and Metal's still the pixel's centre.
+      Term position = e.term<BuiltinOp>(withLanes(e.getF32Type(), 4), name);
+      return e.mapLanes(4, [&](unsigned lane) {
+        return lane < 2 ? position[lane].fast("floor") + 0.5 : position[lane];
+      });
+    }
     if (name == "amplification_count")
       return e.builtin("view_count");
     return nullptr;

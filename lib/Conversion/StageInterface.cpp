@@ -102,10 +102,12 @@ Value Converter::readBuiltin(StringRef name, Type type) {
     return compose(axes);
   }
   const Builtin *row = findBuiltin(name, entry.getStage(), /*isOutput=*/false);
-  bool isMetalsOwn = options.target == Target::Metal &&
-                     (entry.getStage() == Stage::Kernel || !row) &&
-                     (name.contains("group") || name.contains("_grid") ||
-                      name == "amplification_count");
+  // SPIRV-Cross would move the position to the sample, and drop the view.
+  bool isMetalsOwn =
+      options.target == Target::Metal &&
+      (name == "position" || name.starts_with("amplification_") ||
+       ((entry.getStage() == Stage::Kernel || !row) &&
+        (name.contains("group") || name.contains("_grid"))));
   if (!row && !isMetalsOwn) {
     refuse("the builtin input '" + name + "' is not supported in " +
            stringifyStage(entry.getStage()) + " functions");

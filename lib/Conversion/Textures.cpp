@@ -130,7 +130,8 @@ Value Converter::convertQuery(TextureOp op, Value image) {
   bool hasLevels = !type.isStorage() && !type.isMultisampled() &&
                    type.getShape() != Shape::Buffer;
   if (op.getVerb() == TextureVerb::Levels)
-    return hasLevels
+    return hasLevels || (options.target == Target::Metal && type.isStorage() &&
+                         type.getShape() != Shape::Buffer)
                ? createInst(*this, loc, "OpImageQueryLevels", integer, image)
                : i32(1);
   if (op.getVerb() == TextureVerb::Samples)

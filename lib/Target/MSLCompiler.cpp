@@ -135,8 +135,21 @@ void MSLCompiler::emitFloatAtomicAdd(Id type, Id id, Id pointer, Id value) {
   flush_all_atomic_capable_variables();
 }
 
+/// Whether the result depends on the lanes that run it, or on earlier writes.
+static bool staysInPlace(spv::Op opcode) {
+  const grammar::Instruction *instruction = grammar::findInstruction(opcode);
+  return instruction && instruction->hasResult &&
+         (instruction->family == "Non-Uniform" ||
+          instruction->family == "Derivative" ||
+          instruction->name.contains("ImplicitLod") ||
+          opcode == spv::OpImageQueryLod || opcode == spv::OpImageRead);
+}
+
 void MSLCompiler::emit_instruction(const cross::Instruction &instruction) {
   ArrayRef<uint32_t> words(stream(instruction), instruction.length);
+  // SPIRV-Cross would move it to its use, even into one arm of a `?:`.
+  if (staysInPlace(spv::Op(instruction.op)))
+    forced_temporaries.insert(words[1]);
   switch (instruction.op) {
   case spv::OpLoad:
     if (emitLoad(words[0], words[1], words[2], words.drop_front(3)))
@@ -189,40 +202,63 @@ void MSLCompiler::emit_glsl_op(uint32_t type, uint32_t id, uint32_t opcode,
     CompilerMSL::emit_glsl_op(type, id, opcode, operands, count);
 }
 
-/// The words of C++, and the names from metal_stdlib that the output may use.
-static std::unordered_set<std::string> listReservedNames() {
-  std::unordered_set<std::string> names;
-  for (StringRef name : llvm::split(
-           "abs acos acosh alignas alignof all and_eq any array as_type asin "
-           "asinh asm atan atan2 atanh auto bitand bitor break case catch ceil "
-           "char16_t char32_t clamp class clz compl const const_cast constexpr "
-           "continue copysign cos cosh cross ctz decltype default delete "
-           "depth2d distance do dot double dynamic_cast else enum exp exp2 "
-           "explicit export extern false fast floor fma fmax fmin fmod for "
-           "fract frexp friend goto if inline isfinite isinf isnan ldexp "
-           "length log log2 max main mem_flags metal min mix modf mulhi "
-           "mutable "
-           "namespace new noexcept normalize not_eq nullptr operator or_eq "
-           "popcount pow precise private protected public register "
-           "reinterpret_cast return rint round rsqrt sampler select sign "
-           "signed sin sinh size_t sizeof smoothstep sqrt static static_assert "
-           "static_cast step struct switch tan tanh template texture2d this "
-           "thread threadgroup throw true trunc try typedef typeid typename "
-           "uint8_t uint16_t uint32_t uint64_t union unsigned using virtual "
-           "void volatile wchar_t while xor_eq",
-           ' '))
+using Names = std::unordered_set<std::string>;
+
+static Names splitNames(StringRef text) {
+  Names names;
+  for (StringRef name : llvm::split(text, ' '))
     names.emplace(name);
-  for (std::string scalar :
-       {"bool", "char", "uchar", "short", "ushort", "int", "uint", "long",
-        "ulong", "half", "bfloat", "float"})
-    for (const char *lanes : {"", "2", "3", "4"})
-      names.insert({scalar + lanes, "packed_" + scalar + lanes});
   return names;
 }
 
-static const std::unordered_set<std::string> &getReservedNames() {
-  static const std::unordered_set<std::string> names = listReservedNames();
-  return names;
+/// The words of C++ and MSL, and the number types.
+static const Names &getKeywords() {
+  static const Names keywords = [] {
+    Names names = splitNames(
+        "alignas alignof and and_eq asm auto bitand bitor break case catch "
+        "char16_t char32_t class compl const const_cast constant constexpr "
+        "continue decltype default delete device do double dynamic_cast else "
+        "enum explicit export extern false for fragment friend goto if inline "
+        "kernel mutable namespace new noexcept not not_eq nullptr operator or "
+        "or_eq private protected public register reinterpret_cast return "
+        "signed size_t sizeof static static_assert static_cast struct switch "
+        "template this thread threadgroup throw true try typedef typeid "
+        "typename uint16_t uint32_t uint64_t uint8_t union unsigned using "
+        "vertex virtual void volatile wchar_t while xor xor_eq");
+    for (std::string scalar :
+         {"bool", "char", "uchar", "short", "ushort", "int", "uint", "long",
+          "ulong", "half", "bfloat", "float"})
+      for (const char *lanes : {"", "2", "3", "4"})
+        names.insert({scalar + lanes, "packed_" + scalar + lanes});
+    return names;
+  }();
+  return keywords;
+}
+
+/// Those, and the names from metal_stdlib that the output may use.
+static const Names &getReservedNames() {
+  static const Names reserved = [] {
+    Names names = splitNames(
+        "abs acos acosh all any array as_type asin asinh atan atan2 atanh ceil "
+        "clamp clz copysign cos cosh cross ctz depth2d dfdx dfdy "
+        "discard_fragment distance dot exp exp2 fast floor fma fmax fmin fmod "
+        "fract frexp fwidth isfinite isinf isnan ldexp length log log2 main "
+        "max mem_flags metal min mix modf mulhi normalize popcount pow precise "
+        "rint round rsqrt sampler select sign sin sinh smoothstep sqrt step "
+        "tan tanh texture2d trunc");
+    names.insert(getKeywords().begin(), getKeywords().end());
+    return names;
+  }();
+  return reserved;
+}
+
+bool MSLCompiler::isMemberName(StringRef name) {
+  std::string text = name.str();
+  return !name.empty() && !llvm::isDigit(name[0]) && !name.contains("__") &&
+         !name.starts_with("gl_") &&
+         llvm::all_of(name,
+                      [](char c) { return llvm::isAlnum(c) || c == '_'; }) &&
+         !getKeywords().contains(text);
 }
 
 bool MSLCompiler::isPlainName(StringRef name) {

@@ -26,6 +26,8 @@ protected:
   void replace_illegal_names() override;
   /// Whether MSL can have `name`, unchanged, at file scope.
   static bool isPlainName(StringRef name);
+  /// Whether a struct's member can.
+  static bool isMemberName(StringRef name);
   /// The qualifiers of what a pointer into a buffer points to.
   virtual std::string getAddressSpace(Id pointer);
 

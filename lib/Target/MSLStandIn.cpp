@@ -20,6 +20,8 @@ public:
 
 private:
   void emit_header() override;
+  void emit_instruction(const cross::Instruction &instruction) override;
+  void replace_illegal_names() override;
   void emit_function_prototype(cross::SPIRFunction &function,
                                const cross::Bitset &flags) override;
   void emit_entry_point_declarations() override;
@@ -39,12 +41,16 @@ private:
   void addVarying(spirv::GlobalVariableOp variable, Id id);
   void addConstant(const json::Object &constant,
                    const DenseMap<uint64_t, Id> &specIds);
+  void takeSlot(const std::string &attribute, const json::Object &resource);
+  void emitFence(spv::Scope scope, uint32_t semantics);
   const SPIRType &getElementType(Id view);
   std::string getPointerType(const Buffer &buffer, Id view);
 
   json::Object &reflection;
   llvm::MapVector<const json::Object *, Buffer> buffers;
   DenseMap<Id, const json::Object *> viewResources, varyings;
+  llvm::StringMap<const json::Object *> slotOwners;
+  SmallVector<Id> readWriteTextures;
   /// The scalar types of the views, other than bytes.
   std::set<std::string> scalarViews;
   SmallVector<std::pair<Id, std::string>> builtins;
@@ -163,6 +169,13 @@ const SPIRType &StandIn::getElementType(Id view) {
   return get<SPIRType>(type->parent_type);
 }
 
+void StandIn::takeSlot(const std::string &attribute,
+                       const json::Object &resource) {
+  if (slotOwners.try_emplace(attribute, &resource).first->second != &resource)
+    refuse("two arguments at " + attribute +
+           "; choose one by its function constant (use --constant)");
+}
+
 void StandIn::addBuffer(spirv::GlobalVariableOp variable, Id id,
                         const json::Object &resource) {
   Type type = getPointee(variable.getType());
@@ -177,10 +190,7 @@ void StandIn::addBuffer(spirv::GlobalVariableOp variable, Id id,
   buffer.attribute =
       llvm::formatv("{0}({1})", isShared ? "threadgroup" : "buffer",
                     *resource.getInteger("slot"));
-  for (const auto &[other, earlier] : buffers)
-    if (other != &resource && earlier.attribute == buffer.attribute)
-      refuse("two arguments at " + buffer.attribute +
-             "; choose one by its function constant (use --constant)");
+  takeSlot(buffer.attribute, resource);
   buffer.addressSpace =
       isShared                                             ? "threadgroup"
       : getString(resource, "address_space") == "constant" ? "constant"
@@ -223,6 +233,10 @@ void StandIn::addResource(spirv::GlobalVariableOp variable, Id id,
   if (image && getString(resource, "shape").starts_with("cube") &&
       image.getDim() != spirv::Dim::Cube)
     refuse("a cube texture that is read or written by face");
+  takeSlot(llvm::formatv("{0}({1})", kind, *slot), resource);
+  if (resource.getBoolean("read") == true &&
+      resource.getBoolean("written") == true)
+    readWriteTextures.push_back(id);
   cross::MSLResourceBinding binding;
   binding.stage = get_execution_model();
   binding.desc_set = variable.getDescriptorSet().value_or(0);
@@ -318,6 +332,59 @@ StandIn::StandIn(const SPIRVBinary &binary, const MSLHints &hints,
     specIds[constant.constant_id] = constant.id;
   for (const json::Object *constant : getList(reflection, "constants"))
     addConstant(*constant, specIds);
+}
+
+/// Varyings link by name, so theirs must be the original's.
+void StandIn::replace_illegal_names() {
+  MSLCompiler::replace_illegal_names();
+  std::set<std::string> kept;
+  for (auto [id, varying] : varyings)
+    if (StringRef name = getString(*varying, "name"); isMemberName(name))
+      kept.insert(ir.meta[id].decoration.alias = name);
+  // Or SPIRV-Cross may number the varying, to tell the two apart.
+  ir.for_each_typed_id<SPIRVariable>([&](Id id, SPIRVariable &) {
+    std::string name = get_name(id);
+    while (!varyings.contains(id) && kept.contains(name))
+      set_name(id, name += "0");
+  });
+}
+
+void StandIn::emitFence(spv::Scope scope, uint32_t semantics) {
+  SmallVector<StringRef> flags;
+  for (auto [mask, flag] : {std::pair(spv::MemorySemanticsUniformMemoryMask,
+                                      "mem_flags::mem_device"),
+                            {spv::MemorySemanticsWorkgroupMemoryMask,
+                             "mem_flags::mem_threadgroup"}})
+    if (semantics & mask)
+      flags.push_back(flag);
+  if (semantics & spv::MemorySemanticsImageMemoryMask) {
+    for (Id texture : readWriteTextures) {
+      if (!get_variable_data_type(get<SPIRVariable>(texture)).array.empty())
+        refuse("a fence on an array of textures");
+      statement(to_name(texture), ".fence();");
+    }
+    if (!flags.empty())
+      flags.push_back("mem_flags::mem_texture");
+  }
+  if (flags.empty())
+    return;
+  if (!msl_options.supports_msl_version(3, 2))
+    refuse("an atomic fence before MSL 3.2");
+  statement("atomic_thread_fence(", llvm::join(flags, " | "),
+            ", memory_order_seq_cst, thread_scope_",
+            scope == spv::ScopeSubgroup    ? "simdgroup"
+            : scope == spv::ScopeWorkgroup ? "threadgroup"
+                                           : "device",
+            ");");
+}
+
+void StandIn::emit_instruction(const cross::Instruction &instruction) {
+  if (instruction.op != spv::OpMemoryBarrier)
+    return MSLCompiler::emit_instruction(instruction);
+  // SPIRV-Cross would make it a barrier, or outside a kernel drop it.
+  const uint32_t *words = stream(instruction);
+  emitFence(spv::Scope(evaluate_constant_u32(words[0])),
+            evaluate_constant_u32(words[1]));
 }
 
 void StandIn::emit_header() {

@@ -43,7 +43,20 @@ static void warnOfMissingFeatures(ModuleOp module, const SPIRVBinary &binary) {
           << capability << "; code that uses it will not work";
 }
 
-static llvm::VersionTuple chooseVersion(const Options &options,
+static bool hasAtomicFence(spirv::ModuleOp module) {
+  using enum spirv::MemorySemantics;
+  return module
+      .walk([](spirv::MemoryBarrierOp fence) {
+        return bitEnumContainsAny(fence.getMemorySemantics(),
+                                  UniformMemory | WorkgroupMemory)
+                   ? WalkResult::interrupt()
+                   : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+static llvm::VersionTuple chooseVersion(spirv::ModuleOp module,
+                                        const Options &options,
                                         const SPIRVBinary &binary,
                                         const json::Object &reflection,
                                         bool isFromAir) {
@@ -57,6 +70,8 @@ static llvm::VersionTuple chooseVersion(const Options &options,
   }
   if (!isFromAir)
     return version;
+  if (hasAtomicFence(module))
+    return llvm::VersionTuple(3, 2);
   if (const json::Array *constants = reflection.getArray("constants"))
     for (const json::Value &constant : *constants)
       if (const json::Object *object = constant.getAsObject();
@@ -212,7 +227,7 @@ static MSLSource translate(spirv::ModuleOp module, const SPIRVBinary &binary,
   bool isFromAir =
       module->hasAttr(reflectionAttrName) && !module->hasAttr(versionAttrName);
   llvm::VersionTuple version =
-      chooseVersion(options, binary, reflection, isFromAir);
+      chooseVersion(module, options, binary, reflection, isFromAir);
   reflection["target"] = getName(Target::Metal);
   reflection["msl_version"] = version.getAsString();
   reflection.try_emplace("name", toUTF8(name));

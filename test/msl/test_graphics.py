@@ -49,6 +49,28 @@ def test_interpolation_offset_keeps_its_origin():
     assert offset == "(float2(0.25, 0.75) - float2(0.5)) + float2(0.0625) + 0.4375"
 
 
+def test_varyings_keep_the_names_that_they_link_by():
+    names = "color0_0", "level", "distance"
+    inputs = [
+        air.Argument(
+            f"v{i}", "float", "float", ("air.fragment_input", f"generated({name})", "air.flat")
+        )
+        for i, name in enumerate(names)
+    ]
+    source = full_screen(output(vector("float", "%v0", "%v1", "%v2", 0.0)), *inputs)
+    for i, name in enumerate(names):
+        source = source.replace(f'!"v{i}"', f'!"{name}"')
+    assert "float4(in.color0_0, in.level, in.distance, 0.0)" in tools.air_opt(*FLAGS, stdin=source)
+
+
+def test_position_stays_at_the_centre_of_a_pixel_that_is_shaded_by_sample():
+    value = vector("float", "$(uitofp i32 %sample to float)", 0.0, 0.0, 0.0)
+    body = output(f"$(fadd <4 x float> %position, {value})")
+    source = full_screen(body, air.builtin("sample", "sample_id"))
+    assert "get_sample_position" not in tools.air_opt(*FLAGS, stdin=source)
+    assert "GL.Floor" in tools.air_opt("--entry=shade", "--lower-air", stdin=source)
+
+
 def test_sample_mask_is_assigned_as_a_scalar():
     outputs = COLOR, air.value("mask", "uint", "air.sample_mask")
     source = full_screen(output("%position") + "\n%mask = add i32 0, 5", outputs=outputs)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from harness import air, glsl, metal, tools
+from harness.drawing import texel
 
 SHADERS = Path(__file__).parents[1] / "spirv/shaders"
 OUT = air.buffer("out", 3)
@@ -212,3 +213,27 @@ def test_64_bit_function_constant():
     body = "store i64 $(load i64, p2 @seed), p1 %out"
     msl = from_air(air.kernel(body, OUT, constants=[("seed", "long")]))
     assert "constant long seed [[function_constant(0)]];" in msl
+
+
+def test_simd_operation_is_not_moved_into_a_select():
+    total = "$(call i32 @air.simd_sum.u.i32(i32 %id))"
+    body = f"store i32 $(select i1 $(icmp eq i32 %id, 0), i32 {total}, i32 7), p1 %out[i32, %id]"
+    assert re.search(r"uint \w+ = simd_sum\(", from_air(air.kernel(body, OUT, air.THREAD)))
+
+
+def test_texture_read_and_fences_stay_in_place():
+    place = "p1 %image, <2 x i32> zeroinitializer"
+    old = texel("read_texture_2d.v4f32", place, "i32 0, i32 3")
+    body = f"""
+      %old = bitcast <4 x float> {old} to <4 x float>
+      call void @air.write_texture_2d.v4f32({place}, <4 x float> zeroinitializer, i32 0, i32 3)
+      call void @air.fence_texture_2d(p1 %image)
+      call void @air.atomic.fence(i32 1, i32 5, i32 2)
+      store <4 x float> %old, p1 %out"""
+    msl = from_air(air.kernel(body, OUT, air.texture("image", 0, access="read_write")))
+    assert re.findall(r"image\.(\w+)\(|(_fence|_barrier)\(", msl) == [
+        ("read", ""),
+        ("write", ""),
+        ("fence", ""),
+        ("", "_fence"),
+    ]
