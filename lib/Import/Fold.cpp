@@ -33,6 +33,17 @@ static Constant *evaluateCall(StringRef name, llvm::Type *type,
   return isLess == isMin ? a : b;
 }
 
+/// An undefined number is zero.
+static Constant *define(Constant *value) {
+  llvm::Type *scalar = value->getType()->getScalarType();
+  return scalar->isIntegerTy() || scalar->isFloatingPointTy()
+             ? Constant::replaceUndefsWith(
+                   value, Constant::getNullValue(isa<UndefValue>(value)
+                                                     ? value->getType()
+                                                     : scalar))
+             : value;
+}
+
 Constant *evaluate(Instruction &instruction, ArrayRef<Constant *> operands) {
   // An offset from null would become an integer.
   if (isa<GetElementPtrInst, PHINode, AllocaInst, IntToPtrInst>(instruction) ||
@@ -50,8 +61,16 @@ Constant *evaluate(Instruction &instruction, ArrayRef<Constant *> operands) {
   if (isa<LoadInst>(instruction) &&
       !isa<GlobalVariable, ConstantExpr>(operands[0]))
     return nullptr;
-  return ConstantFoldInstOperands(&instruction, operands,
-                                  instruction.getDataLayout());
+  const llvm::DataLayout &layout = instruction.getDataLayout();
+  if (isa<InsertElementInst, ShuffleVectorInst, InsertValueInst,
+          ExtractValueInst>(instruction))
+    return ConstantFoldInstOperands(&instruction, operands, layout);
+  // Poison would spread to all that is computed from it.
+  Constant *result = ConstantFoldInstOperands(
+      &instruction, map_to_vector(operands, define), layout);
+  if (result && isa<LoadInst>(instruction))
+    return define(result);
+  return result && result == define(result) ? result : nullptr;
 }
 
 static llvm::Value *fold(Instruction &instruction) {

@@ -69,6 +69,7 @@ private:
                    return !offset.index && isa<ConstantInt>(copy->getLength());
                  if (!isa<LoadInst, StoreInst>(user) || user->isVolatile() ||
                      getLoadStoreType(user)->isAggregateType() ||
+                     !layout.typeSizeEqualsStoreSize(getLoadStoreType(user)) ||
                      containsPointer(getLoadStoreType(user)))
                    return false;
                  if (offset.index) {

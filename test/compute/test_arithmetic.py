@@ -247,3 +247,24 @@ def test_loop_bounded_by_a_narrow_maximum(device):
     )
     out = device.run(source, threads=7, buffers=[np.zeros((7, 4), np.uint16), np.uint16([5, 0])])
     assert out[0].sum(1).tolist() == [4, 4, 3, 2, 1, 1, 1]
+
+
+def test_precise_division_near_the_smallest_floats(device):
+    a, b = np.float32([1, 922.6707, 3.3e-20]), np.float32([1.2e-38, 2.192592e-35, 1.7e17])
+    quotient = apply(device, "float", np.float32, "fdiv float %a, %b", ("float", a), ("float", b))
+    np.testing.assert_allclose(quotient, a / b, rtol=3e-7)
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        ("or i32 undef, 5", 5),
+        ("fptosi float 0x4415AF1D80000000 to i32", 2**31 - 1),
+        ("add i32 7, $(load i32, p2 getelementptr (i32, p2 @table, i32 9))", 7),
+        ("select i1 $(icmp eq i32 $(shl i32 1, 33), 77), i32 5, i32 6", 6),
+    ],
+)
+def test_folding_spreads_no_poison(value, expected, vulkan):
+    table = "@table = internal addrspace(2) constant [2 x i32] [i32 1, i32 2]"
+    source = kernel(f"store i32 $({value}), p1 %out", buffer("out", 0), prelude=table)
+    assert vulkan.run(source, threads=1, buffers=[np.zeros(1, np.uint32)])[0] == expected

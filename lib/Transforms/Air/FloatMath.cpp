@@ -51,7 +51,8 @@ Term dividePrecisely(Term x, Term y) {
   Term rest = x - qHead * yHead - qHead * yTail - qTail * yHead - qTail * yTail;
   Term better = q + rest / y;
   // Near the ends of the range the remainder is lost.
-  return (x.abs().gt(0x1p-100) & better.abs().lt(infinity)).select(better, q);
+  Term smallest = x.abs().min(y.abs()).min(q.abs());
+  return (smallest.gt(0x1p-100) & better.abs().lt(infinity)).select(better, q);
 }
 
 //===-- Exponentials and logarithms ---------------------------------------===//
