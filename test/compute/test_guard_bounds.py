@@ -10,7 +10,7 @@ OUT = buffer("out", 0)
 #: Inside an object of eight words, just outside, and at the ends of a 32-bit byte offset.
 INDICES = np.int64([0, 7, 8, 9, -1, 1000, 2**29 - 1, 2**29, 2**30 - 1, -(2**29)])
 INSIDE = (INDICES >= 0) & (INDICES < 8)
-#: In groups of one, lavapipe 26.2 loads from an address even in a branch that is not taken.
+#: Lavapipe 26.2 loads from an address that all lanes share even in a branch that is not taken.
 GROUP = 8
 PROBE = """
     %index = load i64, p1 %indices[i64, %id]
