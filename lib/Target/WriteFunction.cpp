@@ -20,10 +20,16 @@ struct Operands {
   ArrayRef<uint32_t> literals, scopesAndSemantics;
 };
 
+/// SPIRV-Tools validates a row of ifs and loops in time that is quadratic in
+/// its length, so a longer one is written as a tree of groups.
+constexpr unsigned longestRow = 64, groupSize = 8;
+
 class FunctionWriter {
 public:
   FunctionWriter(Declarations &declarations, Section &code, MSLHints *hints)
-      : declarations(declarations), code(code), hints(hints) {}
+      : declarations(declarations), code(code), hints(hints),
+        groupsRows(Options::of(declarations.module).target < Target::Metal &&
+                   !hints) {}
 
   SmallVector<StringAttr> write(spirv::FuncOp function);
 
@@ -38,6 +44,7 @@ private:
 
   void writeBlock(Block &block, Merge merge = {});
   void writePhis(Block &block, Id unreachableContinue);
+  void regroup(SmallVectorImpl<Id> &merges, unsigned written, unsigned count);
   void writeOps(Block &block, const Merge &merge);
   void writeMerge(const Merge &merge);
   void writeSelection(spirv::SelectionOp selection);
@@ -53,6 +60,7 @@ private:
   Declarations &declarations;
   Section &code;
   MSLHints *hints;
+  bool groupsRows;
   Section variables, body;
   Id currentLabel = 0;
   DenseMap<Value, Id> ids;
@@ -143,9 +151,35 @@ void FunctionWriter::writeMerge(const Merge &merge) {
   emit(merge.continueTarget ? spv::OpLoopMerge : spv::OpSelectionMerge, words);
 }
 
+/// Ends each group that is full after `written` of the row's `count`
+/// constructs, and starts the next. A group is a switch with only a default.
+void FunctionWriter::regroup(SmallVectorImpl<Id> &merges, unsigned written,
+                             unsigned count) {
+  unsigned levels = 0;
+  for (uint64_t size = groupSize;
+       size < count && (written % size == 0 || written == count);
+       size *= groupSize)
+    ++levels;
+  for (unsigned level = 0; written && level < levels; ++level) {
+    emit(spv::OpBranch, merges.back());
+    startBlock(merges.pop_back_val());
+  }
+  for (unsigned level = 0; written < count && level < levels; ++level) {
+    Id inside = declarations.newId();
+    writeMerge({merges.emplace_back(declarations.newId()), 0, {0}});
+    emit(spv::OpSwitch, {declarations.getConstant(0), inside});
+    startBlock(inside);
+  }
+}
+
 /// Writes the ops of `block` into the current SPIR-V block.
 void FunctionWriter::writeOps(Block &block, const Merge &merge) {
+  unsigned count = groupsRows ? llvm::count_if(block, isConstruct) : 0,
+           written = 0;
+  SmallVector<Id> merges;
   for (Operation &op : block) {
+    if (count > longestRow && (isConstruct(op) || &op == &block.back()))
+      regroup(merges, written++, count);
     if (&op == &block.back() && merge.block &&
         (merge.continueTarget || op.getNumSuccessors() > 1 ||
          isa<spirv::SwitchOp>(op)))

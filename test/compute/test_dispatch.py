@@ -162,3 +162,23 @@ def test_stage_in(device):
     buffers = {0: np.zeros((3, 4), np.float32), 5: records.view(np.uint8)}
     out = device.run(source, *layout, threads=3, buffers=buffers)[0]
     assert_same(out, np.c_[records["point"], np.ones(3)] * [1, 0.2, 0.4, 0.8])
+
+
+def test_long_row_of_ifs_is_written_in_groups(run, tmp_path):
+    """Each if passes a sum on to the next, across the groups' ends."""
+    body = "br label %after0\nafter0:\n%sum0 = add i32 0, 0\n"
+    for step in range(1, 71):
+        body += f"""
+            br i1 $(icmp uge i32 %id, {step}), label %add{step}, label %after{step}
+          add{step}:
+            %more{step} = add i32 %sum{step - 1}, $(load i32, p1 %in)
+            br label %after{step}
+          after{step}:
+            %sum{step} = phi i32 [%more{step}, %add{step}], [%sum{step - 1}, %after{step - 1}]
+        """
+    body += "store i32 %sum70, p1 %out[i32, %id]"
+    source, module = kernel(body, buffer("out", 0), buffer("in", 1), THREAD), tmp_path / "row.spv"
+    out = run(source, threads=80, buffers=[np.zeros(80, np.uint32), np.uint32([3])])[0]
+    assert_same(out, 3 * np.minimum(np.arange(80), 70))
+    tools.air_opt("-o", module, stdin=source)
+    assert tools.disassemble(module).count("OpSwitch") == 9 + 2
