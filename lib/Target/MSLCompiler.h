@@ -47,13 +47,6 @@ private:
   DenseMap<Id, Id> packedOperands;
 };
 
-/// A compiler whose output can take the place of the Metal function that
-/// `module` was lowered from.
-std::unique_ptr<MSLCompiler> createStandIn(const SPIRVBinary &binary,
-                                           const MSLHints &hints,
-                                           spirv::ModuleOp module,
-                                           json::Object &reflection);
-
 } // namespace mlir::air
 
 #endif // AIR_TARGET_MSLCOMPILER_H

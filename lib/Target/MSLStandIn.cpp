@@ -1,5 +1,5 @@
 // MSL with the name, slots, function constants and builtins of the original.
-#include "Target/MSLCompiler.h"
+#include "Target/MSLStandIn.h"
 
 namespace mlir::air {
 namespace {
@@ -61,14 +61,6 @@ private:
 
 } // namespace
 
-[[noreturn]] static void refuse(const Twine &feature) {
-  throw cross::CompilerError(("cannot keep " + feature).str());
-}
-
-static StringRef getString(const json::Object &object, StringRef key) {
-  return object.getString(key).value_or("");
-}
-
 static bool isIdentifierCharacter(char c) {
   return llvm::isAlnum(c) || c == '_';
 }
@@ -102,66 +94,6 @@ static SmallVector<const json::Object *> getList(const json::Object &object,
   return list;
 }
 
-/// The index of the first of `endings` that the state's enumerator ends with.
-template <typename Enum>
-static Enum decode(const json::Object &state, StringRef key,
-                   ArrayRef<StringRef> endings) {
-  for (auto [index, ending] : llvm::enumerate(endings))
-    if (getString(state, key).ends_with(ending))
-      return Enum(index);
-  return Enum(0);
-}
-
-static cross::MSLConstexprSampler decodeSampler(const json::Object &state,
-                                                bool takesPixels) {
-  using namespace cross;
-  if (getString(state, "minFilter").contains("CUBIC") ||
-      getString(state, "magFilter").contains("CUBIC"))
-    refuse("a bicubic constexpr sampler");
-  if (getString(state, "reductionMode").ends_with("_MIN") ||
-      getString(state, "reductionMode").ends_with("_MAX") ||
-      state.getNumber("mipLodBias").value_or(0) != 0)
-    refuse("a constexpr sampler with a reduction or a bias");
-  MSLConstexprSampler sampler;
-  if (takesPixels)
-    sampler.coord = MSL_SAMPLER_COORD_PIXEL;
-  sampler.min_filter =
-      decode<MSLSamplerFilter>(state, "minFilter", {"NEAREST", "LINEAR"});
-  sampler.mag_filter =
-      decode<MSLSamplerFilter>(state, "magFilter", {"NEAREST", "LINEAR"});
-  sampler.mip_filter = decode<MSLSamplerMipFilter>(
-      state, "mipmapMode", {"NONE", "NEAREST", "LINEAR"});
-  sampler.border_color = decode<MSLSamplerBorderColor>(
-      state, "borderColor", {"TRANSPARENT_BLACK", "BLACK", "WHITE"});
-  for (auto [key, mode] : {std::pair("addressModeU", &sampler.s_address),
-                           {"addressModeV", &sampler.t_address},
-                           {"addressModeW", &sampler.r_address}}) {
-    if (getString(state, key).ends_with("MIRROR_CLAMP_TO_EDGE"))
-      refuse("a constexpr sampler that mirrors once");
-    *mode = decode<MSLSamplerAddress>(
-        state, key, {"ZERO", "EDGE", "BORDER", "MODE_REPEAT", "REPEAT"});
-    if (*mode == MSL_SAMPLER_ADDRESS_CLAMP_TO_BORDER &&
-        sampler.border_color == MSL_SAMPLER_BORDER_COLOR_TRANSPARENT_BLACK)
-      *mode = MSL_SAMPLER_ADDRESS_CLAMP_TO_ZERO;
-  }
-  sampler.compare_enable = state.getBoolean("compareEnable").value_or(false);
-  sampler.compare_func = decode<MSLSamplerCompareFunc>(
-      state, "compareOp",
-      {"NEVER", "LESS", "LESS_OR_EQUAL", "GREATER", "GREATER_OR_EQUAL",
-       "OP_EQUAL", "NOT_EQUAL", "ALWAYS"});
-  sampler.lod_clamp_min = state.getNumber("minLod").value_or(0);
-  sampler.lod_clamp_max = state.getNumber("maxLod").value_or(1000);
-  // This is how reflection spells a sampler without mip levels.
-  sampler.lod_clamp_enable =
-      sampler.mip_filter != MSL_SAMPLER_MIP_FILTER_NEAREST ||
-      sampler.lod_clamp_min != 0 || sampler.lod_clamp_max != 0.25;
-  if (!sampler.lod_clamp_enable)
-    sampler.mip_filter = MSL_SAMPLER_MIP_FILTER_NONE;
-  sampler.max_anisotropy = state.getNumber("maxAnisotropy").value_or(1);
-  sampler.anisotropy_enable = sampler.max_anisotropy > 1;
-  return sampler;
-}
-
 const SPIRType &StandIn::getElementType(Id view) {
   const SPIRType *type = &get_variable_data_type(get<SPIRVariable>(view));
   if (type->basetype == SPIRType::Struct && type->array.empty())
@@ -172,7 +104,7 @@ const SPIRType &StandIn::getElementType(Id view) {
 void StandIn::takeSlot(const std::string &attribute,
                        const json::Object &resource) {
   if (slotOwners.try_emplace(attribute, &resource).first->second != &resource)
-    refuse("two arguments at " + attribute +
+    cannotKeep("two arguments at " + attribute +
            "; choose one by its function constant (use --constant)");
 }
 
@@ -184,7 +116,7 @@ void StandIn::addBuffer(spirv::GlobalVariableOp variable, Id id,
     type = block.getElementType(0);
   Type element = getArrayElement(type);
   if (!element || !getElementTypeOrSelf(element).isIntOrFloat())
-    refuse("an array of buffers");
+    cannotKeep("an array of buffers");
   bool isShared = variable.storageClass() == spirv::StorageClass::Workgroup;
   Buffer &buffer = buffers[&resource];
   buffer.attribute =
@@ -222,17 +154,17 @@ void StandIn::addResource(spirv::GlobalVariableOp variable, Id id,
         id, decodeSampler(*state,
                           resource.getBoolean("pixel_coordinates") == true));
   if (resource.get("embedded") || resource.getBoolean("heap").value_or(false))
-    refuse("a texture or sampler inside an argument buffer");
+    cannotKeep("a texture or sampler inside an argument buffer");
   std::optional<int64_t> slot = resource.getInteger("slot");
   if (!slot || kind == "buffer_table" || kind == "address_ranges")
-    refuse("the addresses or lengths of buffers, which Metal does not bind");
+    cannotKeep("the addresses or lengths of buffers, which Metal does not bind");
   if (kind.ends_with("buffer"))
     return addBuffer(variable, id, resource);
   spirv::ImageType image =
       getImageType(stripArrays(getPointee(variable.getType())));
   if (image && getString(resource, "shape").starts_with("cube") &&
       image.getDim() != spirv::Dim::Cube)
-    refuse("a cube texture that is read or written by face");
+    cannotKeep("a cube texture that is read or written by face");
   takeSlot(llvm::formatv("{0}({1})", kind, *slot), resource);
   if (resource.getBoolean("read") == true &&
       resource.getBoolean("written") == true)
@@ -306,9 +238,9 @@ StandIn::StandIn(const SPIRVBinary &binary, const MSLHints &hints,
         symbol && !op->use_empty())
       referenced.insert(symbol.getAttr());
     else if (isa<InstOp>(op) && getOpcode(op) == spv::OpImageTexelPointer)
-      refuse("an atomic on a texture");
+      cannotKeep("an atomic on a texture");
     else if (isa<InstOp>(op) && getOpcode(op) == spv::OpArrayLength)
-      refuse("the lengths of buffers, which Metal does not bind");
+      cannotKeep("the lengths of buffers, which Metal does not bind");
   });
   for (auto variable : module.getOps<spirv::GlobalVariableOp>()) {
     Id id = hints.symbols.lookup(variable.getSymNameAttr());
@@ -324,7 +256,7 @@ StandIn::StandIn(const SPIRVBinary &binary, const MSLHints &hints,
       addVarying(variable, id);
     } else if (isUsed &&
                variable.storageClass() == spirv::StorageClass::PushConstant) {
-      refuse("a value that only a Vulkan host pushes");
+      cannotKeep("a value that only a Vulkan host pushes");
     }
   }
   DenseMap<uint64_t, Id> specIds;
@@ -360,7 +292,7 @@ void StandIn::emitFence(spv::Scope scope, uint32_t semantics) {
   if (semantics & spv::MemorySemanticsImageMemoryMask) {
     for (Id texture : readWriteTextures) {
       if (!get_variable_data_type(get<SPIRVariable>(texture)).array.empty())
-        refuse("a fence on an array of textures");
+        cannotKeep("a fence on an array of textures");
       statement(to_name(texture), ".fence();");
     }
     if (!flags.empty())
@@ -369,7 +301,7 @@ void StandIn::emitFence(spv::Scope scope, uint32_t semantics) {
   if (flags.empty())
     return;
   if (!msl_options.supports_msl_version(3, 2))
-    refuse("an atomic fence before MSL 3.2");
+    cannotKeep("an atomic fence before MSL 3.2");
   statement("atomic_thread_fence(", llvm::join(flags, " | "),
             ", memory_order_seq_cst, thread_scope_",
             scope == spv::ScopeSubgroup    ? "simdgroup"
@@ -447,7 +379,7 @@ std::string StandIn::getPointerType(const Buffer &buffer, Id view) {
 void StandIn::emit_function_prototype(cross::SPIRFunction &function,
                                       const cross::Bitset &flags) {
   if (function.self != ir.default_entry_point)
-    refuse("a function other than the entry");
+    cannotKeep("a function other than the entry");
   processing_entry_point = true;
   for (const std::string &name : constantNames)
     resource_names.insert(name);

@@ -1,4 +1,4 @@
-#include "Target/MSLCompiler.h"
+#include "Target/MSLStandIn.h"
 
 #include "llvm/Support/VersionTuple.h"
 
