@@ -24,11 +24,19 @@ static StringRef toText(const nb::bytes &bytes) {
   return {bytes.c_str(), bytes.size()};
 }
 
+/// Taking the GIL then would end a daemon thread by unwinding, which aborts.
+static void waitForeverIfPythonExits() {
+  while (!Py_IsInitialized())
+    pause();
+}
+
 /// Runs `body` without the GIL, and raises its error.
 static void runReleased(function_ref<Error()> body) {
   Error error = [&] {
     nb::gil_scoped_release released;
-    return body();
+    Error result = body();
+    waitForeverIfPythonExits();
+    return result;
   }();
   handleAllErrors(std::move(error), [](const ErrorInfoBase &info) {
     if (PyErr_Occurred())
@@ -55,6 +63,14 @@ struct Input {
     StringRef text = toText(bytes);
     runReleased(
         [&] { return Translator::open(text, helper).moveInto(translator); });
+  }
+
+  /// Waits for work that timed out, which must not stop other threads.
+  ~Input() {
+    if (!Py_IsInitialized())
+      return;
+    nb::gil_scoped_release released;
+    translator.reset();
   }
 
   nb::list getEntries() const;
@@ -91,6 +107,7 @@ nb::tuple Input::compile(const nb::bytes &entry, std::vector<std::string> flags,
     if (Clock::now() < next)
       return false;
     next = Clock::now() + period;
+    waitForeverIfPythonExits();
     nb::gil_scoped_acquire acquired;
     return PyErr_CheckSignals() != 0;
   };
@@ -172,6 +189,8 @@ nb::tuple Input::run(const nb::bytes &entry, std::vector<std::string> flags,
 }
 
 NB_MODULE(_native, module) {
+  // A daemon thread may still hold a library at exit.
+  nb::set_leak_warnings(false);
   using namespace nb::literals;
   module.attr("version") = AIR_VERSION;
   std::vector<std::string> jobFlags;

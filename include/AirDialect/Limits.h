@@ -16,6 +16,9 @@ constexpr unsigned nesting = 200;
 constexpr unsigned textNesting = 5000;
 /// Scalars in a struct, array or vector that is one value.
 constexpr uint64_t valueScalars = 4096;
+/// Of any type, with nested structs written out.
+constexpr uint64_t typeMembers = 1 << 20, typeScalars = uint64_t(1) << 40;
+constexpr unsigned integerBits = 128;
 constexpr uint64_t variableBytes = 1 << 20;
 constexpr uint64_t constantBytes = 16 << 20;
 /// Arguments, and textures and samplers in argument buffers.

@@ -191,9 +191,11 @@ Value Converter::convertLanes(Operation *op, ValueRange in, Type type) {
   // NVIDIA's compiler gives garbage for a 16-bit byte swap that it recognizes.
   if (joinsBytes(op))
     name = "spirv.IAdd";
-  // It also miscounts a loop that a narrow maximum bounds.
-  if (isa<MinSIOp, MaxSIOp, MinUIOp, MaxUIOp>(op) && getBits(type) < 32 &&
-      isVulkan()) {
+  // It also miscounts a loop that a narrow maximum bounds. In MSL, a product of
+  // two ushorts is one of ints, which may overflow.
+  if (isVulkan()
+          ? isa<MinSIOp, MaxSIOp, MinUIOp, MaxUIOp>(op) && getBits(type) < 32
+          : isa<MulIOp>(op) && type.isInteger(16)) {
     Type wide = withElement(type, getI32Type());
     StringRef extend =
         isa<MinSIOp, MaxSIOp>(op) ? "spirv.SConvert" : "spirv.UConvert";

@@ -103,9 +103,16 @@ static Expected<std::string> answer(ArrayRef<std::string> request) {
   if (request.empty() || request.size() == 2)
     return makeError("the helper is air-opt {0}, and the library is not",
                      AIR_VERSION);
-  std::unique_ptr<Translator> input, vertexInput;
-  if (Error error = Translator::open(request[0]).moveInto(input))
-    return error;
+  // The entries of one module come one after another, each with all of it.
+  static std::string bytes;
+  static std::unique_ptr<Translator> input;
+  if (!input || bytes != request[0]) {
+    input.reset();
+    bytes = request[0];
+    if (Error error = Translator::open(bytes).moveInto(input))
+      return error;
+  }
+  std::unique_ptr<Translator> vertexInput;
   if (request.size() == 1) {
     SmallVector<StringRef> fields = {""};
     for (const Entry &entry : input->getEntries())

@@ -1,4 +1,3 @@
-#include "AirDialect/Limits.h"
 #include "Import/Prepare.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -8,33 +7,10 @@ using namespace llvm;
 
 namespace mlir::air {
 
-static Function *getDefinedCallee(Instruction &instruction) {
+Function *getDefinedCallee(Instruction &instruction) {
   auto *call = dyn_cast<CallBase>(&instruction);
   Function *callee = call ? call->getCalledFunction() : nullptr;
   return callee && !callee->isDeclaration() ? callee : nullptr;
-}
-
-using Sizes = MapVector<Function *, uint64_t>;
-
-/// The instructions that the function has after inlining; 0 while it is open.
-static uint64_t measure(Function &function, Sizes &sizes, unsigned depth) {
-  if (auto [known, isNew] = sizes.try_emplace(&function, 0); !isNew) {
-    if (known->second == 0)
-      refuse("recursion is not supported: '{0}' calls itself",
-             function.getName());
-    return known->second;
-  }
-  if (depth > limits::nesting)
-    refuse("calls are nested deeper than the limit of {0}", limits::nesting);
-  uint64_t size = 0;
-  for (Instruction &instruction : instructions(function)) {
-    Function *callee = getDefinedCallee(instruction);
-    size += 1 + (callee ? measure(*callee, sizes, depth + 1) : 0);
-    if (size > limits::instructions)
-      refuse("more than the limit of {0} instructions after inlining",
-             limits::instructions);
-  }
-  return sizes[&function] = size;
 }
 
 namespace {
@@ -120,12 +96,12 @@ static void callInitializers(Function &function) {
 
 void inlineCalls(Function &function) {
   callInitializers(function);
-  Sizes sizes;
-  measure(function, sizes, 0);
-  if (sizes.size() == 1)
+  SmallVector<Function *> functions = checkSizes(function);
+  if (functions.size() == 1)
     return;
+  DenseSet<Function *> measured(from_range, functions);
   Shields shields(*function.getParent());
-  for (Function *reached : make_first_range(sizes)) {
+  for (Function *reached : functions) {
     shields.raise(*reached);
     // The inliner would spend its time turning these into alias scopes.
     for (Argument &argument : reached->args())
@@ -151,7 +127,7 @@ void inlineCalls(Function &function) {
     for (CallBase *inner : info.InlinedCallSites)
       // One that has only now become direct was not measured.
       if (Function *callee = getDefinedCallee(*inner);
-          callee && sizes.contains(callee) && callee != &function &&
+          callee && measured.contains(callee) && callee != &function &&
           !callee->hasAddressTaken(nullptr, false, true,
                                    /*IgnoreLLVMUsed=*/true))
         calls.push_back(inner);

@@ -35,6 +35,12 @@ struct PreparedEntry {
 /// and as much of its thread memory in values as unrolling allows.
 PreparedEntry prepareEntry(const EntryNode &entry, const Options &options);
 
+/// Refuses an entry that is past a limit. Returns the functions that it
+/// reaches.
+llvm::SmallVector<llvm::Function *> checkSizes(llvm::Function &entry);
+/// Null unless this calls a function that has a body.
+llvm::Function *getDefinedCallee(llvm::Instruction &instruction);
+
 /// Inlines the module's initializers at the top, and then every call.
 void inlineCalls(llvm::Function &function);
 

@@ -12,6 +12,7 @@
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <thread>
 #include <unistd.h>
 
 using namespace llvm;
@@ -61,9 +62,24 @@ static bool receiveMessage(int socket, Header &header, std::string &message) {
   return receiveBytes(socket, {message.data(), message.size()});
 }
 
+/// Or a worker that is stuck on a request would outlive whoever asked.
+static void endOnHangUp(int socket) {
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &before);
+  std::thread([socket] {
+    pollfd wanted{socket, POLLRDHUP};
+    // The signal waits for a file that is being written.
+    if (sys::RetryAfterSignal(-1, poll, &wanted, 1, -1) > 0)
+      kill(getpid(), SIGTERM);
+  }).detach();
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
 void Worker::serve(int socket, const Service &service) {
   static int peer;
   peer = socket;
+  endOnHangUp(socket);
   containFailuresWith(
       [](StringRef reason) { sendMessage(peer, reason, true); });
   Header header;

@@ -50,6 +50,18 @@ bool MSLCompiler::isUnderAligned(Id pointer, const SPIRType &type,
          flags[1] < llvm::PowerOf2Ceil(type.vecsize) * type.width / 8;
 }
 
+/// Where a volatile access of threadgroup memory goes; empty for any other.
+std::string MSLCompiler::getVolatilePlace(Id pointer, const SPIRType &type,
+                                          ArrayRef<uint32_t> flags) {
+  if (flags.empty() || !(flags[0] & spv::MemoryAccessVolatileMask) ||
+      expression_type(pointer).storage != spv::StorageClassWorkgroup ||
+      !type.array.empty() || !(is_scalar(type) || is_vector(type)) ||
+      type.basetype == SPIRType::Boolean)
+    return "";
+  return llvm::formatv("*(volatile threadgroup {0}*){1}", type_to_glsl(type),
+                       to_enclosed_pointer_expression(pointer));
+}
+
 // These three return false if they leave the instruction to SPIRV-Cross.
 
 bool MSLCompiler::emitLoad(Id type, Id id, Id pointer,
@@ -60,6 +72,11 @@ bool MSLCompiler::emitLoad(Id type, Id id, Id pointer,
   }
   if (isUnderAligned(pointer, get<SPIRType>(type), flags)) {
     emit_op(type, id, getPackedPlace(pointer, get<SPIRType>(type), 0), false);
+    return true;
+  }
+  if (std::string place = getVolatilePlace(pointer, get<SPIRType>(type), flags);
+      !place.empty()) {
+    emit_op(type, id, place, false);
     return true;
   }
   // SPIRV-Cross moves a load to its use, even past a store through another
@@ -96,6 +113,10 @@ bool MSLCompiler::emitStore(Id pointer, Id value, ArrayRef<uint32_t> flags) {
              isUnderAligned(pointer, expression_type(value), flags)) {
     statement(getPackedPlace(pointer, expression_type(value), 0), " = ",
               to_unpacked_expression(value), ";");
+  } else if (std::string place =
+                 getVolatilePlace(pointer, expression_type(value), flags);
+             !place.empty()) {
+    statement(place, " = ", to_unpacked_expression(value), ";");
   } else {
     return false;
   }
@@ -168,6 +189,14 @@ void MSLCompiler::emit_instruction(const cross::Instruction &instruction) {
     if (emitStore(words[0], words[1], words.drop_front(2)))
       return;
     break;
+  case spv::OpFOrdNotEqual:
+    // SPIRV-Cross writes `!=`, which is true of a NaN.
+    emit_op(words[0], words[1],
+            llvm::formatv("{0} < {1} || {0} > {1}",
+                          to_enclosed_unpacked_expression(words[2]),
+                          to_enclosed_unpacked_expression(words[3])),
+            false);
+    return;
   case spv::OpCompositeInsert:
     // In place, it would change a value that the next iteration still needs.
     block_composite_insert_overwrite.insert(words[3]);
@@ -215,7 +244,8 @@ static Names splitNames(StringRef text) {
 static const Names &getKeywords() {
   static const Names keywords = [] {
     Names names = splitNames(
-        "alignas alignof and and_eq asm auto bitand bitor break case catch "
+        "NULL alignas alignof and and_eq asm auto bitand bitor break case "
+        "catch "
         "char16_t char32_t class compl const const_cast constant constexpr "
         "continue decltype default delete device do double dynamic_cast else "
         "enum explicit export extern false for fragment friend goto if inline "
@@ -239,7 +269,8 @@ static const Names &getKeywords() {
 static const Names &getReservedNames() {
   static const Names reserved = [] {
     Names names = splitNames(
-        "abs acos acosh all any array as_type asin asinh atan atan2 atanh ceil "
+        "abs extract_bits insert_bits isunordered powr reverse_bits saturate "
+        "acos acosh all any array as_type asin asinh atan atan2 atanh ceil "
         "clamp clz copysign cos cosh cross ctz depth2d dfdx dfdy "
         "discard_fragment distance dot exp exp2 fast floor fma fmax fmin fmod "
         "fract frexp fwidth isfinite isinf isnan ldexp length log log2 main "

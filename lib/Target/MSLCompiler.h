@@ -40,6 +40,8 @@ private:
   void emitFloatAtomicAdd(Id type, Id id, Id pointer, Id value);
   std::string getPackedPlace(Id pointer, const cross::SPIRType &vector,
                              unsigned lane);
+  std::string getVolatilePlace(Id pointer, const cross::SPIRType &type,
+                               ArrayRef<uint32_t> flags);
   bool isUnderAligned(Id pointer, const cross::SPIRType &type,
                       ArrayRef<uint32_t> flags);
 

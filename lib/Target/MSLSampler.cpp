@@ -14,7 +14,7 @@ static Enum decode(const json::Object &state, StringRef key,
 }
 
 cross::MSLConstexprSampler decodeSampler(const json::Object &state,
-                                                bool takesPixels) {
+                                         bool takesPixels) {
   using namespace cross;
   if (getString(state, "minFilter").contains("CUBIC") ||
       getString(state, "magFilter").contains("CUBIC"))

@@ -105,7 +105,7 @@ void StandIn::takeSlot(const std::string &attribute,
                        const json::Object &resource) {
   if (slotOwners.try_emplace(attribute, &resource).first->second != &resource)
     cannotKeep("two arguments at " + attribute +
-           "; choose one by its function constant (use --constant)");
+               "; choose one by its function constant (use --constant)");
 }
 
 void StandIn::addBuffer(spirv::GlobalVariableOp variable, Id id,
@@ -123,14 +123,16 @@ void StandIn::addBuffer(spirv::GlobalVariableOp variable, Id id,
       llvm::formatv("{0}({1})", isShared ? "threadgroup" : "buffer",
                     *resource.getInteger("slot"));
   takeSlot(buffer.attribute, resource);
+  std::string device =
+      isDecoratedAnywhere(variable, spirv::Decoration::Coherent)
+          ? "volatile device"
+          : "device";
   buffer.addressSpace =
       isShared                                             ? "threadgroup"
       : getString(resource, "address_space") == "constant" ? "constant"
       : isDecoratedThroughout(variable, spirv::Decoration::NonWritable)
-          ? "const device"
-      : isDecoratedAnywhere(variable, spirv::Decoration::Coherent)
-          ? "volatile device"
-          : "device";
+          ? "const " + device
+          : device;
   std::string elementName = type_to_glsl(getElementType(id));
   if (!buffer.views.empty())
     set_name(id, get_name(id) + "_" + elementName);
@@ -157,7 +159,8 @@ void StandIn::addResource(spirv::GlobalVariableOp variable, Id id,
     cannotKeep("a texture or sampler inside an argument buffer");
   std::optional<int64_t> slot = resource.getInteger("slot");
   if (!slot || kind == "buffer_table" || kind == "address_ranges")
-    cannotKeep("the addresses or lengths of buffers, which Metal does not bind");
+    cannotKeep(
+        "the addresses or lengths of buffers, which Metal does not bind");
   if (kind.ends_with("buffer"))
     return addBuffer(variable, id, resource);
   spirv::ImageType image =

@@ -12,7 +12,8 @@ std::unique_ptr<MSLCompiler> createStandIn(const SPIRVBinary &binary,
                                            spirv::ModuleOp module,
                                            json::Object &reflection);
 
-cross::MSLConstexprSampler decodeSampler(const json::Object &state, bool takesPixels);
+cross::MSLConstexprSampler decodeSampler(const json::Object &state,
+                                         bool takesPixels);
 
 [[noreturn]] inline void cannotKeep(const Twine &feature) {
   throw cross::CompilerError(("cannot keep " + feature).str());

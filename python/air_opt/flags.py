@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
+import numpy as np
+
 #: A mapping reads better under a plural.
 _PLURALS = {"constants": "constant", "attributes": "attribute", "varyings": "varying"}
 
@@ -18,6 +20,8 @@ def to_flags(options: Mapping[str, object]) -> list[str]:
     flags = []
     for keyword, value in options.items():
         name = _PLURALS.get(keyword, keyword).replace("_", "-")
+        if isinstance(value, np.bool_):
+            value = bool(value)
         if isinstance(value, Mapping):
             flags += [f"{name}={key}={to_text(item)}" for key, item in value.items()]
         elif value is True:

@@ -53,8 +53,9 @@ class Library:
     """
 
     def __init__(self, data: bytes | str, *, helper: bool | StrPath = False) -> None:
-        self._data = data.encode() if isinstance(data, str) else bytes(data)
-        self._path: Path | None = None
+        self._data = data.encode() if isinstance(data, str) else bytes(memoryview(data))
+        #: The file and the time of its last change, if the data is that of one.
+        self._origin: tuple[Path, int] | None = None
         self._helper = helper
         if helper is True:
             helper = Path(sysconfig.get_path("scripts"), "air-opt")
@@ -62,13 +63,15 @@ class Library:
 
     @classmethod
     def open(cls, path: StrPath, *, helper: bool | StrPath = False) -> Self:
-        library = cls(Path(path).read_bytes(), helper=helper)
-        library._path = Path(path).resolve()
+        file = Path(path).resolve()
+        origin = file, file.stat().st_mtime_ns
+        library = cls(file.read_bytes(), helper=helper)
+        library._origin = origin
         return library
 
     def __reduce__(self) -> tuple[object, ...]:
-        if self._path:
-            return _reopen, (self._path, self._path.stat().st_mtime_ns, self._helper)
+        if self._origin and _is_unchanged(*self._origin):
+            return _reopen, (*self._origin, self._helper)
         return functools.partial(Library, helper=self._helper), (self._data,)
 
     @functools.cached_property
@@ -137,6 +140,10 @@ class Library:
 
 def _pass_flags(passes: Sequence[str] | str) -> list[str]:
     return [f"pass-pipeline={passes}"] if isinstance(passes, str) else list(passes)
+
+
+def _is_unchanged(path: Path, modified: int) -> bool:
+    return path.exists() and path.stat().st_mtime_ns == modified
 
 
 @functools.lru_cache(maxsize=2)

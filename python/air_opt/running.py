@@ -20,7 +20,7 @@ NativeArray = tuple[bytes, str, Sequence[int]]
 Setting = tuple[str, NativeArray | None]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class RunResult:
     """What a run left behind. `result[key]` is a buffer."""
 

@@ -237,3 +237,25 @@ def test_texture_read_and_fences_stay_in_place():
         ("fence", ""),
         ("", "_fence"),
     ]
+
+
+def test_ordered_inequality_and_narrow_product(tmp_path):
+    body = """
+      %differs = fcmp one float $(load float, p1 %out[float, %id]), 1.0
+      %narrow = trunc i32 $(xor i32 %id, -1) to i16
+      %square = zext i16 $(mul i16 %narrow, %narrow) to i32
+      store i32 $(select i1 %differs, i32 %square, i32 0), p1 %out[i32, %id]"""
+    msl = from_air(air.kernel(body, OUT, air.THREAD))
+    assert re.search(r"ushort\(uint\(\w+\) \* uint\(\w+\)\)", msl)
+    values = np.float32([np.nan, 1, 2]).view(np.uint32)
+    assert run(msl, tmp_path, {3: values}, 3)[3].tolist() == [0, 0, 9]
+
+
+def test_volatile_accesses_stay_volatile(tmp_path):
+    body = """
+      store volatile i32 $(load volatile i32, p1 %flag), p3 @board
+      store i32 $(load volatile i32, p3 @board), p1 %out"""
+    board = "@board = internal addrspace(3) global i32 undef"
+    msl = from_air(air.kernel(body, OUT, air.buffer("flag", 0), prelude=board))
+    assert "const volatile device uint* flag" in msl and msl.count("(volatile threadgroup") == 2
+    assert run(msl, tmp_path, {0: np.uint32([7]), 3: np.uint32([0])})[3] == 7

@@ -92,7 +92,29 @@ REFUSED = {
     ),
     "vector-value": (
         lambda: kernel("store <100000000 x i32> zeroinitializer, p1 %out"),
-        "100000000 x i32",
+        "scalars",
+    ),
+    "size-that-wraps": (
+        lambda: indexed(0, "%a", before=f"%a = alloca [{2**62 + 1} x i32]\n"),
+        "limit",
+    ),
+    "doubling-constant": (
+        lambda: kernel(
+            "store i32 $(load i32, p2 @a[i32, %id]), p1 %out",
+            doubled_type(50) + "\n@a = internal addrspace(2) constant %t50 zeroinitializer",
+        ),
+        "limit",
+    ),
+    "folded-vector": (
+        lambda: kernel(
+            "%v = add <100000000 x i32> zeroinitializer, zeroinitializer\n"
+            "store i32 $(extractelement <100000000 x i32> %v, i32 %id), p1 %out"
+        ),
+        "scalars",
+    ),
+    "inlined-arrays": (
+        lambda: calls(12, 2).replace("volatile i32 1", "volatile [4096 x i32] zeroinitializer"),
+        "instructions",
     ),
     "wide-integer": (
         lambda: kernel("store i8000000 $(zext i32 %id to i8000000), p1 %out"),
