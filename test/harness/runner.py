@@ -30,7 +30,7 @@ Texture = Array | str | tuple[Any, ...]
 VALIDATE = ["--validate"] if os.environ.get("AIR_TEST_VALIDATE") != "0" else []
 
 #: Seconds for one job. Nearly all of a long one goes to the driver's compiler.
-PATIENCE = 120
+PATIENCE = 300
 
 
 @dataclass
@@ -107,7 +107,11 @@ class Runner:
                     process_group=0,
                 )
         assert self._process.stdin and self._process.stdout
-        line = shlex.join(map(str, [*arguments, *self.flags]))
+        words = [*map(str, arguments), *self.flags]
+        # Lavapipe takes half a minute to build the largest emulated kernels.
+        if not any(word.startswith("--timeout") for word in words):
+            words.append(f"--timeout={PATIENCE - 20}")
+        line = shlex.join(words)
         command = f"{tools.AIR_RUN} {line}"
         print(line, file=self._process.stdin, flush=True)
         if not select.select([self._process.stdout], [], [], PATIENCE)[0]:
