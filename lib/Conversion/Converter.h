@@ -39,9 +39,7 @@ private:
     unsigned index = 0;
   };
 
-  bool isVulkan() const {
-    return options.target != Target::Metal && options.target != Target::WebGPU;
-  }
+  bool isVulkan() const { return options.target < Target::Metal; }
 
   // ConvertAirToSPIRV.cpp
   void convertBlock(Block &block);

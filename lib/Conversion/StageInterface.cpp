@@ -292,7 +292,7 @@ void Converter::writeOutputs(ValueRange results) {
   }
   // Vulkan draws no points without it.
   if (entry.getStage() == Stage::Vertex && !hasPointSize && !results.empty() &&
-      options.target < Target::Metal)
+      isVulkan())
     writeBuiltin(Info(context).set("builtin", "point_size"),
                  constant(getF32Type(), 1));
   reflection.set("outputs", infos);

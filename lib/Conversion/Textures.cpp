@@ -87,7 +87,7 @@ Value Converter::getHandlePointer(Value handle, Resource *resource) {
   return markNonUniform(
       spirv::AccessChainOp::create(*this, loc, addressOf(global),
                                    index ? get(index) : i32(0)),
-      index && !matchInteger(index) && options.target < Target::Metal);
+      index && !matchInteger(index) && isVulkan());
 }
 
 Value Converter::loadHandle(Value handle, Resource *resource) {

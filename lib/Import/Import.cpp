@@ -50,7 +50,7 @@ SmallVector<Leaf, 2> Importer::getLeaves(llvm::Type *type) const {
 }
 
 Type Importer::convert(llvm::Type *leaf) {
-  if (leaf->isIntegerTy() && leaf->getIntegerBitWidth() <= 128)
+  if (leaf->isIntegerTy() && leaf->getIntegerBitWidth() <= limits::integerBits)
     return e.getIntegerType(leaf->getIntegerBitWidth());
   if (leaf->isFloatTy())
     return e.getF32Type();

@@ -245,8 +245,8 @@ static const Names &getKeywords() {
   static const Names keywords = [] {
     Names names = splitNames(
         "NULL alignas alignof and and_eq asm auto bitand bitor break case "
-        "catch "
-        "char16_t char32_t class compl const const_cast constant constexpr "
+        "catch char16_t char32_t class compl const const_cast constant "
+        "constexpr "
         "continue decltype default delete device do double dynamic_cast else "
         "enum explicit export extern false for fragment friend goto if inline "
         "kernel mutable namespace new noexcept not not_eq nullptr operator or "
@@ -287,8 +287,7 @@ bool MSLCompiler::isMemberName(StringRef name) {
   std::string text = name.str();
   return !name.empty() && !llvm::isDigit(name[0]) && !name.contains("__") &&
          !name.starts_with("gl_") &&
-         llvm::all_of(name,
-                      [](char c) { return llvm::isAlnum(c) || c == '_'; }) &&
+         llvm::all_of(name, isIdentifierCharacter) &&
          !getKeywords().contains(text);
 }
 
@@ -297,8 +296,7 @@ bool MSLCompiler::isPlainName(StringRef name) {
   return !name.empty() && llvm::isAlpha(name[0]) && !name.starts_with("spv") &&
          !name.starts_with("gl_") && !name.starts_with("raw_") &&
          !name.starts_with("simd_") && !name.starts_with("atomic_") &&
-         llvm::all_of(name,
-                      [](char c) { return llvm::isAlnum(c) || c == '_'; }) &&
+         llvm::all_of(name, isIdentifierCharacter) &&
          !getReservedNames().contains(text) &&
          !get_reserved_keyword_set().contains(text) &&
          !get_illegal_func_names().contains(text);

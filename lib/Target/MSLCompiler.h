@@ -11,6 +11,10 @@ namespace mlir::air {
 
 namespace cross = SPIRV_CROSS_NAMESPACE;
 
+inline bool isIdentifierCharacter(char c) {
+  return llvm::isAlnum(c) || c == '_';
+}
+
 /// Like SPIRV-Cross, it refuses by throwing a `cross::CompilerError`.
 class MSLCompiler : public cross::CompilerMSL {
 public:

@@ -61,10 +61,6 @@ private:
 
 } // namespace
 
-static bool isIdentifierCharacter(char c) {
-  return llvm::isAlnum(c) || c == '_';
-}
-
 static std::string toIdentifier(StringRef text) {
   std::string name = text.take_front(128).str();
   std::replace_if(name.begin(), name.end(), std::not_fn(isIdentifierCharacter),
