@@ -30,7 +30,8 @@ enum class Feature {
   BufferAddresses,
   FloatAtomics,
   Int64Atomics,
-  FloatControls
+  FloatControls,
+  HalfRounding
 };
 
 llvm::StringRef getName(Target target);

@@ -20,7 +20,8 @@ constexpr StringLiteral featureNames[] = {"int8",
                                           "buffer-addresses",
                                           "float-atomics",
                                           "int64-atomics",
-                                          "float-controls"};
+                                          "float-controls",
+                                          "half-rounding"};
 
 StringRef getName(Target target) { return targetNames[int(target)]; }
 StringRef getName(Feature feature) { return featureNames[int(feature)]; }
