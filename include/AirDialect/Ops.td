@@ -179,11 +179,25 @@ def Air_SamplerOp : Air_Op<"sampler", [Pure]> {
 
 def Air_OffsetOp : Air_Op<"offset", [Pure, AllTypesMatch<["base", "result"]>]> {
   let summary = "Moves a pointer by bytes, or a handle within its array";
-  let description = "It moves by `index * stride`; the index is signed.";
-  let arguments = (ins Air_Reference:$base, AnySignlessInteger:$index, I64Attr:$stride);
+  let description = [{
+    It moves by `index * stride`; the index is signed. With `count`, it picks one of
+    that many elements of an array.
+  }];
+  let arguments = (ins Air_Reference:$base, AnySignlessInteger:$index, I64Attr:$stride,
+                       OptionalAttr<I32Attr>:$count);
   let results = (outs Air_Reference:$result);
   let assemblyFormat = [{
     $base `[` $index `*` $stride `]` attr-dict `:` type($base) `,` type($index)
+  }];
+}
+
+def Air_SpaceCastOp : Air_Op<"space_cast", [Pure]> {
+  let summary = "The same place, as a pointer of another address space";
+  let description = "A `thread` pointer is generic: it may point into any memory.";
+  let arguments = (ins Air_Pointer:$input);
+  let results = (outs Air_Pointer:$result);
+  let assemblyFormat = [{
+    $input attr-dict `:` qualified(type($input)) `to` qualified(type($result))
   }];
 }
 
@@ -211,7 +225,12 @@ def Air_FromIntegerOp : Air_Op<"from_integer", [Pure]> {
 
 def Air_InBoundsOp : Air_Op<"in_bounds", [Pure]> {
   let summary = "Whether `size` bytes at a pointer lie inside its object";
-  let arguments = (ins Air_Pointer:$pointer, I32Attr:$size);
+  let description = [{
+    Where a misplaced access could be rounded out of its object or fault, the pointer
+    must also be a multiple of `align`. An `atomic` one is never split into smaller words.
+  }];
+  let arguments = (ins Air_Pointer:$pointer, I32Attr:$size,
+                       DefaultValuedOptionalAttr<I32Attr, "1">:$align, UnitAttr:$atomic);
   let results = (outs I1:$result);
   let assemblyFormat = "$pointer `,` $size attr-dict `:` qualified(type($pointer))";
 }
@@ -220,6 +239,13 @@ def Air_LengthOp : Air_Op<"length", [Pure]> {
   let summary = "The bytes of a threadgroup buffer that the host sizes";
   let arguments = (ins Air_Pointer:$root);
   let results = (outs I32:$result);
+  let assemblyFormat = "$root attr-dict `:` qualified(type($root))";
+}
+
+def Air_AddressOp : Air_Op<"address", [Pure]> {
+  let summary = "The address of a buffer argument, on a target that has pointers";
+  let arguments = (ins Air_Pointer:$root);
+  let results = (outs I64:$result);
   let assemblyFormat = "$root attr-dict `:` qualified(type($root))";
 }
 
@@ -264,7 +290,7 @@ def Air_AtomicOp : Air_Op<"atomic", [MemoryEffects<[MemRead, MemWrite]>,
   }];
   let arguments = (ins Air_Combine:$kind, Air_Pointer:$pointer,
                        Optional<AnySignlessInteger>:$word, Variadic<Air_Scalar>:$inputs);
-  let results = (outs AnyTypeOf<[I32, I64, F32]>:$result);
+  let results = (outs AnyTypeOf<[I8, I16, I32, I64, F32]>:$result);
   let assemblyFormat = [{
     $kind $pointer (`[` $word^ `:` type($word) `]`)? `(` $inputs `)` attr-dict
     `:` qualified(type($pointer)) `,` functional-type($inputs, $result)

@@ -70,11 +70,24 @@ def GuardBounds : AirPass<"guard-bounds"> {
   let summary = "Keep every access inside its object";
   let description = [{
     For shaders from an untrusted guest. A load outside gives zero, and a store or
-    atomic does nothing. Lengths come from the buffer table, and a pointer loaded
+    atomic does nothing. A driver that runs an access although its test failed finds
+    its position moved inside. Lengths come from the buffer table, and a pointer loaded
     from memory is checked against the host's address ranges. Indices into arrays
     of textures and samplers are clamped, and texel positions are checked.
 
     It must come before `--lower-air`, or be given as its option.
+  }];
+}
+
+def KeepLockstep : AirPass<"keep-lockstep"> {
+  let summary = "Order the lanes' accesses of threadgroup memory, as lockstep does";
+  let description = [{
+    The lanes of Apple's SIMD-groups take each step together, and real kernels pass
+    values between them with no barrier. This pass puts a SIMD-group barrier between
+    two accesses of one variable, if one of them writes.
+
+    With subgroups of 32 lanes or more it leaves a kernel alone that has neither
+    SIMD operations nor volatile accesses. Pointers must be resolved.
   }];
 }
 
@@ -94,6 +107,14 @@ def LiftEmbeddedResources : AirPass<"lift-embedded-resources"> {
   }];
 }
 
+def LimitLoops : AirPass<"limit-loops"> {
+  let summary = "End a thread's loops after `--max-iterations` iterations in all";
+  let description = [{
+    Each thread has one count for all of its loops, copies of variable length among
+    them. Once that is spent, no loop repeats. Without the option nothing changes.
+  }];
+}
+
 def LowerPrivateAtomics : AirPass<"lower-private-atomics"> {
   let summary = "Turn atomics on thread memory into load, operate and store";
   let description = "No other thread sees that memory, and Vulkan has no atomics on it.";
@@ -102,9 +123,11 @@ def LowerPrivateAtomics : AirPass<"lower-private-atomics"> {
 def LowerTextures : AirPass<"lower-textures"> {
   let summary = "Rewrite the texture operations that Vulkan has no form of";
   let description = [{
-    Pixel coordinates are divided by the size, offsets that are not constant are
-    added to the coordinate, a cube is read by sampling it, and stages without
-    derivatives sample level 0.
+    Pixel coordinates are divided by the size, a cube is read by sampling it, and
+    stages without derivatives sample level 0. An offset that is not constant is added
+    to the coordinate where the level is known, and otherwise chooses among samples
+    with constant offsets. A storage texture whose levels are used becomes an array
+    with a view of each.
   }];
 }
 

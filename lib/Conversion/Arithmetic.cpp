@@ -114,8 +114,10 @@ Value Converter::convertBooleans(Operation *op, ValueRange in, Type type) {
                                                  : "spirv.LogicalAnd",
                 type, in);
   // A shift by 0 or a division by 1 is all that is defined.
+  if (isa<ShLIOp, ShRUIOp, ShRSIOp, DivUIOp, DivSIOp>(op))
+    return in[0];
   if (!isa<CmpIOp>(op))
-    return isa<RemUIOp, RemSIOp>(op) ? constant(type, 0) : in[0];
+    return isa<RemUIOp, RemSIOp>(op) ? constant(type, 0) : nullptr;
   Type wide = withElement(type, getI32Type());
   auto widen = [&](Value x) {
     return select(x, constant(wide, -1), constant(wide, 0));
@@ -156,13 +158,20 @@ Value Converter::convertLanes(Operation *op, ValueRange in, Type type) {
     StringRef instruction = findMathFunction(math.getFunction())->instruction;
     if (math.getFast() && !instruction.empty())
       return emitExtended(instruction, type, in);
+    // The MSL writer takes the decoration to mean Metal's precise function.
+    if (options.target == Target::Metal && !instruction.empty()) {
+      Value result = emitExtended(instruction, type, in);
+      decorate(result.getDefiningOp(), spirv::Decoration::NoContraction);
+      return result;
+    }
   } else if (Value result = convertBooleans(op, in, type)) {
     return result;
   }
   if (auto test = dyn_cast<CmpIOp>(op))
     return emit(integerTests[int(test.getPredicate())], type, in);
   if (auto test = dyn_cast<CmpFOp>(op)) {
-    preciseWidths.insert(getBits(in[0].getType()));
+    if (isVulkan() || test.getFastmath() != FastMathFlags::fast)
+      preciseWidths.insert(getBits(in[0].getType()));
     return compareFloats(test, in[0], in[1], type);
   }
   if (isa<RemSIOp>(op)) {
@@ -203,13 +212,17 @@ Value Converter::convertLanes(Operation *op, ValueRange in, Type type) {
     return emit("spirv.UConvert", type, emit(name, wide, widened));
   }
   Value result = emit(name, type, in);
-  if (isa<AddFOp, SubFOp, MulFOp, DivFOp>(op) &&
-      options.target != Target::Metal &&
-      !bitEnumContainsAll(
+  if (!isa<AddFOp, SubFOp, MulFOp, DivFOp>(op))
+    return result;
+  // Metal has one mode for a whole function, and its fast one allows anything.
+  bool isMetal = options.target == Target::Metal;
+  if (!bitEnumContainsAll(
           cast<ArithFastMathInterface>(op).getFastMathFlagsAttr().getValue(),
-          FastMathFlags::reassoc | FastMathFlags::contract)) {
+          isMetal ? FastMathFlags::fast
+                  : FastMathFlags::reassoc | FastMathFlags::contract)) {
     preciseWidths.insert(getBits(type));
-    decorate(result.getDefiningOp(), spirv::Decoration::NoContraction);
+    if (!isMetal)
+      decorate(result.getDefiningOp(), spirv::Decoration::NoContraction);
   }
   return result;
 }
@@ -219,6 +232,9 @@ Value Converter::convertArithmetic(Operation *op) {
   Values operands = getAll(op->getOperands());
   if (isRefused)
     return nullptr;
+  computesHalves |= !isa<BitcastOp, SelectOp>(op) &&
+                    (getElementTypeOrSelf(type).isF16() ||
+                     getElementTypeOrSelf(op->getOperand(0)).isF16());
   if (getLanes(type) <= 4)
     return convertLanes(op, operands, type);
   Values lanes;

@@ -137,6 +137,8 @@ Value Converter::get(Value value) {
     refuse("a pointer or handle is not resolved; --lower-air does that");
     return i32(0);
   }
+  if (!value.getDefiningOp<UndefOp>() && !isRefused)
+    refuse("a value is used that has no form in SPIR-V");
   // Zero costs a driver little, and leaks nothing.
   return constant(value.getType(), 0);
 }
@@ -268,10 +270,13 @@ void Converter::convertOp(Operation *op) {
                  : compose(lanes);
   } else if (auto length = dyn_cast<LengthOp>(op)) {
     result = convertLength(length);
+  } else if (auto address = dyn_cast<AddressOp>(op)) {
+    result = convertAddress(address);
   } else if (auto texture = dyn_cast<TextureOp>(op)) {
     result = convertTexture(texture);
   } else if (auto derivative = dyn_cast<DerivativeOp>(op)) {
-    static constexpr StringLiteral names[] = {"OpDPdx", "OpDPdy", "OpFwidth"};
+    static constexpr StringLiteral names[] = {"OpDPdxFine", "OpDPdyFine",
+                                              "OpFwidthFine"};
     result = createInst(*this, loc, names[int(derivative.getDirection())],
                         derivative.getType(), get(derivative.getValue()));
   } else if (auto interpolation = dyn_cast<InterpolateOp>(op)) {
@@ -322,18 +327,36 @@ LogicalResult Converter::run() {
   convertBlock(entry.front());
   writeOutputs(getAll(entry.front().back().getOperands()));
   spirv::ReturnOp::create(*this, loc);
-  if (options.has(Feature::FloatControls) && options.target != Target::Metal)
-    for (unsigned width : preciseWidths)
-      addMode(spirv::ExecutionMode::SignedZeroInfNanPreserve, width);
+  declareFloatModes();
+  declareCoverage();
+  declareFeatures(ops);
   reflectResources();
   module->setAttr(reflectionAttrName, reflection.getDictionary());
   return failure(isRefused);
 }
 
+/// Passes in another order must not leave a shader that is believed safe.
+static LogicalResult checkSafety(EntryOp entry, const Options &options) {
+  if (options.maxIterations && !isLimitedTo(entry, *options.maxIterations))
+    return emitError(entry.getLoc(), "--max-iterations needs --limit-loops");
+  if (entry->hasAttr(guardedAttrName) &&
+      !entry->hasAttr(guardedTexturesAttrName) &&
+      !listOpsOf<TextureOp>(entry).empty())
+    return emitError(entry.getLoc(),
+                     "--guard-bounds must come before --lower-textures");
+  for (Value argument : entry.getArguments())
+    if (Info info = Info::of(argument);
+        info.is("buffer") && !argument.use_empty() &&
+        options.unboundBuffers.contains(*info.number("slot")))
+      return emitError(entry.getLoc(), "--unbound-buffer must be given before "
+                                       "--resolve-pointers");
+  return success();
+}
+
 static LogicalResult convertEntry(EntryOp entry) {
-  if (failed(structurize(entry)))
-    return failure();
   Options options = Options::of(entry);
+  if (failed(structurize(entry)) || failed(checkSafety(entry, options)))
+    return failure();
   expandBuiltins(entry, options);
   removeDeadCode(entry);
   return Converter(entry, options).run();

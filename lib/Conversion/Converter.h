@@ -32,8 +32,12 @@ private:
     bool isCoherent = false, hasAtomics = false;
     /// Whether it may be read after some buffer was written.
     bool isReadLate = false;
+    /// Of a bound sampler that has a descriptor already, for another use.
+    bool isSecond = false;
     /// Of a variable.
     Value storage;
+    /// In MSL, where a buffer's address is read from.
+    spirv::GlobalVariableOp address;
     /// The specialization constant that sizes a threadgroup buffer.
     Operation *length = nullptr;
     unsigned index = 0;
@@ -66,6 +70,9 @@ private:
   std::string makeSymbol(StringRef name);
   OpBuilder atModuleLevel() { return OpBuilder(function); }
   void refuse(const Twine &message);
+  void declareFloatModes();
+  void declareCoverage();
+  void declareFeatures(ArrayRef<Operation *> ops);
 
   // Arithmetic.cpp
   Value convertArithmetic(Operation *op);
@@ -77,6 +84,7 @@ private:
 
   // Resources.cpp
   void declareResources(ArrayRef<Operation *> ops);
+  void declareSampler(TextureOp op, Value root);
   void assignBindings();
   void declareConstants(ArrayRef<Operation *> ops);
   void declareGroupSize();
@@ -91,6 +99,7 @@ private:
   Value getBufferView(Resource &resource, Type word);
   Value getVariable(Resource &resource, Value root, Type word);
   Value convertLength(LengthOp op);
+  Value convertAddress(AddressOp op);
   Value emitAtomic(Combine kind, Type type, Value pointer, ValueRange inputs,
                    spirv::Scope scope);
   void convertBarrier(Operation *op);
@@ -135,13 +144,18 @@ private:
   /// Those of the reflection file come first, in its order.
   std::deque<Resource> resources;
   DenseMap<Value, Resource *> resourceOf;
-  /// For a texture op with a constexpr sampler.
   DenseMap<Operation *, Resource *> samplerOf;
+  /// By the argument or the constexpr state, and by what Vulkan tells apart:
+  /// whether it compares, and whether the texels are integers.
+  DenseMap<std::tuple<Value, uint64_t, uint64_t, unsigned>, Resource *>
+      samplers;
+  unsigned constexprSamplers = 0;
   unsigned reflectedResources = 0, nextSpecId = 0;
   bool writesBuffers = false, sharesDeviceMemory = false,
        sharesTextures = false;
   /// The widths of the floats whose infinities and NaNs matter.
   std::set<unsigned> preciseWidths;
+  bool computesHalves = false;
 
   std::map<std::pair<unsigned, bool>, SmallVector<Operation *>> specConstants;
   SmallVector<Operation *> groupSize;

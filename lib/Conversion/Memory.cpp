@@ -144,6 +144,27 @@ Value Converter::convertLength(LengthOp op) {
   return i32(resource.info.number("size").value_or(0));
 }
 
+/// The MSL writer puts a cast of the parameter in place of this variable.
+Value Converter::convertAddress(AddressOp op) {
+  if (options.target != Target::Metal || !Info::of(op.getRoot()).is("buffer")) {
+    refuse("'air.address' is only for the buffer arguments of MSL");
+    return nullptr;
+  }
+  Resource &resource = getResource(op.getRoot());
+  if (!resource.address) {
+    if (llvm::none_of(op.getRoot().getUsers(), [](Operation *user) {
+          return MemoryAccess::of(user).has_value();
+        }))
+      getBufferView(resource, getI32Type());
+    resource.address =
+        addGlobal((resource.info.text("name") + "_address").str(), op.getType(),
+                  StorageClass::Private);
+    resource.address->setAttr(resourceAttrName,
+                              getI64IntegerAttr(resource.index));
+  }
+  return spirv::LoadOp::create(*this, loc, addressOf(resource.address));
+}
+
 Value Converter::getWordPointer(const MemoryAccess &access, Value root) {
   Value index = get(access.word);
   if (root.getDefiningOp<AddressZeroOp>()) {
@@ -247,6 +268,12 @@ Value Converter::convertAccess(const MemoryAccess &access) {
   if (auto atomic = dyn_cast<AtomicOp>(access.op)) {
     if (getSpace(root) == Space::Thread)
       refuse("an atomic on thread memory needs --lower-private-atomics");
+    if (Combine kind = atomic.getKind();
+        getBytes(access.type) < 4 ||
+        (access.type.isF32() && kind != Combine::Add && kind != Combine::Load &&
+         kind != Combine::Store))
+      refuse("this atomic is not in a form that SPIR-V has; without a word "
+             "index, --alias-raw-words makes it so");
     return emitAtomic(
         atomic.getKind(), access.type, pointer, getAll(atomic.getInputs()),
         getSpace(root) == Space::Threadgroup ? spirv::Scope::Workgroup

@@ -91,7 +91,7 @@ void Converter::declareConstants(ArrayRef<Operation *> ops) {
 }
 
 /// As VkSamplerCreateInfo.
-static Info describeSampler(SamplerOp op) {
+static Info describeSampler(SamplerOp op, bool isInteger) {
   static constexpr StringLiteral addressModes[] = {
       "CLAMP_TO_BORDER", "CLAMP_TO_EDGE", "REPEAT", "MIRRORED_REPEAT"};
   static constexpr StringLiteral comparisons[] = {
@@ -104,7 +104,7 @@ static Info describeSampler(SamplerOp op) {
                                                  "MAX"};
   SamplerState state(op);
   Info info(op.getContext());
-  // A value that is not in the list means the first.
+  // One past the list is another name for the first: border, and never.
   auto name = [&](StringRef key, StringRef prefix,
                   ArrayRef<StringLiteral> names, unsigned value) {
     info.set(key, (prefix + names[value < names.size() ? value : 0]).str());
@@ -121,7 +121,8 @@ static Info describeSampler(SamplerOp op) {
     name(key, "VK_SAMPLER_ADDRESS_MODE_", addressModes,
          state.getAddressMode(axis));
   name("compareOp", "VK_COMPARE_OP_", comparisons, state.getCompare());
-  name("borderColor", "VK_BORDER_COLOR_FLOAT_", borders,
+  name("borderColor",
+       isInteger ? "VK_BORDER_COLOR_INT_" : "VK_BORDER_COLOR_FLOAT_", borders,
        state.getBorderColor());
   name("reductionMode", "VK_SAMPLER_REDUCTION_MODE_", reductions,
        state.getReduction());
@@ -161,6 +162,43 @@ static Operation *findFirstWrite(ArrayRef<Operation *> ops) {
   return nullptr;
 }
 
+/// Metal's sampler compares only when it is asked to, and its border suits any
+/// texture. Vulkan needs a sampler for each such use.
+void Converter::declareSampler(TextureOp op, Value root) {
+  auto fixed = root.getDefiningOp<SamplerOp>();
+  // The other targets tell a bound sampler's uses apart themselves.
+  if (!fixed && !isVulkan())
+    return;
+  if (fixed && !SamplerState(fixed).isKnown())
+    return refuse("a constexpr sampler has a state that Metal does not");
+  Texel texel = op.getTexture().getType().getTexel();
+  bool compares = bool(op.getReference());
+  bool isInteger = isVulkan() && (texel == Texel::Int || texel == Texel::Uint);
+  Resource *&known =
+      samplers[{fixed ? nullptr : root, fixed ? fixed.getState() : 0,
+                fixed ? fixed.getExtraState() : 0, 2 * compares + isInteger}];
+  if (!known && fixed) {
+    unsigned number = constexprSamplers++;
+    known = &resources.emplace_back(context);
+    known->info.set("kind", "sampler")
+        .set("name", "constexpr_sampler_" + std::to_string(number))
+        .set("slot", bindableSamplers + number)
+        .flag("pixel_coordinates", SamplerState(fixed).takesPixels())
+        .set("state", describeSampler(fixed, isInteger)
+                          .flag("compareEnable", compares)
+                          .getDictionary());
+  } else if (!known) {
+    known = &getResource(root);
+    if (Info first = known->info; first.has("compares")) {
+      known = &resources.emplace_back(context);
+      known->info = first;
+      known->isSecond = true;
+    }
+    known->info.flag("compares", compares).flag("integer_border", isInteger);
+  }
+  samplerOf[op] = known;
+}
+
 void Converter::declareResources(ArrayRef<Operation *> ops) {
   for (Value argument : entry.getArguments()) {
     Info info = Info::of(argument);
@@ -178,8 +216,6 @@ void Converter::declareResources(ArrayRef<Operation *> ops) {
           spirv::AddressingModel::PhysicalStorageBuffer64);
   }
 
-  // One that compares and one that does not are two samplers to Vulkan.
-  std::map<std::tuple<uint64_t, uint64_t, bool>, Resource *> fixedSamplers;
   bool usesSubgroups = false, usesAddresses = false;
   Operation *firstWrite = findFirstWrite(ops);
   writesBuffers |= firstWrite != nullptr;
@@ -217,24 +253,8 @@ void Converter::declareResources(ArrayRef<Operation *> ops) {
       resource->info.flag("written");
     if (verb <= TextureVerb::Atomic && verb != TextureVerb::Write)
       resource->info.flag("read");
-    auto fixed = sampler ? sampler.getDefiningOp<SamplerOp>() : nullptr;
-    if (!fixed)
-      continue;
-    bool compares = bool(texture.getReference());
-    Resource *&known =
-        fixedSamplers[{fixed.getState(), fixed.getExtraState(), compares}];
-    if (!known) {
-      unsigned number = fixedSamplers.size() - 1;
-      known = &resources.emplace_back(context);
-      known->info.set("kind", "sampler")
-          .set("name", "constexpr_sampler_" + std::to_string(number))
-          .set("slot", bindableSamplers + number)
-          .flag("pixel_coordinates", SamplerState(fixed).takesPixels())
-          .set("state", describeSampler(fixed)
-                            .flag("compareEnable", compares)
-                            .getDictionary());
-    }
-    samplerOf[op] = known;
+    if (sampler)
+      declareSampler(texture, sampler);
   }
   // Drivers take an address and a descriptor never to alias.
   if (usesAddresses && writesBuffers && !options.noAlias &&
@@ -286,7 +306,8 @@ void Converter::assignBindings() {
         ranges, [&](const Range &row) { return info.is(row.kind); });
     std::optional<int64_t> slot = info.number("slot");
     bool fits =
-        range != std::end(ranges) && slot && *slot < range->size &&
+        range != std::end(ranges) && !resource.isSecond && slot &&
+        *slot < range->size &&
         (!info.is("sampler") || info.has("state") || *slot < bindableSamplers);
     int64_t binding = fits ? range->base + *slot : overflow++;
     info.set("set", set).set("binding", binding);

@@ -160,9 +160,14 @@ Term Emitter::combine(Combine kind, Value lhs, Value rhs) {
   case Combine::Max:
   case Combine::UMax:
     return a.max(rhs, kind == Combine::Max);
-  default:
+  case Combine::Load:
+    return a;
+  case Combine::Store:
+  case Combine::Exchange:
+  case Combine::CompareExchange:
     return {*this, rhs};
   }
+  llvm_unreachable("unknown Combine");
 }
 
 TypedAttr getIdentity(Combine kind, Type type) {
@@ -181,11 +186,17 @@ Term Emitter::builtin(StringRef name, unsigned lanes) {
   return term<BuiltinOp>(withLanes(getI32Type(), lanes), name);
 }
 
-Term Emitter::offset(Value base, Operand index, int64_t stride) {
+Term Emitter::offset(Value base, Operand index, int64_t stride,
+                     IntegerAttr count) {
   Term position = constant(getI64Type(), index);
   if (matchInteger(position) == 0)
     return {*this, base};
-  return term<OffsetOp>(base.getType(), base, Value(position), stride);
+  return term<OffsetOp>(base.getType(), base, Value(position), stride, count);
+}
+
+Term Emitter::castSpace(Value pointer, Type type) {
+  return pointer.getType() == type ? (*this)(pointer)
+                                   : term<SpaceCastOp>(type, pointer);
 }
 
 Term Emitter::load(Type type, Value pointer, unsigned align) {

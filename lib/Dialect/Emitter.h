@@ -88,6 +88,9 @@ private:
 /// The value of a scalar integer constant.
 std::optional<int64_t> matchInteger(Value value);
 
+/// Splits an integer into a value, which may be null, and a constant addend.
+std::pair<Value, uint64_t> splitAddend(Value value);
+
 /// The 32-bit value with which `kind` leaves the other operand unchanged.
 TypedAttr getIdentity(Combine kind, Type type);
 
@@ -132,7 +135,9 @@ public:
   }
   Term builtin(StringRef name, unsigned lanes = 1);
 
-  Term offset(Value base, Operand index, int64_t stride = 1);
+  Term offset(Value base, Operand index, int64_t stride = 1,
+              IntegerAttr count = nullptr);
+  Term castSpace(Value pointer, Type type);
   Term load(Type type, Value pointer, unsigned align);
   void store(Value value, Value pointer, unsigned align);
   Term variable(Space space, unsigned bytes);

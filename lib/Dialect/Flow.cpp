@@ -116,7 +116,7 @@ static bool isNeededForItself(Operation *op) {
   if (!op->getNumResults())
     return !isa<YieldOp, RepeatOp, IfOp, LoopOp>(op);
   if (auto load = dyn_cast<LoadOp>(op))
-    return load.getIsVolatile();
+    return load.getIsVolatile() || load.getCoherent();
   if (auto texture = dyn_cast<TextureOp>(op))
     return texture.getVerb() == TextureVerb::Atomic;
   return isa<AtomicOp>(op);

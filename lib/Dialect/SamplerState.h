@@ -14,6 +14,15 @@ public:
   /// Metal's defaults, but with the nearest mip level.
   static constexpr uint64_t nearestTexel = 0x007BFF0000082049;
 
+  /// Whether each field has a value that Metal has.
+  bool isKnown() const {
+    return std::max({getAddressMode(0), getAddressMode(1),
+                     getAddressMode(2)}) <= 4 &&
+           getCompare() <= 8 &&
+           std::max({getMagFilter(), getMinFilter(), getMipFilter(),
+                     getBorderColor(), getReduction()}) <= 2;
+  }
+
   unsigned getAddressMode(unsigned axis) const { return field(3 * axis, 3); }
   unsigned getMagFilter() const { return field(9, 2); }
   unsigned getMinFilter() const { return field(11, 2); }

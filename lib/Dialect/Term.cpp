@@ -36,8 +36,7 @@ Term Term::binary(Value other) const {
   return emitter->term<IntegerOp>(getType(), Value(*this), other);
 }
 
-/// Splits an integer into a value, which may be null, and a constant addend.
-static std::pair<Value, uint64_t> splitAddend(Value value) {
+std::pair<Value, uint64_t> splitAddend(Value value) {
   if (std::optional<int64_t> constant = matchInteger(value))
     return {nullptr, *constant};
   if (auto add = value.getDefiningOp<arith::AddIOp>())

@@ -16,17 +16,21 @@ void buildLowerAirPipeline(OpPassManager &manager,
     manager.addPass(createSetOptions({{"buffers=" + options.buffers}}));
   // First, while the graph still says where lanes meet.
   manager.addPass(createStructurize());
+  // Before passes add loops of their own, which all end.
+  manager.addPass(createLimitLoops());
   // Before guards hide the loads of handles in ifs.
   manager.addPass(createLiftEmbeddedResources());
   if (options.neutralizeNullChains)
     manager.addPass(createNeutralizeNullChains());
   if (options.guardBounds)
     manager.addPass(createGuardBounds());
+  manager.addPass(createResolvePointers());
+  // Only now is it known where a generic pointer leads.
   if (options.lowerPrivateAtomics)
     manager.addPass(createLowerPrivateAtomics());
-  manager.addPass(createResolvePointers());
   manager.addPass(createLowerTextures());
   manager.addPass(createExpandMatrices());
+  manager.addPass(createKeepLockstep());
   // These add accesses of threadgroup memory, and need to see those there are.
   manager.addPass(createEmulateSimdGroups({/*ifNeeded=*/true}));
   if (options.convergeBarriers)

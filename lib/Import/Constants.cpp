@@ -4,6 +4,7 @@
 
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/SaveAndRestore.h"
+#include "llvm/Support/ScopedPrinter.h"
 
 namespace mlir::air {
 
@@ -38,18 +39,23 @@ Values Importer::importConstant(llvm::Constant *constant) {
     return {e.zero(converted)};
 
   Value result;
-  if (type->isVectorTy())
+  if (auto *vector = dyn_cast<llvm::FixedVectorType>(type)) {
     result = e.inPrologue([&] {
       return e.mapLanes(getLanes(converted), [&](unsigned lane) {
         return get(constant->getAggregateElement(lane));
       });
     });
-  else if (auto *integer = dyn_cast<llvm::ConstantInt>(constant))
+    // Its next use may need other lanes.
+    if (vector->getNumElements() == matrixLanes)
+      return {result};
+  } else if (auto *integer = dyn_cast<llvm::ConstantInt>(constant))
     result = e.constant(IntegerAttr::get(converted, integer->getValue()));
   else if (auto *real = dyn_cast<llvm::ConstantFP>(constant))
     result = e.constant(FloatAttr::get(converted, real->getValue()));
-  else
+  else if (isa<llvm::UndefValue>(constant))
     result = e.zero(converted);
+  else
+    refuse("the constant '{0}' is not supported", llvm::to_string(*constant));
   return values[constant] = {result};
 }
 
@@ -104,8 +110,8 @@ Value Importer::importGlobal(llvm::GlobalVariable &global) {
              size, limits::variableBytes);
     return e.variable(space, size);
   }
-  if (space != Space::Constant || !global.hasInitializer() ||
-      global.isExternallyInitialized())
+  if ((space != Space::Constant && !global.isConstant()) ||
+      !global.hasInitializer() || global.isExternallyInitialized())
     refuse("program-scope variables that the host binds are not supported: "
            "'{0}'",
            global.getName());
@@ -123,9 +129,11 @@ Value Importer::importGlobal(llvm::GlobalVariable &global) {
     markHandle(sampler, sampler.getType());
     return sampler;
   }
-  return e.term<VariableOp>(
-      convert(global.getType()), size, /*per_thread=*/false,
+  Term table = e.term<VariableOp>(
+      PointerType::get(e.getContext(), Space::Constant), size,
+      /*per_thread=*/false,
       e.getDenseI8ArrayAttr(ArrayRef(bytes).take_front(size)));
+  return e.castSpace(table, convert(global.getType()));
 }
 
 Value Importer::importOpenConstant(const OpenConstant &constant, Type type) {

@@ -28,8 +28,11 @@ static Constant *evaluateCall(StringRef name, llvm::Type *type,
   bool isMin = name.starts_with("min.");
   if (!b || b->getType() != type || !(isMin || name.starts_with("max.")))
     return nullptr;
-  bool isLess = name.contains(".s.") ? a->getValue().slt(b->getValue())
-                                     : a->getValue().ult(b->getValue());
+  bool isSigned = name.contains(".s.");
+  if (!isSigned && !name.contains(".u."))
+    return nullptr;
+  bool isLess = isSigned ? a->getValue().slt(b->getValue())
+                         : a->getValue().ult(b->getValue());
   return isLess == isMin ? a : b;
 }
 

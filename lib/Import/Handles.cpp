@@ -26,6 +26,7 @@ void Importer::typeHandles() {
   for (auto [value, type] : handles)
     claims[value].push_back(type);
   DenseSet<Value> done;
+  SmallVector<FromIntegerOp> states;
   for (auto [start, type] : handles) {
     if (done.contains(start))
       continue;
@@ -33,12 +34,27 @@ void Importer::typeHandles() {
     for (Value value : connected) {
       if (Info::of(value).is("buffer") || value.getDefiningOp<VariableOp>())
         refuse("a buffer or variable is used as a texture or sampler");
+      if (value.getDefiningOp<SpaceCastOp>() ||
+          llvm::any_of(value.getUsers(), llvm::IsaPred<SpaceCastOp>))
+        refuse("a cast of a texture or sampler to another address space is not "
+               "supported");
       for (Type claimed : claims.lookup(value))
         type = merge(type, claimed);
     }
-    for (Value value : connected)
+    for (Value value : connected) {
       value.setType(type);
+      if (auto cast = value.getDefiningOp<FromIntegerOp>();
+          cast && isa<SamplerType>(type) && matchInteger(cast.getInput()))
+        states.push_back(cast);
+    }
     done.insert_range(connected);
+  }
+  // AIR 1.x passes a constexpr sampler's state in place of its address.
+  for (FromIntegerOp cast : states) {
+    e.before(cast);
+    replaceOp(cast, e.term<SamplerOp>(cast.getType(),
+                                      uint64_t(*matchInteger(cast.getInput())),
+                                      uint64_t(0)));
   }
   e.entry.setType(e.getFunctionType(e.entry.front().getArgumentTypes(),
                                     e.entry.getResultTypes()));

@@ -13,11 +13,8 @@ namespace mlir::air {
 Importer::Importer(const EntryNode &source, const PreparedEntry &prepared,
                    const Options &options, EntryOp entry)
     : source(source), prepared(prepared), options(options),
-      layout(source.function->getDataLayout()), e(entry) {
-  hasMatrices = llvm::any_of(*source.function->getParent(), [](auto &function) {
-    return function.getName().starts_with("air.simdgroup_matrix");
-  });
-}
+      layout(source.function->getDataLayout()), e(entry),
+      matrices(findMatrices(*source.function)) {}
 
 static void collectLeaves(llvm::Type *type, uint64_t offset, unsigned depth,
                           const llvm::DataLayout &layout, uint64_t &visited,
@@ -70,7 +67,7 @@ Type Importer::convert(llvm::Type *leaf) {
       vector->getNumElements() <= limits::valueScalars) {
     unsigned lanes = vector->getNumElements();
     return withLanes(convert(vector->getElementType()),
-                     hasMatrices && lanes == 64 ? 2 : lanes);
+                     isOnMatrices && lanes == matrixLanes ? 2 : lanes);
   }
   refuse("the type {0} is not supported", llvm::to_string(*leaf));
 }
@@ -116,9 +113,11 @@ void Importer::importTerminator(llvm::Instruction &terminator) {
     arguments.emplace_back();
     if (!targets.back()->getNumArguments())
       continue;
-    for (llvm::Value *incoming :
-         edgeValues[{terminator.getParent(), successor}])
+    for (auto [phi, incoming] :
+         edgeValues[{terminator.getParent(), successor}]) {
+      isOnMatrices = matrices.contains(phi);
       llvm::append_range(arguments.back(), getAll(incoming));
+    }
   }
   if (targets.size() == 1) {
     e.make<cf::BranchOp>(targets[0], arguments[0]);
@@ -145,6 +144,7 @@ void Importer::importBlock(llvm::BasicBlock &block) {
     if (isa<llvm::PHINode>(instruction))
       continue;
     e.loc = getLocation(instruction.getDebugLoc());
+    isOnMatrices = matrices.contains(&instruction);
     try {
       if (instruction.isTerminator())
         importTerminator(instruction);
@@ -169,13 +169,14 @@ void Importer::run() {
         block->isEntryBlock() ? &e.entry.front() : e.entry.addBlock();
     for (llvm::PHINode &phi : block->phis()) {
       Values &leaves = values[&phi];
+      isOnMatrices = matrices.contains(&phi);
       for (const Leaf &leaf : getLeaves(phi.getType()))
         leaves.push_back(copy->addArgument(convert(leaf.type), e.loc));
       // A switch may reach the block on several edges.
       llvm::SmallPtrSet<llvm::BasicBlock *, 4> seen;
       for (auto [from, value] : llvm::zip(phi.blocks(), phi.incoming_values()))
         if (seen.insert(from).second)
-          edgeValues[{from, block}].push_back(value);
+          edgeValues[{from, block}].emplace_back(&phi, value);
     }
   }
   for (llvm::BasicBlock *block : order)
@@ -216,7 +217,10 @@ OwningOpRef<ModuleOp> importEntry(llvm::Module &module, StringRef name,
   try {
     EntryNode source = findEntryNode(module, name);
     EntryOp entry = createEntry(source, *result);
+    checkAttributes(source);
+    dropLogging(module);
     PreparedEntry prepared = prepareEntry(source, options);
+    splitPointerVectors(*source.function);
     for (const std::string &key : prepared.unknownConstants)
       emitWarning(entry.getLoc(), "--constant: the entry has no constant '")
           << key << "'";

@@ -7,6 +7,10 @@
 
 namespace mlir::air {
 
+/// The flags of a barrier or a fence.
+constexpr unsigned deviceMemory = 1, threadgroupMemory = 2, textureMemory = 4,
+                   allMemory = 7;
+
 /// A scalar, vector or pointer inside a struct or array, which is imported as
 /// one value per leaf.
 struct Leaf {
@@ -53,6 +57,8 @@ private:
   Values importLoad(llvm::LoadInst &load);
   void importStore(llvm::StoreInst &store);
   void importTransfer(llvm::MemIntrinsic &transfer);
+  // Atomics.cpp
+  Values importAtomic(llvm::Instruction &instruction);
   // Interface.cpp
   void importInputs();
   void importInput(const Node &node, llvm::Argument &parameter);
@@ -66,13 +72,15 @@ private:
   // Handles.cpp
   void typeHandles();
 
-  /// Whether <64 x T> is a SIMD-group matrix, of which a lane holds two cells.
-  bool hasMatrices = false;
+  /// The instructions in which <64 x T> is a SIMD-group matrix, of which a lane
+  /// holds two cells; and whether the one at hand is among them.
+  DenseSet<const llvm::Value *> matrices;
+  bool isOnMatrices = false;
   DenseMap<llvm::Value *, Values> values;
   DenseMap<llvm::BasicBlock *, Block *> blocks;
   /// What the phis of the second block take from the first.
   DenseMap<std::pair<llvm::BasicBlock *, llvm::BasicBlock *>,
-           SmallVector<llvm::Value *, 2>>
+           SmallVector<std::pair<llvm::PHINode *, llvm::Value *>, 2>>
       edgeValues;
   /// Parameters that are refused once they are used.
   DenseMap<llvm::Value *, Refusal> unsupported;
@@ -106,14 +114,18 @@ public:
   /// Of the first leaf.
   Type resultType() const;
   [[noreturn]] void malformed() const;
+  /// For an operation on integers that differs by their sign.
+  bool requireSign() const;
+  /// An atomic or SIMD-group operation on the call's kind of numbers.
+  std::optional<Combine> parseCombine(StringRef operation) const;
 
   Importer &importer;
   Emitter &e;
   llvm::CallInst &call;
   /// The whole name, and what follows "air." up to the next dot.
   StringRef name, stem;
-  /// Whether its integers are signed.
-  bool isSigned;
+  /// Whether the name says that its integers are signed, or that they are not.
+  bool isSigned = false, isUnsigned = false;
 
 private:
   unsigned position = 0;
@@ -122,7 +134,9 @@ private:
 // Each family returns nothing for a name that is not its own.
 using Imported = std::optional<Values>;
 Values importCall(Importer &importer, llvm::CallInst &call);
+Imported importLLVM(Call &call);
 Imported importPacking(Call &call);
+Imported importSynchronization(Call &call);
 Imported importSimd(Call &call);
 Imported importTexture(Call &call);
 
@@ -133,7 +147,10 @@ std::optional<TextureType> parseTextureType(StringRef name,
                                             MLIRContext *context);
 /// The Metal feature behind an unsupported role or intrinsic, or empty.
 StringRef getRefusedFeature(StringRef name);
-std::optional<Combine> parseCombine(StringRef name, bool isUnsigned);
+/// Of two floats, with -0 below +0. A NaN wins if `keepsNaN`, and else loses.
+Term pickExtreme(Term a, Term b, bool isMaximum, bool keepsNaN);
+/// As `inttoptr`, but without the integer where it came from a pointer.
+Term castToPointer(Term integer, Type type);
 
 } // namespace mlir::air
 

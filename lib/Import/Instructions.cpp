@@ -50,8 +50,11 @@ static Value importBinary(Emitter &e, unsigned opcode, Term a, Value b) {
     return a & b;
   case Instruction::Or:
     return a | b;
-  default:
+  case Instruction::Xor:
     return a ^ b;
+  default:
+    refuse("the instruction '{0}' is not supported",
+           Instruction::getOpcodeName(opcode));
   }
 }
 
@@ -60,7 +63,7 @@ static Value importComparison(Emitter &e, llvm::CmpInst::Predicate predicate,
   StringRef name = llvm::CmpInst::getPredicateName(predicate);
   if (llvm::CmpInst::isFPPredicate(predicate))
     return e.term<arith::CmpFOp>(*arith::symbolizeCmpFPredicate(name), Value(a),
-                                 b);
+                                 b, e.fastMath);
   arith::CmpIPredicate test = *arith::symbolizeCmpIPredicate(name);
   if (isReference(a.getType()))
     return e.term<CompareOp>(e.getI1Type(), test, Value(a), b);
@@ -76,34 +79,50 @@ Term convertNumber(Term input, bool fromSigned, Type element, bool toSigned) {
                                  withElement(input.getType(), element));
 }
 
+Term castToPointer(Term integer, Type type) {
+  Emitter &e = integer.getEmitter();
+  if (auto cast = integer.getDefiningOp<ToIntegerOp>())
+    return isHandle(cast.getInput().getType())
+               ? e(cast.getInput())
+               : e.castSpace(cast.getInput(), type);
+  // SROA copies pointers as integers.
+  if (auto load = integer.getDefiningOp<LoadOp>();
+      load && integer.bits() == 64 && !load.getIsVolatile() &&
+      !load.getCoherent()) {
+    OpBuilder::InsertionGuard restore(e);
+    e.setInsertionPoint(load);
+    return e.load(type, load.getPointer(), load.getAlign());
+  }
+  return e.term<FromIntegerOp>(type, Value(integer.resize(64)));
+}
+
 Value Importer::importCast(unsigned opcode, Term input, Type type) {
   switch (opcode) {
   case Instruction::AddrSpaceCast:
-    refuse("a cast between address spaces is not supported");
+    return e.castSpace(input, type);
   case Instruction::PtrToInt:
   case Instruction::PtrToAddr:
     return e.term<ToIntegerOp>(e.getI64Type(), Value(input))
         .resize(getBits(type));
   case Instruction::IntToPtr:
-    if (auto cast = input.getDefiningOp<ToIntegerOp>();
-        cast && (cast.getInput().getType() == type ||
-                 isHandle(cast.getInput().getType())))
-      return cast.getInput();
-    // SROA copies pointers as integers.
-    if (auto load = input.getDefiningOp<LoadOp>(); load && input.bits() == 64) {
-      OpBuilder::InsertionGuard restore(e);
-      e.setInsertionPoint(load);
-      Value pointer = e.clone(*load)->getResult(0);
-      pointer.setType(type);
-      return pointer;
-    }
-    return e.term<FromIntegerOp>(type, Value(input.resize(64)));
+    return castToPointer(input, type);
   case Instruction::BitCast:
     return isReference(type) ? input : e.assemble(input, type);
-  default:
+  case Instruction::Trunc:
+  case Instruction::ZExt:
+  case Instruction::SExt:
+  case Instruction::FPToUI:
+  case Instruction::FPToSI:
+  case Instruction::UIToFP:
+  case Instruction::SIToFP:
+  case Instruction::FPTrunc:
+  case Instruction::FPExt:
     return convertNumber(
         input, opcode == Instruction::SExt || opcode == Instruction::SIToFP,
         getElementTypeOrSelf(type), opcode == Instruction::FPToSI);
+  default:
+    refuse("the instruction '{0}' is not supported",
+           Instruction::getOpcodeName(opcode));
   }
 }
 
@@ -197,6 +216,8 @@ static unsigned findLeaf(Importer &importer, llvm::Type *type,
 
 Values Importer::importInstruction(Instruction &instruction) {
   e.fastMath = arith::FastMathFlags::none;
+  if (instruction.isAtomic())
+    return importAtomic(instruction);
   if (auto *load = dyn_cast<llvm::LoadInst>(&instruction))
     return importLoad(*load);
   if (auto *store = dyn_cast<llvm::StoreInst>(&instruction)) {

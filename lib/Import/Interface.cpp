@@ -108,9 +108,12 @@ static SmallVector<Info> readMembers(const Node &list, MLIRContext *context,
     for (at += 5;
          !list.text(at).empty() && list.text(at) != "air.struct_type_info";
          at += 2) {
+      Node argument = list.child(at + 1);
+      if (list.text(at) == "air.raster_order_group" ||
+          argument.has("air.raster_order_group"))
+        refuse("raster order groups are not supported");
       if (list.text(at) != "air.indirect_argument")
         continue;
-      Node argument = list.child(at + 1);
       unsigned location = argument.after("air.location_index");
       if (auto id =
               argument.size() ? argument.number(location) : list.number(at + 1))
@@ -146,8 +149,6 @@ static void describeBuffer(const Node &node, Space space, Info &info) {
                              {"type_align", "air.arg_type_align_size"}})
     if (auto number = node.number(node.after(airKey)); number >= 0)
       info.set(key, *number);
-  if (node.has("air.raster_order_group"))
-    refuse("raster order groups are not supported");
   uint64_t count = 0;
   if (Node list = node.child(node.after("air.struct_type_info")); list.size())
     info.set("members",
@@ -199,8 +200,6 @@ void Importer::importResource(const Node &node, llvm::Argument &parameter,
       auto texture = parseTextureType(node.typeName(), e.getContext());
       if (!texture)
         refuse("the texture type '{0}' is not supported", node.typeName());
-      if (node.has("air.raster_order_group"))
-        refuse("raster order groups are not supported");
       auto access = symbolizeAccess(node.oneOf(
           {"air.sample", "air.read", "air.write", "air.read_write"}));
       type = TextureType::get(e.getContext(), texture->getShape(),
@@ -327,8 +326,10 @@ void Importer::importInput(const Node &node, llvm::Argument &parameter) {
       values[&parameter].push_back(e.zero(convert(leaf.type)));
   if (llvm::is_contained(
           {"buffer", "indirect_buffer", "constant", "texture", "sampler"},
-          role))
+          role)) {
+    checkKeys(node);
     return importResource(node, parameter, info);
+  }
   if (info.has("absent"))
     return;
   if (StringRef feature = getRefusedFeature(role); !feature.empty()) {
@@ -337,6 +338,7 @@ void Importer::importInput(const Node &node, llvm::Argument &parameter) {
     return;
   }
 
+  checkKeys(node);
   bool isInterpolant = node.has("air.interpolation_function");
   Type type = isInterpolant ? getInterpolantType(parameter, *this)
                             : convert(parameter.getType());
@@ -370,6 +372,11 @@ void Importer::importInput(const Node &node, llvm::Argument &parameter) {
     info.set("kind", "builtin").set("builtin", role);
     if (role == "barycentric_coord" && node.has("air.no_perspective"))
       info.set("interpolation", "center_no_perspective");
+    if (StringRef site = node.oneOf({"air.centroid", "air.sample"});
+        !site.empty() && !parameter.use_empty())
+      refuse("'{0}' at the {1} is not supported", role, site);
+    if (node.has("air.post_depth_coverage"))
+      info.flag("post_depth_coverage");
   }
   Term input = e(addArgument(widen(type, info), info));
   Type element = getElementTypeOrSelf(type);
@@ -434,6 +441,7 @@ void Importer::importOutputs() {
     requireDecided(info);
     if (StringRef feature = getRefusedFeature(role); !feature.empty())
       refuse("{0} are not supported", feature);
+    checkKeys(node);
     if (role == "vertex_output") {
       info.set("kind", "varying").set("key", node.text(node.afterRole()));
     } else if (role == "render_target") {

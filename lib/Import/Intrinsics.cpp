@@ -1,12 +1,42 @@
-// Calls: math, conversions, atomics, barriers and fragment operations.
+// Calls: math, conversions and fragment operations.
 #include "Import/Importer.h"
 
 namespace mlir::air {
 
 Call::Call(Importer &importer, llvm::CallInst &call, StringRef name)
     : importer(importer), e(importer.e), call(call), name(name),
-      stem(name.split('.').second.split('.').first),
-      isSigned(name.contains(".s.")) {}
+      stem(name.split('.').second.split('.').first) {
+  // The sign stands before a type (`s.i64`), in it (`s64`, `v4u32`) or in its
+  // name (`___metal_abs_int32`).
+  for (StringRef token :
+       llvm::split(name, name.starts_with("___") ? "_" : ".")) {
+    if (token.consume_front("v"))
+      token = token.drop_while(llvm::isDigit);
+    token = token.rtrim("0123456789");
+    isSigned |= token == "s" || token == "int";
+    isUnsigned |= token == "u" || token == "uint";
+  }
+}
+
+bool Call::requireSign() const {
+  if (isSigned == isUnsigned)
+    refuse("'{0}' does not say whether its integers are signed", name);
+  return isSigned;
+}
+
+std::optional<Combine> Call::parseCombine(StringRef operation) const {
+  bool isFloat = llvm::any_of(call.args(), [](llvm::Value *operand) {
+    return operand->getType()->isFPOrFPVectorTy();
+  });
+  if ((operation == "min" || operation == "max") && !isFloat && !requireSign())
+    return operation == "min" ? Combine::UMin : Combine::UMax;
+  return llvm::StringSwitch<std::optional<Combine>>(operation)
+      .Case("sum", Combine::Add)
+      .Case("product", Combine::Mul)
+      .Case("xchg", Combine::Exchange)
+      .Cases({"cmpxchg", "compare_exchange_weak"}, Combine::CompareExchange)
+      .Default(symbolizeCombine(operation));
+}
 
 void Call::malformed() const {
   refuse("'{0}' is declared with types that no known AIR version uses", name);
@@ -88,17 +118,6 @@ StringRef getRefusedFeature(StringRef name) {
   return "";
 }
 
-std::optional<Combine> parseCombine(StringRef name, bool isUnsigned) {
-  if (isUnsigned && (name == "min" || name == "max"))
-    return name == "min" ? Combine::UMin : Combine::UMax;
-  return llvm::StringSwitch<std::optional<Combine>>(name)
-      .Case("sum", Combine::Add)
-      .Case("product", Combine::Mul)
-      .Case("xchg", Combine::Exchange)
-      .Cases({"cmpxchg", "compare_exchange_weak"}, Combine::CompareExchange)
-      .Default(symbolizeCombine(name));
-}
-
 /// air.convert.<kind>.<to>.<kind>.<from>
 static Value importConvert(Call &call) {
   SmallVector<StringRef> parts;
@@ -108,7 +127,12 @@ static Value importConvert(Call &call) {
   if (parts.size() > 6)
     refuse("conversions with a rounding mode are not supported: '{0}'",
            call.name);
-  if (parts.size() < 6 || getLanes(type) != getLanes(input.getType()))
+  auto fits = [](StringRef kind, Type number) {
+    return getElementTypeOrSelf(number).isInteger() ? kind == "s" || kind == "u"
+                                                    : kind == "f";
+  };
+  if (parts.size() < 6 || getLanes(type) != getLanes(input.getType()) ||
+      !fits(parts[2], type) || !fits(parts[4], input.getType()))
     call.malformed();
   if (element.isInteger(1))
     return input.ne(0);
@@ -120,8 +144,11 @@ static Imported importMath(Call &call) {
   StringRef stem = call.stem;
   bool isFast = stem.consume_front("fast_");
   stem.consume_front("precise_");
+  // The names of the types follow.
   if (stem.consume_front("__metal_"))
-    stem = stem.split('_').first;
+    while (stem.contains('_') && !findMathFunction(stem) &&
+           !findMathFunction(("s" + stem).str()))
+      stem = stem.rsplit('_').first;
   auto apply = [&](StringRef function, ValueRange inputs, Type type) {
     return e.term<MathOp>(type, function, inputs, isFast);
   };
@@ -132,7 +159,13 @@ static Imported importMath(Call &call) {
         stem == "frexp"
             ? apply("frexp_exponent", x, withElement(type, e.getI32Type()))
             : apply(stem == "modf" ? "trunc" : "cos", x, type);
-    e.store(second, call.nextPointer(), second.bits() / 8);
+    // Some front ends pass the pointer as an integer.
+    Term place =
+        call.remaining() && call.nextType()->isIntegerTy(64)
+            ? castToPointer(call.next(),
+                            PointerType::get(e.getContext(), Space::Thread))
+            : call.nextPointer();
+    e.store(second, place, second.bits() / 8);
     if (stem == "modf")
       return {{e.math("copysign", {x.eq(second).select(0, x - second), x})}};
     return {{apply(stem == "frexp" ? "frexp_mantissa" : "sin", x, type)}};
@@ -142,17 +175,18 @@ static Imported importMath(Call &call) {
 
   // Integer functions differ by sign, and some float ones have two names.
   bool isFloat = call.nextType()->isFPOrFPVectorTy();
-  const MathFunction *row = nullptr;
-  for (StringRef prefix : {isFloat         ? ""
-                           : call.isSigned ? "s"
-                                           : "u",
-                           isFloat ? "f" : ""})
-    if (!row)
-      row = findMathFunction((prefix + stem).str());
-  if (!row)
+  const MathFunction *row = findMathFunction(stem);
+  if (isFloat && !row)
+    row = findMathFunction(("f" + stem).str());
+  else if (!isFloat && findMathFunction(("u" + stem).str()))
+    row = findMathFunction(((call.requireSign() ? "s" : "u") + stem).str());
+  if (!row || isFloat == (row->kind == MathFunction::Integer))
     return std::nullopt;
+  // A flag may follow, which says where the result may be anything.
   Values inputs = call.rest();
-  if (inputs.size() < row->operands)
+  if (inputs.size() < row->operands ||
+      llvm::any_of(llvm::drop_begin(inputs, row->operands),
+                   [](Value flag) { return !flag.getType().isInteger(1); }))
     call.malformed();
   inputs.truncate(row->operands);
   Type type = call.resultType();
@@ -164,126 +198,6 @@ static Imported importMath(Call &call) {
       input = e.compose(Values(getLanes(inputs[0].getType()), input));
   }
   return {{apply(row->name, inputs, type)}};
-}
-
-static Imported importLLVM(Call &call) {
-  using namespace llvm::Intrinsic;
-  static constexpr std::pair<ID, StringLiteral> rows[] = {
-      {fmuladd, "fma"},
-      {llvm::Intrinsic::fma, "fma"},
-      {llvm::Intrinsic::fabs, "fabs"},
-      {llvm::Intrinsic::abs, "sabs"},
-      {maxnum, "fmax"},
-      {minnum, "fmin"},
-      {bitreverse, "reverse_bits"},
-      {ctpop, "popcount"},
-      {ctlz, "clz"},
-      {cttz, "ctz"},
-      {sadd_sat, "sadd_sat"},
-      {uadd_sat, "uadd_sat"},
-      {ssub_sat, "ssub_sat"},
-      {usub_sat, "usub_sat"},
-      {llvm::Intrinsic::roundeven, "rint"},
-      {llvm::Intrinsic::nearbyint, "rint"},
-      {fptosi_sat, "to_signed"},
-      {fptoui_sat, "to_unsigned"}};
-  ID id = call.call.getIntrinsicID();
-  if (llvm::is_contained({experimental_noalias_scope_decl, donothing, trap,
-                          debugtrap, sideeffect, invariant_end},
-                         id))
-    return Values();
-  if (id == invariant_start || id == stacksave)
-    return {{call.e.zero(call.resultType())}};
-  if (id == stackrestore)
-    return Values();
-  if (id == expect)
-    return {{call.next()}};
-  if (auto *checked = dyn_cast<llvm::WithOverflowInst>(&call.call)) {
-    Term a = call.next(), b = call.next();
-    bool isSigned = checked->isSigned();
-    unsigned bits = a.bits();
-    Combine kind = *symbolizeCombine(call.stem.drop_front());
-    Term wide = call.e.combine(kind, a.resize(2 * bits, isSigned),
-                               b.resize(2 * bits, isSigned));
-    Term result = call.e.combine(kind, a, b);
-    return {{result, wide.ne(result.resize(2 * bits, isSigned))}};
-  }
-  StringRef function = call.stem;
-  for (auto [known, renamed] : rows)
-    if (known == id)
-      function = renamed;
-  const MathFunction *row = findMathFunction(function);
-  if (!row || call.remaining() < row->operands)
-    return std::nullopt;
-  Values inputs = call.rest();
-  inputs.truncate(row->operands);
-  return {{call.e.math(function, inputs, call.resultType())}};
-}
-
-static Scope toScope(int64_t airScope) {
-  return airScope == 2 ? Scope::Device : Scope::Threadgroup;
-}
-
-static int64_t nextFlags(Call &call) {
-  return matchInteger(call.next()).value_or(7) & 7;
-}
-
-/// air.atomic.<space>.<operation>...
-static Imported importAtomic(Call &call) {
-  Emitter &e = call.e;
-  auto [space, rest] = call.name.drop_front(strlen("air.atomic.")).split('.');
-  if (space == "fence") {
-    int64_t flags = nextFlags(call);
-    call.next();
-    e.make<FenceOp>(toScope(matchInteger(call.next()).value_or(2)), flags);
-    return Values();
-  }
-  auto kind = parseCombine(rest.split('.').first, call.name.contains(".u."));
-  if (!kind)
-    return std::nullopt;
-  Value pointer = call.nextPointer(), expected;
-  if (kind == Combine::CompareExchange)
-    expected = call.nextPointer();
-  Values inputs;
-  if (kind != Combine::Load)
-    inputs.push_back(call.next());
-  Type type = inputs.empty() ? call.resultType() : inputs[0].getType();
-  if (expected)
-    inputs.push_back(e.load(type, expected, getBytes(type)));
-  bool isOrdered = call.remaining() && matchInteger(call.next()) != 0;
-  auto order = [&] {
-    if (isOrdered)
-      e.make<FenceOp>(space == "local" ? Scope::Threadgroup : Scope::Device, 3);
-  };
-  order();
-  Value old = e.term<AtomicOp>(type, *kind, pointer, Value(), inputs);
-  order();
-  if (expected)
-    e.store(old, expected, getBytes(type));
-  return call.call.getType()->isVoidTy() ? Values() : Values{old};
-}
-
-static Imported importMemory(Call &call) {
-  if (call.name.ends_with(".barrier")) {
-    call.e.make<BarrierOp>(call.stem == "wg" ? Scope::Threadgroup
-                                             : Scope::Simdgroup,
-                           nextFlags(call));
-    return Values();
-  }
-  if (call.stem == "atomic")
-    return importAtomic(call);
-  if (!call.name.contains("_coherent.") ||
-      (call.stem != "load" && call.stem != "store"))
-    return std::nullopt;
-  Value value = call.stem == "store" ? Value(call.next()) : nullptr;
-  Type type = value ? value.getType() : call.resultType();
-  unsigned align = llvm::bit_floor(std::max(getBits(type) / 8, 1u));
-  if (!value)
-    return {{call.e.term<LoadOp>(type, call.nextPointer(), Value(), align,
-                                 /*is_volatile=*/false, /*coherent=*/true)}};
-  call.e.make<StoreOp>(call.nextPointer(), Value(), value, align,
-                       /*is_volatile=*/false, /*coherent=*/true);
-  return Values();
 }
 
 static Imported importFragment(Call &call) {
@@ -307,7 +221,11 @@ static Imported importFragment(Call &call) {
   Term varying = call.nextPointer();
   if (!Info::of(varying).is("varying"))
     refuse("an interpolant that is chosen at run time is not supported");
-  if (auto site = symbolizeSite(stem.split('_').second.split('_').first)) {
+  StringRef siteName = stem.split('_').second.split('_').first;
+  std::optional<Site> site = symbolizeSite(siteName);
+  if (!site && siteName != "center")
+    return std::nullopt;
+  if (site) {
     Value where;
     if (site == Site::Sample)
       where = call.nextInteger();
@@ -333,10 +251,11 @@ static Imported importOthers(Call &call) {
   }
   if (stem == "normalize_function_constant_predicate")
     return {{call.next().ne(0).resize(getBits(call.resultType()))}};
-  if (stem == "is_uniform")
-    return {{e.boolean(true)}};
   if (stem == "get_simdgroup_size")
     return {{e.constant(call.resultType(), 32)}};
+  if (stem == "get_thread_index_in_simdgroup")
+    return {{e.builtin(stem.drop_front(strlen("get_")))
+                 .resize(getBits(call.resultType()))}};
   if (stem == "get_num_samples")
     return {{e.builtin("sample_count").resize(getBits(call.resultType()))}};
   StringRef builtin =
@@ -368,8 +287,9 @@ Values importCall(Importer &importer, llvm::CallInst &instruction) {
     call.stem = call.name.drop_front();
     results = importMath(call);
   } else if (call.name.starts_with("air.")) {
-    for (auto family : {importOthers, importMemory, importSimd, importMath,
-                        importTexture, importFragment, importPacking})
+    for (auto family :
+         {importOthers, importSynchronization, importSimd, importMath,
+          importTexture, importFragment, importPacking})
       if ((results = family(call)))
         break;
   }
@@ -378,7 +298,8 @@ Values importCall(Importer &importer, llvm::CallInst &instruction) {
     for (llvm::Value *operand : instruction.args())
       if (isa<llvm::Argument>(operand))
         importer.getAll(operand);
-    if (StringRef feature = getRefusedFeature(call.name); !feature.empty())
+    if (StringRef feature = getRefusedFeature(call.name);
+        call.name.starts_with("air.") && !feature.empty())
       refuse("{0} are not supported", feature);
     refuse(call.name.starts_with("air.") || callee->isIntrinsic()
                ? "the intrinsic '{0}' is not supported"

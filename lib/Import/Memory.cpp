@@ -7,13 +7,64 @@
 
 namespace mlir::air {
 
-constexpr unsigned handleBytes = 8, matrixLanes = 64;
+constexpr unsigned handleBytes = 8;
+
+namespace {
+/// The thread variable that a pointer leads to, whose type says what matters.
+struct Variable {
+  llvm::Type *type = nullptr;
+  std::optional<uint64_t> offset;
+};
+} // namespace
+
+static Variable findVariable(llvm::Value *pointer,
+                             const llvm::DataLayout &layout) {
+  auto *variable =
+      dyn_cast<llvm::AllocaInst>(llvm::getUnderlyingObject(pointer));
+  if (!variable)
+    return {};
+  APInt offset(layout.getIndexTypeSizeInBits(pointer->getType()), 0);
+  if (pointer->stripAndAccumulateConstantOffsets(layout, offset, true) ==
+      variable)
+    return {variable->getAllocatedType(), offset.getZExtValue()};
+  return {variable->getAllocatedType(), std::nullopt};
+}
+
+/// How many steps stay in the array member that starts in the step at `offset`,
+/// or 0. In C an index does not leave it, unless it walks the struct's bytes.
+static uint64_t countElements(llvm::Type *type, uint64_t offset,
+                              uint64_t stride, const llvm::DataLayout &layout) {
+  if (!type->isStructTy() || !stride)
+    return 0;
+  while (auto *record = dyn_cast<llvm::StructType>(type)) {
+    const llvm::StructLayout *members = layout.getStructLayout(record);
+    if (offset >= members->getSizeInBytes())
+      return 0;
+    unsigned index = members->getElementContainingOffset(offset);
+    offset -= members->getElementOffset(index);
+    type = record->getElementType(index);
+  }
+  return type->isArrayTy() && offset < stride && stride > 1
+             ? llvm::divideCeil(layout.getTypeAllocSize(type), stride)
+             : 0;
+}
 
 Value Importer::importOffset(llvm::GEPOperator &gep) {
   if (gep.getType()->isVectorTy() || gep.getSourceElementType()->isScalableTy())
     refuse("vectors of pointers are not supported");
   Value pointer = get(gep.getPointerOperand());
   uint64_t fixed = 0;
+  Variable variable =
+      gep.getPointerAddressSpace() || gep.hasAllConstantIndices()
+          ? Variable()
+          : findVariable(gep.getPointerOperand(), layout);
+  auto getCount = [&](uint64_t stride) {
+    std::optional<uint64_t> start = std::exchange(variable.offset, {});
+    uint64_t count =
+        start ? countElements(variable.type, *start + fixed, stride, layout)
+              : 0;
+    return count > 1 ? e.getI32IntegerAttr(count) : nullptr;
+  };
   for (auto step = gep_type_begin(gep); step != gep_type_end(gep); ++step) {
     auto *known = dyn_cast<llvm::ConstantInt>(step.getOperand());
     if (llvm::StructType *record = step.getStructTypeOrNull())
@@ -22,7 +73,8 @@ Value Importer::importOffset(llvm::GEPOperator &gep) {
     else if (uint64_t stride = step.getSequentialElementStride(layout); known)
       fixed += known->getValue().sextOrTrunc(64).getZExtValue() * stride;
     else
-      pointer = e.offset(pointer, get(step.getOperand()), stride);
+      pointer =
+          e.offset(pointer, get(step.getOperand()), stride, getCount(stride));
   }
   return e.offset(pointer, fixed);
 }
@@ -80,27 +132,6 @@ void Importer::importStore(llvm::StoreInst &store) {
                     store.isVolatile(), store.isAtomic());
 }
 
-namespace {
-/// The thread variable that a transfer touches, whose type says what matters.
-struct Variable {
-  llvm::Type *type = nullptr;
-  std::optional<uint64_t> offset;
-};
-} // namespace
-
-static Variable findVariable(llvm::Value *pointer,
-                             const llvm::DataLayout &layout) {
-  auto *variable =
-      dyn_cast<llvm::AllocaInst>(llvm::getUnderlyingObject(pointer));
-  if (!variable)
-    return {};
-  APInt offset(layout.getIndexTypeSizeInBits(pointer->getType()), 0);
-  if (pointer->stripAndAccumulateConstantOffsets(layout, offset, true) ==
-      variable)
-    return {variable->getAllocatedType(), offset.getZExtValue()};
-  return {variable->getAllocatedType(), std::nullopt};
-}
-
 /// The bytes of each matrix, if the type holds nothing else.
 static unsigned getMatrixBytes(llvm::Type *type) {
   while (type && type->isAggregateType() && type->getNumContainedTypes() == 1)
@@ -143,21 +174,25 @@ void Importer::importTransfer(llvm::MemIntrinsic &transfer) {
   // Pointers and handles move as such, so that they can be traced, and of a
   // matrix only this lane's cells.
   std::map<uint64_t, Type> pointers;
-  unsigned matrixBytes = 0;
+  unsigned matrixBytes = 0, widestPiece = 16;
   for (llvm::Value *side : {transfer.getRawDest(), transfer.getArgOperand(1)}) {
     Variable variable = side->getType()->isPointerTy()
                             ? findVariable(side, layout)
                             : Variable();
-    if (unsigned bytes = hasMatrices ? getMatrixBytes(variable.type) : 0;
+    if (unsigned bytes = isOnMatrices ? getMatrixBytes(variable.type) : 0;
         bytes && size && *size % bytes == 0)
       matrixBytes = bytes;
+    if (variable.type && containsPointer(variable.type))
+      widestPiece = handleBytes;
     if (!variable.type || !containsPointer(variable.type) || !size ||
         layout.getTypeAllocSize(variable.type) > limits::valueScalars ||
         (!copy && matchInteger(from) != 0))
       continue;
-    // At an unknown place it is an element of an array, laid out like the
-    // first.
-    if (!variable.offset && !variable.type->isArrayTy())
+    // Whole elements at an unknown place are likely laid out like the first. If
+    // not, what is no pointer keeps its bytes all the same.
+    if (!variable.offset &&
+        (!variable.type->isArrayTy() ||
+         *size % layout.getTypeAllocSize(variable.type->getArrayElementType())))
       continue;
     for (const Leaf &leaf : getLeaves(variable.type))
       if (int64_t at = leaf.offset - variable.offset.value_or(0);
@@ -166,15 +201,17 @@ void Importer::importTransfer(llvm::MemIntrinsic &transfer) {
   }
 
   constexpr int64_t maxUnrolledBytes = 256;
-  if (size && !matrixBytes &&
-      (*size <= maxUnrolledBytes || !pointers.empty())) {
+  if (size >= 0 && !matrixBytes &&
+      (*size <= maxUnrolledBytes ||
+       (!pointers.empty() && uint64_t(*size) <= limits::valueScalars))) {
     // Reading everything first is right for memmove too.
     SmallVector<std::pair<Value, int64_t>> pieces;
     for (int64_t at = 0; at < *size;) {
       auto next = pointers.lower_bound(at);
       uint64_t room = (next == pointers.end() ? *size : next->first) - at;
-      Type type = room ? typeOf(llvm::bit_floor(std::min<uint64_t>(room, 16)))
-                       : next->second;
+      Type type =
+          room ? typeOf(llvm::bit_floor(std::min<uint64_t>(room, widestPiece)))
+               : next->second;
       pieces.emplace_back(read(type, at, at), at);
       at += getBytes(type);
     }
@@ -183,28 +220,42 @@ void Importer::importTransfer(llvm::MemIntrinsic &transfer) {
     return;
   }
 
+  // No object is longer, and a shorter copy would pass for a right one.
+  if (length.bits() > 32)
+    length = size ? length.like(std::min<uint64_t>(*size, UINT32_MAX))
+                  : length.min(UINT32_MAX);
   length = length.resize(32);
-  unsigned step = std::min<uint64_t>(std::min(toAlign, fromAlign).value(), 16);
+  unsigned step =
+      std::min<uint64_t>(std::min(toAlign, fromAlign).value(), widestPiece);
   if (matrixBytes)
     step = matrixBytes;
-  Value backward = e.boolean(false);
-  if (isa<llvm::MemMoveInst>(transfer) && to.getType() == from.getType())
-    backward = e.term<CompareOp>(e.getI1Type(), arith::CmpIPredicate::ugt,
-                                 Value(to), Value(from));
-  if (!matchInteger(backward))
-    step = size ? llvm::MinAlign(step, *size) : 1;
-  auto move = [&](Value first, Value end, unsigned stride, unsigned bytes) {
+  auto move = [&](Term first, Term end, unsigned stride, unsigned bytes,
+                  bool isBackward) {
     e.forRange(first, end, stride, [&](Term index) {
-      Term at = matchInteger(backward)
-                    ? index
-                    : e(backward).select(length - stride - index, index);
+      Term at = (isBackward ? first + end - stride - index : index).resize(64);
       write(read(typeOf(bytes), at, stride), at, stride);
     });
   };
   Term whole = length & -int64_t(step);
-  move(e.i32(0), whole, step, matrixBytes ? 2 * step / matrixLanes : step);
-  if (whole != length)
-    move(whole, length, 1, 1);
+  auto moveAll = [&](bool isBackward) {
+    if (isBackward && whole != length)
+      move(whole, length, 1, 1, isBackward);
+    move(e.i32(0), whole, step, matrixBytes ? 2 * step / matrixLanes : step,
+         isBackward);
+    if (!isBackward && whole != length)
+      move(whole, length, 1, 1, isBackward);
+    return Values();
+  };
+  Value isBackward = e.boolean(false);
+  if (isa<llvm::MemMoveInst>(transfer)) {
+    Type generic = PointerType::get(e.getContext(), Space::Thread);
+    isBackward = e.term<CompareOp>(e.getI1Type(), arith::CmpIPredicate::ugt,
+                                   Value(e.castSpace(to, generic)),
+                                   Value(e.castSpace(from, generic)));
+  }
+  e.branch(
+      isBackward, [&] { return moveAll(true); },
+      [&] { return moveAll(false); });
 }
 
 } // namespace mlir::air

@@ -51,6 +51,10 @@ struct EntryNode {
 };
 EntryNode findEntryNode(llvm::Module &module, llvm::StringRef name);
 
+// These refuse what import would pass over, since it may change the meaning.
+void checkAttributes(const EntryNode &entry);
+void checkKeys(const Node &inputOrOutput);
+
 struct FunctionConstant {
   llvm::GlobalVariable *global;
   llvm::StringRef typeName, name;

@@ -5,16 +5,26 @@ namespace mlir::air {
 
 namespace {
 struct Format {
+  enum Kind { Linear, Srgb, SmallFloat, SharedExponent };
+  /// What follows "unorm" or "snorm".
   StringLiteral name;
   std::array<unsigned, 4> bits;
+  Kind kind = Linear;
 };
 } // namespace
 
 // The first lane is in the lowest bits.
-constexpr Format formats[] = {
-    {"4x8", {8, 8, 8, 8}},        {"2x16", {16, 16}},
-    {"rgb10a2", {10, 10, 10, 2}}, {"rgb565", {5, 6, 5}},
-    {"rg11b10f", {11, 11, 10}},   {"rgb9e5", {9, 9, 9}}};
+constexpr Format formats[] = {{"1x8", {8}},
+                              {"2x8", {8, 8}},
+                              {"4x8", {8, 8, 8, 8}},
+                              {"4x8.srgb", {8, 8, 8, 8}, Format::Srgb},
+                              {"1x16", {16}},
+                              {"2x16", {16, 16}},
+                              {"4x16", {16, 16, 16, 16}},
+                              {".rgb10a2", {10, 10, 10, 2}},
+                              {".rgb565", {5, 6, 5}},
+                              {".rg11b10f", {11, 11, 10}, Format::SmallFloat},
+                              {".rgb9e5", {9, 9, 9}, Format::SharedExponent}};
 
 static Term power(Term base, double exponent) {
   return base.getEmitter().math("powr", {base, base.like(exponent)});
@@ -54,17 +64,24 @@ static Term packSharedExponent(Term colour) {
 }
 
 Imported importPacking(Call &call) {
+  // air.<pack or unpack>.<unorm or snorm><format>.<type>
+  StringRef name =
+      call.name.split('.').second.split('.').second.rsplit('.').first;
+  bool packs = call.stem == "pack", isSigned = name.consume_front("snorm");
+  if ((!packs && call.stem != "unpack") ||
+      (!isSigned && !name.consume_front("unorm")))
+    return std::nullopt;
   const Format *format = llvm::find_if(
-      formats, [&](const Format &row) { return call.name.contains(row.name); });
-  if ((call.stem != "pack" && call.stem != "unpack") ||
-      format == std::end(formats))
+      formats, [&](const Format &row) { return name == row.name; });
+  if (format == std::end(formats) ||
+      (isSigned && format->kind != Format::Linear))
     return std::nullopt;
   Emitter &e = call.e;
-  bool packs = call.stem == "pack", isSigned = call.name.contains("snorm");
-  bool isFloat = format->name == "rg11b10f",
-       isShared = format->name == "rgb9e5";
-  bool isSrgb = call.name.contains("srgb");
-  Term input = packs ? call.nextFloat() : call.nextInteger();
+  bool isFloat = format->kind == Format::SmallFloat,
+       isShared = format->kind == Format::SharedExponent,
+       isSrgb = format->kind == Format::Srgb;
+  unsigned width = llvm::sum_of(format->bits) > 32 ? 64 : 32;
+  Term input = packs ? call.nextFloat() : call.nextInteger(width);
   Type type = call.resultType();
   unsigned lanes = 4 - llvm::count(format->bits, 0u), shift = 0;
   if (getLanes(packs ? input.getType() : type) != lanes ||
@@ -74,7 +91,7 @@ Imported importPacking(Call &call) {
   if (packs && isShared)
     return {{packSharedExponent(input)}};
 
-  Term packed = e.i32(0);
+  Term packed = e.constant(e.getIntegerType(width), 0);
   Values unpacked;
   for (unsigned lane : llvm::seq(lanes)) {
     unsigned bits = format->bits[lane], mask = (1 << bits) - 1;
@@ -90,11 +107,12 @@ Imported importPacking(Call &call) {
                     .fast("rint")
                     .toInteger(32, true);
       }
-      packed = packed | (field & mask) << at;
+      packed = packed | (field & mask).resize(width) << at;
       continue;
     }
-    Term field = isSigned ? (input << (32 - at - bits)).shiftSigned(32 - bits)
-                          : input >> at & mask;
+    Term field = (input >> at).resize(32);
+    field =
+        isSigned ? (field << (32 - bits)).shiftSigned(32 - bits) : field & mask;
     if (isFloat) {
       unpacked.push_back(decodeSmallFloat(field, bits - 5));
     } else if (isShared) {

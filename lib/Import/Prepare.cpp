@@ -96,14 +96,23 @@ public:
           !global.hasInitializer() || global.use_empty() ||
           global.isExternallyInitialized())
         continue;
-      if (global.getAddressSpace() == 0 || isWritten(&global) ||
-          containsPointer(global.getValueType()))
+      if ((global.getAddressSpace() == 0 && !global.isConstant()) ||
+          isWritten(&global) || containsPointer(global.getValueType()))
         privatized.emplace_back(&global, global.getInitializer());
       else
         global.setConstant(true);
     }
-    for (auto [global, value] : privatized)
-      privatize(*global, value);
+    // An initializer may point to any of the others.
+    for (auto [global, value] : privatized) {
+      auto *marker = dyn_cast<Instruction>(value);
+      builder.SetInsertPoint(marker ? marker->getNextNode()
+                                    : &function.getEntryBlock().front());
+      builder.CreateStore(value, global);
+    }
+    convertUsersOfConstantsToInstructions(
+        SmallVector<Constant *>(make_first_range(privatized)), &function);
+    for (GlobalVariable *global : make_first_range(privatized))
+      privatize(*global);
     for (Instruction *instruction : dead)
       instruction->eraseFromParent();
   }
@@ -140,8 +149,7 @@ private:
                                  : readOpen(constant, /*isDefinedTest=*/false));
   }
 
-  void privatize(GlobalVariable &global, llvm::Value *value) {
-    convertUsersOfConstantsToInstructions({&global}, &function);
+  void privatize(GlobalVariable &global) {
     builder.SetInsertPoint(&function.getEntryBlock().front());
     llvm::Value *local =
         builder.CreateAlloca(global.getValueType(), global.getAddressSpace());
@@ -149,9 +157,6 @@ private:
       auto *user = dyn_cast<Instruction>(use.getUser());
       return user && user->getFunction() == &function;
     });
-    if (auto *marker = dyn_cast<Instruction>(value))
-      builder.SetInsertPoint(marker->getNextNode());
-    builder.CreateStore(value, local);
   }
 
   Function &function;

@@ -60,6 +60,15 @@ bool selectArrayElements(llvm::Function &function);
 
 bool containsPointer(llvm::Type *type);
 
+/// Removes the calls that write to Metal's log, which no other API has.
+void dropLogging(llvm::Module &module);
+/// Leaves no vector of pointers.
+void splitPointerVectors(llvm::Function &function);
+
+constexpr unsigned matrixLanes = 64;
+/// The instructions and variables whose <64 x T> values need two lanes only.
+llvm::DenseSet<const llvm::Value *> findMatrices(llvm::Function &function);
+
 } // namespace mlir::air
 
 #endif // AIR_IMPORT_PREPARE_H

@@ -25,10 +25,13 @@ public:
                     : name.consume_front("prefix_exclusive_")
                         ? Extent::Exclusive
                         : Extent::All;
-    std::optional<Combine> kind = parseCombine(name, call.name.contains(".u."));
-    if (!kind)
+    std::optional<Combine> kind = call.parseCombine(name);
+    if (!kind || kind == Combine::Sub || kind >= Combine::Load)
       return std::nullopt;
     Term input = call.next();
+    if (input.isFloat() && kind > Combine::Mul && kind != Combine::Min &&
+        kind != Combine::Max)
+      call.malformed();
     Type element = getElementTypeOrSelf(input.getType());
     Term wide = input.isFloat()
                     ? input.toF32()
@@ -37,6 +40,18 @@ public:
       return scan(*kind, extent, wide[lane]);
     });
     return {{convertNumber(result, false, element, false)}};
+  }
+
+  /// Whether all active lanes have the same bits.
+  Term isUniform() {
+    Term value =
+        call.nextType() && call.nextType()->isPointerTy()
+            ? e.term<ToIntegerOp>(e.getI64Type(), Value(call.nextPointer()))
+            : call.next().asInteger();
+    Term differs = e.boolean(false);
+    for (Value lane : shuffle(value, e.math("ctz", active())).ne(value).lanes())
+      differs = differs | lane;
+    return ballot(differs).eq(0);
   }
 
 private:
@@ -105,7 +120,9 @@ private:
     if (name == "broadcast_first")
       return {{shuffle(value, e.math("ctz", active()))}};
     bool isUp = name.ends_with("_up");
-    if (name.starts_with("shuffle_and_fill")) {
+    StringRef way = isUp ? name.drop_back(strlen("_up")) : name;
+    bool isDown = !isUp && way.consume_back("_down");
+    if ((isUp || isDown) && way == "shuffle_and_fill") {
       Term fill = call.next(), delta = call.nextInteger();
       Term run = call.remaining() ? call.nextInteger() : e.i32(width);
       Term within = position & (run - 1);
@@ -119,10 +136,10 @@ private:
       return {{shuffle(value, operand)}};
     if (name == "shuffle_xor")
       return {{shuffle(value, position ^ operand)}};
-    if (!isUp && !name.ends_with("_down"))
+    if ((!isUp && !isDown) || (way != "shuffle" && way != "shuffle_rotate"))
       return std::nullopt;
     Term source = isUp ? position - operand : position + operand;
-    if (!name.starts_with("shuffle_rotate"))
+    if (way == "shuffle")
       source = source.lt(width).select(source, position);
     return {{shuffle(value, source)}};
   }
@@ -162,16 +179,32 @@ static Term nextPair(Call &call) {
   return pair;
 }
 
-static Imported importMatrix(Call &call, StringRef name) {
+/// A matrix keeps all its lanes if it flows into a vector that needs them.
+static Term withLaneCount(Term matrix, unsigned count) {
+  Emitter &e = matrix.getEmitter();
+  return e.mapLanes(count, [&](unsigned lane) {
+    return lane < 2 ? matrix[lane] : e.zero(getElementTypeOrSelf(matrix));
+  });
+}
+
+static Term nextCells(Call &call) {
+  auto *type = dyn_cast_or_null<llvm::FixedVectorType>(call.nextType());
+  if (!type || type->getNumElements() != matrixLanes)
+    call.malformed();
+  return withLaneCount(call.next(), 2);
+}
+
+static Imported importCells(Call &call, StringRef name) {
   Emitter &e = call.e;
   if (name == "multiply_accumulate") {
-    Term a = call.next(), b = call.next(), c = call.next();
-    return {{e.term<MatrixMultiplyOp>(call.resultType(), Value(a), Value(b),
-                                      Value(c))}};
+    Term a = nextCells(call), b = nextCells(call), c = nextCells(call);
+    return {{e.term<MatrixMultiplyOp>(
+        withLanes(getElementTypeOrSelf(call.resultType()), 2), Value(a),
+        Value(b), Value(c))}};
   }
   Term lane = e.builtin("thread_index_in_simdgroup");
   Term row = getMatrixRow(lane), column = getMatrixColumn(lane);
-  if (name.starts_with("init_")) {
+  if (name == "init_diag" || name == "init_filled") {
     Term x = call.next();
     return {{e.mapLanes(2, [&](unsigned cell) {
       return name == "init_diag" ? row.eq(column + cell).select(x, 0) : x;
@@ -180,10 +213,8 @@ static Imported importMatrix(Call &call, StringRef name) {
   if (name != "load" && name != "store")
     return std::nullopt;
 
-  Value stored = name == "store" ? Value(call.next()) : nullptr;
+  Value stored = name == "store" ? Value(nextCells(call)) : nullptr;
   Type type = stored ? stored.getType() : call.resultType();
-  if (getLanes(type) != 2)
-    call.malformed();
   Term base = call.nextPointer(), leading = call.nextInteger(64);
   bool hasExtent = isa<VectorType>(leading.getType());
   Term strides =
@@ -202,6 +233,14 @@ static Imported importMatrix(Call &call, StringRef name) {
       cells.push_back(e.load(getElementTypeOrSelf(type), pointer, bytes));
   }
   return stored ? Values() : Values{e.compose(cells)};
+}
+
+static Imported importMatrix(Call &call, StringRef name) {
+  Imported results = importCells(call, name);
+  if (results && !results->empty())
+    results->front() =
+        withLaneCount(call.e(results->front()), getLanes(call.resultType()));
+  return results;
 }
 
 /// The active lanes copy at once, so that waiting is only a barrier.
@@ -263,8 +302,10 @@ Imported importSimd(Call &call) {
     return Lanes(call, 4).import(stem);
   if (stem.consume_front("simdgroup_matrix_8x8_"))
     return importMatrix(call, stem);
-  if (stem.consume_front("simdgroup_async_copy_"))
-    return {{importAsyncCopy(call, stem == "2d")}};
+  if (stem == "simdgroup_async_copy_1d" || stem == "simdgroup_async_copy_2d")
+    return {{importAsyncCopy(call, stem.ends_with("2d"))}};
+  if (stem == "is_uniform")
+    return {{Lanes(call, 32).isUniform()}};
   if (stem != "wait_simdgroup_events")
     return std::nullopt;
   call.e.make<BarrierOp>(Scope::Simdgroup, 3);

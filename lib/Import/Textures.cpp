@@ -22,13 +22,15 @@ std::optional<TextureType> parseTextureType(StringRef name,
   accessName = accessName.split(',').first.trim();
   accessName.consume_front("metal::");
   accessName.consume_front("access::");
-  if (!shape || texelName.contains("long"))
+  auto texel = llvm::StringSwitch<std::optional<Texel>>(texelName.trim())
+                   .Cases({"float", "half", "bfloat"}, Texel::Float)
+                   .Cases({"int", "short"}, Texel::Int)
+                   .Cases({"uint", "ushort", "unsigned int", "unsigned short"},
+                          Texel::Uint)
+                   .Default(std::nullopt);
+  if (!shape || !texel)
     return std::nullopt;
-  Texel texel = isDepth                                      ? Texel::Depth
-                : texelName.starts_with("u")                 ? Texel::Uint
-                : texelName == "int" || texelName == "short" ? Texel::Int
-                                                             : Texel::Float;
-  return TextureType::get(context, *shape, texel,
+  return TextureType::get(context, *shape, isDepth ? Texel::Depth : *texel,
                           symbolizeAccess(accessName).value_or(Access::Sample));
 }
 
@@ -38,10 +40,10 @@ public:
   TextureCall(Call &call, Shape shape, bool isDepth)
       : call(call), e(call.e),
         type(TextureType::get(e.getContext(), shape,
-                              isDepth                     ? Texel::Depth
-                              : call.isSigned             ? Texel::Int
-                              : call.name.contains(".u.") ? Texel::Uint
-                                                          : Texel::Float,
+                              isDepth           ? Texel::Depth
+                              : call.isSigned   ? Texel::Int
+                              : call.isUnsigned ? Texel::Uint
+                                                : Texel::Float,
                               Access::Sample)) {}
 
   Imported import(StringRef verb, bool hasGradients) {
@@ -50,18 +52,24 @@ public:
     }
     texture = call.nextPointer();
     if (verb == "fence") {
-      e.make<FenceOp>(Scope::Threadgroup, 4);
+      e.make<FenceOp>(Scope::Threadgroup, textureMemory);
       return Values();
     }
-    if (verb.starts_with("sample") || verb.starts_with("gather"))
+    if (llvm::is_contained(
+            {"sample", "sample_compare", "gather", "gather_compare"}, verb))
       return filter(verb, hasGradients);
-    if (verb == "read")
-      return read();
-    if (verb == "write")
-      return write();
+    if (verb == "read" || verb == "write") {
+      bool isCoherent = call.name.contains("_coherent.");
+      if (isCoherent && verb == "read")
+        e.make<FenceOp>(Scope::Device, textureMemory);
+      Values results = verb == "read" ? read() : write();
+      if (isCoherent && verb == "write")
+        e.make<FenceOp>(Scope::Device, textureMemory);
+      return results;
+    }
     if (verb.consume_front("atomic_") && verb.consume_back("_explicit"))
       return atomic(verb);
-    if (verb.starts_with("calculate_")) {
+    if (verb == "calculate_clamped_lod" || verb == "calculate_unclamped_lod") {
       nextSampler();
       coordinate = call.nextFloat();
       return {{emit(TextureVerb::Lod,
@@ -138,9 +146,12 @@ private:
   /// needs.
   void nextAccess(Access least) {
     Access access = least;
-    if (call.remaining())
-      access =
-          std::max(least, symbolizeAccess(call.nextConstant()).value_or(least));
+    if (call.remaining()) {
+      std::optional<Access> given = symbolizeAccess(call.nextConstant());
+      if (!given)
+        call.malformed();
+      access = std::max(least, *given);
+    }
     type = TextureType::get(e.getContext(), type.getShape(), type.getTexel(),
                             access);
   }
@@ -196,8 +207,9 @@ private:
 
   Values read() {
     bool hasSampler = nextIs(llvm::Type::PointerTyID);
-    if (hasSampler)
-      call.nextPointer();
+    if (hasSampler && !call.nextPointer().getDefiningOp<NullOp>())
+      refuse("a read of a texture through a sampler of its own is not "
+             "supported");
     skipDepthFormat();
     nextTexelPosition();
     bool hasLevel = type.getShape() != Shape::Buffer;
@@ -224,8 +236,8 @@ private:
 
   Imported atomic(StringRef name) {
     name.consume_front("fetch_");
-    kind = parseCombine(name, !call.isSigned);
-    if (!kind)
+    kind = call.parseCombine(name);
+    if (!kind || kind == Combine::Mul)
       return std::nullopt;
     if (call.name.contains("i64"))
       refuse("64-bit texture atomics are not supported");
@@ -244,7 +256,12 @@ private:
       inputs.push_back(e.load(e.getI32Type(), expected, 4));
     type = TextureType::get(e.getContext(), type.getShape(), type.getTexel(),
                             Access::ReadWrite);
+    bool isOrdered = call.remaining() && matchInteger(call.next()) != 0;
+    if (isOrdered)
+      e.make<FenceOp>(Scope::Device, allMemory);
     Term old = emit(TextureVerb::Atomic, e.getI32Type());
+    if (isOrdered)
+      e.make<FenceOp>(Scope::Device, allMemory);
     if (expected) {
       e.store(old, expected, 4);
       return {{old.eq(inputs[1])}};

@@ -11,6 +11,8 @@ using cross::SPIRVariable;
 struct Buffer {
   std::string addressSpace, attribute;
   SmallVector<Id> views;
+  /// The variable that stands for its address, if that is used.
+  Id address = 0;
 };
 
 class StandIn : public MSLCompiler {
@@ -21,6 +23,8 @@ public:
 private:
   void emit_header() override;
   void emit_instruction(const cross::Instruction &instruction) override;
+  void emit_glsl_op(uint32_t type, uint32_t id, uint32_t opcode,
+                    const uint32_t *operands, uint32_t count) override;
   void replace_illegal_names() override;
   void emit_function_prototype(cross::SPIRFunction &function,
                                const cross::Bitset &flags) override;
@@ -208,10 +212,14 @@ void StandIn::addConstant(const json::Object &constant,
       return;
     unset_decoration(id, spv::DecorationSpecId);
     set_name(id, "");
-    constantValues[id] = llvm::formatv(
-        "{0} ? {1}({2}) : 0", isDefined,
+    std::string converted = llvm::formatv(
+        "{0}({1})",
         type_to_glsl(get<SPIRType>(get<cross::SPIRConstant>(id).constant_type)),
         value);
+    // Metal takes a constant that is tested to be optional.
+    constantValues[id] = constant.getBoolean("required") == true
+                             ? converted
+                             : isDefined + " ? " + converted + " : 0";
   };
   define(constant.getInteger("defined_spec_id"), "1");
   const json::Array *components = constant.getArray("spec_ids");
@@ -241,6 +249,10 @@ StandIn::StandIn(const SPIRVBinary &binary, const MSLHints &hints,
     else if (isa<InstOp>(op) && getOpcode(op) == spv::OpArrayLength)
       cannotKeep("the lengths of buffers, which Metal does not bind");
   });
+  DenseSet<const json::Object *> addressed;
+  for (auto variable : module.getOps<spirv::GlobalVariableOp>())
+    if (variable.storageClass() == spirv::StorageClass::Private)
+      addressed.insert(findResource(reflection, variable));
   for (auto variable : module.getOps<spirv::GlobalVariableOp>()) {
     Id id = hints.symbols.lookup(variable.getSymNameAttr());
     bool isUsed = referenced.contains(variable.getSymNameAttr());
@@ -249,8 +261,13 @@ StandIn::StandIn(const SPIRVBinary &binary, const MSLHints &hints,
       if (isUsed)
         builtins.emplace_back(id, toIdentifier(builtin));
     } else if (json::Object *resource = findResource(reflection, variable)) {
-      if (isUsed)
+      if (variable.storageClass() == spirv::StorageClass::Private) {
+        buffers[resource].address = id;
+        viewResources[id] = resource;
+        set_remapped_variable_state(id, true);
+      } else if (isUsed || addressed.contains(resource)) {
         addResource(variable, id, *resource);
+      }
     } else if (variable.getLocation()) {
       addVarying(variable, id);
     } else if (isUsed &&
@@ -318,8 +335,28 @@ void StandIn::emit_instruction(const cross::Instruction &instruction) {
             evaluate_constant_u32(words[1]));
 }
 
+void StandIn::emit_glsl_op(uint32_t type, uint32_t id, uint32_t opcode,
+                           const uint32_t *operands, uint32_t count) {
+  if (!has_decoration(id, spv::DecorationNoContraction))
+    return MSLCompiler::emit_glsl_op(type, id, opcode, operands, count);
+  StringRef name = grammar::findGLInstruction(opcode)->name;
+  name.consume_front("GL.");
+  std::string function = "precise::" + (name == "InverseSqrt" ? "rsqrt"
+                                        : name == "Pow"       ? "powr"
+                                                              : name.lower());
+  if (count == 1)
+    emit_unary_func_op(type, id, operands[0], function.c_str());
+  else
+    emit_binary_func_op(type, id, operands[0], operands[1], function.c_str());
+}
+
 void StandIn::emit_header() {
   MSLCompiler::emit_header();
+  if (reflection.getBoolean("fast_math") == false) {
+    statement("#pragma METAL fp math_mode(safe)");
+    statement("#pragma METAL fp contract(off)");
+    statement("");
+  }
   // One buffer is seen as several types, which C++ would assume do not overlap.
   if (scalarViews.size() > 1) {
     for (const std::string &type : scalarViews)
@@ -386,6 +423,8 @@ void StandIn::emit_function_prototype(cross::SPIRFunction &function,
   for (const Buffer &buffer : llvm::make_second_range(buffers)) {
     for (Id view : buffer.views)
       add_resource_name(view);
+    if (buffer.address)
+      add_resource_name(buffer.address);
     Id first = buffer.views.front();
     parameters.push_back(llvm::formatv("{0} {1} [[{2}]]",
                                        getPointerType(buffer, first),
@@ -433,6 +472,11 @@ void StandIn::emit_function_prototype(cross::SPIRFunction &function,
 
 void StandIn::emit_entry_point_declarations() {
   MSLCompiler::emit_entry_point_declarations();
+  for (const Buffer &buffer : llvm::make_second_range(buffers))
+    if (buffer.address)
+      statement("ulong ", to_name(buffer.address),
+                " = reinterpret_cast<ulong>(", to_name(buffer.views.front()),
+                ");");
   for (const Buffer &buffer : llvm::make_second_range(buffers))
     for (Id view : llvm::drop_begin(buffer.views))
       statement(getPointerType(buffer, view), " ", to_name(view), " = (",

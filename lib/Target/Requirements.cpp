@@ -237,6 +237,11 @@ void Requirements::addInstruction(Operation *op,
       need(opcode == spv::OpImageWrite
                ? spv::CapabilityStorageImageWriteWithoutFormat
                : spv::CapabilityStorageImageReadWithoutFormat);
+    // A level is the only further operand of an image with one sample.
+    if (isStorageImage(image) &&
+        image.getSamplingInfo() == spirv::ImageSamplingInfo::SingleSampled &&
+        op->getNumOperands() > 2 + (opcode == spv::OpImageWrite))
+      need(spv::CapabilityImageReadWriteLodAMD);
   }
 }
 
@@ -308,6 +313,10 @@ std::set<spv::Capability> Requirements::finish(SPIRVBinary &binary) {
   }
   for (StringRef extension : extensions)
     binary.extensions.emplace_back(extension);
+  if (auto reflection =
+          module->getAttrOfType<DictionaryAttr>(reflectionAttrName))
+    for (StringRef feature : getStrings(reflection.get("features")))
+      features.emplace(feature);
   binary.features.assign(features.begin(), features.end());
   return capabilities;
 }

@@ -33,14 +33,13 @@ static void checkStage(spirv::EntryPointOp entry) {
 }
 
 /// SPIRV-Cross prints these as in GLSL, which Metal's compiler will reject.
-static void warnOfMissingFeatures(ModuleOp module, const SPIRVBinary &binary) {
+static void checkCapabilities(const SPIRVBinary &binary) {
   for (StringRef capability : binary.capabilities)
     if (llvm::is_contained({"Float64", "Groups", "SubgroupBallotKHR",
                             "SubgroupVoteKHR", "ShaderClockKHR", "DotProduct",
                             "FragmentMaskAMD", "TransformFeedback"},
                            capability))
-      emitWarning(module.getLoc(), "MSL has nothing for the capability ")
-          << capability << "; code that uses it will not work";
+      refuse("it has nothing for the capability " + capability);
 }
 
 static bool hasAtomicFence(spirv::ModuleOp module) {
@@ -222,6 +221,7 @@ static MSLSource translate(spirv::ModuleOp module, const SPIRVBinary &binary,
   auto [entry, name] = getChosenEntryPoint(module);
   checkStage(entry);
   checkSize(binary);
+  checkCapabilities(binary);
   Options options = Options::of(module);
   json::Object reflection = reflect(module);
   bool isFromAir =
@@ -267,7 +267,6 @@ FailureOr<MSLSource> writeMSL(ModuleOp module) {
   if (!source)
     return emitError(module.getLoc(), "no MSL: ")
            << StringRef(reason).rtrim('.');
-  warnOfMissingFeatures(module, *binary);
   return std::move(*source);
 }
 

@@ -6,7 +6,6 @@ namespace mlir::air {
 #define GEN_PASS_DEF_ALIASRAWWORDS
 #include "AirDialect/Passes.h.inc"
 
-constexpr unsigned descriptorAlignment = 16;
 /// What every Vulkan device allows.
 constexpr int64_t maxUniformBytes = 16384;
 
@@ -43,10 +42,10 @@ public:
       sites[root].push_back({*access, low});
     }
     for (auto &[root, accesses] : sites)
-      if (root.getDefiningOp<VariableOp>() ||
-          getSpace(root) == Space::Threadgroup)
-        lowerVariable(root, accesses);
-      else if (failed(lowerBuffer(root, accesses)))
+      if (failed(root.getDefiningOp<VariableOp>() ||
+                         getSpace(root) == Space::Threadgroup
+                     ? lowerVariable(root, accesses)
+                     : lowerBuffer(root, accesses)))
         return failure();
     return success();
   }
@@ -56,7 +55,7 @@ public:
 private:
   bool readsTable() const {
     return options.buffers == Buffers::Addresses ||
-           options.bufferOffsetAlignment < descriptorAlignment;
+           options.bufferOffsetAlignment < widestWordBytes;
   }
 
   static bool mayHoldMatrices(VariableOp variable) {
@@ -96,7 +95,7 @@ private:
     return {};
   }
 
-  void lowerVariable(Value root, ArrayRef<Site> sites) {
+  LogicalResult lowerVariable(Value root, ArrayRef<Site> sites) {
     auto variable = root.getDefiningOp<VariableOp>();
     bool isWritten =
         llvm::any_of(sites, [](auto &site) { return site.access.writes(); });
@@ -104,7 +103,7 @@ private:
         llvm::none_of(sites, [](auto &site) { return site.access.reads(); })) {
       for (const Site &site : sites)
         site.access.op->erase();
-      return;
+      return success();
     }
     unsigned size = 4;
     bool allFloat = true, hasAtomics = false;
@@ -112,6 +111,9 @@ private:
       hasAtomics |= isa<AtomicOp>(site.access.op);
       allFloat &= getElementTypeOrSelf(site.access.type).isF32() &&
                   site.low.getAlignment() >= 4;
+      if (isa<AtomicOp>(site.access.op) && site.access.type.isInteger(64))
+        return emitError(site.access.op->getLoc(),
+                         "64-bit atomics are only supported on buffers");
       if (site.access.writes() || !isWritten)
         size = llvm::MinAlign(
             size, site.low.getAlignment(getBytes(site.access.type)) |
@@ -142,6 +144,7 @@ private:
     }
     if (stride)
       variable.setSize(llvm::divideCeil(variable.getSize(), stride) * used);
+    return success();
   }
 
   /// Records for reflection what cannot be seen once an address is used.
@@ -166,7 +169,7 @@ private:
     if (options.uniformBuffers && info.is("buffer") && !info.has("written") &&
         getSpace(root) == Space::Constant && info.number("size") > 0 &&
         info.number("size") <= maxUniformBytes &&
-        options.bufferOffsetAlignment >= descriptorAlignment &&
+        options.bufferOffsetAlignment >= widestWordBytes &&
         llvm::none_of(sites,
                       [](auto &site) { return isa<AtomicOp>(site.access.op); }))
       info.set("descriptor", "uniform_buffer");
@@ -182,19 +185,20 @@ private:
       words.hasFloatAtomics = options.has(Feature::FloatAtomics);
     }
     Value base;
-    unsigned baseAlignment = descriptorAlignment;
+    unsigned baseAlignment = widestWordBytes;
     Info info = Info::of(root);
     if (auto argument = dyn_cast<BlockArgument>(root))
       describe(argument, info, sites);
     else
       words.indexing = Words::ByAddress;
+    // Vulkan's drivers take an address and a descriptor never to alias.
+    bool isMetal = options.target == Target::Metal;
+    bool escapes = info.has("escapes") && !isMetal;
     if (info.text("descriptor") == "uniform_buffer") {
       words = {root, Words::Wrapping, 4 + 16, /*isShared=*/false};
-    } else if (info.is("buffer") && (readsTable() || info.has("escapes"))) {
+    } else if (info.is("buffer") && (readsTable() || escapes)) {
       baseAlignment = std::min(baseAlignment, options.bufferOffsetAlignment);
-      // Drivers take an address and a descriptor never to alias.
-      bool byAddress =
-          options.buffers == Buffers::Addresses || info.has("escapes");
+      bool byAddress = options.buffers == Buffers::Addresses || escapes;
       if (byAddress && !options.has(Feature::BufferAddresses))
         return e.entry.emitError("buffers=addresses needs buffer device "
                                  "addresses, which this target lacks");
@@ -212,8 +216,12 @@ private:
           !options.has(Feature::Int64Atomics))
         return emitError(site.access.op->getLoc(),
                          "64-bit atomics are not supported on this target");
-      Term offset =
-          getOffset(site, words.indexing == Words::ByAddress ? 64 : 32);
+      // Metal's buffers reach past 4 GiB.
+      Value given = splitResolved(site.access.getPointer()).second;
+      bool isWide = words.indexing == Words::ByAddress ||
+                    (isMetal && !base && given &&
+                     !llvm::isUInt<31>(matchInteger(given).value_or(-1)));
+      Term offset = getOffset(site, isWide ? 64 : 32);
       replace(site, words, base ? e(base) + offset : offset,
               {std::min(site.low.count, llvm::Log2_32(baseAlignment)),
                site.low.residue});

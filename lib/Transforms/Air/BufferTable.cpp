@@ -1,8 +1,36 @@
 #include "Transforms/Air/BufferTable.h"
+#include "AirDialect/Options.h"
 
 namespace mlir::air {
 
 constexpr unsigned recordBytes = 32, rangeBytes = 16;
+
+BufferTable::BufferTable(Emitter &emitter)
+    : e(emitter), isMetal(Options::of(e.entry).target == Target::Metal) {}
+
+Term BufferTable::getAddress(Value buffer) {
+  return isMetal ? e.term<AddressOp>(e.getI64Type(), buffer)
+                 : read(buffer, 0, e.getI64Type());
+}
+
+/// An array of one at the end of a struct stands for one of any length.
+static bool isOpenEnded(const Info &layout) {
+  std::vector<Info> members = layout.list("members");
+  return !members.empty() &&
+         (members.back().number("count") == 1 || isOpenEnded(members.back()));
+}
+
+Term BufferTable::getLength(Value buffer) {
+  Info info = Info::of(buffer);
+  if (isMetal && info.has("size") && !isOpenEnded(info))
+    return e.constant(e.getI64Type(), *info.number("size"));
+  Term length = read(buffer, 8, e.getI64Type());
+  // A uniform buffer is declared no longer than its type.
+  return Options::of(e.entry).uniformBuffers && info.number("size") > 0 &&
+                 getSpace(buffer) == Space::Constant
+             ? length.min(*info.number("size"))
+             : length;
+}
 
 Value BufferTable::getArgument(StringRef kind) {
   for (Value argument : llvm::reverse(e.entry.getArguments()))
@@ -32,6 +60,19 @@ Term BufferTable::read(Value buffer, unsigned field, Type type) {
         getBytes(type));
   });
   return e(known);
+}
+
+std::pair<Term, Term> BufferTable::getFirstRange() {
+  if (!firstRange)
+    firstRange = e.inPrologue([&] {
+      Value ranges = getArgument("address_ranges");
+      // Without a range, the header is read in its place.
+      Term hasOne = e.load(e.getI32Type(), ranges, 8).ne(0);
+      Term bounds = e.load(withLanes(e.getI64Type(), 2),
+                           e.offset(ranges, hasOne.resize(32), rangeBytes), 8);
+      return hasOne.select(bounds, 0);
+    });
+  return {e(firstRange)[0], e(firstRange)[1] - e(firstRange)[0]};
 }
 
 Term BufferTable::isInRanges(Term address, unsigned bytes) {

@@ -8,19 +8,24 @@ namespace mlir::air {
 
 class BufferTable {
 public:
-  explicit BufferTable(Emitter &emitter) : e(emitter) {}
+  explicit BufferTable(Emitter &emitter);
 
-  Term getAddress(Value buffer) { return read(buffer, 0, e.getI64Type()); }
-  Term getLength(Value buffer) { return read(buffer, 8, e.getI64Type()); }
+  Term getAddress(Value buffer);
+  Term getLength(Value buffer);
   Term getBaseOffset(Value buffer) { return read(buffer, 16, e.getI32Type()); }
   /// Whether `bytes` at an address lie in one of the host's address ranges.
   Term isInRanges(Term address, unsigned bytes);
+  /// The start and the length of the first range, which is 0 if there is none.
+  std::pair<Term, Term> getFirstRange();
 
 private:
   Term read(Value buffer, unsigned field, Type type);
   Value getArgument(StringRef kind);
 
   Emitter &e;
+  /// A Metal host binds no table.
+  bool isMetal;
+  Value firstRange;
   DenseMap<std::pair<Value, unsigned>, Value> fields;
 };
 

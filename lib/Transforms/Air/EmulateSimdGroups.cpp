@@ -147,9 +147,7 @@ struct EmulateSimdGroups
                 emulateSimdGroups> {
   using EntryPass::EntryPass;
   void runOnOperation() override {
-    auto options = air::Options::of(getOperation());
-    if (!ifNeeded || options.target == Target::WebGPU ||
-        (options.target != Target::Metal && options.subgroupSize < width))
+    if (!ifNeeded || emulatesSimdGroups(air::Options::of(getOperation())))
       EntryPass::runOnOperation();
   }
 };

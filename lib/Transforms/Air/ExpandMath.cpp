@@ -47,7 +47,7 @@ public:
     if (isNative && (getBits(element) == 32 ||
                      (element.isF16() && isExactOnDevice(row.name) &&
                       options.has(Feature::Float16))))
-      return op.setFast(true);
+      return op.setFast(op.getFast() || !keepsPrecise(row, element));
 
     e.before(op);
     if (row.name == "dot")
@@ -72,6 +72,12 @@ public:
   }
 
 private:
+  /// Whether MSL has a precise function beside the fast one.
+  bool keepsPrecise(const MathFunction &row, Type element) const {
+    return options.target == Target::Metal && element.isF32() &&
+           (!isExactOnDevice(row.name) || row.name.ends_with("sqrt"));
+  }
+
   Term dot(MathOp op) {
     Term a = e(op.getInputs()[0]).toF32(), b = e(op.getInputs()[1]).toF32();
     Term sum = a[0] * b[0];
@@ -96,8 +102,9 @@ private:
       return convertToInteger(inputs[0], getBits(element),
                               row.name == "to_signed");
     Term result =
-        isNative ? inputs[0].fast(row.name,
-                                  SmallVector<Operand>(inputs.drop_front()))
+        isNative ? e.term<MathOp>(e.getF32Type(), row.name,
+                                  Values(inputs.begin(), inputs.end()),
+                                  isFast || !keepsPrecise(row, e.getF32Type()))
                  : expandFloatFunction(row.name, inputs, isFast, element);
     return result.isFloat() ? result.toFloat(element) : result;
   }

@@ -32,8 +32,8 @@ static LogicalResult guardBounds(EntryOp entry) {
     unsigned bytes = getBytes(access->type);
     e.before(op);
     if (!isProvablyInside(access->getPointer(), bytes))
-      e.guard(op,
-              e.term<InBoundsOp>(e.getI1Type(), access->getPointer(), bytes));
+      e.guard(op, e.term<InBoundsOp>(e.getI1Type(), access->getPointer(), bytes,
+                                     access->align, isa<AtomicOp>(op)));
   }
   // Handles are guarded by --lower-textures, once their arrays are known.
   entry->setAttr(guardedAttrName, e.getUnitAttr());

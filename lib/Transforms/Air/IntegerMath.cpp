@@ -4,11 +4,14 @@ namespace mlir::air {
 
 Term multiplyHigh(Term a, Term b, bool hasInt64) {
   unsigned bits = a.bits(), half = bits / 2;
-  if (bits <= 16 || (bits <= 32 && hasInt64) || bits % 2) {
+  if (bits <= 16 || (bits <= 32 && hasInt64)) {
     unsigned wide = std::max(32u, 2 * bits);
     return (a.resize(wide) * b.resize(wide) >> bits).resize(bits);
   }
-  auto low = [&](Term x) { return x & llvm::maskTrailingOnes<uint64_t>(half); };
+  if (bits % 2)
+    return multiplyHigh(a.resize(bits + 1) << 1, b.resize(bits + 1), hasInt64)
+        .resize(bits);
+  auto low = [&](Term x) { return x & (x.like(-1) >> half); };
   Term a0 = low(a), a1 = a >> half, b0 = low(b), b1 = b >> half;
   Term first = a1 * b0 + (a0 * b0 >> half), second = a0 * b1 + low(first);
   return a1 * b1 + (first >> half) + (second >> half);

@@ -16,6 +16,7 @@ public:
   virtual Term lowerConstant(const APInt &bits, Type scalar) = 0;
   /// One lane of an arith op, other than a select, from its converted operands.
   /// `from` and `to` are the scalar types of its first operand and its result.
+  /// Null if the op is not one that it knows.
   virtual Term lower(Operation *op, ArrayRef<Term> operands, Type from,
                      Type to) = 0;
 

@@ -225,9 +225,12 @@ private:
       return nullptr;
     Type type = op->getResult(0).getType();
     Values parts;
-    for (unsigned lane : llvm::seq(getLanes(type)))
-      llvm::append_range(
-          parts, e(lowerLane(op, lane, getElementTypeOrSelf(type))).lanes());
+    for (unsigned lane : llvm::seq(getLanes(type))) {
+      Value result = lowerLane(op, lane, getElementTypeOrSelf(type));
+      if (!result)
+        return nullptr;
+      llvm::append_range(parts, e(result).lanes());
+    }
     return e.compose(parts);
   }
 
@@ -239,20 +242,38 @@ private:
 };
 } // namespace
 
-/// NVIDIA's driver drops a round trip through half, so this rounds in f32.
-static void keepRoundTrips(EntryOp entry, ArrayRef<Operation *> extensions) {
+/// The narrowings whose halves reach one of the extensions unchanged.
+static SmallVector<Operation *> findRoundTrips(llvm::SetVector<Value> halves) {
+  SmallVector<Operation *> narrowings;
+  for (size_t next = 0; next < halves.size(); ++next) {
+    Value value = halves[next];
+    Operation *op = value.getDefiningOp();
+    forEachSource(value, [&](OpOperand &use) { halves.insert(use.get()); });
+    if (isa_and_nonnull<ExtractOp, ComposeOp, NegFOp>(op))
+      halves.insert_range(op->getOperands());
+    else if (isa_and_nonnull<TruncFOp>(op))
+      narrowings.push_back(op);
+  }
+  return narrowings;
+}
+
+/// Drivers drop a round trip through half, so this rounds in f32 first.
+static void keepRoundTrips(EntryOp entry, ArrayRef<Operation *> narrowings) {
   Emitter e(entry);
-  for (Operation *op : extensions) {
-    auto narrowing = op->getOperand(0).getDefiningOp<TruncFOp>();
+  for (Operation *op : narrowings) {
     e.before(op);
-    Term x = e(narrowing.getIn()), bits = x.asInteger() & INT32_MAX;
+    Term x = e(op->getOperand(0)), bits = x.asInteger() & INT32_MAX;
     // Adding this leaves the ten bits of a half's mantissa.
     Term magic =
         ((bits & 0x7F800000).max((127 - 14) << 23).min((127 + 16) << 23) +
          (13 << 23))
             .asF32();
     Term rounded = bits.asF32() + magic - magic;
-    replaceOp(op, copySign(rounded.gt(65504).select(HUGE_VAL, rounded), x));
+    Term exact = copySign(rounded.gt(65504).select(HUGE_VAL, rounded), x);
+    op->setOperand(0, exact);
+    for (Operation *user : llvm::to_vector(op->getUsers()))
+      if (isa<ExtFOp>(user))
+        user->replaceAllUsesWith(ValueRange(exact));
   }
   removeDeadCode(entry);
 }
@@ -262,13 +283,13 @@ static LogicalResult legalizeTypes(EntryOp entry) {
     return failure();
   Options options = Options::of(entry);
   llvm::SmallDenseSet<Type, 16> types;
-  SmallVector<Operation *> roundTrips;
+  llvm::SetVector<Value> extended;
   entry.walk([&](Operation *op) {
     types.insert_range(op->getResultTypes());
-    if (isa<ExtFOp>(op) && getElementTypeOrSelf(op->getOperand(0)).isF16() &&
-        op->getOperand(0).getDefiningOp<TruncFOp>())
-      roundTrips.push_back(op);
+    if (isa<ExtFOp>(op) && getElementTypeOrSelf(op->getOperand(0)).isF16())
+      extended.insert(op->getOperand(0));
   });
+  SmallVector<Operation *> roundTrips = findRoundTrips(std::move(extended));
   if (!roundTrips.empty() && options.has(Feature::Float16) &&
       options.target != Target::Metal)
     keepRoundTrips(entry, roundTrips);

@@ -115,10 +115,12 @@ private:
   }
 
   static bool isInBuffer(const PointerAnalysis &analysis, Value pointer) {
-    return llvm::any_of(analysis.get(pointer).nonNull(), [&](unsigned root) {
-      return root == AddressRoot ||
-             Info::of(analysis.getRoot(root)).is("buffer");
-    });
+    // Other data over a pointer to a variable does not make it an address.
+    const Targets &targets = analysis.get(pointer);
+    return targets.isFromHost ||
+           (targets.has(AddressRoot) && targets.named().empty()) ||
+           llvm::any_of(targets.named(),
+                        [&](unsigned root) { return analysis.isBuffer(root); });
   }
 
   /// The resource that holds a place, and the element of it there.

@@ -1,47 +1,84 @@
+// Reads, writes and queries of textures in the forms that Vulkan has, and their
+// guards.
 #include "Dialect/SamplerState.h"
-#include "Transforms/Air/Steps.h"
+#include "Transforms/Air/TextureQueries.h"
 
 namespace mlir::air {
 
 #define GEN_PASS_DEF_LOWERTEXTURES
 #include "AirDialect/Passes.h.inc"
 
+/// Of a texture that is 32,768 texels wide.
+constexpr int64_t mostLevels = 16;
+
+static bool hasLevelViews(TextureType type) {
+  return type.isStorage() && !type.isMultisampled() &&
+         type.getShape() != Shape::Buffer;
+}
+
+/// How many levels the op must see of a storage texture.
+static int64_t countLevels(TextureOp op) {
+  if (op.getVerb() == TextureVerb::Levels)
+    return mostLevels;
+  if (!op.getLevel() || op.getVerb() == TextureVerb::Size)
+    return 1;
+  return std::min<uint64_t>(matchInteger(op.getLevel()).value_or(mostLevels),
+                            mostLevels - 1) +
+         1;
+}
+
 namespace {
-class TextureLowering {
+class TextureLowering : TextureQueries {
 public:
-  TextureLowering(Emitter &e, const Options &options, TextureOp op)
-      : e(e), options(options), op(op), type(op.getTexture().getType()) {}
+  /// The texture is about to become an array with `views` for each element.
+  TextureLowering(Emitter &e, const Options &options, TextureOp op,
+                  int64_t views)
+      : TextureQueries(e, op.getTexture()), options(options), op(op),
+        views(views), isGuarded(e.entry->hasAttr(guardedAttrName) &&
+                                !e.entry->hasAttr(guardedTexturesAttrName)) {}
 
   LogicalResult run() {
     e.before(op);
-    bool isGuarded = e.entry->hasAttr(guardedAttrName);
     if (isGuarded &&
         (failed(clampIndex(op.getTextureMutable())) ||
          (op.getSampler() && failed(clampIndex(op->getOpOperand(1))))))
       return failure();
-    if (type.isStorage() && op.getLevel() && !type.isMultisampled()) {
-      if (op.getVerb() == TextureVerb::Size && matchInteger(op.getLevel()) != 0)
-        return measureLevel();
-      if (matchInteger(op.getLevel()) != 0)
-        return emitError(op.getLoc(), "a mip level other than 0 of a texture "
-                                      "that is written is not supported");
+    texture = op.getTexture();
+    if (op.getSampler())
+      return lowerSampling(e, options, op);
+    if (hasLevelViews(type) && op.getVerb() == TextureVerb::Size) {
+      measureLevel();
+      return success();
+    }
+    Term exists = e.boolean(true);
+    if (hasLevelViews(type) && options.target != Target::Metal) {
+      if (op.getVerb() == TextureVerb::Levels) {
+        replaceOp(op, countViews());
+        return success();
+      }
+      exists = chooseView();
+    } else if (hasLevelViews(type) && op.getLevel() &&
+               matchInteger(op.getLevel()) == 0) {
       op.getLevelMutable().clear();
     }
-    if (op.getSampler())
-      return lowerFiltered();
-    if (op.getVerb() == TextureVerb::Read && type.isCube() && !type.isStorage())
+    if (!op.getCoordinate())
+      return success();
+    // No robustness of the device's covers a sample that stands for a read.
+    bool isSampledCube = type.isCube() && !type.isStorage();
+    if (isGuarded || isSampledCube)
+      exists = exists & isInside();
+    if (isSampledCube)
       readCube();
-    else if (isGuarded && op.getCoordinate())
-      e.guard(op, isInside());
+    keepInside(exists);
     return success();
   }
 
 private:
   LogicalResult clampIndex(OpOperand &handle) {
     auto [root, index] = splitResolved(handle.get());
+    Info info = Info::of(root);
     if (!index)
       return success();
-    Info info = Info::of(root);
     if (info.has("heap"))
       return emitError(op.getLoc(),
                        "--guard-bounds does not support descriptor "
@@ -51,39 +88,63 @@ private:
     return success();
   }
 
-  Term query(TextureVerb verb, Type result, Value level = nullptr) {
-    bool isLod = verb == TextureVerb::Lod;
-    return e.term<TextureOp>(
-        result, verb, op.getTexture(), isLod ? op.getSampler() : nullptr,
-        isLod ? op.getCoordinate() : nullptr, nullptr, nullptr, nullptr,
-        nullptr, level, nullptr, ValueRange(), ValueRange(), nullptr, nullptr);
+  /// The view of a level. The host repeats the last one to fill the array.
+  Value getView(Operand level) {
+    auto [root, index] = splitResolved(op.getTexture());
+    return e.offset(root, (index ? e(index) : e.i32(0)) * views + level);
   }
 
-  /// With the layers last.
-  Term getSize(Value level = nullptr) {
-    return query(TextureVerb::Size,
-                 withLanes(e.getI32Type(), type.getRank() + type.isArray()),
-                 level);
+  /// Whether the view after `level`'s is of another level.
+  Term hasLevelAfter(Term level) {
+    Term size = TextureQueries(e, getView(level)).getSize();
+    Term next = TextureQueries(e, getView(level + 1)).getSize();
+    Term differs = e.boolean(false);
+    for (unsigned axis : llvm::seq(type.getRank()))
+      differs = differs | size[axis].ne(next[axis]);
+    return differs;
   }
 
-  Term getExtent(Value level = nullptr) {
-    Term size = getSize(level);
-    return e.mapLanes(type.getRank(), [&](unsigned axis) { return size[axis]; })
-        .toF32();
+  Term countViews() {
+    Term count = e.i32(1);
+    for (int64_t level : llvm::seq(views - 1))
+      count = count + hasLevelAfter(e.i32(level)).resize(32);
+    return count;
   }
 
-  Term getLastLevel() { return query(TextureVerb::Levels, e.getI32Type()) - 1; }
+  /// Moves the op to the view of its level, and returns whether there is one.
+  Term chooseView() {
+    Term level = op.getLevel() ? e(op.getLevel()) : e.i32(0);
+    Term exists = e.boolean(true), view = level;
+    if (matchInteger(level) != 0) {
+      view = uint64_t(matchInteger(level).value_or(-1)) < uint64_t(views)
+                 ? level
+                 : level.min(views - 1);
+      Term before = matchInteger(view) ? view - 1 : view.max(1) - 1;
+      exists = level.eq(0) | (level.lt(views) & hasLevelAfter(before));
+    }
+    op.getLevelMutable().clear();
+    if (views > 1)
+      op.getTextureMutable().assign(texture = getView(view));
+    return exists;
+  }
 
-  /// A storage image has one level, from whose size the others follow.
-  LogicalResult measureLevel() {
-    Term size = getSize(), level = e(op.getLevel()).min(31);
-    replaceOp(op, e.mapLanes(getLanes(size.getType()), [&](unsigned axis) {
+  /// The size of a storage texture's level follows from that of the first.
+  void measureLevel() {
+    Value level = op.getLevel();
+    op.getLevelMutable().clear();
+    if (views > 1)
+      op.getTextureMutable().assign(texture = getView(0));
+    if (level && matchInteger(level) != 0)
+      replaceOp(op, shrink(getSize(), e(level)));
+  }
+
+  Term shrink(Term size, Term level) {
+    return e.mapLanes(getLanes(size.getType()), [&](unsigned axis) {
       // A null texture's size stays zero.
       return axis < type.getRank()
-                 ? (size[axis] >> level).max(size[axis].min(1))
+                 ? (size[axis] >> level.min(31)).max(size[axis].min(1))
                  : size[axis];
-    }));
-    return success();
+    });
   }
 
   Term isInside() {
@@ -91,12 +152,13 @@ private:
     Value level = op.getLevel();
     if (level && type.isMultisampled()) {
       inside = e(std::exchange(level, nullptr))
-                   .lt(query(TextureVerb::Samples, e.getI32Type()));
+                   .lt(ask(TextureVerb::Samples, e.getI32Type()));
     } else if (level) {
       inside = e(level).le(getLastLevel());
       level = inside.select(level, 0);
     }
-    Term size = getSize(level);
+    Term size = level && type.isStorage() ? shrink(getSize(), e(level))
+                                          : getSize(level);
     for (unsigned axis : llvm::seq(type.getRank()))
       inside = inside & e(op.getCoordinate())[axis].lt(size[axis]);
     if (op.getLayer()) {
@@ -104,6 +166,37 @@ private:
       inside = inside & e(op.getLayer()).lt(layers * (type.isCube() ? 6 : 1));
     }
     return inside;
+  }
+
+  /// Outside, a read gives zeros, and 1 for an alpha that the format lacks.
+  void keepInside(Term isInside) {
+    if (matchInteger(isInside) == -1)
+      return;
+    if (!isGuarded || !op.getResult() || op.getVerb() == TextureVerb::Atomic ||
+        type.getTexel() == Texel::Depth)
+      return e.guard(op, isInside);
+    // Metal itself knows the format.
+    if (options.target == Target::Metal)
+      return type.isCube() ? e.guard(op, isInside) : void();
+    Term zero = e.zero(getElementTypeOrSelf(op.getResult()));
+    Term alpha = lacksAlpha().select(1, zero);
+    Values outside{e.compose({zero, zero, zero, alpha})};
+    replaceOp(op,
+              e.branch(
+                  isInside, [&] { return Values(e.clone(*op)->getResults()); },
+                  [&] { return outside; }));
+  }
+
+  /// The host pushes a bit for each of the first 64 slots.
+  Term lacksAlpha() {
+    auto [root, index] = splitResolved(op.getTexture());
+    Info info = Info::of(root);
+    Term slot = e.i32(info.number("slot").value_or(0));
+    if (index && info.has("count"))
+      slot = slot + e(index) / info.number("levels").value_or(views);
+    Term mask = e.builtin("textures_without_alpha", 2);
+    return slot.lt(64) &
+           (slot.lt(32).select(mask[0], mask[1]) >> (slot & 31) & 1).ne(0);
   }
 
   /// Vulkan cannot fetch from a cube, so this samples the texel's centre.
@@ -129,92 +222,10 @@ private:
       op.getLayerMutable().clear();
   }
 
-  bool takesPixels() {
-    Value root = splitResolved(op.getSampler()).first;
-    if (auto fixed = root.getDefiningOp<SamplerOp>())
-      return SamplerState(fixed).takesPixels();
-    std::optional<int64_t> slot = Info::of(root).number("slot");
-    return slot && options.pixelSamplers.contains(*slot);
-  }
-
-  void setLevel(Value level) {
-    op.getBiasMutable().clear();
-    op.getGradientsMutable().clear();
-    op.getLevelMutable().assign(level);
-  }
-
-  LogicalResult lowerFiltered() {
-    bool samples = op.getVerb() == TextureVerb::Sample;
-    bool hasDerivatives = e.entry.getStage() == Stage::Fragment;
-    if (op.getVerb() == TextureVerb::Lod && !hasDerivatives)
-      return emitError(op.getLoc(),
-                       "LOD queries are only for fragment functions");
-    Term zero = e.constant(e.getF32Type(), 0);
-    // In MSL the sampler stays what it was.
-    if (options.target != Target::Metal && takesPixels() && !type.isCube() &&
-        !op->hasAttr("normalized")) {
-      op.getCoordinateMutable().assign(e(op.getCoordinate()) / getExtent());
-      op->setAttr("normalized", e.getUnitAttr());
-      if (samples)
-        setLevel(zero);
-    }
-    if (samples && isConvergent(op) && !hasDerivatives)
-      setLevel(op.getBias() ? op.getBias() : Value(zero));
-    if (op.getLevel() && op.getMinLevel()) {
-      setLevel(e(op.getLevel()).max(op.getMinLevel()));
-      op.getMinLevelMutable().clear();
-    }
-    if (op.getOffset() && !matchPattern(op.getOffset(), m_Constant()) &&
-        options.target != Target::Metal)
-      addOffset();
-    return success();
-  }
-
-  /// The offset is in texels of the nearest level.
-  void addOffset() {
-    Value level = op.getLevel();
-    if (isConvergent(op)) {
-      // Only the first result has been through the sampler's limits.
-      Term lod = query(TextureVerb::Lod, withLanes(e.getF32Type(), 2));
-      level = op.getBias() ? lod[1] + op.getBias() : lod[0];
-    } else if (!op.getGradients().empty()) {
-      Term extent = getExtent(), longest = e.constant(e.getF32Type(), 0);
-      for (Value gradient : op.getGradients()) {
-        Term step = e(gradient) * extent;
-        longest = longest.max(e.math("dot", {step, step}, e.getF32Type()));
-      }
-      level = longest.fast("log2") * 0.5;
-    }
-    auto fixed =
-        splitResolved(op.getSampler()).first.getDefiningOp<SamplerOp>();
-    if (!fixed && level && !matchPattern(level, m_AnyZeroFloat()) &&
-        (!isConvergent(op) || op.getBias()))
-      emitWarning(op.getLoc(),
-                  "a texel offset that is not constant is wrong if the bound "
-                  "sampler has no mip filter, or clamps the level");
-    if (level && op.getMinLevel())
-      level = e(level).max(op.getMinLevel());
-    if (fixed && level) {
-      SamplerState state(fixed);
-      level =
-          state.getMipFilter()
-              ? Value(e(level).max(state.getMinLod()).min(state.getMaxLod()))
-              : nullptr;
-    }
-    if (level)
-      level = (e(level).max(0).min(32) + 0.5)
-                  .toInteger(32, false)
-                  .min(getLastLevel());
-    op.getCoordinateMutable().assign(e(op.getCoordinate()) +
-                                     e(op.getOffset()).toF32(true) /
-                                         getExtent(level));
-    op.getOffsetMutable().clear();
-  }
-
-  Emitter &e;
   const Options &options;
   TextureOp op;
-  TextureType type;
+  int64_t views;
+  bool isGuarded;
 };
 } // namespace
 
@@ -228,9 +239,35 @@ static LogicalResult lowerTextures(EntryOp entry) {
     return failure();
   Emitter e(entry);
   Options options = Options::of(entry);
-  for (Operation *op : listOpsOf<TextureOp>(entry))
-    if (failed(TextureLowering(e, options, cast<TextureOp>(op)).run()))
+  SmallVector<Operation *> ops = listOpsOf<TextureOp>(entry);
+  auto getRoot = [](Operation *op) {
+    return splitResolved(op->getOperand(0)).first;
+  };
+
+  // Vulkan binds one level of a storage texture at a time.
+  llvm::MapVector<Value, int64_t> views;
+  for (Operation *op : ops) {
+    auto texture = cast<TextureOp>(op);
+    int64_t &count = views.try_emplace(getRoot(op), 1).first->second;
+    if (hasLevelViews(texture.getTexture().getType()) &&
+        options.target != Target::Metal)
+      count = std::max(count, countLevels(texture));
+    if (count > 1 && Info::of(getRoot(op)).has("heap"))
+      return emitError(op->getLoc(), "mip levels of a texture in a descriptor "
+                                     "heap that is written are not supported");
+  }
+  for (Operation *op : ops)
+    if (failed(
+            TextureLowering(e, options, cast<TextureOp>(op), views[getRoot(op)])
+                .run()))
       return failure();
+  for (auto [root, count] : views)
+    if (Info info = Info::of(root); count > 1)
+      info.set("count", info.number("count").value_or(1) * count)
+          .set("levels", count)
+          .attachTo(cast<BlockArgument>(root));
+  if (entry->hasAttr(guardedAttrName))
+    entry->setAttr(guardedTexturesAttrName, e.getUnitAttr());
   return success();
 }
 

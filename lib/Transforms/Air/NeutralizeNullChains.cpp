@@ -5,16 +5,20 @@ namespace mlir::air {
 #define GEN_PASS_DEF_NEUTRALIZENULLCHAINS
 #include "AirDialect/Passes.h.inc"
 
-static LogicalResult neutralizeNullChains(EntryOp entry) {
+void nullUnboundBuffers(EntryOp entry) {
   Emitter e(entry);
   Options options = Options::of(entry);
   for (BlockArgument argument : entry.getArguments())
     if (Info info = Info::of(argument);
-        info.is("buffer") &&
+        info.is("buffer") && !argument.use_empty() &&
         options.unboundBuffers.contains(*info.number("slot")))
       argument.replaceAllUsesWith(
           e.inPrologue([&] { return e.zero(argument.getType()); }));
+}
 
+static LogicalResult neutralizeNullChains(EntryOp entry) {
+  nullUnboundBuffers(entry);
+  Emitter e(entry);
   SmallVector<Operation *> ops = listOps(entry);
   // A pointer in thread memory may have been cleared with zeros.
   if (llvm::none_of(ops, [](Operation *op) {

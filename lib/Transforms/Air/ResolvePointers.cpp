@@ -1,5 +1,10 @@
-#include "Transforms/Air/BufferTable.h"
-#include "Transforms/Air/PointerAnalysis.h"
+// Vulkan has no pointer that can lead to one of several variables. So a pointer
+// becomes integers, and an access picks its root in a branch:
+//
+//   %p = select %c, %a, %b         %selector = select %c, A, B
+//   air.load %p[%i]          ==>   air.if (%selector == A) { air.load %a[%i] }
+//                                  else { air.load %b[%i] }
+#include "Transforms/Air/PointerBounds.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -8,50 +13,43 @@ namespace mlir::air {
 #define GEN_PASS_DEF_RESOLVEPOINTERS
 #include "AirDialect/Passes.h.inc"
 
-// In memory a pointer that is no real address has 40 bits of offset under its
-// selector. Selectors of roots start with a byte that no device address does.
-constexpr unsigned selectorTag = 0x7A, maxRoots = 1 << 16;
-
-static uint32_t getSelector(unsigned root) {
-  return root <= AddressRoot ? root : selectorTag << 16 | root;
+/// Whether a texture or sampler of this type can be that operand of the op.
+static bool fits(TextureOp op, Type operand, Type candidate) {
+  auto wanted = dyn_cast<TextureType>(operand);
+  auto texture = dyn_cast<TextureType>(candidate);
+  if (!wanted || !texture)
+    return operand == candidate;
+  if (texture.getShape() != wanted.getShape())
+    return false;
+  if (!op.getCoordinate())
+    return true;
+  if (op.getSampler()
+          ? texture.isStorage()
+          : op.getVerb() != TextureVerb::Read && !texture.isStorage())
+    return false;
+  return op.getVerb() == TextureVerb::Lod ||
+         texture.getTexel() == wanted.getTexel();
 }
 
 namespace {
-/// What stands for a pointer or a handle.
-struct Parts {
-  Term selector, offset;
-};
-
 class Resolver {
 public:
-  explicit Resolver(EntryOp entry)
-      : ops(listOps(entry)), analysis(entry, ops), e(entry), table(e),
-        options(Options::of(entry)),
-        isGuarded(llvm::any_of(ops, llvm::IsaPred<InBoundsOp>)) {}
+  Resolver(EntryOp entry, ArrayRef<Operation *> ops,
+           const PointerAnalysis &analysis)
+      : ops(ops), analysis(analysis), e(entry), parts(e, ops, analysis),
+        bounds(parts) {}
 
   LogicalResult run() {
-    if (analysis.countRoots() > maxRoots)
-      return e.entry.emitError("more than the limit of ")
-             << maxRoots << " variables and resources";
-    for (Block &block : llvm::drop_begin(e.entry.getBody()))
-      retype(block.getArguments());
-    for (Operation *op : ops) {
-      if (auto loop = dyn_cast<LoopOp>(op))
-        retype(loop.getBody().getArguments());
-      if (isa<arith::SelectOp, IfOp, LoopOp>(op))
-        retype(op->getResults());
-    }
     for (Operation *op : ops)
-      if (auto difference = dyn_cast<arith::SubIOp>(op))
-        rewriteDifference(difference);
-      else if (!isa<arith::ArithDialect>(op->getDialect()) ||
-               isa<arith::SelectOp>(op))
+      if (!isa<arith::ArithDialect>(op->getDialect()) ||
+          isa<arith::SelectOp, arith::SubIOp>(op))
         rewrite(op);
+    // Last, since a difference needs no integers.
     for (Operation *op : ops)
       if (isa<ToIntegerOp>(op) && !op->use_empty()) {
         e.before(op);
-        replace(op, e.assemble(encode(op->getOperand(0), /*isRaw=*/true),
-                               e.getI64Type()));
+        replace(op,
+                e.assemble(parts.encode(op->getOperand(0)), e.getI64Type()));
       }
     // Until here their results were keys of the analysis.
     for (Operation *op : llvm::reverse(replaced)) {
@@ -59,48 +57,12 @@ public:
       op->erase();
     }
     removeDeadCode(e.entry);
-    return failure(isRefused);
+    return failure(parts.isRefused);
   }
 
 private:
-  void refuse(const Twine &message) {
-    if (!std::exchange(isRefused, true))
-      emitError(e.loc, message);
-  }
-
-  unsigned getOffsetBits(Value value) const {
-    auto type =
-        dyn_cast<PointerType>(originalTypes.lookup_or(value, value.getType()));
-    bool isWide = type && (isGuarded || analysis.get(value).has(AddressRoot) ||
-                           (options.buffers == Buffers::Addresses &&
-                            isBufferSpace(type.getSpace())));
-    return isWide ? 64 : 32;
-  }
-
-  void retype(ValueRange merges) {
-    for (Value value : merges)
-      if (isReference(value.getType())) {
-        Type offset = e.getIntegerType(getOffsetBits(value));
-        originalTypes[value] = value.getType();
-        value.setType(
-            withLanes(offset, analysis.get(value).roots.size() > 1 ? 2 : 1));
-      }
-  }
-
-  Term getOnlySelector(Value value) {
-    ArrayRef<unsigned> roots = analysis.get(value).roots;
-    return e.i32(getSelector(roots.empty() ? NullRoot : roots[0]));
-  }
-
-  Parts get(Value value) {
-    if (auto known = parts.find(value); known != parts.end())
-      return known->second;
-    if (!originalTypes.contains(value))
-      return {getOnlySelector(value),
-              e.constant(e.getIntegerType(getOffsetBits(value)), 0)};
-    if (!isa<VectorType>(value.getType()))
-      return {getOnlySelector(value), e(value)};
-    return {e(value)[0].resize(32), e(value)[1]};
+  bool isReference(Value value) const {
+    return air::isReference(parts.getType(value));
   }
 
   /// The low 32 bits of an index, without the 64-bit arithmetic behind it.
@@ -124,273 +86,136 @@ private:
                                                         : a << b);
   }
 
-  /// Picks a value by the selector. Any other selector gives the last root's.
-  Term select(const Parts &pointer, ArrayRef<unsigned> roots,
-              function_ref<Value(unsigned)> valueOf) {
-    Term result = e(valueOf(roots.empty() ? NullRoot : roots.back()));
-    for (unsigned root : roots.drop_back(!roots.empty()))
-      result =
-          pointer.selector.eq(getSelector(root)).select(valueOf(root), result);
-    return result;
+  void rewriteOffset(OffsetOp op) {
+    Parts base = parts.get(op->getOperand(0));
+    Term offset = base.offset.resize(parts.getOffsetBits(op->getResult(0)));
+    Term index = offset.bits() == 32 ? narrow(op.getIndex())
+                                     : e(op.getIndex()).resize(64, true);
+    Term step = index * op.getStride();
+    // Unlike the program's own products, this one wraps only out of bounds.
+    if (auto product = step.getDefiningOp<arith::MulIOp>();
+        product && step != index)
+      product.setOverflowFlags(arith::IntegerOverflowFlags::nsw);
+    parts.set(op->getResult(0), {base.selector, offset + step});
   }
 
-  /// Runs `body` for the root that the selector names.
-  Values dispatch(Term selector, ArrayRef<unsigned> roots,
-                  function_ref<Values(unsigned)> body) {
-    if (roots.size() == 1)
-      return body(roots[0]);
-    size_t half = roots.size() / 2;
-    return e.branch(
-        selector.lt(getSelector(roots[half])),
-        [&] { return dispatch(selector, roots.take_front(half), body); },
-        [&] { return dispatch(selector, roots.drop_front(half), body); });
+  Value at(unsigned root, Value value, Value offset) {
+    if (root != AddressRoot)
+      return e.offset(analysis.getRoot(root), offset);
+    if (!hasAddresses(parts.options))
+      parts.refuse(needsAddresses);
+    Space space = cast<PointerType>(parts.getType(value)).getSpace();
+    return e.offset(
+        e.term<AddressZeroOp>(PointerType::get(
+            e.getContext(), isBufferSpace(space) ? space : Space::Device)),
+        offset);
   }
 
-  void requireAddresses() {
-    if (!options.has(Feature::BufferAddresses))
-      refuse("a pointer that is kept in a buffer or turned into an integer "
-             "needs buffer device addresses, which this target lacks");
-  }
-
-  Term getAddress(Value value) {
-    Parts pointer = get(value);
-    return select(pointer, analysis.get(value).roots, [&](unsigned index) {
+  /// What the host or a later dispatch finds in a buffer must mean something.
+  void checkHandedOut(const Targets &bytes) {
+    for (unsigned index : bytes.named()) {
       Value root = analysis.getRoot(index);
-      if (index == AddressRoot)
-        return pointer.offset;
-      if (root && root.getDefiningOp())
-        refuse("the address of a program-scope constant is not supported");
-      if (!root || root.getDefiningOp())
-        return e.constant(e.getI64Type(), 0);
-      requireAddresses();
-      return table.getAddress(root) + pointer.offset.resize(64, true);
-    });
-  }
-
-  /// The two words that stand for a pointer in memory.
-  Term encode(Value value, bool isRaw) {
-    Type words = withLanes(e.getI32Type(), 2);
-    Type type = originalTypes.lookup_or(value, value.getType());
-    const Targets &targets = analysis.get(value);
-    if (isRaw && isHandle(type) && !targets.nonNull().empty())
-      refuse("a texture or sampler that is stored in a buffer or copied as "
-             "plain data is not supported");
-    if (auto pointer = dyn_cast<PointerType>(type);
-        isRaw && pointer && isBufferSpace(pointer.getSpace())) {
-      markEscaped(targets);
-      return e.assemble(getAddress(value), words);
+      if (isHandle(root.getType()))
+        parts.refuse("a texture or sampler that is stored in a buffer is not "
+                     "supported");
+      else if (analysis.isBuffer(index) && !analysis.showsAddress(index))
+        parts.refuse(needsAddresses);
+      else if (getSpace(root) == Space::Constant && root.getDefiningOp())
+        parts.refuse("the address of a program-scope constant that is stored "
+                     "in a buffer is not supported");
     }
-    Parts pointer = get(value);
-    Term high = pointer.selector << 8;
-    if (pointer.offset.bits() == 64) {
-      Term rest = (pointer.offset >> 32).resize(32);
-      high = high | (rest & 0xFF);
-      if (targets.has(AddressRoot))
-        high = pointer.selector.eq(AddressRoot).select(rest, high);
-    }
-    Term low = pointer.offset.resize(32);
-    Term result = e.compose({low, high});
-    return targets.has(NullRoot)
-               ? pointer.selector.eq(NullRoot).select(0, result)
-               : result;
-  }
-
-  /// Anything may be done through an address that the shader hands on.
-  void markEscaped(const Targets &targets) {
-    for (unsigned index : targets.roots)
-      if (auto root =
-              dyn_cast_or_null<BlockArgument>(analysis.getRoot(index))) {
-        Info info = Info::of(root);
-        info.flag("read").flag("escapes");
-        if (info.text("access") != "read")
-          info.flag("written");
-        info.attachTo(root);
-      }
-  }
-
-  Parts decode(Value value, Term words, bool isRaw) {
-    const Targets &targets = analysis.get(value);
-    Term low = words[0], high = words[1];
-    Term selector =
-        targets.roots.size() > 1 ? high >> 8 : getOnlySelector(value);
-    if (getOffsetBits(value) == 32)
-      return {selector, low};
-    Term address = e.assemble(words, e.getI64Type());
-    if (targets.has(AddressRoot) && isRaw)
-      return {e.i32(AddressRoot), address};
-    // A pointer of one type has as many offset bits wherever it is stored.
-    bool isWide = isGuarded || options.buffers == Buffers::Addresses;
-    Term offset = isWide && (isGuarded || isBufferSpace(getSpace(value)))
-                      ? (address << 24).shiftSigned(24)
-                      : low.resize(64, /*isSigned=*/true);
-    if (!targets.has(AddressRoot))
-      return {selector, offset};
-    Term isTagged = (high >> 24).eq(selectorTag);
-    Term other =
-        targets.has(NullRoot) ? address.ne(0).resize(32) : e.i32(AddressRoot);
-    return {isTagged.select(selector, other), isTagged.select(offset, address)};
-  }
-
-  Term isNull(Value value) {
-    Parts pointer = get(value);
-    Term result = pointer.selector.eq(NullRoot);
-    if (analysis.get(value).has(AddressRoot))
-      result =
-          result | (pointer.selector.eq(AddressRoot) & pointer.offset.eq(0));
-    return result;
-  }
-
-  Term compare(CompareOp op) {
-    using arith::CmpIPredicate;
-    Value lhs = op->getOperand(0), rhs = op->getOperand(1);
-    ArrayRef<unsigned> left = analysis.get(lhs).nonNull();
-    ArrayRef<unsigned> right = analysis.get(rhs).nonNull();
-    CmpIPredicate predicate = op.getPredicate();
-    if (left.empty() || right.empty())
-      return (~isNull(lhs))
-          .resize(32)
-          .compare(predicate, (~isNull(rhs)).resize(32));
-    // Two bindings may be one buffer.
-    auto isBuffer = [&](unsigned index) {
-      return index == AddressRoot ||
-             Info::of(analysis.getRoot(index)).is("buffer");
-    };
-    if ((left != right || left.size() > 1 || left[0] == AddressRoot) &&
-        llvm::all_of(left, isBuffer) && llvm::all_of(right, isBuffer) &&
-        options.has(Feature::BufferAddresses) &&
-        (!options.noAlias || left[0] == AddressRoot || right[0] == AddressRoot))
-      return getAddress(lhs).compare(predicate, getAddress(rhs));
-
-    // An offset may be negative, and a null has none.
-    Parts a = get(lhs), b = get(rhs);
-    Term distance = a.selector.eq(NullRoot).select(0, a.offset - b.offset);
-    if (predicate >= CmpIPredicate::ult)
-      predicate = CmpIPredicate(int(predicate) - int(CmpIPredicate::ult) +
-                                int(CmpIPredicate::slt));
-    return a.selector.eq(b.selector)
-        .select(distance.compare(predicate, 0),
-                a.selector.compare(predicate, b.selector));
-  }
-
-  /// In the difference of two pointers into one root, the root cancels.
-  void rewriteDifference(arith::SubIOp op) {
-    auto a = op.getLhs().getDefiningOp<ToIntegerOp>();
-    auto b = op.getRhs().getDefiningOp<ToIntegerOp>();
-    if (!a || !b)
-      return;
-    Value lhs = a->getOperand(0), rhs = b->getOperand(0);
-    if (analysis.get(lhs).roots.size() != 1 ||
-        analysis.get(lhs).roots != analysis.get(rhs).roots)
-      return;
-    e.before(op);
-    op.replaceAllUsesWith(Value(
-        (get(lhs).offset - get(rhs).offset).resize(64, /*isSigned=*/true)));
-    op->dropAllReferences();
-    replaced.push_back(op);
-  }
-
-  Term isInBounds(InBoundsOp op) {
-    Value value = op->getOperand(0);
-    Parts pointer = get(value);
-    ArrayRef<unsigned> roots = analysis.get(value).nonNull();
-    if (roots.empty())
-      return e.boolean(false);
-    Term inside =
-        e(dispatch(pointer.selector, roots, [&](unsigned index) -> Values {
-          if (index == AddressRoot)
-            return {table.isInRanges(pointer.offset, op.getSize())};
-          Value root = analysis.getRoot(index);
-          auto variable = root.getDefiningOp<VariableOp>();
-          if (variable && variable.getPerThread())
-            return {e.boolean(true)};
-          Term length = variable
-                            ? e.constant(e.getI64Type(), variable.getSize())
-                        : getSpace(root) == Space::Threadgroup
-                            ? e.term<LengthOp>(e.getI32Type(), root).resize(64)
-                            : table.getLength(root);
-          return {length.ge(op.getSize()) &
-                  pointer.offset.le(length - op.getSize())};
-        })[0]);
-    return pointer.selector.ne(NullRoot) & inside;
-  }
-
-  Value at(unsigned index, Value value, Term offset) {
-    if (index != AddressRoot)
-      return e.offset(analysis.getRoot(index), offset);
-    Type type = originalTypes.lookup_or(value, value.getType());
-    requireAddresses();
-    return e.offset(e.term<AddressZeroOp>(type), offset);
   }
 
   void rewriteAccess(Operation *op) {
     Value place = op->getOperand(0);
-    ArrayRef<unsigned> roots = analysis.get(place).nonNull();
+    SmallVector<unsigned, 2> roots = parts.getMemory(place);
     Value result = op->getNumResults() ? op->getResult(0) : nullptr;
-    bool loadsPointer = result && analysis.isTracked(result);
+    bool loadsPointer = result && isReference(result);
     Type type = loadsPointer ? withLanes(e.getI32Type(), 2)
                 : result     ? result.getType()
                              : nullptr;
-    if (isa<StoreOp>(op) && analysis.isTracked(op->getOperands().back()))
-      op->setOperand(op->getNumOperands() - 1,
-                     encode(op->getOperands().back(), analysis.isRaw(place)));
-    Parts pointer = get(place);
+    if (isa<StoreOp>(op)) {
+      OpOperand &stored = op->getOpOperands().back();
+      if (const Targets *bytes = analysis.findHandedOut(op))
+        checkHandedOut(*bytes);
+      if (isReference(stored.get()))
+        stored.set(parts.encode(stored.get()));
+    }
+    Values offsets = bounds.getOffsets(op);
     if (roots.size() == 1 && !loadsPointer)
-      return op->setOperand(0, at(roots[0], place, pointer.offset));
+      return op->setOperand(0, at(roots[0], place, offsets[0]));
 
     Values results;
+    unsigned next = 0;
     if (!roots.empty())
-      results = dispatch(pointer.selector, roots, [&](unsigned index) {
-        Value resolved = at(index, place, pointer.offset);
-        Operation *copy = e.clone(*op);
-        copy->setOperand(0, resolved);
-        if (result)
-          copy->getResult(0).setType(type);
-        return Values(copy->getResults());
-      });
+      results =
+          parts.dispatch(parts.get(place).selector, roots, [&](unsigned root) {
+            while (roots[next] != root)
+              ++next;
+            Value resolved = at(root, place, offsets[next]);
+            Operation *copy = e.clone(*op);
+            copy->setOperand(0, resolved);
+            if (result)
+              copy->getResult(0).setType(type);
+            return Values(copy->getResults());
+          });
     else if (result)
       results.push_back(e.zero(type));
     if (loadsPointer)
-      parts.try_emplace(result,
-                        decode(result, e(results[0]), analysis.isRaw(place)));
+      parts.set(result, parts.decode(result, e(results[0])));
     else
       op->replaceAllUsesWith(results);
     replaced.push_back(op);
   }
 
+  /// The handles that an operand of the op may be, and null if it may be that.
+  SmallVector<unsigned> getHandles(TextureOp op, Value value) {
+    const Targets &targets = analysis.get(value);
+    SmallVector<unsigned> roots;
+    for (unsigned root : targets.named())
+      if (fits(op, parts.getType(value), analysis.getRoot(root).getType()))
+        roots.push_back(root);
+    if (targets.isFromHost || (roots.empty() && !targets.nonNull().empty()))
+      parts.refuse("a texture or sampler that is copied as plain data cannot "
+                   "be traced to its binding");
+    if (targets.has(NullRoot) || roots.empty())
+      roots.insert(roots.begin(), NullRoot);
+    return roots;
+  }
+
   /// Resolves the texture, operand 0, and then the sampler, operand 1.
-  Values rewriteTexture(Operation *op, Values &resolved) {
+  Values rewriteTexture(TextureOp op, Values &resolved) {
     unsigned position = resolved.size();
     if (position == op->getNumOperands() ||
-        !analysis.isTracked(op->getOperand(position))) {
+        !isReference(op->getOperand(position))) {
       Operation *copy = e.clone(*op);
       copy->setOperands(0, position, resolved);
       return copy->getResults();
     }
     Value value = op->getOperand(position);
-    Parts handle = get(value);
-    auto body = [&](unsigned index) {
-      if (index == AddressRoot)
-        refuse("a texture or sampler that is copied as plain data cannot be "
-               "traced to its binding");
-      if (index <= AddressRoot)
+    Parts handle = parts.get(value);
+    Term index = handle.offset.resize(32);
+    auto body = [&](unsigned root, Term element) {
+      if (root == NullRoot)
         return op->getNumResults() ? Values{e.zero(op->getResult(0).getType())}
                                    : Values();
-      resolved.push_back(at(index, value, handle.offset));
+      resolved.push_back(at(root, value, element));
       Values results = rewriteTexture(op, resolved);
       resolved.pop_back();
       return results;
     };
-    ArrayRef<unsigned> roots = analysis.get(value).roots;
-    if (roots.empty())
-      return body(NullRoot);
+    SmallVector<unsigned> roots = getHandles(op, value);
     if (!isConvergent(op) || roots.size() == 1)
-      return dispatch(handle.selector, roots, body);
+      return parts.dispatch(handle.selector, roots,
+                            [&](unsigned root) { return body(root, index); });
     // Derivatives are undefined under a branch, so every candidate is sampled.
-    Term offset = handle.offset;
-    return {select(handle, roots, [&](unsigned index) {
-      handle.offset = handle.selector.eq(getSelector(index)).select(offset, 0);
-      return body(index)[0];
-    })};
+    Value result;
+    for (unsigned root : llvm::reverse(roots)) {
+      Term isChosen = handle.selector.eq(parts.getSelector(root));
+      Value sampled = body(root, isChosen.select(index, 0))[0];
+      result = result ? isChosen.select(sampled, result) : sampled;
+    }
+    return {result};
   }
 
   void replace(Operation *op, ValueRange results) {
@@ -400,55 +225,45 @@ private:
 
   void rewrite(Operation *op) {
     e.before(op);
-    if (isa<OffsetOp>(op)) {
-      Value result = op->getResult(0), index = op->getOperand(1);
-      Parts base = get(op->getOperand(0));
-      Term step =
-          base.offset.bits() == 32 ? narrow(index) : e(index).resize(64, true);
-      parts.try_emplace(
-          result, Parts{base.selector,
-                        base.offset + step * cast<OffsetOp>(op).getStride()});
+    if (auto step = dyn_cast<OffsetOp>(op)) {
+      rewriteOffset(step);
+    } else if (isa<SpaceCastOp>(op)) {
+      parts.set(op->getResult(0), parts.get(op->getOperand(0)));
     } else if (isa<LoadOp, StoreOp, AtomicOp>(op)) {
       rewriteAccess(op);
-    } else if (isa<TextureOp>(op)) {
+    } else if (auto texture = dyn_cast<TextureOp>(op)) {
       Values resolved;
-      replace(op, rewriteTexture(op, resolved));
+      replace(op, rewriteTexture(texture, resolved));
     } else if (auto test = dyn_cast<CompareOp>(op)) {
-      replace(op, compare(test));
+      replace(op, parts.compare(test));
     } else if (auto test = dyn_cast<InBoundsOp>(op)) {
-      replace(op, isInBounds(test));
+      replace(op, bounds.test(test));
     } else if (auto cast = dyn_cast<FromIntegerOp>(op)) {
       Term words = e.assemble(cast.getInput(), withLanes(e.getI32Type(), 2));
-      parts.try_emplace(cast, decode(cast, words, /*isRaw=*/true));
+      parts.set(cast, parts.decode(cast, words));
+    } else if (auto pointers = matchDifference(op, analysis)) {
+      auto offsetOf = [&](Value pointer) {
+        return parts.get(pointer).offset.resize(64, /*isSigned=*/true);
+      };
+      replace(op, offsetOf(pointers->first) - offsetOf(pointers->second));
+      op->dropAllReferences();
     } else {
       for (OpOperand &use : op->getOpOperands())
-        if (analysis.isTracked(use.get()))
-          passOn(use);
+        if (isReference(use.get()))
+          parts.passOn(use);
     }
   }
 
-  void passOn(OpOperand &use) {
-    Type type;
-    forEachDestination(use, [&](Value to) { type = to.getType(); });
-    if (!type)
-      return;
-    if (analysis.get(use.get()).roots.empty())
-      return use.set(e.undef(type));
-    Parts pointer = get(use.get());
-    Term offset = pointer.offset.resize(getBits(type), /*isSigned=*/true);
-    use.set(isa<VectorType>(type)
-                ? e.compose({pointer.selector.resize(getBits(type)), offset})
-                : offset);
-  }
+  static constexpr StringLiteral needsAddresses =
+      "a pointer that is kept in a buffer or made from an integer needs buffer "
+      "device addresses, which this target lacks";
 
-  SmallVector<Operation *> ops, replaced;
-  PointerAnalysis analysis;
+  ArrayRef<Operation *> ops;
+  const PointerAnalysis &analysis;
   Emitter e;
-  BufferTable table;
-  Options options;
-  bool isGuarded, isRefused = false;
-  DenseMap<Value, Type> originalTypes;
-  DenseMap<Value, Parts> parts;
+  PointerParts parts;
+  PointerBounds bounds;
+  SmallVector<Operation *> replaced;
   DenseMap<Value, Value> narrowed;
 };
 } // namespace
@@ -457,7 +272,13 @@ LogicalResult resolvePointers(EntryOp entry) {
   IRRewriter rewriter(entry);
   if (!entry.getBody().hasOneBlock())
     (void)eraseUnreachableBlocks(rewriter, entry.getBody());
-  return Resolver(entry).run();
+  nullUnboundBuffers(entry);
+  SmallVector<Operation *> ops = listOps(entry);
+  PointerAnalysis analysis(entry, ops);
+  if (analysis.countRoots() > PointerParts::maxRoots)
+    return entry.emitError("more than the limit of ")
+           << PointerParts::maxRoots << " variables and resources";
+  return Resolver(entry, ops, analysis).run();
 }
 
 namespace {

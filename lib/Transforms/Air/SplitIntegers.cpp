@@ -77,6 +77,8 @@ public:
       return isa<DivSIOp>(op) ? negateIf(aSign ^ bSign, e(both[0]))
                               : negateIf(aSign, e(both[1]));
     }
+    if (!isa<AndIOp, OrIOp, XOrIOp>(op))
+      return e(nullptr);
     return e.mapLanes(2, [&](unsigned part) {
       return isa<AndIOp>(op)  ? a[part] & b[part]
              : isa<OrIOp>(op) ? a[part] | b[part]

@@ -24,13 +24,32 @@ LogicalResult setOptions(ModuleOp module, ArrayRef<std::string> settings);
 LogicalResult structurize(EntryOp entry);
 LogicalResult resolvePointers(EntryOp entry);
 LogicalResult expandMatrices(EntryOp entry);
+/// Makes the buffers that `--unbound-buffer` names null.
+void nullUnboundBuffers(EntryOp entry);
+
+/// Of a descriptor's offset, and so the most that one word can have.
+constexpr unsigned widestWordBytes = 16;
+
+inline bool emulatesSimdGroups(const Options &options) {
+  return options.target == Target::WebGPU ||
+         (options.target != Target::Metal && options.subgroupSize < 32);
+}
 
 /// On an entry whose accesses `--guard-bounds` has guarded.
 constexpr StringLiteral guardedAttrName = "air.guarded";
+/// And whose textures `--lower-textures` then has.
+constexpr StringLiteral guardedTexturesAttrName = "air.guarded_textures";
+/// On an entry whose loops `--limit-loops` has bounded: the bound.
+constexpr StringLiteral limitedAttrName = "air.limited";
 /// On an entry in which the whole group reaches every barrier.
 constexpr StringLiteral convergedAttrName = "air.converged";
 /// On an entry whose SIMD-groups are emulated.
 constexpr StringLiteral emulatedAttrName = "air.emulated";
+
+inline bool isLimitedTo(EntryOp entry, unsigned iterations) {
+  auto bound = entry->getAttrOfType<IntegerAttr>(limitedAttrName);
+  return bound && bound.getValue().ule(iterations);
+}
 
 /// A load, store or atomic.
 struct MemoryAccess {
@@ -50,6 +69,12 @@ struct MemoryAccess {
   bool writes() const {
     auto atomic = dyn_cast<AtomicOp>(op);
     return atomic ? atomic.getKind() != Combine::Load : isa<StoreOp>(op);
+  }
+  bool isVolatile() const {
+    if (auto load = dyn_cast<LoadOp>(op))
+      return load.getIsVolatile();
+    auto store = dyn_cast<StoreOp>(op);
+    return store && store.getIsVolatile();
   }
 
   Operation *op;

@@ -2,13 +2,17 @@
 
 namespace mlir::air {
 
-/// `offset / size` from the terms of a sum, or null if they do not divide.
+/// `offset / size` from the terms of a sum, or null if they do not divide. A
+/// term that may have wrapped must be shifted, which drops its high bits.
 static Value divideTerms(Term offset, unsigned size, unsigned depth = 0) {
   Emitter &e = offset.getEmitter();
   if (std::optional<int64_t> constant = matchInteger(offset))
-    return *constant % size ? nullptr : Value(offset.like(*constant / size));
+    return *constant % size || !llvm::isInt<28>(*constant)
+               ? nullptr
+               : Value(offset.like(*constant / size));
   Operation *op = offset.getDefiningOp();
-  if (isa_and_nonnull<arith::MulIOp>(op))
+  if (auto product = dyn_cast_or_null<arith::MulIOp>(op);
+      product && product.hasNoSignedWrap())
     if (std::optional<int64_t> factor = matchInteger(op->getOperand(1));
         factor && *factor % size == 0)
       return e(op->getOperand(0)) * (*factor / size);
@@ -69,6 +73,8 @@ public:
   Term atomic(AtomicOp op) {
     Combine kind = op.getKind();
     Values inputs(op.getInputs());
+    if (bytes < 4)
+      return updatePart(kind, inputs);
     auto emit = [&](Combine kind, Type type, ValueRange operands) {
       return e.term<AtomicOp>(type, kind, words.root, index(offset, bytes),
                               operands);
@@ -97,6 +103,30 @@ public:
   }
 
 private:
+  /// An atomic on part of a word swaps the whole word.
+  Term updatePart(Combine kind, ValueRange inputs) {
+    Type type = e.getI32Type();
+    Term word = index(offset, 4, /*isAligned=*/false);
+    Term shift = (offset.resize(32) & 3) << 3;
+    auto getPart = [&](Term whole) {
+      return (whole >> shift).resize(8 * bytes);
+    };
+    Term seen =
+        e.term<AtomicOp>(type, Combine::Load, words.root, word, ValueRange());
+    if (kind == Combine::Load)
+      return getPart(seen);
+    return getPart(e(e.loop(seen, [&](Values &state) {
+      Term expected = e(state[0]), old = getPart(expected);
+      Term updated = e.combine(kind, old, inputs[0]);
+      if (kind == Combine::CompareExchange)
+        updated = old.eq(inputs[1]).select(updated, old);
+      Term whole = expected ^ (old ^ updated).resize(32) << shift;
+      state[0] = e.term<AtomicOp>(type, Combine::CompareExchange, words.root,
+                                  word, ValueRange{whole, expected});
+      return expected.ne(state[0]);
+    })[0]));
+  }
+
   /// The widest word that fits at this byte of the value, or else the
   /// narrowest.
   unsigned pickSize(int at) const {
@@ -118,7 +148,9 @@ private:
     if (words.indexing == Words::Small && size > 1)
       if (Value divided = divideTerms(position, size))
         return e(divided);
-    return position >> llvm::Log2_32(size);
+    // A pointer of Metal's may step back from the start of its binding.
+    return position.bits() == 64 ? position.shiftSigned(llvm::Log2_32(size))
+                                 : position >> llvm::Log2_32(size);
   }
 
   Term loadWord(Term position, unsigned size, unsigned align) {

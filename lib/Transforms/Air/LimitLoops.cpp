@@ -1,0 +1,68 @@
+// Carries the iterations that a thread has left through its ifs and loops:
+//
+//   air.repeat %more     ==>   %again = %more & (%left != 0)
+//                              air.repeat %again with (%left - %again)
+//
+// As a value, not a variable, the count is uniform wherever the loops are.
+#include "Transforms/Air/Steps.h"
+
+namespace mlir::air {
+
+#define GEN_PASS_DEF_LIMITLOOPS
+#include "AirDialect/Passes.h.inc"
+
+/// Rebuilds an if or a loop with the count as its last result, and returns
+/// that.
+static Term addResult(Emitter &e, Operation *op) {
+  SmallVector<Type> types(op->getResultTypes());
+  types.push_back(e.getI32Type());
+  ResultRange results = moveRegions(op, types)->getResults();
+  replaceOp(op, results.drop_back());
+  return e(results.back());
+}
+
+/// Returns what is left after the block.
+static Term spend(Emitter &e, Block &block, Term left) {
+  for (Operation &op : llvm::make_early_inc_range(block)) {
+    if (auto loop = dyn_cast<LoopOp>(op)) {
+      Block &body = loop.getBody().front();
+      loop.getInitialMutable().append(left);
+      left = spend(e, body, e(body.addArgument(left.getType(), op.getLoc())));
+      auto repeat = cast<RepeatOp>(body.back());
+      e.before(repeat);
+      Term again = e(repeat.getCondition()) & left.ne(0);
+      repeat.getConditionMutable().assign(again);
+      repeat.getValuesMutable().append(left - again.resize(32));
+      left = addResult(e, loop);
+    } else if (auto choice = dyn_cast<IfOp>(op)) {
+      Values arms;
+      for (Region &region : choice->getRegions())
+        arms.push_back(spend(e, region.front(), left));
+      if (arms[0] == arms[1])
+        continue;
+      for (auto [region, value] : llvm::zip(choice->getRegions(), arms))
+        cast<YieldOp>(region.front().back()).getValuesMutable().append(value);
+      left = addResult(e, choice);
+    }
+  }
+  return left;
+}
+
+static LogicalResult limitLoops(EntryOp entry) {
+  std::optional<unsigned> limit = Options::of(entry).maxIterations;
+  Builder builder(entry);
+  if (!limit || isLimitedTo(entry, *limit))
+    return success();
+  if (!entry.getBody().hasOneBlock())
+    return entry.emitError("--limit-loops needs --structurize first");
+  Emitter e(entry);
+  spend(e, entry.front(), e.i32(*limit));
+  entry->setAttr(limitedAttrName, builder.getI64IntegerAttr(*limit));
+  return success();
+}
+
+namespace {
+struct LimitLoops : EntryPass<impl::LimitLoopsBase<LimitLoops>, limitLoops> {};
+} // namespace
+
+} // namespace mlir::air
