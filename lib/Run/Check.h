@@ -2,15 +2,17 @@
 #ifndef AIR_RUN_CHECK_H
 #define AIR_RUN_CHECK_H
 
-#include "Run/Execution.h"
+#include "Run/Reference/Reference.h"
 
 namespace mlir::air {
 
-/// Sets the result's status and message. `runVariant(n)` runs the reference
-/// again, in the nth of the other ways that Metal allows.
+using RunVariant =
+    llvm::function_ref<llvm::Expected<Execution>(reference::Variant)>;
+
+/// Sets the result's status and message. If there are differences, the
+/// reference runs again in other ways that Metal allows.
 void check(const Job &job, const Execution &reference, const Execution &device,
-           llvm::function_ref<llvm::Expected<Execution>(unsigned)> runVariant,
-           RunResult &result);
+           RunVariant runVariant, RunResult &result);
 
 } // namespace mlir::air
 

@@ -40,7 +40,11 @@ struct Execution {
   // Only the reference knows these.
   /// By buffer and byte: the type of a float whose store began there, else U8.
   std::map<std::string, std::vector<Element>> storedFloats;
-  bool wrote = false;
+  /// By buffer and byte: a number for the instruction that last wrote it, or 0.
+  std::map<std::string, std::vector<uint16_t>> writers;
+  bool wrote = false, ranAtomics = false;
+  /// The device may have counted more than --max-iterations.
+  bool mayBeCut = false;
   /// The first data race, if races were looked for.
   std::string race;
 };

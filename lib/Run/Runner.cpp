@@ -147,12 +147,12 @@ Error Runner::openAdapter(const Job &job, RunResult &result) {
 
 Error Runner::run(const Program &program, const Job &job, RunResult &result) {
   AIR_TRY(job.verify());
-  auto runReference = [&](unsigned variant) {
+  auto runReference = [&](reference::Variant variant) {
     return reference::execute(program, job, variant);
   };
   Execution expected, actual;
   if (job.onReference && !job.check) {
-    AIR_TRY(runReference(0).moveInto(actual));
+    AIR_TRY(runReference({}).moveInto(actual));
   } else {
     AIR_TRY(openAdapter(job, result));
     std::vector<vulkan::Module> modules;
@@ -160,10 +160,17 @@ Error Runner::run(const Program &program, const Job &job, RunResult &result) {
                 .moveInto(modules));
     // The reference goes first: what it faults on may crash a device.
     if (job.check)
-      AIR_TRY(runReference(0).moveInto(expected));
+      AIR_TRY(handleErrors(runReference({}).moveInto(expected),
+                           [&](std::unique_ptr<StatusError> error) -> Error {
+                             if (error->status != Status::Undetermined)
+                               return Error(std::move(error));
+                             result.status = error->status;
+                             result.message = error->text;
+                             return Error::success();
+                           }));
     AIR_TRY(vulkan::execute(*adapter, modules, job).moveInto(actual));
   }
-  if (job.check)
+  if (job.check && result.status == Status::Ok)
     check(job, expected, actual, runReference, result);
   adopt(job, std::move(actual), result);
   return Error::success();

@@ -12,6 +12,7 @@ enum AddressSpace { Thread = 0, Threadgroup = 3 };
 uint64_t Machine::allocateThreadgroup(std::string name, uint64_t size) {
   uint64_t address = memory.allocate(std::move(name), reserve(size) ? size : 0);
   Object *object = threadgroupObjects.emplace_back(memory.find(address));
+  object->isThreadgroup = true;
   memory.trackHistory(*object);
   fillWithGarbage(object->bytes, object->size);
   return address;
@@ -34,6 +35,8 @@ uint64_t Machine::getAddress(GlobalVariable &global) {
           : 0;
   if (global.getAddressSpace() == Threadgroup)
     return globals[&global] = allocateThreadgroup(name, size);
+  if (!global.hasInitializer() && !global.isExternallyInitialized())
+    refuse("the " + name + ", which the module does not define");
   bool isPerLane = global.getAddressSpace() == Thread && !global.isConstant();
   uint64_t address = globals[&global] =
       isPerLane ? allocatePerLane(name, size)
@@ -64,17 +67,22 @@ void Machine::initialize(char *bytes, Constant *constant) {
       initialize(
           bytes + index * layout.getTypeAllocSize(type->getArrayElementType()),
           constant->getAggregateElement(index));
-  } else if (type->isVectorTy() && type->getScalarSizeInBits() % 8) {
-    refuse("vectors of bits in memory");
   } else {
     Register value = get(constant);
-    for (auto [index, leaf] : enumerate(getLeaves(type)))
-      writeBits(bytes + leaf.offset, leaf.getBytes(), value.get(0, index));
+    for (auto [index, leaf] : enumerate(getLeaves(type))) {
+      Bits bits = leaf.isPointer ? Memory::toInteger(value.get(0, index))
+                                 : value.getBits(0, index);
+      bits =
+          bits << leaf.shift | (bytes[leaf.offset] & ((1 << leaf.shift) - 1));
+      std::memcpy(bytes + leaf.offset, &bits, leaf.getBytes());
+    }
   }
 }
 
 void Machine::beginGroup() {
-  ++group;
+  group = ++memory.groupCount;
+  for (auto &sets : together)
+    sets.clear();
   for (Object *object : threadgroupObjects) {
     fillWithGarbage(object->bytes, object->size);
     fill(object->history, ByteHistory());
@@ -116,24 +124,49 @@ Span Machine::locate(unsigned lane, uint64_t address, uint64_t size,
   return {object, object->bytes + offset};
 }
 
-uint64_t Machine::read(unsigned lane, Span span, uint64_t offset,
-                       unsigned size) {
-  if (!span.object->history.empty())
+std::pair<uint64_t, uint64_t> Machine::clip(uint64_t address, uint64_t size) {
+  Object *object = memory.find(address);
+  if (!object)
+    return {0, 0};
+  auto findEdge = [&](int64_t edge) {
+    return std::min<uint64_t>(
+        size, std::max<int64_t>(edge - Memory::getOffset(address), 0));
+  };
+  return {findEdge(object->start), findEdge(object->size)};
+}
+
+Bits Machine::read(unsigned lane, Span span, uint64_t offset, unsigned size,
+                   bool isAtomic) {
+  if (!span.object->history.empty() && !isAtomic)
     noteAccess(lane, span, offset, size, Touch::Read);
-  return readBits(span.bytes + offset, size);
+  const char *bytes = span.bytes + offset;
+  return size <= 8
+             ? readBits(bytes, size)
+             : Bits(readBits(bytes + 8, size - 8)) << 64 | readBits(bytes, 8);
 }
 
 void Machine::write(unsigned lane, Span span, uint64_t offset, unsigned size,
-                    uint64_t bits, Element real) {
-  if (!span.object->history.empty())
+                    Bits bits, Element real, bool isAtomic) {
+  if (size > 8) {
+    write(lane, span, offset, 8, bits, real, isAtomic);
+    return write(lane, span, offset + 8, size - 8, bits >> 64, real, isAtomic);
+  }
+  Object &object = *span.object;
+  char *bytes = span.bytes + offset;
+  uint64_t word = bits;
+  if (!object.history.empty() && !isAtomic)
     noteAccess(lane, span, offset, size,
-               std::memcmp(span.bytes + offset, &bits, size) ? Touch::Change
-                                                             : Touch::Rewrite);
-  if (Element *floats = span.object->storedFloats)
-    writeBits(reinterpret_cast<char *>(floats) +
-                  (span.bytes - span.object->bytes) + offset,
+               std::memcmp(bytes, &word, size) ? Touch::Change
+                                               : Touch::Rewrite);
+  if (object.storedFloats)
+    writeBits(reinterpret_cast<char *>(object.storedFloats) +
+                  (bytes - object.bytes),
               size, uint8_t(real));
-  writeBits(span.bytes + offset, size, bits);
+  if (object.writers)
+    std::fill_n(object.writers + (bytes - object.bytes), size,
+                writerNumbers.try_emplace(current, writerNumbers.size() + 1)
+                    .first->second);
+  writeBits(bytes, size, word);
 }
 
 uint64_t Machine::load(unsigned lane, uint64_t address, const Register &like) {
@@ -155,15 +188,35 @@ void Machine::passBarrier(Lanes lanes, bool isWholeGroup) {
     ++simdBarriers[lane / simdWidth];
 }
 
+void Machine::noteTogether(Lanes lanes) {
+  std::array<uint32_t, maxSimdGroups> masks = {};
+  for (unsigned lane : lanes)
+    masks[lane / simdWidth] |= 1u << lane % simdWidth;
+  for (auto [mask, sets] : zip(masks, together))
+    if (mask)
+      sets[mask] = steps;
+}
+
+bool Machine::isInLockstep(const Moment &then, const Moment &now) const {
+  uint32_t both = 1u << then.lane % simdWidth | 1u << now.lane % simdWidth;
+  return then.step != now.step &&
+         any_of(together[now.lane / simdWidth], [&](const auto &set) {
+           return (set.first & both) == both && set.second >= then.step;
+         });
+}
+
 void Machine::noteAccess(unsigned lane, Span span, uint64_t offset,
                          unsigned size, Touch touch) {
-  Moment now{group, lane, groupBarriers, simdBarriers[lane / simdWidth]};
+  Moment now{group, lane, groupBarriers, simdBarriers[lane / simdWidth],
+             uint32_t(steps)};
   auto races = [&](const Moment &then) {
     if (then.group != now.group)
       return then.group != 0;
-    return then.lane != lane && then.groupBarriers == now.groupBarriers &&
-           (then.lane / simdWidth != lane / simdWidth ||
-            then.simdBarriers == now.simdBarriers);
+    if (then.lane == lane || then.groupBarriers != now.groupBarriers)
+      return false;
+    return then.lane / simdWidth != lane / simdWidth ||
+           (then.simdBarriers == now.simdBarriers &&
+            !(span.object->isThreadgroup && isInLockstep(then, now)));
   };
   offset += span.bytes - span.object->bytes;
   for (ByteHistory &byte : span.object->history.slice(offset, size)) {

@@ -5,80 +5,104 @@ using namespace llvm;
 
 namespace mlir::air::reference {
 
-/// A step that replaces a scalar in memory by `update(lane, old)` and gives the
-/// old one.
+/// Gives a scalar's next value from its old one.
+using Update = std::function<Bits(unsigned lane, unsigned index, Bits old)>;
+
+/// A step that updates a value like `value` in memory; without an update it
+/// only reads. The old value goes to `result`.
 static Step modify(const Operation &op, Register result, Register value,
-                   std::function<uint64_t(unsigned, uint64_t)> update) {
+                   Update update) {
   return [=, &machine = op.machine, pointer = op[0],
           size = unsigned(divideCeil(value.width, 8))](Lanes lanes) {
     for (size_t turn = 0; turn < lanes.size(); ++turn) {
       unsigned lane = lanes[machine.reorder(turn, lanes.size())];
-      Span span = machine.locate(lane, pointer.get(lane), size, true, size);
-      uint64_t old = span ? readBits(span.bytes, size) : 0,
-               next = update(lane, old);
-      result.set(lane, 0, old);
-      if (!span)
-        continue;
-      writeBits(span.bytes, size, next);
-      if (span.object->storedFloats && value.real)
-        span.object->storedFloats[span.bytes - span.object->bytes] =
-            *value.real;
+      Span span = machine.locate(lane, pointer.get(lane), size * value.count,
+                                 bool(update), size);
+      for (unsigned index = 0; index < value.count; ++index) {
+        Bits old =
+            span ? machine.read(lane, span, index * size, size, true) : 0;
+        machine.notePoll(lane, pointer.get(lane), old);
+        result.set(lane, index, old);
+        Bits next = update ? update(lane, index, old) : old;
+        if (span && update)
+          machine.write(lane, span, index * size, size, next,
+                        value.real.value_or(Element::U8), true);
+      }
     }
   };
 }
 
-static Step decodeUpdate(const Operation &op, StringRef name, bool isSigned) {
-  Register value = op[1];
-  Combiner combine = getCombiner(name, value, isSigned);
-  if (name == "store" || name == "xchg")
-    combine = [](uint64_t, uint64_t given) { return given; };
+/// An operand as memory would hold it.
+static auto getStored(const Operation &op, unsigned operand) {
+  Register value = op[operand];
+  bool isPointer = !op.machine.hasFailed() &&
+                   op.instruction.getOperand(operand)->getType()->isPointerTy();
+  return [=](unsigned lane, unsigned index) -> Bits {
+    return isPointer ? Memory::toInteger(value.get(lane, index))
+                     : value.getBits(lane, index);
+  };
+}
+
+static Bits exchange(Bits, Bits given) { return given; }
+
+static Step decodeUpdate(const Operation &op, Combiner combine) {
   if (!combine)
     return op.refuse();
-  return modify(op, op.result, value, [=](unsigned lane, uint64_t old) {
-    return combine(old, value.get(lane));
-  });
+  return modify(op, op.result, op[1],
+                [combine, given = getStored(op, 1)](unsigned lane,
+                                                    unsigned index, Bits old) {
+                  return combine(old, given(lane, index));
+                });
+}
+
+static Step decodeInstruction(const Operation &op, AtomicRMWInst &update) {
+  StringRef name = AtomicRMWInst::getOperationName(update.getOperation());
+  Register value = op[1];
+  return decodeUpdate(op, name == "xchg" ? exchange
+                          : value.real   ? getFloatCombiner(name, *value.real)
+                          : name == "min" || name == "max"
+                              ? getCombiner(name, value, true)
+                              : getIntegerCombiner(name, value.width));
 }
 
 static Step decodeIntrinsic(const Operation &op, StringRef name) {
-  Machine &machine = op.machine;
   if (name == "load")
-    return eachScalar(op.result, [&machine, pointer = op[0],
-                                  size = divideCeil(op.result.width, 8)](
-                                     unsigned lane, unsigned) {
-      Span span = machine.locate(lane, pointer.get(lane), size, false, size);
-      return span ? readBits(span.bytes, size) : 0;
-    });
+    return modify(op, op.result, op.result, nullptr);
+  if (name == "store" || name == "xchg")
+    return decodeUpdate(op, exchange);
   if (name != "cmpxchg")
-    return decodeUpdate(op, name, op.has("s"));
+    return decodeUpdate(op, getCombiner(name, op[1], op.isSigned()));
+  // Declared to return a bool, it tells whether it succeeded.
   return modify(op, op.result, op[2],
-                [&machine, pointer = op[1], desired = op[2]](unsigned lane,
-                                                             uint64_t old) {
-                  uint64_t expected =
-                      machine.load(lane, pointer.get(lane), desired);
+                [&machine = op.machine, pointer = op[1], desired = op[2],
+                 result = op.result](unsigned lane, unsigned, Bits old) {
+                  bool matches =
+                      old == machine.load(lane, pointer.get(lane), desired);
                   machine.store(lane, pointer.get(lane), desired, old);
-                  return old == expected ? desired.get(lane) : old;
+                  if (result.width == 1)
+                    result.set(lane, 0, matches);
+                  return matches ? desired.getBits(lane) : old;
                 });
 }
 
 std::optional<Step> decodeAtomic(const Operation &op) {
-  if (op.has("barrier") || op.stem == "wait_simdgroup_events")
+  if (is_contained({"air.wg.barrier", "air.simdgroup.barrier"}, op.name) ||
+      op.stem == "wait_simdgroup_events")
     return [&machine = op.machine, isWholeGroup = op.stem == "wg"](
                Lanes lanes) { machine.passBarrier(lanes, isWholeGroup); };
-  if (auto *update = dyn_cast<AtomicRMWInst>(&op.instruction)) {
-    StringRef name = AtomicRMWInst::getOperationName(update->getOperation());
-    name.consume_front("f");
-    return decodeUpdate(op, name, name == "min" || name == "max");
-  }
+  if (auto *update = dyn_cast<AtomicRMWInst>(&op.instruction))
+    return decodeInstruction(op, *update);
   if (isa<AtomicCmpXchgInst>(op.instruction))
-    return modify(op, op.result, op[2],
-                  [result = op.result, expected = op[1],
-                   desired = op[2]](unsigned lane, uint64_t old) {
-                    result.set(lane, 1, old == expected.get(lane));
-                    return old == expected.get(lane) ? desired.get(lane) : old;
-                  });
+    return modify(
+        op, op.getResultPart(0), op[2],
+        [succeeded = op.getResultPart(1), expected = getStored(op, 1),
+         desired = getStored(op, 2)](unsigned lane, unsigned, Bits old) {
+          succeeded.set(lane, 0, old == expected(lane, 0));
+          return succeeded.get(lane) ? desired(lane, 0) : old;
+        });
   if (op.stem != "atomic")
     return std::nullopt;
-  if (op.has("fence"))
+  if (op.name == "air.atomic.fence")
     return Step();
   return op.tokens.size() > 1 ? decodeIntrinsic(op, op.tokens[1]) : op.refuse();
 }

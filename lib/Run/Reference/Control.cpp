@@ -1,4 +1,4 @@
-// The machine's calls, loops and branches, and how it stops.
+// Which lanes the machine runs next, and how it stops.
 #include "Run/Reference/Machine.h"
 
 #include <numeric>
@@ -7,45 +7,126 @@ using namespace llvm;
 
 namespace mlir::air::reference {
 
+/// A loop that reads the same values from the same places this often spins.
+constexpr unsigned spinIterations = 256;
+/// A variant that staggers lets this many parts of a group run apart.
+constexpr unsigned staggeredParts = 8;
+
 Machine::Machine(Module &module, Memory &memory, const Stage &stage,
-                 unsigned laneCount, unsigned variant, bool guardsBounds)
+                 unsigned laneCount, Variant variant, const Program &program)
     : module(module), layout(module.getDataLayout()), memory(memory),
-      stage(stage), laneCount(laneCount), variant(variant), isHelper(laneCount),
-      guardsBounds(guardsBounds) {}
+      stage(stage), laneCount(laneCount), variant(variant),
+      guardsBounds(program.guardsBounds), isHelper(laneCount),
+      maxIterations(memory.job.check ? program.request.options.maxIterations
+                                     : std::nullopt) {}
 
 Machine::Routine &Machine::getRoutine(Function &function) {
   auto [found, isNew] = routines.try_emplace(&function);
   if (isNew)
-    found->second = {schedule(function), allocate(function.getReturnType())};
+    found->second = {schedule(function), allocate(function.getReturnType()),
+                     std::vector<bool>(laneCount)};
   return found->second;
 }
 
-Register Machine::run(Function &function, unsigned lanes) {
+Register Machine::start(Function &function, unsigned lanes) {
   std::vector<uint16_t> all(lanes);
   std::iota(all.begin(), all.end(), 0);
-  stepsLeft = memory.job.maxSteps;
-  Routine &routine = getRoutine(function);
-  runRoutine(routine, all);
-  return routine.result;
+  steps = groupIterations = 0;
+  iterations.assign(lanes, 0);
+  running = &getRoutine(function);
+  enter(*running, all);
+  return running->result;
 }
 
-void Machine::runRoutine(Routine &routine, Lanes lanes) {
+bool Machine::proceed() {
+  runRoutine(*running);
+  return failure || !heldCount;
+}
+
+Register Machine::run(Function &function, unsigned lanes) {
+  Register result = start(function, lanes);
+  while (!proceed())
+    continue;
+  return result;
+}
+
+void Machine::enter(Routine &routine, Lanes lanes) {
+  append_range(blocks[routine.order.headers[0]].waiting, lanes);
+  for (unsigned lane : lanes)
+    routine.isInside[lane] = true;
+}
+
+void Machine::runRoutine(Routine &routine) {
   if (std::exchange(routine.isRunning, true))
     return refuse("recursion");
-  blocks[routine.order.headers[0]].waiting = lanes;
-  runLoop(routine.order);
+  runLoop(routine.order, /*isFunction=*/true);
   routine.isRunning = false;
 }
 
-void Machine::runLoop(const ScheduleNode &loop) {
+void Machine::countIterations(unsigned lane, uint64_t certain, uint64_t most) {
+  if (!maxIterations)
+    return;
+  iterations[lane] = SaturatingAdd(iterations[lane], certain);
+  if (iterations[lane] > *maxIterations)
+    fail(Status::Undetermined,
+         formatv("{0} takes more than --max-iterations={1}, after which the "
+                 "device ends its loops and copies",
+                 stage.describeThread(lane), *maxIterations));
+  // Around a barrier, a thread also counts the iterations of the others.
+  groupIterations = SaturatingAdd(groupIterations, most);
+  memory.execution.mayBeCut |= groupIterations > *maxIterations;
+}
+
+void Machine::setAside(std::vector<uint16_t> &lanes,
+                       std::vector<uint16_t> &held, bool isLate,
+                       function_ref<bool(unsigned)> isHeld) {
+  erase_if(lanes, [&](unsigned lane) {
+    if (!isHeld(lane))
+      return false;
+    held.push_back(lane);
+    ++heldCount;
+    lateLanes[lane / simdWidth] |= uint32_t(isLate) << lane % simdWidth;
+    return true;
+  });
+}
+
+void Machine::takeBack(std::vector<uint16_t> &lanes,
+                       std::vector<uint16_t> &held) {
+  if (held.empty())
+    return;
+  for (unsigned lane : held)
+    lateLanes[lane / simdWidth] &= ~(1u << lane % simdWidth);
+  heldCount -= held.size();
+  append_range(lanes, held);
+  held.clear();
+  sort(lanes);
+}
+
+void Machine::runLoop(const ScheduleNode &loop, bool isFunction) {
   SmallVector<std::vector<uint16_t>, 1> entering(loop.headers.size());
   std::vector<uint16_t> lanes;
-  while (!failure) {
+  for (BasicBlock *header :
+       heldCount ? ArrayRef(loop.headers) : ArrayRef<BasicBlock *>())
+    takeBack(blocks[header].waiting, blocks[header].spinning);
+  uint64_t lastPolls = 0;
+  for (uint64_t iteration = 0, repeats = 0; !failure; ++iteration) {
     // Lanes that reach a header from now on belong to the next iteration.
-    for (auto [header, list] : zip(loop.headers, entering))
+    for (auto [header, list] : zip(loop.headers, entering)) {
       list.swap(blocks[header].waiting);
-    if (all_of(entering, [](const auto &list) { return list.empty(); }))
+      if (repeats == spinIterations)
+        setAside(list, blocks[header].spinning, /*isLate=*/true,
+                 [](unsigned) { return true; });
+    }
+    // Lanes that were set aside in the body go on in its first iteration.
+    if (all_of(entering, [](const auto &list) { return list.empty(); }) &&
+        (iteration || !heldCount))
       return;
+    if (maxIterations && !isFunction)
+      for (const auto &list : entering)
+        for (unsigned lane : list)
+          countIterations(lane, iteration != 0, lane == list.front());
+
+    uint64_t pollsBefore = polls;
     for (auto [header, list] : zip(loop.headers, entering))
       runBlock(header, list);
     for (const ScheduleNode &node : loop.body) {
@@ -56,123 +137,79 @@ void Machine::runLoop(const ScheduleNode &loop) {
       lanes.swap(blocks[node.block].waiting);
       runBlock(node.block, lanes);
     }
+    uint64_t newPolls = polls - pollsBefore;
+    repeats = newPolls && newPolls == lastPolls ? repeats + 1 : 0;
+    lastPolls = newPolls;
   }
 }
 
 /// Decodes on the first visit, so that only code that runs can be refused.
 /// Leaves `lanes` empty.
 void Machine::runBlock(BasicBlock *source, std::vector<uint16_t> &lanes) {
-  if (lanes.empty() || failure)
+  if ((lanes.empty() && !heldCount) || failure)
     return lanes.clear();
   Block &block = blocks[source];
-  if (!std::exchange(block.isDecoded, true))
+  if (!lanes.empty() && !std::exchange(block.isDecoded, true))
     for (Instruction &instruction :
-         make_range(source->getFirstNonPHIIt(), source->end())) {
-      current = &instruction;
-      if (Step step = instruction.isTerminator()
-                          ? decodeTerminator(instruction)
-                          : decodeInstruction(*this, instruction))
-        block.steps.emplace_back(current, std::move(step));
-    }
+         make_range(source->getFirstNonPHIIt(), source->end()))
+      if (Decoded decoded = decode(instruction); decoded.step)
+        block.steps.push_back(std::move(decoded));
   if (!is_sorted(lanes))
     sort(lanes);
-  for (auto &[instruction, step] : block.steps) {
-    current = instruction;
-    if (!stepsLeft--)
+  uint64_t maxSteps = SaturatingMultiply<uint64_t>(
+      memory.job.maxSteps, variant.staggers() ? staggeredParts : 1);
+  for (Decoded &decoded : block.steps) {
+    current = decoded.instruction;
+    if (!decoded.callee && (heldCount || decoded.isStaggered))
+      holdBack(decoded, lanes);
+    if (!lanes.empty() && ++steps > maxSteps)
       fault(lanes[0],
             formatv("runaway loop: more than {0} steps (see --max-steps)",
                     memory.job.maxSteps));
     if (failure)
       break;
-    step(lanes);
+    if (memory.tracksHistory)
+      noteTogether(lanes);
+    if (!lanes.empty())
+      decoded.step(lanes);
+    if (decoded.callee)
+      runCall(decoded, lanes);
   }
   lanes.clear();
 }
 
-Machine::Edge Machine::decodeEdge(BasicBlock *from, BasicBlock *to) {
-  Edge edge{&blocks[to]};
-  for (PHINode &phi : to->phis())
-    edge.moves.emplace_back(get(&phi), get(phi.getIncomingValueForBlock(from)));
-  return edge;
-}
-
-void Machine::follow(const Edge &edge, uint16_t lane) {
-  // One phi may read another, so all read before any writes.
-  movedValues.clear();
-  for (const auto &[phi, value] : edge.moves)
-    for (unsigned index = 0; index < value.count; ++index)
-      movedValues.push_back(value.of(lane)[index]);
-  const uint64_t *next = movedValues.data();
-  for (const auto &[phi, value] : edge.moves)
-    for (unsigned index = 0; index < phi.count; ++index)
-      phi.of(lane)[index] = *next++;
-  edge.target->waiting.push_back(lane);
-}
-
-Step Machine::decodeTerminator(Instruction &terminator) {
-  if (auto *ret = dyn_cast<ReturnInst>(&terminator)) {
-    if (!ret->getReturnValue())
-      return {};
-    return [result = getRoutine(*ret->getFunction()).result,
-            value = get(ret->getReturnValue())](Lanes lanes) {
-      for (unsigned lane : lanes)
-        result.copy(lane, value);
-    };
+/// Leaves in `lanes` those that run the instruction now.
+void Machine::holdBack(Decoded &decoded, std::vector<uint16_t> &lanes) {
+  takeBack(lanes, decoded.held);
+  if (lanes.empty())
+    return;
+  if (decoded.isStaggered) {
+    unsigned size = divideCeil(laneCount, staggeredParts),
+             part = lanes[scramble(++staggerTurn) % lanes.size()] / size;
+    setAside(lanes, decoded.held, /*isLate=*/true,
+             [&](unsigned lane) { return lane / size != part; });
+  } else if (decoded.meeting != Meeting::None) {
+    bool holdsAll = decoded.meeting == Meeting::Threadgroup &&
+                    lateLanes != decltype(lateLanes)();
+    setAside(lanes, decoded.held, /*isLate=*/false, [&](unsigned lane) {
+      return holdsAll || lateLanes[lane / simdWidth];
+    });
   }
-  if (!isa<BranchInst, SwitchInst>(terminator))
-    return [this](Lanes lanes) {
-      fault(lanes[0], "reached a point that must not be reached");
-    };
-
-  std::vector<Edge> edges;
-  for (unsigned index = 0; index < terminator.getNumSuccessors(); ++index)
-    edges.push_back(
-        decodeEdge(terminator.getParent(), terminator.getSuccessor(index)));
-  // A value that has no case takes edge 0, which for a branch is `true`.
-  std::map<uint64_t, unsigned> cases;
-  if (auto *choice = dyn_cast<SwitchInst>(&terminator))
-    for (auto option : choice->cases())
-      cases[option.getCaseValue()->getLimitedValue()] =
-          option.getSuccessorIndex();
-  else if (edges.size() == 2)
-    cases[0] = 1;
-  Register selector =
-      cases.empty() ? Register() : get(terminator.getOperand(0));
-  return [this, edges, cases, selector](Lanes lanes) {
-    for (unsigned lane : lanes) {
-      auto found = cases.empty() ? cases.end() : cases.find(selector.get(lane));
-      follow(edges[found == cases.end() ? 0 : found->second], lane);
-    }
-  };
 }
 
-Step Machine::decodeCall(CallInst &call, Function &callee) {
-  std::vector<std::pair<Register, Register>> arguments;
-  std::vector<std::tuple<Register, uint64_t, uint64_t>> copies;
-  for (auto [parameter, argument] : zip(callee.args(), call.args())) {
-    arguments.emplace_back(get(&parameter), get(argument));
-    if (Type *type = parameter.getParamByValType()) {
-      uint64_t size = layout.getTypeAllocSize(type);
-      copies.emplace_back(get(&parameter), allocatePerLane("an argument", size),
-                          size);
-    }
-  }
-  return [this, arguments, copies, routine = &getRoutine(callee),
-          result = get(&call)](Lanes lanes) {
-    for (const auto &[parameter, argument] : arguments)
-      for (unsigned lane : lanes)
-        parameter.copy(lane, argument);
-    for (const auto &[parameter, copy, size] : copies)
-      for (unsigned lane : lanes) {
-        if (Span source = locate(lane, parameter.get(lane), size, false))
-          std::memmove(locate(lane, copy, size, true).bytes, source.bytes,
-                       size);
-        parameter.set(lane, 0, copy);
-      }
-    runRoutine(*routine, lanes);
-    for (unsigned lane : lanes)
-      result.copy(lane, routine->result);
-  };
+/// Leaves in `lanes` those that have returned.
+void Machine::runCall(Decoded &call, std::vector<uint16_t> &lanes) {
+  // A lane that is held at a call may be late inside it, and stays so.
+  std::array<uint32_t, maxSimdGroups> late = lateLanes;
+  takeBack(lanes, call.held);
+  lateLanes = late;
+  if (lanes.empty())
+    return;
+  runRoutine(*call.callee);
+  setAside(lanes, call.held, /*isLate=*/false,
+           [&](unsigned lane) { return call.callee->isInside[lane]; });
+  for (unsigned lane : lanes)
+    call.result.copy(lane, call.callee->result);
 }
 
 std::string Machine::describeEvent(unsigned lane, const Twine &what) const {

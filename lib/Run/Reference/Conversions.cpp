@@ -1,67 +1,106 @@
 // Casts, conversions, and the packing of vectors into words.
 #include "Run/Reference/Operation.h"
 
+#include "llvm/ADT/APSInt.h"
+
 using namespace llvm;
 
 namespace mlir::air::reference {
 
 /// Keeps a trace of the bits that a double drops, so that rounding it again is
 /// right.
-static double toDouble(uint64_t magnitude) {
-  return magnitude >> 53
-             ? (magnitude & ~uint64_t(0x7FF)) | (magnitude & 0x7FF ? 0x800 : 0)
-             : magnitude;
+static double toDouble(Bits magnitude) {
+  int dropped = 0;
+  for (; magnitude >> 53; ++dropped)
+    magnitude = magnitude >> 1 | (magnitude & 1);
+  return dropped ? std::ldexp(uint64_t(magnitude), dropped)
+                 : uint64_t(magnitude);
+}
+
+/// Rounds toward zero and saturates; NaN gives 0.
+static Bits saturate(double value, unsigned width, bool isSigned) {
+  if (width <= 64)
+    return saturateToInteger(value, width, isSigned);
+  APSInt result(width, !isSigned);
+  bool isExact;
+  APFloat(value).convertToInteger(result, RoundingMode::TowardZero, &isExact);
+  return toBits(result);
 }
 
 static Step convert(Register result, Register source, bool toSigned,
-                    bool fromSigned, bool testsZero) {
-  return eachScalar(result, [=](unsigned lane, unsigned index) -> uint64_t {
+                    bool fromSigned, bool testsZero = false) {
+  return eachScalar(result, [=](unsigned lane, unsigned index) -> Bits {
     if (source.real) {
       double x = source.getReal(lane, index);
       return result.real ? encodeFloat(*result.real, x)
              : testsZero ? x != 0
-                         : saturateToInteger(x, result.width, toSigned);
+                         : saturate(x, result.width, toSigned);
     }
-    uint64_t bits =
-        fromSigned ? source.getSigned(lane, index) : source.get(lane, index);
+    Bits bits = source.getBits(lane, index);
+    bool isNegative = fromSigned && bits >> (source.width - 1);
+    if (isNegative)
+      bits |= ~getMask(source.width);
     if (!result.real)
       return testsZero ? bits != 0 : bits;
-    return encodeFloat(*result.real, fromSigned && int64_t(bits) < 0
-                                         ? -toDouble(-bits)
-                                         : toDouble(bits));
+    return encodeFloat(*result.real,
+                       isNegative ? -toDouble(-bits) : toDouble(bits));
   });
 }
 
 static Step decodeCast(const Operation &op) {
   Register source = op[0], result = op.result;
-  unsigned opcode = op.instruction.getOpcode();
-  switch (opcode) {
+  switch (op.instruction.getOpcode()) {
   case Instruction::PtrToInt:
+  case Instruction::PtrToAddr:
     return eachScalar(result, [source](unsigned lane, unsigned index) {
       return Memory::toInteger(source.get(lane, index));
     });
   case Instruction::IntToPtr:
     return eachScalar(result, [source](unsigned lane, unsigned index) {
-      return source.get(lane, index) ? source.get(lane, index)
-                                     : Memory::unprovenNull;
+      return Memory::fromInteger(source.get(lane, index));
     });
   case Instruction::BitCast:
-    return eachScalar(result, [source, width = result.width](unsigned lane,
-                                                             unsigned index) {
-      uint64_t bits = 0;
-      for (unsigned done = 0, first = index * width; done < width;) {
-        unsigned shift = (first + done) % source.width;
-        bits |= source.get(lane, (first + done) / source.width) >> shift
-                                                                       << done;
-        done += source.width - shift;
-      }
-      return bits;
-    });
+    return eachScalar(
+        result, [source, width = result.width](unsigned lane, unsigned index) {
+          Bits bits = 0;
+          for (unsigned done = 0, first = index * width; done < width;) {
+            unsigned shift = (first + done) % source.width;
+            Bits part =
+                source.getBits(lane, (first + done) / source.width) >> shift;
+            bits |= part << done;
+            done += source.width - shift;
+          }
+          return bits;
+        });
+  case Instruction::Trunc:
+  case Instruction::ZExt:
+  case Instruction::FPTrunc:
+  case Instruction::FPExt:
+  case Instruction::FPToUI:
+  case Instruction::UIToFP:
+    return convert(result, source, false, false);
+  case Instruction::SExt:
+  case Instruction::FPToSI:
+  case Instruction::SIToFP:
+    return convert(result, source, true, true);
   default:
-    return convert(result, source, opcode == Instruction::FPToSI,
-                   opcode == Instruction::SExt || opcode == Instruction::SIToFP,
-                   false);
+    return op.refuse();
   }
+}
+
+static Step decodePointerMask(const Operation &op) {
+  return eachScalar(op.result, [pointer = op[0], mask = op[1]](unsigned lane,
+                                                               unsigned index) {
+    uint64_t address = pointer.get(lane, index);
+    return Memory::toInteger(address)
+               ? Memory::fromInteger(address & mask.get(lane, index))
+               : address;
+  });
+}
+
+/// Whether "s", "u" or "f" in the name of an `air.convert` suits the value.
+static bool isKindOf(StringRef kind, const Register &value) {
+  return value.real ? kind == "f" : kind == "s" || kind == "u";
 }
 
 namespace {
@@ -81,6 +120,14 @@ constexpr Packing packings[] = {
     {"unorm4x8.srgb", Packing::SRGB, {8, 8, 8, 8}},
     {"unorm4x8", Packing::Unsigned, {8, 8, 8, 8}},
     {"snorm4x8", Packing::Signed, {8, 8, 8, 8}},
+    {"unorm1x8", Packing::Unsigned, {8}},
+    {"snorm1x8", Packing::Signed, {8}},
+    {"unorm2x8", Packing::Unsigned, {8, 8}},
+    {"snorm2x8", Packing::Signed, {8, 8}},
+    {"unorm1x16", Packing::Unsigned, {16}},
+    {"snorm1x16", Packing::Signed, {16}},
+    {"unorm4x16", Packing::Unsigned, {16, 16, 16, 16}},
+    {"snorm4x16", Packing::Signed, {16, 16, 16, 16}},
     {"unorm2x16", Packing::Unsigned, {16, 16}},
     {"snorm2x16", Packing::Signed, {16, 16}},
     {"unorm.rgb10a2", Packing::Unsigned, {10, 10, 10, 2}},
@@ -146,10 +193,9 @@ Texel Packing::unpack(uint64_t word) const {
 }
 
 static Step decodePacking(const Operation &op) {
-  StringRef format = op.name.split("pack.").second;
-  const Packing *packing = find_if(packings, [&](const Packing &row) {
-    return format.starts_with(row.name);
-  });
+  StringRef format = op.name.split("pack.").second.rsplit('.').first;
+  const Packing *packing =
+      find_if(packings, [&](const Packing &row) { return format == row.name; });
   if (packing == std::end(packings))
     return op.refuse();
   if (op.stem == "unpack")
@@ -168,7 +214,12 @@ static Step decodePacking(const Operation &op) {
 std::optional<Step> decodeConversion(const Operation &op) {
   if (op.instruction.isCast())
     return decodeCast(op);
-  if (op.stem == "convert" && op.tokens.size() == 4)
+  if (op.name.starts_with("llvm.ptrmask."))
+    return decodePointerMask(op);
+  if (op.has("sat") && (op.stem == "fptosi" || op.stem == "fptoui"))
+    return convert(op.result, op[0], op.stem == "fptosi", false);
+  if (op.stem == "convert" && op.tokens.size() == 4 &&
+      isKindOf(op.tokens[0], op.result) && isKindOf(op.tokens[2], op[0]))
     return convert(op.result, op[0], op.tokens[0] == "s", op.tokens[2] == "s",
                    op.result.width == 1);
   if (op.stem == "pack" || op.stem == "unpack")

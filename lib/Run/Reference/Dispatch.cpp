@@ -1,5 +1,7 @@
-// Runs a kernel in the reference, one threadgroup after another.
+// Runs a kernel in the reference, one threadgroup after another if it can.
 #include "Run/Reference/Entry.h"
+
+#include <list>
 
 using namespace llvm;
 
@@ -37,6 +39,7 @@ struct Threadgroup : Stage {
 
   Grid grid;
   Extent position = {}, size = {1, 1, 1};
+  std::unique_ptr<EntryPoint> entry;
 };
 } // namespace
 
@@ -63,14 +66,16 @@ std::optional<Extent> Threadgroup::getExtent(StringRef role,
   if (role == "threads_per_simdgroup" || role == "thread_execution_width")
     return Extent{simdWidth};
 
-  if (!role.contains("simdgroup") && !role.contains("quadgroup"))
-    return std::nullopt;
-  unsigned width = role.contains("quadgroup") ? 4 : simdWidth;
-  if (role.starts_with("thread_index_in_"))
-    return Extent{lane % width};
-  if (role.ends_with("_index_in_threadgroup"))
-    return Extent{lane / width};
-  return Extent{unsigned(divideCeil(getVolume(counted), width))};
+  for (auto [name, width] :
+       {std::pair("simdgroup", simdWidth), {"quadgroup", 4}}) {
+    if (role == "thread_index_in_" + std::string(name))
+      return Extent{lane % width};
+    if (role == std::string(name) + "_index_in_threadgroup")
+      return Extent{lane / width};
+    if (role == std::string(name) + "s_per_threadgroup")
+      return Extent{unsigned(divideCeil(getVolume(counted), width))};
+  }
+  return std::nullopt;
 }
 
 static Error fetchStageIn(EntryPoint &entry, const Port &port,
@@ -84,6 +89,8 @@ static Error fetchStageIn(EntryPoint &entry, const Port &port,
   if (!layout)
     return layout.takeError();
   StringRef step = layout->step;
+  if (!is_contained({"", "constant", "x", "y", "group_x", "group_y"}, step))
+    return makeError("'{0}' is not a step of --stage-in", step);
   for (unsigned lane = 0; lane < getVolume(group.size); ++lane) {
     Extent position = step.starts_with("group_") ? group.position
                                                  : group.getGridPosition(lane);
@@ -93,32 +100,51 @@ static Error fetchStageIn(EntryPoint &entry, const Port &port,
   return Error::success();
 }
 
-Error dispatch(const Setup &setup) {
-  Threadgroup group;
-  if (Error error = Grid::of(setup.memory.job).moveInto(group.grid))
-    return error;
+static Error startGroup(const Setup &setup, Threadgroup &group, uint64_t turn) {
   const Grid &grid = group.grid;
-  std::unique_ptr<EntryPoint> entry;
-  if (Error error = EntryPoint::load(setup, setup.program.main.source, "kernel",
-                                     group, getVolume(grid.groupSize))
-                        .moveInto(entry))
-    return error;
+  if (!group.entry)
+    if (Error error =
+            EntryPoint::load(setup, setup.program.main.source, "kernel", group,
+                             getVolume(grid.groupSize))
+                .moveInto(group.entry))
+      return error;
+  EntryPoint &entry = *group.entry;
+  group.position = unflatten(
+      entry.machine->reorder(turn, getVolume(grid.groups)), grid.groups);
+  for (unsigned axis = 0; axis < 3; ++axis)
+    group.size[axis] = std::min(grid.groupSize[axis],
+                                grid.threads[axis] - group.position[axis] *
+                                                         grid.groupSize[axis]);
+  for (const Port &port : entry.inputs)
+    if (port.role != "stage_in")
+      entry.setBuiltin(port, getVolume(group.size));
+    else if (Error error = fetchStageIn(entry, port, group,
+                                        setup.program.request.options))
+      return error;
+  entry.machine->beginGroup();
+  entry.machine->start(*entry.function, getVolume(group.size));
+  return Error::success();
+}
 
-  for (uint64_t turn = 0, count = getVolume(grid.groups); turn < count;
-       ++turn) {
-    group.position =
-        unflatten(entry->machine->reorder(turn, count), grid.groups);
-    for (unsigned axis = 0; axis < 3; ++axis)
-      group.size[axis] = std::min(
-          grid.groupSize[axis],
-          grid.threads[axis] - group.position[axis] * grid.groupSize[axis]);
-    for (const Port &port : entry->inputs)
-      if (port.role != "stage_in")
-        entry->setBuiltin(port, getVolume(group.size));
-      else if (Error error = fetchStageIn(*entry, port, group,
-                                          setup.program.request.options))
+Error dispatch(const Setup &setup) {
+  Grid grid;
+  if (Error error = Grid::of(setup.memory.job).moveInto(grid))
+    return error;
+  // A group that spins may wait for a later one, which then starts beside it.
+  size_t maxResident = setup.variant.staggers() ? 4 : 64;
+  std::list<Threadgroup> resident, idle;
+  for (uint64_t turn = 0; turn < getVolume(grid.groups) || !resident.empty();) {
+    if (turn < getVolume(grid.groups) && resident.size() < maxResident) {
+      if (idle.empty())
+        idle.emplace_back().grid = grid;
+      resident.splice(resident.begin(), idle, idle.begin());
+      if (Error error = startGroup(setup, resident.front(), turn++))
         return error;
-    if (Error error = entry->run(getVolume(group.size)))
+    }
+    Machine &machine = *resident.front().entry->machine;
+    std::list<Threadgroup> &next = machine.proceed() ? idle : resident;
+    next.splice(next.end(), resident, resident.begin());
+    if (Error error = machine.getError())
       return error;
   }
   return Error::success();

@@ -154,10 +154,15 @@ Expected<Vertex> Painter::runVertex() {
         result.outputs.emplace_back(port.value.getTexel(0, false));
     if (port.role == "position")
       result.position = value;
-    if (port.role == "point_size")
+    else if (port.role == "point_size")
       result.pointSize = std::fmax(value[0], 1);
-    if (port.role == "render_target_array_index")
+    else if (port.role == "render_target_array_index")
       result.layer = port.value.get(0);
+    else if (!is_contained(
+                 {"vertex_output", "clip_distance", "viewport_array_index"},
+                 port.role))
+      return makeRefusal("the reference does not support the output air.{0}",
+                         port.role);
     for (unsigned index = 0;
          port.role == "clip_distance" && index < port.value.count; ++index)
       result.clipDistances.push_back(port.value.getReal(0, index));
@@ -193,14 +198,19 @@ void Painter::setInput(const Port &port) {
   bool isPulled = port.find("air.interpolation_function"),
        isFlat = port.find("air.flat") || !port.value.real;
   bool perspective = !port.find("air.no_perspective");
-  for (unsigned lane = 0; lane < lanes; ++lane)
-    if (isPulled)
+  for (unsigned lane = 0; lane < lanes; ++lane) {
+    if (isPulled) {
       port.value.set(lane, 0, index);
-    else
-      port.value.setTexel(
-          lane, isFlat ? fragmentStage.figure->vertices[0]->outputs[index]
-                       : fragmentStage.interpolate(index, lane, 0.5, 0.5,
-                                                   perspective));
+      continue;
+    }
+    Texel value =
+        isFlat ? fragmentStage.figure->vertices[0]->outputs[index]
+               : fragmentStage.interpolate(index, lane, 0.5, 0.5, perspective);
+    if (!isFlat)
+      for (double &component : value)
+        component = fragment->machine->perturb(component, port.value.real);
+    port.value.setTexel(lane, value);
+  }
 }
 
 /// If the test passes, this also writes the depth and the stencil value.
@@ -260,6 +270,8 @@ void Painter::writeOutputs(unsigned lane) {
       second = value;
     else if (port.role == "render_target")
       colors.emplace_back(fragment->getNumber(port, port.getStart()), value);
+    else if (port.role != "sample_mask")
+      fragment->machine->refuse("the output air." + port.role);
   }
   if (fragment->testsEarly || testDepth(lane, depth, stencil))
     for (const auto &[index, color] : colors)
@@ -282,7 +294,7 @@ Error Painter::shadePixels() {
     if (!isHelper[lane])
       writeOutputs(lane);
   pixels.clear();
-  return Error::success();
+  return fragment->machine->getError();
 }
 
 Error Painter::rasterize(const Figure &figure) {
@@ -290,6 +302,12 @@ Error Painter::rasterize(const Figure &figure) {
       drawing.cull == (figure.isFront() ? Cull::Front : Cull::Back))
     return Error::success();
   fragmentStage.figure = &figure;
+  // Devices differ in how they round vertices, and in who owns an edge.
+  std::array<double, 2> centre = {0.5, 0.5};
+  if (unsigned number = setup.variant[Liberty::Edges]) {
+    centre[0] += (number & 1 ? 1 : -1) / (number & 4 ? 128.0 : 256.0);
+    centre[1] += (number & 2 ? 1 : -1) / (number & 4 ? 256.0 : 128.0);
+  }
   for (unsigned top = figure.low[1] & ~1; top < figure.high[1]; top += 2)
     for (unsigned left = figure.low[0] & ~1; left < figure.high[0]; left += 2) {
       std::array<Pixel, 4> quad;
@@ -297,7 +315,7 @@ Error Painter::rasterize(const Figure &figure) {
         unsigned x = left + index % 2, y = top + index / 2;
         quad[index] = {x, y,
                        x < figure.high[0] && y < figure.high[1] &&
-                           figure.covers(x, y)};
+                           figure.covers(x + centre[0], y + centre[1])};
       }
       if (any_of(quad, [](const Pixel &pixel) { return pixel.isCovered; }))
         append_range(fragmentStage.pixels, quad);

@@ -1,6 +1,6 @@
 #include "Run/Reference/Entry.h"
-#include "Run/Reference/Reference.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/IR/Constants.h"
 
 using namespace llvm;
@@ -52,6 +52,34 @@ unsigned EntryPoint::getNumber(const Port &port, unsigned operand) {
   return number ? number->getLimitedValue() : 0;
 }
 
+/// Whether the entry can see a function constant's value: directly, or in a
+/// variable that an initializer computes from it.
+static bool isRead(GlobalVariable &constant) {
+  SetVector<Value *> reached;
+  reached.insert(&constant);
+  for (size_t index = 0; index < reached.size(); ++index) {
+    Value *value = reached[index];
+    if (index && isa<GlobalVariable>(value) && value->isUsedByMetadata())
+      return true;
+    for (User *user : value->users()) {
+      auto *instruction = dyn_cast<Instruction>(user);
+      auto *call = dyn_cast<CallInst>(user);
+      if (isa<GlobalValue>(user) ||
+          (call && call->getCalledOperand()->getName() ==
+                       "air.is_function_constant_defined"))
+        continue;
+      if (instruction &&
+          (instruction->isTerminator() ||
+           instruction->getFunction()->getSection() != "air.static_init"))
+        return true;
+      auto *store = dyn_cast<StoreInst>(user);
+      reached.insert(store ? store->getPointerOperand()->stripInBoundsOffsets()
+                           : user);
+    }
+  }
+  return false;
+}
+
 Error EntryPoint::setConstants(const Options &options) {
   for (MDNode *node : getNodes(*module, "air.function_constants")) {
     auto *global = getOperand<GlobalVariable>(node, 0);
@@ -66,9 +94,12 @@ Error EntryPoint::setConstants(const Options &options) {
       text = findConstant(machine->memory.job.specializations, name,
                           index->getLimitedValue());
     if (!text) {
-      if (isRequired && isRequired->isOne() && !machine->memory.job.check)
-        machine->memory.execution.warnings += formatv(
-            "function constant {0} has no value, and reads as 0\n", name);
+      std::string warning =
+          formatv("function constant {0} has no value, and reads as 0\n", name);
+      std::string &warnings = machine->memory.execution.warnings;
+      if (isRequired && isRequired->isOne() && !machine->memory.job.check &&
+          warnings.find(warning) == std::string::npos && isRead(*global))
+        warnings += warning;
       continue;
     }
     auto values = parseConstant(name, getString(node, 1), *text);
@@ -243,7 +274,7 @@ EntryPoint::load(const Setup &setup, const Source &source, StringRef stageName,
 
   const Options &options = setup.program.request.options;
   entry->machine.emplace(*entry->module, setup.memory, stage, lanes,
-                         setup.variant, setup.program.guardsBounds);
+                         setup.variant, setup.program);
   if (Error error = entry->setConstants(options))
     return error;
   entry->runInitializers();
@@ -289,9 +320,9 @@ Error EntryPoint::run(unsigned lanes) {
 }
 
 Expected<Execution> execute(const Program &program, const Job &job,
-                            unsigned variant) {
+                            Variant variant) {
   Execution execution;
-  Memory memory(job, execution, variant == 1);
+  Memory memory(job, execution, variant);
   Setup setup{program, memory, variant};
   if (Error error = program.vertex ? draw(setup) : dispatch(setup))
     return error;

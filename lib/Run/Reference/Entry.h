@@ -26,7 +26,7 @@ struct Port {
 struct Setup {
   const Program &program;
   Memory &memory;
-  unsigned variant;
+  Variant variant;
 };
 
 class EntryPoint {

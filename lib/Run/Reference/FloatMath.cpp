@@ -20,6 +20,11 @@ static double cosPi(double x) {
 static double clamp(double x, double low, double high) {
   return std::fmin(std::fmax(x, low), high);
 }
+/// -0 is less than 0, and a NaN loses.
+static double getLeast(double a, double b) {
+  return a == b ? (std::signbit(a) ? a : b) : std::fmin(a, b);
+}
+static double getGreatest(double a, double b) { return -getLeast(-a, -b); }
 
 namespace {
 struct FloatFunction {
@@ -44,10 +49,13 @@ constexpr FloatFunction floatFunctions[] = {
     {"fmax", "maxnum", 2, true, OF(std::fmax(a, b))},
     {"min", "", 2, true, OF(std::fmin(a, b))},
     {"max", "", 2, true, OF(std::fmax(a, b))},
-    {"minimum", "", 2, true,
-     OF(std::isunordered(a, b) ? NAN : std::fmin(a, b))},
-    {"maximum", "", 2, true,
-     OF(std::isunordered(a, b) ? NAN : std::fmax(a, b))},
+    {"minimum", "fminimum", 2, true,
+     OF(std::isunordered(a, b) ? NAN : getLeast(a, b))},
+    {"maximum", "fmaximum", 2, true,
+     OF(std::isunordered(a, b) ? NAN : getGreatest(a, b))},
+    {"minimumnum", "", 2, true, OF(getLeast(a, b))},
+    {"maximumnum", "", 2, true, OF(getGreatest(a, b))},
+    {"canonicalize", "", 1, true, OF(a)},
     {"fmin3", "", 3, true, OF(std::fmin(std::fmin(a, b), c))},
     {"fmax3", "", 3, true, OF(std::fmax(std::fmax(a, b), c))},
     {"fmedian3", "", 3, true, OF(clamp(c, std::fmin(a, b), std::fmax(a, b)))},
@@ -96,35 +104,50 @@ constexpr FloatFunction floatFunctions[] = {
 #undef LIBM
 #undef OF
 
-/// In a variant: the function with every liberty that Metal may take.
+static const FloatFunction *findFunction(StringRef name) {
+  for (const FloatFunction &function : floatFunctions)
+    if (!name.empty() && (name == function.name || name == function.llvmName))
+      return &function;
+  return nullptr;
+}
+
+Combiner getFloatCombiner(StringRef name, Element real) {
+  const FloatFunction *function = findFunction(name);
+  if (!function)
+    return {};
+  return [function, real](Bits a, Bits b) {
+    return encodeFloat(
+        real, function->apply(decodeFloat(real, a), decodeFloat(real, b), 0));
+  };
+}
+
+/// In a variant: the function with the errors that Metal allows.
 static Step decodeLoosely(const Operation &op, const FloatFunction &function,
                           std::array<Register, 3> in) {
   auto *math = dyn_cast<FPMathOperator>(&op.instruction);
   bool isExact = function.isExact &&
                  !(isa<BinaryOperator>(op.instruction) &&
                    (math->hasAllowContract() || math->hasAllowReassoc()));
-  bool assumesFinite = op.isFast || (math && math->hasNoNaNs());
+  bool assumesFinite = (op.isFast || (math && math->hasNoNaNs())) &&
+                       op.machine.variant[Liberty::Uninitialized];
   return eachScalar(op.result, [=, &machine = op.machine, isFast = op.isFast,
                                 real = op.result.real](unsigned lane,
                                                        unsigned index) {
-    auto flush = [&](double x) {
-      return machine.variant % 2 && std::abs(x) < 0x1p-126 ? 0 * x : x;
-    };
     Texel x = {};
     for (unsigned operand = 0; operand < 3; ++operand)
-      x[operand] = flush(in[operand].getReal(lane, index));
+      x[operand] = in[operand].getReal(lane, index);
     x[3] = function.apply(
         isFast && !isExact ? machine.perturb(x[0], real) : x[0], x[1], x[2]);
     if (assumesFinite &&
         any_of(x, [](double value) { return std::isnan(value); }))
       return decodeFloat(*real, machine.getGarbage());
-    return flush(isExact ? x[3] : machine.perturb(x[3], real));
+    return isExact ? x[3] : machine.perturb(x[3], real);
   });
 }
 
 static Step decodeFunction(const Operation &op, const FloatFunction &function) {
   Register a = op[0], b = op[function.arity > 1], c = op[function.arity - 1];
-  if (op.machine.variant)
+  if (op.machine.variant.number)
     return decodeLoosely(op, function, {a, b, c});
   return eachScalar(op.result, [a, b, c, apply = function.apply](
                                    unsigned lane, unsigned index) {
@@ -135,7 +158,7 @@ static Step decodeFunction(const Operation &op, const FloatFunction &function) {
 
 static Step decodeMultiplyAdd(const Operation &op) {
   // Vulkan may round the product even of an `fma`.
-  bool isFused = op.machine.variant % 2 == 0;
+  bool isFused = op.machine.variant[Liberty::Rounding] % 2 == 0;
   return eachScalar(op.result, [isFused, a = op[0], b = op[1], c = op[2],
                                 real = *op.result.real](unsigned lane,
                                                         unsigned index) {
@@ -154,30 +177,57 @@ static uint64_t getNextAfter(uint64_t bits, double from, double to,
   return (to > from) == (from > 0) ? bits + 1 : bits - 1;
 }
 
-/// Those that store a second result through a pointer.
+/// AIR's store their second result through a pointer, and LLVM's give a struct.
 static Step decodeTwoResults(const Operation &op) {
-  bool isFrexp = op.stem == "frexp", isModf = op.stem == "modf";
-  Register second = isFrexp ? Register{.width = 32} : op.result;
-  return eachScalar(
-      op.result, [=, &machine = op.machine, a = op[0],
-                  pointer = op[1]](unsigned lane, unsigned index) {
-        double x = a.getReal(lane, index), other = 0;
-        int exponent = 0;
-        double first = isFrexp  ? std::frexp(x, &exponent)
-                       : isModf ? std::modf(x, &other)
-                                : machine.perturb(std::sin(x), a.real);
-        if (!isModf)
-          other = machine.perturb(std::cos(x), a.real);
-        machine.store(
-            lane, Memory::advance(pointer.get(lane), index * second.width / 8),
-            second, isFrexp ? exponent : encodeFloat(*second.real, other));
-        return first;
-      });
+  bool isFrexp = op.stem == "frexp", isModf = op.stem == "modf",
+       stores = op.isAir();
+  Register second = !stores   ? op.getResultPart(1)
+                    : isFrexp ? Register{.width = 32}
+                              : op.result;
+  return eachScalar(stores ? op.result : op.getResultPart(0),
+                    [=, &machine = op.machine, a = op[0],
+                     pointer = op[stores]](unsigned lane, unsigned index) {
+                      double x = a.getReal(lane, index), other = 0;
+                      int exponent = 0;
+                      double first = isFrexp ? std::frexp(x, &exponent)
+                                     : isModf
+                                         ? std::modf(x, &other)
+                                         : machine.perturb(std::sin(x), a.real);
+                      if (!isModf)
+                        other = machine.perturb(std::cos(x), a.real);
+                      uint64_t bits =
+                          isFrexp ? exponent : encodeFloat(*second.real, other);
+                      if (stores)
+                        machine.store(lane,
+                                      Memory::advance(pointer.get(lane),
+                                                      index * second.width / 8),
+                                      second, bits);
+                      else
+                        second.set(lane, index, bits);
+                      return first;
+                    });
+}
+
+static Step decodeClassTest(const Operation &op) {
+  return eachScalar(op.result, [a = op[0], classes = op[1],
+                                &semantics = op.instruction.getOperand(0)
+                                                 ->getType()
+                                                 ->getScalarType()
+                                                 ->getFltSemantics()](
+                                   unsigned lane, unsigned index) {
+    return (APFloat(semantics, a.getInteger(lane, index)).classify() &
+            classes.get(lane)) != 0;
+  });
 }
 
 std::optional<Step> decodeFloatMath(const Operation &op) {
   if (op.operands.empty() || !op[0].real)
     return std::nullopt;
+  if (op.name.starts_with("llvm.is.fpclass."))
+    return decodeClassTest(op);
+  if (is_contained({"sincos", "frexp", "modf"}, op.stem) &&
+      (!op.isAir() || op.result.real))
+    return decodeTwoResults(op);
   Register a = op[0], result = op.result;
   if (op.stem == "ilogb")
     return eachScalar(result, [a](unsigned lane, unsigned index) {
@@ -185,10 +235,8 @@ std::optional<Step> decodeFloatMath(const Operation &op) {
     });
   if (!result.real)
     return std::nullopt;
-  for (const FloatFunction &function : floatFunctions)
-    if (!op.stem.empty() &&
-        (op.stem == function.name || op.stem == function.llvmName))
-      return decodeFunction(op, function);
+  if (const FloatFunction *function = findFunction(op.stem))
+    return decodeFunction(op, *function);
 
   uint64_t sign = uint64_t(1) << (a.width - 1);
   if (op.stem == "fneg" || op.stem == "fabs")
@@ -223,8 +271,12 @@ std::optional<Step> decodeFloatMath(const Operation &op) {
       return getNextAfter(a.get(lane, index), a.getReal(lane, index),
                           b.getReal(lane, index), *a.real);
     });
-  if (is_contained({"sincos", "frexp", "modf"}, op.stem))
-    return decodeTwoResults(op);
+  if (op.stem == "powi")
+    return eachScalar(result, [&machine = op.machine, a,
+                               b = op[1]](unsigned lane, unsigned index) {
+      return machine.perturb(
+          std::pow(a.getReal(lane, index), b.getSigned(lane, index)), a.real);
+    });
   return std::nullopt;
 }
 

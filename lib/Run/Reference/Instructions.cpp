@@ -1,7 +1,7 @@
 // LLVM's instructions that move values, and the way to all the others.
 #include "Run/Reference/Operation.h"
 
-#include "llvm/IR/GetElementPtrTypeIterator.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
@@ -42,118 +42,23 @@ Step Operation::refuse() const {
   return {};
 }
 
-static Step decodeAddress(const Operation &op) {
-  const DataLayout &layout = op.machine.layout;
-  uint64_t fixed = 0;
-  SmallVector<std::pair<Register, uint64_t>, 2> scaled;
-  for (auto it = gep_type_begin(op.instruction),
-            end = gep_type_end(op.instruction);
-       it != end; ++it) {
-    Register index = op.machine.get(it.getOperand());
-    if (StructType *structure = it.getStructTypeOrNull())
-      fixed +=
-          layout.getStructLayout(structure)->getElementOffset(index.get(0));
-    else if (!index.stride && index.count == 1)
-      fixed += index.getSigned(0) *
-               it.getSequentialElementStride(layout).getFixedValue();
-    else
-      scaled.emplace_back(index, it.getSequentialElementStride(layout));
+std::optional<bool> Operation::isSigned() const {
+  for (StringRef token : tokens) {
+    if (token.consume_front("v"))
+      token = token.ltrim("0123456789");
+    token = token.rtrim("0123456789");
+    if (token == "s" || token == "u")
+      return token == "s";
   }
-  return eachScalar(op.result,
-                    [base = op[0], fixed, scaled](unsigned lane, unsigned at) {
-                      uint64_t bytes = fixed;
-                      for (const auto &[index, stride] : scaled)
-                        bytes += index.getSigned(lane, at) * stride;
-                      return Memory::advance(base.get(lane, at), bytes);
-                    });
+  return std::nullopt;
 }
 
-static Step decodeAlloca(const Operation &op, AllocaInst &alloca) {
-  std::optional<TypeSize> size = alloca.getAllocationSize(op.machine.layout);
-  if (!size)
-    return op.refuse();
-  uint64_t address = op.machine.allocatePerLane("a thread variable", *size);
-  return eachScalar(op.result, [&machine = op.machine, address,
-                                object = op.machine.memory.find(address)](
-                                   unsigned lane, unsigned) {
-    machine.fillWithGarbage(object->bytes + lane * object->size, object->size);
-    return address;
-  });
+Register Operation::getResultPart(unsigned index) const {
+  return machine.getPart(result, instruction.getType(), index);
 }
 
-/// The bytes from the first scalar to the end of the last.
-static uint64_t getExtent(const Operation &op, Type *type) {
-  if (type->isVectorTy() && type->getScalarSizeInBits() % 8)
-    op.machine.refuse("vectors of bits in memory");
-  ArrayRef<Leaf> leaves = op.machine.getLeaves(type);
-  return leaves.empty() ? 0 : leaves.back().offset + leaves.back().getBytes();
-}
-
-static Step decodeLoad(const Operation &op, Register pointer,
-                       uint64_t alignment) {
-  Type *type = op.instruction.getType();
-  return eachLane([=, &machine = op.machine, result = op.result,
-                   size = getExtent(op, type),
-                   leaves = op.machine.getLeaves(type)](unsigned lane) {
-    Span span = machine.locate(lane, pointer.get(lane), size, false, alignment);
-    uint64_t *out = result.of(lane);
-    for (const Leaf &leaf : leaves) {
-      uint64_t bits =
-          span ? machine.read(lane, span, leaf.offset, leaf.getBytes()) : 0;
-      bool isUnproven =
-          leaf.isPointer && !bits && span && span.object->storedFloats;
-      *out++ = isUnproven ? Memory::unprovenNull
-                          : bits & maskTrailingOnes<uint64_t>(leaf.width);
-    }
-  });
-}
-
-static Step decodeStore(const Operation &op, Register value, Register pointer,
-                        uint64_t alignment) {
-  Type *type = op.instruction.getOperand(0)->getType();
-  if (op.machine.hasFailed())
-    return {};
-  return eachLane([=, &machine = op.machine, size = getExtent(op, type),
-                   leaves = op.machine.getLeaves(type)](unsigned lane) {
-    Span span = machine.locate(lane, pointer.get(lane), size, true, alignment);
-    if (!span)
-      return;
-    const uint64_t *in = value.of(lane);
-    for (const Leaf &leaf : leaves) {
-      uint64_t bits = *in++;
-      machine.write(lane, span, leaf.offset, leaf.getBytes(),
-                    leaf.isPointer && span.object->storedFloats
-                        ? Memory::toInteger(bits)
-                        : bits,
-                    leaf.real);
-    }
-  });
-}
-
-static Step decodeFill(const Operation &op, MemIntrinsic &call) {
-  auto *copy = dyn_cast<MemTransferInst>(&call);
-  uint64_t toAlignment = call.getDestAlign().valueOrOne().value();
-  uint64_t fromAlignment =
-      copy ? copy->getSourceAlign().valueOrOne().value() : 1;
-  return eachLane([=, &machine = op.machine, to = op[0], from = op[1],
-                   length = op[2]](unsigned lane) {
-    uint64_t size = length.get(lane);
-    if (!size)
-      return;
-    Span source =
-        copy ? machine.locate(lane, from.get(lane), size, false, fromAlignment)
-             : Span();
-    Span target = machine.locate(lane, to.get(lane), size, true, toAlignment);
-    bool backward = source && source.bytes < target.bytes;
-    for (uint64_t done = 0; target && done < size; done += 8) {
-      unsigned part = std::min<uint64_t>(8, size - done);
-      uint64_t offset = backward ? size - done - part : done;
-      machine.write(lane, target, offset, part,
-                    source ? machine.read(lane, source, offset, part)
-                    : copy ? 0
-                           : from.get(lane) * 0x0101010101010101);
-    }
-  });
+bool Operation::isAir() const {
+  return isa<CallInst>(instruction) && !isa<IntrinsicInst>(instruction);
 }
 
 static Step decodeComparison(const Operation &op, CmpInst &comparison) {
@@ -171,10 +76,10 @@ static Step decodeComparison(const Operation &op, CmpInst &comparison) {
                              comparison.getPredicate());
   };
   unsigned accepted = holds(0, 0) | holds(1, 0) << 1 | holds(0, 1) << 2;
-  uint64_t flip = comparison.isSigned() ? uint64_t(1) << (a.width - 1) : 0;
+  Bits flip = Bits(comparison.isSigned()) << (a.width - 1);
   bool isPointer = comparison.getOperand(0)->getType()->isPtrOrPtrVectorTy();
   return eachScalar(op.result, [=](unsigned lane, unsigned index) {
-    uint64_t x = a.get(lane, index), y = b.get(lane, index);
+    Bits x = a.getBits(lane, index), y = b.getBits(lane, index);
     if (isPointer) {
       x = Memory::toInteger(x);
       y = Memory::toInteger(y);
@@ -188,14 +93,14 @@ static Step decodeShuffle(const Operation &op, ArrayRef<int> mask) {
                                 mask](unsigned lane, unsigned index) {
     unsigned source = mask[index];
     return mask[index] < 0    ? machine.getGarbage()
-           : source < a.count ? a.get(lane, source)
-                              : b.get(lane, source - a.count);
+           : source < a.count ? a.getBits(lane, source)
+                              : b.getBits(lane, source - a.count);
   });
 }
 
 static Step copy(Register result, Register source) {
   return eachScalar(result, [source](unsigned lane, unsigned index) {
-    return source.get(lane, index);
+    return source.getBits(lane, index);
   });
 }
 
@@ -203,22 +108,13 @@ static std::optional<Step> decodeMove(const Operation &op) {
   Machine &machine = op.machine;
   Instruction &instruction = op.instruction;
   switch (instruction.getOpcode()) {
-  case Instruction::GetElementPtr:
-    return decodeAddress(op);
-  case Instruction::Alloca:
-    return decodeAlloca(op, cast<AllocaInst>(instruction));
-  case Instruction::Load:
-    return decodeLoad(op, op[0], getLoadStoreAlignment(&instruction).value());
-  case Instruction::Store:
-    return decodeStore(op, op[0], op[1],
-                       getLoadStoreAlignment(&instruction).value());
-  case Instruction::ICmp:
-  case Instruction::FCmp:
-    return decodeComparison(op, cast<CmpInst>(instruction));
+  case Instruction::Freeze:
+  case Instruction::AddrSpaceCast:
+    return copy(op.result, op[0]);
   case Instruction::Select:
     return eachScalar(op.result, [test = op[0], a = op[1],
                                   b = op[2]](unsigned lane, unsigned index) {
-      return (test.get(lane, index) ? a : b).get(lane, index);
+      return (test.get(lane, index) ? a : b).getBits(lane, index);
     });
   case Instruction::ShuffleVector:
     return decodeShuffle(op,
@@ -226,16 +122,20 @@ static std::optional<Step> decodeMove(const Operation &op) {
   case Instruction::ExtractElement:
     return eachScalar(op.result, [&machine, vector = op[0],
                                   at = op[1]](unsigned lane, unsigned) {
-      return at.get(lane) < vector.count ? vector.get(lane, at.get(lane))
-                                         : machine.getGarbage();
+      return at.getBits(lane) < vector.count
+                 ? vector.getBits(lane, at.get(lane))
+                 : machine.getGarbage();
     });
   case Instruction::InsertElement:
-    return eachScalar(op.result, [&machine, vector = op[0], value = op[1],
-                                  at = op[2]](unsigned lane, unsigned index) {
-      if (at.get(lane) >= vector.count)
-        return machine.getGarbage();
-      return at.get(lane) == index ? value.get(lane) : vector.get(lane, index);
-    });
+    return eachScalar(op.result,
+                      [&machine, vector = op[0], value = op[1],
+                       at = op[2]](unsigned lane, unsigned index) -> Bits {
+                        if (at.getBits(lane) >= vector.count)
+                          return machine.getGarbage();
+                        return at.get(lane) == index
+                                   ? value.getBits(lane)
+                                   : vector.getBits(lane, index);
+                      });
   case Instruction::ExtractValue:
     return copy(
         op.result,
@@ -251,38 +151,98 @@ static std::optional<Step> decodeMove(const Operation &op) {
           part.copy(lane, value);
         });
   }
-  if (auto *call = dyn_cast<MemIntrinsic>(&instruction))
-    return decodeFill(op, *call);
-  if (op.stem == "load")
-    return decodeLoad(op, op[0], 1);
-  if (op.stem == "store")
-    return decodeStore(op, op[0], op[1], 1);
-  if (is_contained({"freeze", "expect"}, op.stem))
-    return copy(op.result, op[0]);
-  if (is_contained({"lifetime", "assume", "dbg", "experimental", "invariant",
-                    "donothing", "fence"},
-                   op.stem))
+  return std::nullopt;
+}
+
+static bool isLog(const Instruction &instruction) {
+  auto *call = dyn_cast<CallInst>(&instruction);
+  return call && call->getCalledOperand()->getName() == "air.os_log";
+}
+
+/// What only informs an optimizer or a debugger, and messages, which are
+/// dropped.
+static std::optional<Step> decodeHint(const Operation &op) {
+  if (isLog(op.instruction) || isa<FenceInst>(op.instruction))
     return Step();
+  auto *call = dyn_cast<IntrinsicInst>(&op.instruction);
+  switch (call ? call->getIntrinsicID() : Intrinsic::not_intrinsic) {
+  case Intrinsic::vastart:
+  case Intrinsic::vaend:
+    if (none_of(instructions(call->getFunction()), isLog))
+      op.machine.refuse("variadic functions that do not log");
+    return Step();
+  case Intrinsic::assume:
+  case Intrinsic::donothing:
+  case Intrinsic::experimental_noalias_scope_decl:
+  case Intrinsic::fake_use:
+  case Intrinsic::invariant_start:
+  case Intrinsic::invariant_end:
+  case Intrinsic::is_constant:
+  case Intrinsic::lifetime_start:
+  case Intrinsic::lifetime_end:
+  case Intrinsic::prefetch:
+  case Intrinsic::sideeffect:
+  case Intrinsic::stacksave:
+  case Intrinsic::stackrestore:
+    return Step();
+  case Intrinsic::expect:
+  case Intrinsic::expect_with_probability:
+  case Intrinsic::launder_invariant_group:
+  case Intrinsic::strip_invariant_group:
+    return copy(op.result, op[0]);
+  case Intrinsic::trap:
+  case Intrinsic::debugtrap:
+    return [&machine = op.machine](Lanes lanes) {
+      machine.fault(lanes[0], "reached a trap");
+    };
+  default:
+    return std::nullopt;
+  }
+}
+
+/// No function that runs here reads its variadic arguments, so these may have
+/// any type: a float that is logged becomes a double.
+static bool isOnlyVariadicArgument(const Instruction &instruction) {
+  return isa<CastInst>(instruction) &&
+         all_of(instruction.uses(), [](const Use &use) {
+           auto *call = dyn_cast<CallInst>(use.getUser());
+           return call && call->isArgOperand(&use) &&
+                  use.getOperandNo() >= call->getFunctionType()->getNumParams();
+         });
+}
+
+static std::optional<Step> decodeComputation(const Operation &op) {
+  if (auto *comparison = dyn_cast<CmpInst>(&op.instruction))
+    return decodeComparison(op, *comparison);
+  for (auto decode : {decodeConversion, decodeFloatMath, decodeIntegerMath,
+                      decodeIntegerLibrary, decodeVectorReduction, decodeAtomic,
+                      decodeSimd, decodeMatrix, decodeStageCall, decodeTexture})
+    if (std::optional<Step> step = decode(op))
+      return step;
   return std::nullopt;
 }
 
 Step decodeInstruction(Machine &machine, Instruction &instruction) {
-  if (auto *call = dyn_cast<CallInst>(&instruction)) {
-    Function *callee = call->getCalledFunction();
-    if (!callee)
-      machine.refuse("calls through function pointers");
-    else if (!callee->isDeclaration())
-      return machine.decodeCall(*call, *callee);
-  }
+  // A constant expression has no block, and no uses.
+  if (instruction.getParent() && isOnlyVariadicArgument(instruction))
+    return {};
+  if (auto *call = dyn_cast<CallInst>(&instruction);
+      call && !call->getCalledFunction())
+    machine.refuse("calls through function pointers");
   Operation op(machine, instruction);
+  auto isWide = [](const Register &value) { return value.width > 64; };
+  if (op.isAir() && (isWide(op.result) || any_of(op.operands, isWide)))
+    return op.refuse();
   if (machine.hasFailed())
     return {};
-  for (auto decode :
-       {decodeMove, decodeConversion, decodeFloatMath, decodeIntegerMath,
-        decodeAtomic, decodeSimd, decodeMatrix, decodeStageCall, decodeTexture})
+  for (auto decode : {decodeAccess, decodeMove, decodeHint})
     if (std::optional<Step> step = decode(op))
       return std::move(*step);
-  return op.refuse();
+  // A bitcast keeps every bit, even of a denormal or a NaN.
+  std::optional<Step> step = isa<BitCastInst>(instruction)
+                                 ? decodeConversion(op)
+                                 : decodeWithLiberties(op, decodeComputation);
+  return step ? std::move(*step) : op.refuse();
 }
 
 } // namespace mlir::air::reference

@@ -1,194 +1,142 @@
-// Integer instructions and intrinsics, computed in 128 bits and truncated.
+// LLVM's integer instructions and intrinsics, at any width.
 #include "Run/Reference/Operation.h"
+
+#include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 
 namespace mlir::air::reference {
+
+/// Where division is undefined, Metal's translation divides by one.
+static APInt getDivisor(const APInt &a, const APInt &b, bool isSigned) {
+  return b.isZero() || (isSigned && a.isMinSignedValue() && b.isAllOnes())
+             ? APInt(b.getBitWidth(), 1)
+             : b;
+}
+
+static APInt like(const APInt &a, uint64_t value) {
+  return APInt(a.getBitWidth(), value);
+}
+
+/// The bits of `high` and `low` together, from bit `shift` on.
+static APInt funnel(const APInt &high, const APInt &low, unsigned shift) {
+  return high.concat(low).extractBits(low.getBitWidth(), shift);
+}
+
 namespace {
-
-using Wide = __int128;
-using Unsigned = unsigned __int128;
-
-struct Inputs {
-  Wide a, b, c, d;
-  unsigned width;
-  bool isSigned;
-
-  Wide getMask(Wide bits) const {
-    return (Wide(1) << std::clamp<Wide>(bits, 0, width)) - 1;
-  }
-  Wide saturate(Wide x) const {
-    Wide high = getMask(width - isSigned);
-    return std::clamp(x, isSigned ? -high - 1 : 0, high);
-  }
-  /// Where division is undefined, Metal's translation divides by one.
-  Wide getDivisor() const { return !b || saturate(a / b) != a / b ? 1 : b; }
-  Wide multiplyHigh() const { return Unsigned(a) * Unsigned(b) >> width; }
-  Wide multiplyAddSaturated() const {
-    Wide result;
-    bool overflows = __builtin_mul_overflow(a, b, &result) ||
-                     __builtin_add_overflow(result, c, &result);
-    return overflows ? getMask(width) : saturate(result);
-  }
-  Wide funnel(Wide high, Wide low, Wide shift) const {
-    return (Unsigned(high) << width | low) >> shift;
-  }
-  Wide extractBits() const {
-    unsigned count = std::min<uint32_t>(c, width);
-    uint64_t field = a >> std::min<uint32_t>(b, width) & getMask(count);
-    return isSigned && count ? Wide(SignExtend64(field, count)) : field;
-  }
-  Wide insertBits() const {
-    unsigned offset = std::min<uint32_t>(c, width);
-    Unsigned field = Unsigned(getMask(uint32_t(d))) << offset;
-    return (a & ~field) | (Unsigned(b) << offset & field);
-  }
-};
-
-enum Sign { ByName, Signed };
-
-struct IntegerFunction {
-  StringRef name, llvmName;
+struct IntegerOperation {
+  /// The opcode, the intrinsic without "llvm.", or an operation of `atomicrmw`.
+  StringRef name;
   unsigned arity;
-  Sign sign;
-  Wide (*apply)(const Inputs &);
+  APInt (*apply)(const APInt &, const APInt &, const APInt &);
+  /// The result is poison unless the second operand is less than the width.
+  bool shifts = false;
 };
-
 } // namespace
 
-#define OF(expression) [](const Inputs &x) -> Wide { return expression; }
-constexpr IntegerFunction integerFunctions[] = {
-    {"add", "", 2, ByName, OF(x.a + x.b)},
-    {"sub", "", 2, ByName, OF(x.a - x.b)},
-    {"mul", "", 2, ByName, OF(uint64_t(x.a) * uint64_t(x.b))},
-    {"and", "", 2, ByName, OF((x.a & x.b))},
-    {"or", "", 2, ByName, OF(x.a | x.b)},
-    {"xor", "", 2, ByName, OF(x.a ^ x.b)},
-    {"udiv", "", 2, ByName, OF(x.a / x.getDivisor())},
-    {"sdiv", "", 2, Signed, OF(x.a / x.getDivisor())},
-    {"urem", "", 2, ByName, OF(x.a % x.getDivisor())},
-    {"srem", "", 2, Signed, OF(x.a % x.getDivisor())},
-    {"abs", "", 1, ByName, OF(x.a < 0 ? -x.a : x.a)},
-    {"min", "umin", 2, ByName, OF(std::min(x.a, x.b))},
-    {"max", "umax", 2, ByName, OF(std::max(x.a, x.b))},
-    {"smin", "", 2, Signed, OF(std::min(x.a, x.b))},
-    {"smax", "", 2, Signed, OF(std::max(x.a, x.b))},
-    {"min3", "", 3, ByName, OF(std::min({x.a, x.b, x.c}))},
-    {"max3", "", 3, ByName, OF(std::max({x.a, x.b, x.c}))},
-    {"median3", "", 3, ByName,
-     OF(std::clamp(x.c, std::min(x.a, x.b), std::max(x.a, x.b)))},
-    {"clamp", "", 3, ByName, OF(std::min(std::max(x.a, x.b), x.c))},
-    {"abs_diff", "", 2, ByName, OF(std::max(x.a - x.b, x.b - x.a))},
-    {"hadd", "", 2, ByName, OF((x.a + x.b) >> 1)},
-    {"rhadd", "", 2, ByName, OF((x.a + x.b + 1) >> 1)},
-    {"mul_hi", "", 2, ByName, OF(x.multiplyHigh())},
-    {"mul24", "", 2, ByName, OF(x.a * x.b)},
-    {"mad24", "", 3, ByName, OF(x.a * x.b + x.c)},
-    {"mad_hi", "", 3, ByName, OF(x.multiplyHigh() + x.c)},
-    {"mad_sat", "", 3, ByName, OF(x.multiplyAddSaturated())},
-    {"add_sat", "uadd", 2, ByName, OF(x.saturate(x.a + x.b))},
-    {"sub_sat", "usub", 2, ByName, OF(x.saturate(x.a - x.b))},
-    {"sadd", "", 2, Signed, OF(x.saturate(x.a + x.b))},
-    {"ssub", "", 2, Signed, OF(x.saturate(x.a - x.b))},
-    {"popcount", "ctpop", 1, ByName,
-     OF(std::popcount(uint64_t(x.a & x.getMask(x.width))))},
-    {"clz", "ctlz", 1, ByName,
-     OF(x.width - std::bit_width(uint64_t(x.a & x.getMask(x.width))))},
-    {"ctz", "cttz", 1, ByName,
-     OF(x.a ? std::countr_zero(uint64_t(x.a)) : x.width)},
-    {"reverse_bits", "bitreverse", 1, ByName,
-     OF(reverseBits(uint64_t(x.a)) >> (64 - x.width))},
-    {"bswap", "", 1, ByName, OF(byteswap(uint64_t(x.a)) >> (64 - x.width))},
-    {"rotate", "", 2, ByName,
-     OF(x.funnel(x.a, x.a & x.getMask(x.width),
-                 x.width - uint64_t(x.b) % x.width))},
-    {"fshl", "", 3, ByName,
-     OF(x.funnel(x.a, x.b, x.width - uint64_t(x.c) % x.width))},
-    {"fshr", "", 3, ByName, OF(x.funnel(x.a, x.b, uint64_t(x.c) % x.width))},
-    {"extract_bits", "", 3, ByName, OF(x.extractBits())},
-    {"insert_bits", "", 4, ByName, OF(x.insertBits())},
-    {"normalize_function_constant_predicate", "", 1, ByName, OF(x.a != 0)},
+#define OF(expression)                                                         \
+  [](const APInt &a, const APInt &b, const APInt &c) -> APInt {                \
+    return expression;                                                         \
+  }
+constexpr IntegerOperation integerOperations[] = {
+    {"add", 2, OF(a + b)},
+    {"sub", 2, OF(a - b)},
+    {"mul", 2, OF((a * b))},
+    {"and", 2, OF((a & b))},
+    {"or", 2, OF(a | b)},
+    {"xor", 2, OF(a ^ b)},
+    {"udiv", 2, OF(a.udiv(getDivisor(a, b, false)))},
+    {"sdiv", 2, OF(a.sdiv(getDivisor(a, b, true)))},
+    {"urem", 2, OF(a.urem(getDivisor(a, b, false)))},
+    {"srem", 2, OF(a.srem(getDivisor(a, b, true)))},
+    {"shl", 2, OF(a.shl(b)), true},
+    {"lshr", 2, OF(a.lshr(b)), true},
+    {"ashr", 2, OF(a.ashr(b)), true},
+    {"abs", 1, OF(a.abs())},
+    {"umin", 2, OF(a.ult(b) ? a : b)},
+    {"umax", 2, OF(a.ugt(b) ? a : b)},
+    {"smin", 2, OF(a.slt(b) ? a : b)},
+    {"smax", 2, OF(a.sgt(b) ? a : b)},
+    {"ucmp", 2, OF(APInt(128, a.ugt(b) - a.ult(b), true))},
+    {"scmp", 2, OF(APInt(128, a.sgt(b) - a.slt(b), true))},
+    {"uadd.sat", 2, OF(a.uadd_sat(b))},
+    {"usub.sat", 2, OF(a.usub_sat(b))},
+    {"sadd.sat", 2, OF(a.sadd_sat(b))},
+    {"ssub.sat", 2, OF(a.ssub_sat(b))},
+    {"ushl.sat", 2, OF(a.ushl_sat(b)), true},
+    {"sshl.sat", 2, OF(a.sshl_sat(b)), true},
+    {"ctpop", 1, OF(like(a, a.popcount()))},
+    {"ctlz", 1, OF(like(a, a.countl_zero()))},
+    {"cttz", 1, OF(like(a, a.countr_zero()))},
+    {"bitreverse", 1, OF(a.reverseBits())},
+    {"bswap", 1, OF(a.byteSwap())},
+    {"fshl", 3, OF(funnel(a, b, a.getBitWidth() - c.urem(a.getBitWidth())))},
+    {"fshr", 3, OF(funnel(a, b, c.urem(a.getBitWidth())))},
+    {"nand", 2, OF(~(a & b))},
+    {"uinc_wrap", 2, OF(a.uge(b) ? like(a, 0) : a + 1)},
+    {"udec_wrap", 2, OF(a.isZero() || a.ugt(b) ? b : a - 1)},
+    {"usub_cond", 2, OF(a.uge(b) ? a - b : a)},
+    {"usub_sat", 2, OF(a.usub_sat(b))},
 };
 #undef OF
 
-static const IntegerFunction *findFunction(StringRef name) {
-  for (const IntegerFunction &function : integerFunctions)
-    if (!name.empty() && (name == function.name || name == function.llvmName))
-      return &function;
+static const IntegerOperation *findOperation(StringRef name) {
+  for (const IntegerOperation &operation : integerOperations)
+    if (name == operation.name)
+      return &operation;
   return nullptr;
 }
 
-static Step decodeShift(const Operation &op) {
-  unsigned opcode = op.instruction.getOpcode();
-  return eachScalar(op.result,
-                    [opcode, &machine = op.machine, a = op[0],
-                     b = op[1]](unsigned lane, unsigned index) -> uint64_t {
-                      uint64_t count = b.get(lane, index);
-                      if (count >= a.width)
-                        return machine.getGarbage();
-                      if (opcode == Instruction::AShr)
-                        return a.getSigned(lane, index) >> count;
-                      return opcode == Instruction::Shl
-                                 ? a.get(lane, index) << count
-                                 : a.get(lane, index) >> count;
-                    });
+Combiner getIntegerCombiner(StringRef name, unsigned width) {
+  const IntegerOperation *operation = findOperation(name);
+  if (!operation)
+    return {};
+  return [operation, width](Bits a, Bits b) {
+    APInt second = toInteger(b, width);
+    return toBits(operation->apply(toInteger(a, width), second, second));
+  };
+}
+
+static Step decodeWithOverflow(const Operation &op, WithOverflowInst &call) {
+  const IntegerOperation *operation =
+      findOperation(Instruction::getOpcodeName(call.getBinaryOp()));
+  return eachLane([operation, isSigned = call.isSigned(), a = op[0], b = op[1],
+                   value = op.getResultPart(0),
+                   overflows = op.getResultPart(1)](unsigned lane) {
+    for (unsigned index = 0; index < value.count; ++index) {
+      auto widen = [&](const Register &operand) {
+        APInt x = operand.getInteger(lane, index);
+        return isSigned ? x.sext(2 * a.width + 1) : x.zext(2 * a.width + 1);
+      };
+      APInt exact = operation->apply(widen(a), widen(b), APInt());
+      value.set(lane, index, toBits(exact));
+      overflows.set(
+          lane, index,
+          !(isSigned ? exact.isSignedIntN(a.width) : exact.isIntN(a.width)));
+    }
+  });
 }
 
 std::optional<Step> decodeIntegerMath(const Operation &op) {
-  if (op.instruction.isShift())
-    return decodeShift(op);
-  if (op.stem == "any" || op.stem == "all")
-    return eachScalar(op.result, [a = op[0], isAll = op.stem == "all"](
-                                     unsigned lane, unsigned) {
-      unsigned falses = std::count(a.of(lane), a.of(lane) + a.count, 0);
-      return isAll ? falses == 0 : falses < a.count;
-    });
-  const IntegerFunction *function = findFunction(op.stem);
-  if (!function || !op.instruction.getType()->isIntOrIntVectorTy())
+  if (auto *call = dyn_cast<WithOverflowInst>(&op.instruction))
+    return decodeWithOverflow(op, *call);
+  StringRef name = op.name;
+  if (auto *call = dyn_cast<IntrinsicInst>(&op.instruction))
+    name = Intrinsic::getBaseName(call->getIntrinsicID()).split('.').second;
+  const IntegerOperation *operation = findOperation(name);
+  if (!operation || op.isAir())
     return std::nullopt;
-  bool isSigned = function->sign == Signed || op.has("s") ||
-                  op.name.starts_with("llvm.abs");
-  std::array<Register, 4> in;
-  for (unsigned index = 0; index < function->arity; ++index)
-    in[index] = op[index];
   return eachScalar(
-      op.result, [in, isSigned, function](unsigned lane, unsigned index) {
-        auto get = [&](unsigned operand) -> Wide {
-          if (operand >= function->arity)
-            return 0;
-          return isSigned ? Wide(in[operand].getSigned(lane, index))
-                          : in[operand].get(lane, index);
-        };
-        return uint64_t(function->apply(
-            {get(0), get(1), get(2), get(3), in[0].width, isSigned}));
+      op.result, [operation, &machine = op.machine, a = op[0],
+                  b = op[operation->arity > 1],
+                  c = op[operation->arity - 1]](unsigned lane, unsigned index) {
+        APInt second = b.getInteger(lane, index);
+        if (operation->shifts && second.uge(a.width))
+          return toInteger(machine.getGarbage(), a.width);
+        return operation->apply(a.getInteger(lane, index), second,
+                                operation->arity > 2 ? c.getInteger(lane, index)
+                                                     : second);
       });
-}
-
-Combiner getCombiner(StringRef name, const Register &like, bool isSigned) {
-  name = name == "sum" ? "add" : name == "product" ? "mul" : name;
-  if (!like.real) {
-    const IntegerFunction *function = findFunction(name);
-    if (!function || function->arity != 2)
-      return {};
-    return [function, isSigned, width = like.width](uint64_t a, uint64_t b) {
-      auto extend = [&](uint64_t x) {
-        return isSigned ? Wide(SignExtend64(x, width)) : x;
-      };
-      return uint64_t(function->apply(
-                 {extend(a), extend(b), 0, 0, width, isSigned})) &
-             maskTrailingOnes<uint64_t>(width);
-    };
-  }
-  if (!is_contained({"add", "sub", "mul", "min", "max"}, name))
-    return {};
-  return [name, real = *like.real](uint64_t a, uint64_t b) {
-    double x = decodeFloat(real, a), y = decodeFloat(real, b);
-    return encodeFloat(real, name == "add"   ? x + y
-                             : name == "sub" ? x - y
-                             : name == "mul" ? x * y
-                             : name == "min" ? std::fmin(x, y)
-                                             : std::fmax(x, y));
-  };
 }
 
 } // namespace mlir::air::reference

@@ -1,10 +1,11 @@
 // Runs the threads of a group in lockstep: each instruction for all the lanes
-// that reach it together. A barrier then has nothing left to wait for.
+// that reach it together. A barrier then has nothing left to wait for, unless
+// lanes that spin on memory were set aside for the others to go on.
 #ifndef AIR_RUN_REFERENCE_MACHINE_H
 #define AIR_RUN_REFERENCE_MACHINE_H
 
-#include "Run/Numbers.h"
 #include "Run/Reference/Memory.h"
+#include "Run/Reference/Register.h"
 #include "Run/Reference/Schedule.h"
 
 #include "llvm/IR/Instructions.h"
@@ -13,47 +14,12 @@
 
 namespace mlir::air::reference {
 
-constexpr unsigned simdWidth = 32;
+constexpr unsigned simdWidth = 32, maxSimdGroups = 1024 / simdWidth;
 
 /// In ascending order.
 using Lanes = llvm::ArrayRef<uint16_t>;
 /// A decoded instruction. An empty one does nothing.
 using Step = std::function<void(Lanes)>;
-
-/// A value in every lane, flattened to scalars of up to 64 bits. An index past
-/// the end means the last scalar, so that a scalar serves as a vector.
-struct Register {
-  uint64_t *data = nullptr;
-  /// Zero for a constant.
-  unsigned stride = 0;
-  unsigned count = 1, width = 64;
-  /// Set if the scalars are floats.
-  std::optional<Element> real;
-
-  uint64_t *of(unsigned lane) const { return data + size_t(lane) * stride; }
-  uint64_t get(unsigned lane, unsigned index = 0) const {
-    return of(lane)[std::min(index, count - 1)];
-  }
-  int64_t getSigned(unsigned lane, unsigned index = 0) const {
-    return llvm::SignExtend64(get(lane, index), width);
-  }
-  double getReal(unsigned lane, unsigned index = 0) const {
-    return decodeFloat(real.value_or(Element::F32), get(lane, index));
-  }
-  void set(unsigned lane, unsigned index, uint64_t bits) const {
-    of(lane)[std::min(index, count - 1)] = bits & ~uint64_t(0) >> (64 - width);
-  }
-  void setReal(unsigned lane, unsigned index, double value) const {
-    set(lane, index, encodeFloat(real.value_or(Element::F32), value));
-  }
-  void copy(unsigned lane, const Register &source) const {
-    std::copy_n(source.of(lane), count, of(lane));
-  }
-
-  /// As a float or an integer, whichever the scalars are.
-  Texel getTexel(unsigned lane, bool isSigned) const;
-  void setTexel(unsigned lane, const Texel &texel) const;
-};
 
 /// A scalar of a value in memory.
 struct Leaf {
@@ -62,7 +28,9 @@ struct Leaf {
   /// U8 unless it is a float.
   Element real;
   bool isPointer;
-  unsigned getBytes() const { return (width + 7) / 8; }
+  /// Its first bit in its first byte; the scalars of a vector have no gaps.
+  unsigned shift = 0;
+  unsigned getBytes() const { return (shift + width + 7) / 8; }
 };
 
 /// A checked range of an object; false if there is nothing to access.
@@ -91,13 +59,17 @@ struct Stage {
 class Machine {
 public:
   Machine(llvm::Module &module, Memory &memory, const Stage &stage,
-          unsigned laneCount, unsigned variant, bool guardsBounds);
+          unsigned laneCount, Variant variant, const Program &program);
 
   /// Starts a threadgroup, with fresh threadgroup memory.
   void beginGroup();
   /// The arguments are in their registers. Gives the register of the result.
+  Register start(llvm::Function &function, unsigned lanes);
+  /// Runs until the function ends or fails, which gives true, or until every
+  /// lane that is left has been set aside.
+  bool proceed();
+  /// Starts, and proceeds to the end.
   Register run(llvm::Function &function, unsigned lanes);
-  Step decodeCall(llvm::CallInst &call, llvm::Function &callee);
 
   // Values
   Register get(llvm::Value *value);
@@ -113,15 +85,24 @@ public:
   uint64_t allocatePerLane(std::string name, uint64_t size);
   Span locate(unsigned lane, uint64_t address, uint64_t size, bool writes,
               uint64_t alignment = 1);
-  /// These two also look for races, which direct access to a span does not.
-  uint64_t read(unsigned lane, Span span, uint64_t offset, unsigned size);
+  /// The part of a range that lies inside its object, as offsets in the range.
+  std::pair<uint64_t, uint64_t> clip(uint64_t address, uint64_t size);
+  /// These two also look for races, unless the access is atomic.
+  Bits read(unsigned lane, Span span, uint64_t offset, unsigned size,
+            bool isAtomic = false);
   void write(unsigned lane, Span span, uint64_t offset, unsigned size,
-             uint64_t bits, Element real = Element::U8);
+             Bits bits, Element real = Element::U8, bool isAtomic = false);
   /// One scalar of the register's type.
   uint64_t load(unsigned lane, uint64_t address, const Register &like);
   void store(unsigned lane, uint64_t address, const Register &like,
              uint64_t bits);
   void passBarrier(Lanes lanes, bool isWholeGroup);
+  /// Notes an atomic or volatile read. A loop that repeats its reads spins.
+  void notePoll(unsigned lane, uint64_t address, uint64_t bits) {
+    polls += scramble(scramble(address + lane) ^ bits);
+  }
+  /// Counts toward --max-iterations. The device may count up to `most`.
+  void countIterations(unsigned lane, uint64_t certain, uint64_t most);
 
   // What Metal leaves open
   uint64_t getGarbage();
@@ -144,7 +125,9 @@ public:
   const llvm::DataLayout &layout;
   Memory &memory;
   const Stage &stage;
-  const unsigned laneCount, variant;
+  const unsigned laneCount;
+  const Variant variant;
+  const bool guardsBounds;
   /// Helper lanes and discarded ones, which run without effects.
   std::vector<bool> isHelper;
   /// The addresses of the function constants that have a value.
@@ -157,21 +140,48 @@ private:
     /// Each phi and its value.
     std::vector<std::pair<Register, Register>> moves;
   };
-  struct Block {
-    std::vector<uint16_t> waiting;
-    bool isDecoded = false;
-    std::vector<std::pair<llvm::Instruction *, Step>> steps;
-  };
   struct Routine {
     ScheduleNode order;
     Register result;
+    /// The lanes that have entered and not returned.
+    std::vector<bool> isInside;
     bool isRunning = false;
+  };
+  /// Whom an instruction waits for, among the lanes that are late.
+  enum class Meeting { None, SimdGroup, Threadgroup };
+  struct Decoded {
+    llvm::Instruction *instruction;
+    Step step;
+    Meeting meeting = Meeting::None;
+    bool isStaggered = false;
+    /// Of a call; the step only enters it.
+    Routine *callee = nullptr;
+    Register result;
+    /// The lanes that were set aside here.
+    std::vector<uint16_t> held;
+  };
+  struct Block {
+    std::vector<uint16_t> waiting;
+    /// The lanes that were set aside at this loop header.
+    std::vector<uint16_t> spinning;
+    bool isDecoded = false;
+    std::vector<Decoded> steps;
   };
 
   Routine &getRoutine(llvm::Function &function);
-  void runRoutine(Routine &routine, Lanes lanes);
-  void runLoop(const ScheduleNode &loop);
+  void enter(Routine &routine, Lanes lanes);
+  void runRoutine(Routine &routine);
+  void runLoop(const ScheduleNode &loop, bool isFunction = false);
   void runBlock(llvm::BasicBlock *block, std::vector<uint16_t> &lanes);
+  void runCall(Decoded &call, std::vector<uint16_t> &lanes);
+  void holdBack(Decoded &decoded, std::vector<uint16_t> &lanes);
+  /// Others wait for a lane that is late; they do not for one that only waits.
+  void setAside(std::vector<uint16_t> &lanes, std::vector<uint16_t> &held,
+                bool isLate, llvm::function_ref<bool(unsigned)> isHeld);
+  void takeBack(std::vector<uint16_t> &lanes, std::vector<uint16_t> &held);
+
+  Decoded decode(llvm::Instruction &instruction);
+  Step decodeCall(llvm::CallInst &call, llvm::Function &callee);
   Step decodeTerminator(llvm::Instruction &terminator);
   Edge decodeEdge(llvm::BasicBlock *from, llvm::BasicBlock *to);
   void follow(const Edge &edge, uint16_t lane);
@@ -186,8 +196,11 @@ private:
   enum class Touch { Read, Rewrite, Change };
   void noteAccess(unsigned lane, Span span, uint64_t offset, unsigned size,
                   Touch touch);
+  void noteTogether(Lanes lanes);
+  /// Whether lockstep puts an access of the same SIMD-group before this one.
+  bool isInLockstep(const Moment &then, const Moment &now) const;
 
-  const bool guardsBounds;
+  const std::optional<unsigned> maxIterations;
   llvm::BumpPtrAllocator allocator;
   uint64_t reservedBytes = 0;
   llvm::DenseMap<llvm::Value *, Register> registers;
@@ -197,16 +210,24 @@ private:
   llvm::DenseMap<llvm::GlobalVariable *, uint64_t> globals;
   std::vector<Object *> threadgroupObjects;
   std::vector<std::pair<Object *, llvm::Constant *>> threadGlobals;
-  std::vector<uint64_t> movedValues;
+  std::vector<Bits> movedValues;
 
+  Routine *running = nullptr;
   llvm::Instruction *current = nullptr;
-  uint64_t stepsLeft = 0, garbageCount = 0;
+  llvm::DenseMap<llvm::Instruction *, uint16_t> writerNumbers;
+  uint64_t steps = 0, garbageCount = 0, polls = 0;
+  unsigned heldCount = 0, staggerTurn = 0;
+  std::array<uint32_t, maxSimdGroups> lateLanes = {};
+  /// By SIMD-group: the last step that each set of its lanes ran together.
+  std::array<llvm::DenseMap<uint64_t, uint32_t>, maxSimdGroups> together;
+  std::vector<uint64_t> iterations;
+  uint64_t groupIterations = 0;
   uint32_t group = 0, groupBarriers = 0;
-  std::array<uint32_t, 1024 / simdWidth> simdBarriers = {};
+  std::array<uint32_t, maxSimdGroups> simdBarriers = {};
   std::optional<std::pair<Status, std::string>> failure;
 };
 
-/// Any instruction but a phi or a terminator.
+/// Any instruction but a phi, a terminator or a call of a defined function.
 Step decodeInstruction(Machine &machine, llvm::Instruction &instruction);
 
 } // namespace mlir::air::reference

@@ -5,11 +5,11 @@ using namespace llvm;
 
 namespace mlir::air::reference {
 
-/// A history takes 48 times the memory of its object.
+/// A history takes 60 times the memory of its object.
 constexpr uint64_t maxTrackedBytes = 8 << 20;
 
-Memory::Memory(const Job &job, Execution &execution, bool tracksHistory)
-    : job(job), execution(execution), tracksHistory(tracksHistory) {
+Memory::Memory(const Job &job, Execution &execution, Variant variant)
+    : job(job), execution(execution), tracksHistory(variant.findsRaces()) {
   execution.storage = job.storage;
   for (auto &[key, array] : execution.storage.buffers) {
     std::vector<Element> &floats = execution.storedFloats[key];
@@ -18,6 +18,10 @@ Memory::Memory(const Job &job, Execution &execution, bool tracksHistory)
                   .bytes = array.bytes.data(),
                   .size = array.bytes.size(),
                   .storedFloats = floats.data()};
+    if (variant.staggers()) {
+      execution.writers[key].resize(array.bytes.size());
+      object.writers = execution.writers[key].data();
+    }
     trackHistory(object);
     execution.addresses[key] = add(std::move(object));
   }

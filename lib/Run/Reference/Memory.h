@@ -2,15 +2,15 @@
 #ifndef AIR_RUN_REFERENCE_MEMORY_H
 #define AIR_RUN_REFERENCE_MEMORY_H
 
-#include "Run/Execution.h"
+#include "Run/Reference/Reference.h"
 
 #include <deque>
 
 namespace mlir::air::reference {
 
-/// When a thread touched a byte, counted in barriers.
+/// When a thread touched a byte, counted in barriers and in instructions.
 struct Moment {
-  uint32_t group = 0, lane = 0, groupBarriers = 0, simdBarriers = 0;
+  uint32_t group = 0, lane = 0, groupBarriers = 0, simdBarriers = 0, step = 0;
 };
 
 struct ByteHistory {
@@ -27,9 +27,11 @@ struct Object {
   uint64_t size = 0;
   /// A binding starts here; the bytes before it are outside.
   uint64_t start = 0;
-  bool isPerLane = false;
+  bool isPerLane = false, isThreadgroup = false;
   /// Set for a buffer of the job; see Execution::storedFloats.
   Element *storedFloats = nullptr;
+  /// See Execution::writers.
+  uint16_t *writers = nullptr;
   /// Empty unless races are looked for.
   llvm::MutableArrayRef<ByteHistory> history;
   Texture *texture = nullptr;
@@ -46,7 +48,7 @@ public:
   static constexpr uint64_t unprovenNull = ~uint64_t(0) << (offsetBits - 1);
 
   /// Puts the storage, samplers and embeddings of the job into `execution`.
-  Memory(const Job &job, Execution &execution, bool tracksHistory);
+  Memory(const Job &job, Execution &execution, Variant variant);
   /// Takes the embeddings out again.
   void finish();
 
@@ -71,16 +73,23 @@ public:
     uint64_t moved = address + bytes;
     if (!address)
       return 0;
+    if (address == unprovenNull)
+      return fromInteger(bytes);
     return moved >> offsetBits == address >> offsetBits ? moved
                                                         : unprovenNull + 1;
   }
   static uint64_t toInteger(uint64_t address) {
     return address == unprovenNull ? 0 : address;
   }
+  static uint64_t fromInteger(uint64_t bits) {
+    return bits ? bits : unprovenNull;
+  }
 
   const Job &job;
   Execution &execution;
   const bool tracksHistory;
+  /// How many threadgroups have begun.
+  uint32_t groupCount = 0;
 
 private:
   static constexpr uint64_t middle = uint64_t(1) << (offsetBits - 1);

@@ -14,6 +14,12 @@ struct Operation {
   bool has(llvm::StringRef token) const {
     return llvm::is_contained(tokens, token);
   }
+  /// What ".s." or ".u.", or a type such as "s64" or "v2u32", says.
+  std::optional<bool> isSigned() const;
+  /// A member of a result that is a struct.
+  Register getResultPart(unsigned index) const;
+  /// A call of one of AIR's functions, not an instruction or LLVM's intrinsic.
+  bool isAir() const;
   Step refuse() const;
 
   Machine &machine;
@@ -44,23 +50,38 @@ Step eachScalar(Register result, Body body) {
     for (unsigned index = 0; index < result.count; ++index)
       if constexpr (std::is_same_v<decltype(body(0, 0)), double>)
         result.setReal(lane, index, body(lane, index));
+      else if constexpr (std::is_same_v<decltype(body(0, 0)), llvm::APInt>)
+        result.set(lane, index, toBits(body(lane, index)));
       else
         result.set(lane, index, body(lane, index));
   });
 }
 
 /// How the reductions and the atomics combine two scalars, by the operation's
-/// name; empty for another name.
-using Combiner = std::function<uint64_t(uint64_t, uint64_t)>;
-Combiner getCombiner(llvm::StringRef name, const Register &like, bool isSigned);
+/// name; empty for another name, and if a sign is needed but not known.
+using Combiner = std::function<Bits(Bits, Bits)>;
+Combiner getCombiner(llvm::StringRef name, const Register &like,
+                     std::optional<bool> isSigned);
+/// By LLVM's names.
+Combiner getIntegerCombiner(llvm::StringRef name, unsigned width);
+Combiner getFloatCombiner(llvm::StringRef name, Element real);
+
+/// The step that `decode` gives, but with other denormals and NaNs if the
+/// variant says so.
+std::optional<Step>
+decodeWithLiberties(Operation op,
+                    std::optional<Step> (*decode)(const Operation &));
 
 /// The change of a scalar from one pixel of the lane's quad to the next.
 double getDerivative(const Machine &machine, unsigned lane, unsigned axis,
                      llvm::function_ref<double(unsigned lane)> valueOf);
 
 // Each of these gives nothing for an operation of another family.
+std::optional<Step> decodeAccess(const Operation &op);
 std::optional<Step> decodeFloatMath(const Operation &op);
 std::optional<Step> decodeIntegerMath(const Operation &op);
+std::optional<Step> decodeIntegerLibrary(const Operation &op);
+std::optional<Step> decodeVectorReduction(const Operation &op);
 std::optional<Step> decodeConversion(const Operation &op);
 std::optional<Step> decodeAtomic(const Operation &op);
 std::optional<Step> decodeSimd(const Operation &op);

@@ -70,8 +70,7 @@ Texel Figure::getPointCoordinate(double x, double y) const {
           0.5 + (y - centreY / w) / vertices[0]->pointSize};
 }
 
-bool Figure::covers(unsigned column, unsigned row) const {
-  double x = column + 0.5, y = row + 0.5;
+bool Figure::covers(double x, double y) const {
   if (vertices.size() == 1) {
     Texel at = getPointCoordinate(x, y);
     if (!(at[0] >= 0 && at[0] < 1 && at[1] >= 0 && at[1] < 1))

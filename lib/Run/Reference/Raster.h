@@ -24,8 +24,8 @@ public:
   Figure(llvm::ArrayRef<const Vertex *> vertices, const Extent &target);
 
   bool isFront() const { return determinant > 0; }
-  /// Whether the centre of a pixel is inside.
-  bool covers(unsigned x, unsigned y) const;
+  /// Whether a position in pixels is inside.
+  bool covers(double x, double y) const;
   /// The weights of the vertices at a position in pixels.
   Texel getWeights(double x, double y, bool perspective) const;
   /// As a fragment function's [[position]].

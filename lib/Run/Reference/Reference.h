@@ -7,12 +7,28 @@
 
 namespace mlir::air::reference {
 
-/// Variant 0 is the plain run. Variants 1 to this settle otherwise what Metal
-/// leaves open, and variant 1 also looks for data races.
-constexpr unsigned variantCount = 8;
+/// What Metal leaves open.
+enum class Liberty { Order, Uninitialized, Rounding, Denormals, NaNs, Edges };
+
+/// One way to settle what Metal leaves open. Number 0 is the plain run.
+struct Variant {
+  static constexpr unsigned count = 8;
+
+  /// The number that decides this matter.
+  unsigned operator[](Liberty liberty) const {
+    return !only || only == liberty ? number : 0;
+  }
+  bool findsRaces() const { return number == 1 && !only; }
+  /// Threads reach atomics a few at a time, and Execution::writers is filled.
+  bool staggers() const { return only == Liberty::Order; }
+
+  unsigned number = 0;
+  /// If set, all else is as in the plain run.
+  std::optional<Liberty> only;
+};
 
 llvm::Expected<Execution> execute(const Program &program, const Job &job,
-                                  unsigned variant);
+                                  Variant variant);
 
 } // namespace mlir::air::reference
 

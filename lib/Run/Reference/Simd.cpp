@@ -54,13 +54,15 @@ static Step decodeReduction(const Operation &op, StringRef name,
   bool isInclusive = name.consume_front("prefix_inclusive_"),
        isExclusive = name.consume_front("prefix_exclusive_");
   Register value = op[0], result = op.result;
-  Combiner combine = getCombiner(name, value, op.has("s"));
-  if (!combine)
+  Combiner combine = getCombiner(name, value, op.isSigned());
+  bool isScan = isInclusive || isExclusive,
+       accumulates = name == "sum" || name == "product";
+  if (!combine || (isScan && !accumulates) ||
+      is_contained({"add", "sub", "mul"}, name))
     return op.refuse();
   uint64_t identity = value.real ? encodeFloat(*value.real, name == "product")
                                  : name == "product";
-  bool isScan = isInclusive || isExclusive,
-       rounds = value.real && (name == "sum" || name == "product");
+  bool rounds = value.real && accumulates;
   return eachTeam(size, [=, &machine = op.machine](const Team &team) {
     for (unsigned index = 0; index < result.count; ++index) {
       uint64_t total = identity;
@@ -71,7 +73,7 @@ static Step decodeReduction(const Operation &op, StringRef name,
         uint64_t before = total;
         total = turn ? combine(total, value.get(lane, index))
                      : value.get(lane, index);
-        if (rounds && turn && machine.variant)
+        if (rounds && turn && machine.variant[Liberty::Rounding])
           total = encodeFloat(
               *value.real,
               machine.perturb(decodeFloat(*value.real, total), value.real));
@@ -125,7 +127,8 @@ static std::optional<Step> decodeShuffle(const Operation &op, StringRef name,
                                                  uint16_t(operand.get(lane)));
                       if (position >= size && keepsOwn)
                         return value.get(lane, index);
-                      if (position >= size && !wraps && machine.variant)
+                      if (position >= size && !wraps &&
+                          machine.variant[Liberty::Uninitialized])
                         return machine.getGarbage();
                       return team.read(value, position % size, index);
                     });
@@ -170,9 +173,19 @@ static std::optional<Step> decodeVote(const Operation &op, StringRef name,
 
 std::optional<Step> decodeSimd(const Operation &op) {
   StringRef name = op.stem;
-  if (name == "get_simdgroup_size" || name == "is_uniform")
-    return eachScalar(op.result, [value = name == "is_uniform" ? 1 : simdWidth](
-                                     unsigned, unsigned) { return value; });
+  if (name == "get_simdgroup_size")
+    return eachScalar(op.result, [](unsigned, unsigned) { return simdWidth; });
+  if (name == "is_uniform")
+    return eachTeam(simdWidth,
+                    [value = op[0], result = op.result](const Team &team) {
+                      bool isUniform = true;
+                      for (unsigned lane : team.lanes)
+                        for (unsigned index = 0; index < value.count; ++index)
+                          isUniform &= value.get(lane, index) ==
+                                       value.get(team.lanes[0], index);
+                      for (unsigned lane : team.lanes)
+                        result.set(lane, 0, isUniform);
+                    });
   unsigned size = name.consume_front("simd_")   ? simdWidth
                   : name.consume_front("quad_") ? 4
                                                 : 0;
@@ -184,7 +197,8 @@ std::optional<Step> decodeSimd(const Operation &op) {
           return value.get(team.lanes[0], index);
         });
   if (name.consume_front("shuffle_and_fill_"))
-    return decodeFill(op, size, name == "up");
+    return name == "up" || name == "down" ? decodeFill(op, size, name == "up")
+                                          : op.refuse();
   for (auto decode : {decodeShuffle, decodeVote})
     if (std::optional<Step> step = decode(op, name, size))
       return step;
@@ -213,7 +227,7 @@ static Step decodeMultiply(const Operation &op) {
         double sum = c.getReal(lane, cell);
         // A device's products and partial sums may overflow a float.
         auto narrow = [&](double x) {
-          return machine.variant % 2 ? float(x) : x;
+          return machine.variant[Liberty::Rounding] % 2 ? float(x) : x;
         };
         for (unsigned k = 0; k < 8; ++k) {
           double product =
@@ -253,6 +267,7 @@ static Step decodeTransfer(const Operation &op, bool stores) {
 
 static void copyElement(Machine &machine, unsigned lane, uint64_t to,
                         uint64_t from, uint64_t size) {
+  machine.countIterations(lane, 0, size);
   Span source = machine.locate(lane, from, size, false),
        target = machine.locate(lane, to, size, true);
   if (target && source)

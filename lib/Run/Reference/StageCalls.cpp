@@ -12,8 +12,9 @@ double getDerivative(const Machine &machine, unsigned lane, unsigned axis,
   if (!machine.stage.hasQuads())
     return 0;
   // A device may use one derivative for the whole quad.
-  unsigned step = 1 << axis,
-           first = machine.variant % 2 ? lane & ~3 : lane & ~step;
+  unsigned step = 1 << axis, first = machine.variant[Liberty::Rounding] % 2
+                                         ? lane & ~3
+                                         : lane & ~step;
   return valueOf(first + step) - valueOf(first);
 }
 
@@ -46,7 +47,11 @@ std::optional<Step> decodeStageCall(const Operation &op) {
   Machine &machine = op.machine;
   if (is_contained({"dfdx", "dfdy", "fwidth"}, op.stem))
     return decodeDerivative(op);
-  if (op.stem.starts_with("interpolate_"))
+  if (StringRef place = op.stem;
+      place.consume_front("interpolate_") &&
+      (place.consume_back("_no_perspective") ||
+       place.consume_back("_perspective")) &&
+      is_contained({"center", "centroid", "sample", "offset"}, place))
     return decodeInterpolation(op);
   if (op.stem == "discard_fragment")
     return eachLane(

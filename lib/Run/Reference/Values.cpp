@@ -48,13 +48,18 @@ bool Machine::addLeaves(Type *type, uint64_t offset,
            });
   if (isa<ArrayType, FixedVectorType>(type)) {
     Type *element = type->getContainedType(0);
+    uint64_t bits = type->isArrayTy() ? layout.getTypeAllocSizeInBits(element)
+                                      : layout.getTypeSizeInBits(element);
     uint64_t count = type->isArrayTy()
                          ? type->getArrayNumElements()
                          : cast<FixedVectorType>(type)->getNumElements();
     return count <= maxLeaves && all_of(seq(count), [&](uint64_t index) {
-             return addLeaves(element,
-                              offset + index * layout.getTypeAllocSize(element),
-                              leaves);
+             if (!addLeaves(element, offset + index * bits / 8, leaves))
+               return false;
+             if (type->isArrayTy())
+               return true;
+             leaves.back().shift = index * bits % 8;
+             return leaves.back().getBytes() <= sizeof(Bits);
            });
   }
   if (!type->isIntOrPtrTy() && !getRealType(type))
@@ -62,7 +67,9 @@ bool Machine::addLeaves(Type *type, uint64_t offset,
   leaves.push_back({offset, unsigned(layout.getTypeSizeInBits(type)),
                     getRealType(type).value_or(Element::U8),
                     type->isPointerTy()});
-  return leaves.back().width <= 64 && leaves.size() <= maxLeaves;
+  return (type->isPointerTy() ? leaves.back().width == 64
+                              : leaves.back().width <= 128) &&
+         leaves.size() <= maxLeaves;
 }
 
 ArrayRef<Leaf> Machine::getLeaves(Type *type) {
@@ -88,17 +95,23 @@ static Register shape(ArrayRef<Leaf> leaves, Type *type) {
   if (!leaves.empty() && !type->isAggregateType()) {
     result.width = leaves[0].width;
     result.real = getRealType(type->getScalarType());
+  } else if (any_of(leaves, [](const Leaf &leaf) { return leaf.width > 64; })) {
+    result.width = 128;
   }
   return result;
 }
 
 Register Machine::allocate(Type *type, bool isConstant) {
   Register result = shape(getLeaves(type), type);
-  if (!isConstant && reserve(sizeof(uint64_t) * result.count * laneCount))
+  unsigned halves = divideCeil(result.width, 64);
+  if (!isConstant &&
+      reserve(sizeof(uint64_t) * halves * result.count * laneCount))
     result.stride = result.count;
   size_t words = result.count * size_t(result.stride ? laneCount : 1);
-  result.data = allocator.Allocate<uint64_t>(words);
-  std::fill_n(result.data, words, 0);
+  result.data = allocator.Allocate<uint64_t>(halves * words);
+  std::fill_n(result.data, halves * words, 0);
+  if (halves > 1)
+    result.high = result.data + words;
   return result;
 }
 
@@ -116,6 +129,7 @@ Register Machine::getPart(Register whole, Type *type, ArrayRef<unsigned> path) {
     return allocate(type);
   Register part = shape(getLeaves(type), type);
   part.data = whole.data + first;
+  part.high = whole.high ? whole.high + first : nullptr;
   part.stride = whole.stride;
   return part;
 }
@@ -141,21 +155,23 @@ void Machine::evaluate(Constant *constant, Register result) {
     registers.erase(instruction);
     instruction->deleteValue();
   } else if (type->isAggregateType() || type->isVectorTy()) {
-    uint64_t *next = result.data;
-    for (unsigned index = 0;
-         next < result.data + getLeaves(type).size() && !failure; ++index) {
+    for (unsigned index = 0, next = 0;
+         next < getLeaves(type).size() && !failure; ++index) {
       Constant *element = constant->getAggregateElement(index);
-      next = std::copy_n(get(element).data,
-                         getLeaves(element->getType()).size(), next);
+      Register part = get(element);
+      for (unsigned leaf : seq(getLeaves(element->getType()).size()))
+        result.set(0, next++, part.getBits(0, leaf));
     }
   } else if (auto *integer = dyn_cast<ConstantInt>(constant)) {
-    result.set(0, 0, integer->getZExtValue());
+    result.set(0, 0, toBits(integer->getValue()));
   } else if (auto *real = dyn_cast<ConstantFP>(constant)) {
     result.set(0, 0, real->getValue().bitcastToAPInt().getZExtValue());
   } else if (auto *global = dyn_cast<GlobalVariable>(constant)) {
     result.set(0, 0, getAddress(*global));
+  } else if (auto *alias = dyn_cast<GlobalAlias>(constant)) {
+    evaluate(alias->getAliasee(), result);
   } else if (isa<UndefValue>(constant)) {
-    result.set(0, 0, getGarbage());
+    result.set(0, 0, Bits(getGarbage()) << 64 | getGarbage());
   } else if (!isa<ConstantPointerNull>(constant)) {
     refuse("function pointers");
   }
@@ -165,26 +181,28 @@ uint64_t Machine::getGarbage() {
   // Zero, NaN, a positive and a negative number, `true`, what wins a minimum
   // and a maximum; then anything.
   constexpr uint8_t patterns[] = {0, 0xFF, 0x42, 0xC2, 0x01, 0x80, 0x7F};
-  if (variant < std::size(patterns))
-    return patterns[variant] * uint64_t(0x0101010101010101);
-  return scramble(++garbageCount << 8 | variant);
+  unsigned number = variant[Liberty::Uninitialized];
+  if (number < std::size(patterns))
+    return patterns[number] * uint64_t(0x0101010101010101);
+  return scramble(++garbageCount << 8 | number);
 }
 
 void Machine::fillWithGarbage(char *bytes, uint64_t size) {
-  if (!variant)
+  if (!variant[Liberty::Uninitialized])
     std::memset(bytes, 0, size);
   else
     std::generate_n(bytes, size, [&] { return char(getGarbage()); });
 }
 
 double Machine::getNoise(double value) const {
-  if (variant < 3)
-    return variant == 2 ? -1.0 : variant;
-  return scramble(std::bit_cast<uint64_t>(value) + variant) * 0x1p-63 - 1;
+  unsigned number = variant[Liberty::Rounding];
+  if (number < 3)
+    return number == 2 ? -1.0 : number;
+  return scramble(std::bit_cast<uint64_t>(value) + number) * 0x1p-63 - 1;
 }
 
 double Machine::perturb(double value, std::optional<Element> real) const {
-  if (!variant)
+  if (!variant[Liberty::Rounding])
     return value;
   return value * (1 + getNoise(value) * (real == Element::F16    ? 0x1p-11
                                          : real == Element::BF16 ? 0x1p-9
@@ -192,9 +210,10 @@ double Machine::perturb(double value, std::optional<Element> real) const {
 }
 
 uint64_t Machine::reorder(uint64_t index, uint64_t count) const {
-  if (variant > 1)
-    index = (index + 1 + scramble(variant) % count) % count;
-  return variant % 2 ? count - 1 - index : index;
+  unsigned number = variant[Liberty::Order];
+  if (number > 1)
+    index = (index + 1 + scramble(number) % count) % count;
+  return number % 2 ? count - 1 - index : index;
 }
 
 } // namespace mlir::air::reference

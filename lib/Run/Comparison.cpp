@@ -1,0 +1,193 @@
+#include "Run/Comparison.h"
+#include "Run/Numbers.h"
+
+using namespace llvm;
+
+namespace mlir::air {
+namespace {
+struct Precision {
+  int fractionBits, leastExponent;
+  /// The tolerance, in units of the last place.
+  double units;
+};
+} // namespace
+
+/// Filters weigh texels with 8 bits.
+constexpr double normalizedTolerance = 2.0 / 255;
+
+static Precision getPrecision(Element real) {
+  return real == Element::F16    ? Precision{10, -14, 4}
+         : real == Element::BF16 ? Precision{7, -126, 4}
+                                 : Precision{23, -126, 256};
+}
+
+Comparison::Comparison(const Job &job, const Execution &reference)
+    : job(job), reference(reference) {
+  for (const auto &[key, buffer] : job.storage.buffers)
+    regions.push_back({key});
+  for (const auto &[key, texture] : job.storage.textures)
+    for (unsigned level = 0; level < texture.levels.size(); ++level)
+      regions.push_back({key, level});
+}
+
+bool Comparison::isInexact(const Difference &at) const {
+  return describe(at.element).isFloat ||
+         (at.region->level &&
+          job.storage.textures.at(at.region->key).format.getTexelType() ==
+              "float");
+}
+
+void Comparison::visitBuffer(const Region &region, Visitor visit) const {
+  uint64_t length = region.getBytes(reference).size();
+  const std::string &key = region.key;
+  bool isGiven = job.elements.contains(key);
+  Element usual =
+      isGiven ? job.elements.at(key)
+      : reference.declaredElements.contains(key)
+          ? reference.declaredElements.at(key)
+          : job.storage.buffers.at(key).element.value_or(Element::U8);
+  ArrayRef<Element> stored = reference.storedFloats.at(key);
+  unsigned size = describe(usual).bytes;
+  for (uint64_t offset = 0; offset < length;) {
+    Element element = usual;
+    if (!isGiven && stored[offset] != Element::U8)
+      element = stored[offset];
+    else if (offset % size || offset + size > length ||
+             (!isGiven && any_of(stored.slice(offset, size),
+                                 [](Element e) { return e != Element::U8; })))
+      element = Element::U8;
+    visit({&region, offset, element});
+    offset += describe(element).bytes;
+  }
+}
+
+void Comparison::visit(const Region &region, Visitor visit) const {
+  if (!region.level)
+    return visitBuffer(region, visit);
+  Element element = job.storage.textures.at(region.key).format.element;
+  for (uint64_t offset = 0, size = region.getBytes(reference).size();
+       offset < size; offset += describe(element).bytes)
+    visit({&region, offset, element});
+}
+
+/// Takes the median of what was written, so that neither a few huge values nor
+/// the data that was there before can hide a mistake.
+void Comparison::measure(Region &region) const {
+  const char *before =
+      region.level
+          ? job.storage.textures.at(region.key).levels[*region.level].data()
+          : job.storage.buffers.at(region.key).bytes.data();
+  const char *after = region.getBytes(reference).data();
+  std::map<Element, std::vector<float>> magnitudes;
+  visit(region, [&](const Difference &at) {
+    if (!std::memcmp(before + at.offset, after + at.offset,
+                     describe(at.element).bytes) ||
+        !isInexact(at))
+      return;
+    if (double x = readNumber(at.element, after + at.offset);
+        std::isfinite(x) && x != 0)
+      magnitudes[at.element].push_back(std::abs(x));
+  });
+  for (auto &[element, sizes] : magnitudes) {
+    auto middle = sizes.begin() + (sizes.size() - 1) / 2;
+    std::nth_element(sizes.begin(), middle, sizes.end());
+    region.scales[element] = *middle;
+  }
+}
+
+double Comparison::getTolerance(const Difference &at, double expected) const {
+  const ElementInfo &info = describe(at.element);
+  if (job.tolerance)
+    return *job.tolerance *
+           (info.isFloat
+                ? std::max(1.0, std::abs(expected))
+                : maskTrailingOnes<uint64_t>(8 * info.bytes - info.isSigned));
+  auto scale = at.region->scales.find(at.element);
+  double size = std::max(std::abs(expected),
+                         scale == at.region->scales.end() ? 0 : scale->second);
+  if (!info.isFloat)
+    return std::max(1.0, std::ceil(size * normalizedTolerance));
+  Precision precision = getPrecision(at.element);
+  return std::ldexp(precision.units,
+                    std::max(std::ilogb(size), precision.leastExponent) -
+                        precision.fractionBits);
+}
+
+bool Comparison::agrees(const Difference &at, const Execution &run,
+                        double slack) const {
+  const char *expected = at.getBytes(reference), *actual = at.getBytes(run);
+  if (!std::memcmp(expected, actual, describe(at.element).bytes))
+    return true;
+  if (!isInexact(at))
+    return false;
+  double x = readNumber(at.element, expected),
+         y = readNumber(at.element, actual);
+  if (!std::isfinite(x) || !std::isfinite(y))
+    return std::isnan(x) && std::isnan(y);
+  // A device may take denormals as zero. No half is as small.
+  if (std::max(std::abs(x), std::abs(y)) < 0x1p-126)
+    return true;
+  return std::abs(x - y) <= slack + getTolerance(at, x);
+}
+
+/// Whether the element lies in a word that is the address of one byte, in each
+/// run.
+bool Comparison::pointAlike(const Difference &at, const Execution &run) const {
+  uint64_t start = alignDown(at.offset, 8);
+  StringRef expected = at.region->getBytes(reference).substr(start),
+            actual = at.region->getBytes(run).substr(start);
+  return !at.region->level && expected.size() >= 8 &&
+         any_of(run.addresses, [&](const auto &entry) {
+           uint64_t offset = readBits(expected.data(), 8) -
+                             reference.addresses.at(entry.first);
+           return isInt<33>(offset) &&
+                  readBits(actual.data(), 8) == entry.second + offset;
+         });
+}
+
+std::vector<Difference> Comparison::findDifferences(const Execution &run) {
+  std::vector<Difference> differences;
+  for (Region &region : regions) {
+    StringRef expected = region.getBytes(reference),
+              actual = region.getBytes(run);
+    if (expected == actual)
+      continue;
+    if (region.scales.empty())
+      measure(region);
+    visit(region, [&](const Difference &at) {
+      if (std::memcmp(expected.data() + at.offset, actual.data() + at.offset,
+                      describe(at.element).bytes) &&
+          !agrees(at, run, 0) && !pointAlike(at, run))
+        differences.push_back(at);
+    });
+  }
+  return differences;
+}
+
+std::string Comparison::list(ArrayRef<Difference> differences,
+                             const Execution &device) const {
+  std::string text = formatv("{0} element{1}", differences.size(),
+                             differences.size() == 1 ? " differs" : "s differ");
+  for (const Difference &at : differences.take_front(8)) {
+    const Region &region = *at.region;
+    if (region.level) {
+      const Texture &texture = job.storage.textures.at(region.key);
+      auto [width, height, depth] = texture.getSize(*region.level);
+      uint64_t texel = at.offset / texture.format.getBytes();
+      text += formatv(
+          "\n  texture {0}, level {1}, texel ({2}, {3}, {4}), channel {5}",
+          region.key, *region.level, texel % width, texel / width % height,
+          texel / width / height,
+          at.offset / describe(at.element).bytes % texture.format.channels);
+    } else {
+      text += formatv("\n  buffer {0}, byte {1} ({2})", region.key, at.offset,
+                      describe(at.element).name);
+    }
+    text += formatv(": reference {0}, device {1}",
+                    printNumber(at.element, at.getBytes(reference)),
+                    printNumber(at.element, at.getBytes(device)));
+  }
+  return text;
+}
+
+} // namespace mlir::air
