@@ -12,7 +12,7 @@ build_packages=(
   libpng-dev zlib1g-dev libzstd-dev python3
 )
 test_packages=(time spirv-cross glslang-tools vulkan-validationlayers python3-venv python3-dev pkgconf git
-  libclang-rt-22-dev)
+  libclang-rt-22-dev csmith libcsmith-dev)
 lint_packages=(clang-format-22 clang-tidy-22 python3-venv git)
 
 install_packages() {

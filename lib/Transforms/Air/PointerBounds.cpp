@@ -51,13 +51,26 @@ Term PointerBounds::getNowhere() {
       .resize(64);
 }
 
-Term PointerBounds::getSafeOffset(unsigned root, unsigned bytes) {
-  if (!parts.isByAddress(root))
-    return e.constant(e.getI64Type(), 0);
-  if (root != AddressRoot)
-    return getLength(root).ge(bytes).select(0, getNowhere());
-  auto [first, length] = parts.table.getFirstRange();
-  return length.ge(bytes).select(first, getNowhere());
+/// A select, in a form that a driver does not fold in the branch on `condition`.
+static Term blend(Term condition, Term ifTrue, Term ifFalse) {
+  return ifFalse ^ ((ifTrue ^ ifFalse) &
+                    condition.resize(ifTrue.bits(), /*isSigned=*/true));
+}
+
+Term PointerBounds::confine(Term offset, Term isInside, unsigned root,
+                            unsigned bytes) {
+  if (root != AddressRoot && !parts.isByAddress(root)) {
+    auto variable = parts.analysis.getRoot(root).getDefiningOp<VariableOp>();
+    // Indices into a thread's own variables are clamped in any case.
+    if (variable && (variable.getPerThread() ||
+                     getSpace(variable) != Space::Threadgroup))
+      return offset;
+    return offset.min(getLength(root).max(bytes) - bytes);
+  }
+  auto [first, length] = root == AddressRoot
+                             ? parts.table.getFirstRange()
+                             : std::pair(offset.like(0), getLength(root));
+  return blend(isInside, offset, length.ge(bytes).select(first, getNowhere()));
 }
 
 Term PointerBounds::test(InBoundsOp op) {
@@ -70,15 +83,13 @@ Term PointerBounds::test(InBoundsOp op) {
                 parts.dispatch(pointer.selector, roots, [&](unsigned root) {
                   return Values{isInside(op, root, pointer.offset)};
                 })[0];
-  // Inside the branch, a driver would know the condition and drop the select.
   Values offsets;
   for (unsigned root : roots) {
     Term isChosen = roots.size() == 1
                         ? e.boolean(true)
                         : pointer.selector.eq(parts.getSelector(root));
     offsets.push_back(
-        (inside & isChosen)
-            .select(pointer.offset, getSafeOffset(root, op.getSize())));
+        confine(pointer.offset, inside & isChosen, root, op.getSize()));
   }
   for (Operation *user : op->getUsers())
     confined[{user, value}] = offsets;
@@ -98,10 +109,8 @@ Values PointerBounds::getOffsets(Operation *access) {
   for (unsigned root : parts.getMemory(value))
     offsets.push_back(
         isLoad && hasChoice && parts.isByAddress(root)
-            ? pointer.selector.eq(parts.getSelector(root))
-                  .select(pointer.offset, root == AddressRoot
-                                              ? getNowhere()
-                                              : pointer.offset.like(0))
+            ? blend(pointer.selector.eq(parts.getSelector(root)),
+                    pointer.offset, getNowhere())
             : pointer.offset);
   return offsets;
 }

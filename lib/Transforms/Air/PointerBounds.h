@@ -20,7 +20,7 @@ public:
 private:
   Term getLength(unsigned root);
   Term isInside(InBoundsOp op, unsigned root, Term offset);
-  Term getSafeOffset(unsigned root, unsigned bytes);
+  Term confine(Term offset, Term isInside, unsigned root, unsigned bytes);
   Term getNowhere();
 
   PointerParts &parts;
