@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from harness import tools
 from harness.air import THREAD, Struct, buffer, kernel
 from harness.arrays import assert_same, random
 
@@ -106,3 +107,53 @@ def test_forged_pointers(run):
     assert_same(result[0], [2, 0, 0, 0, 0, 0, 0, 0])
     assert_same(result["data"], [1, 77, 3, 4])
     assert_same(result[1], numbers)
+
+
+@pytest.mark.parametrize("index", [1 << 28, -(1 << 40), 1 << 62])
+@pytest.mark.parametrize("space", [1, 3], ids=["device", "threadgroup"])
+def test_an_index_that_all_lanes_share(space, index, strategy, tmp_path):
+    """Lavapipe loads from such a place whether or not the branch is taken."""
+    body = f"""
+      store i32 1, p3 @row[i32, %id]
+      %at = getelementptr i8, p{space} {"%out" if space == 1 else "@row"}, i64 $(load i64, p1 %indices)
+      store i32 $(load i32, p{space} %at), p1 %out"""
+    source = tmp_path / "shared.ll"
+    source.write_text(probing(body, prelude="@row = internal addrspace(3) global [8 x i32] undef"))
+    job = ["--threads=1", "--buffer=0=u32:9", f"--buffer=1=i64:{index}", "--print=0"]
+    command = ["env", "GALLIUM_OVERRIDE_CPU_CAPS=avx", tools.AIR_RUN, source, "--guard-bounds"]
+    assert tools.run(*command, strategy, *job).stdout == "0: 0\n"
+
+
+@pytest.mark.parametrize("offset", [1, 2])
+def test_an_atomic_is_not_rounded_out_of_its_binding(offset, strategy, vulkan):
+    source = kernel("%old = atomicrmw xchg p1 %out, i32 -1 monotonic", OUT)
+    data = np.arange(12, dtype=np.uint8)
+    flags = ["--guard-bounds", strategy, f"--buffer-offset=0={offset}"]
+    assert_same(vulkan.run(source, *flags, threads=1, buffers=[data])[0], data)
+
+
+ENDLESS = """
+entry:
+  br label %outer
+outer:
+  br label %inner
+inner:
+  store i32 $(add i32 $(load i32, p1 %out[i32, %id]), 1), p1 %out[i32, %id]
+  {}
+  br i1 $(icmp ult i32 $(load i32, p1 %out[i32, %id]), $(mul i32 %id, 3)), label %inner, label %outer
+"""
+
+
+@pytest.mark.parametrize("barrier", ["", "call void @air.wg.barrier(i32 2, i32 1)"])
+def test_nested_loops_share_one_bound(barrier, vulkan):
+    source = kernel(ENDLESS.format(barrier), OUT, THREAD)
+    job = {"threads": 4, "group": 4, "buffers": [np.zeros(4, np.uint32)]}
+    assert_same(vulkan.run(source, "--max-iterations=20", **job)[0], 21)
+
+
+def test_the_bound_ends_a_fill_of_any_length(vulkan):
+    fill = "call void @llvm.memset.p1.i64(p1 %out, i8 1, i64 $(load i64, p1 %indices), i1 false)"
+    buffers = [np.zeros(16, np.uint8), np.int64([(1 << 32) + 2])]
+    flags = ["--guard-bounds", "--max-iterations=4"]
+    out = vulkan.run(probing(fill), *flags, threads=1, buffers=buffers)[0]
+    assert out.tolist() == [1] * 5 + [0] * 11

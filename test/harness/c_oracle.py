@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 
 from harness import air, c_programs, checking, tools
-from harness.runner import Result, Runner
+from harness.runner import Array, Result, Runner
 
 GENERATORS = {"csmith": c_programs.csmith, "aggregates": c_programs.aggregates}
 LEVELS = ["-O0", "-O1", "-O2"]
@@ -57,37 +57,48 @@ def to_kernel(text: str) -> str:
     return f"{text}!air.kernel = !{{!1000000}}\n!1000000 = {entry}\n"
 
 
-def check(runner: Runner, seed: int) -> Result:
-    """The status is "equal", "different", "endless", or why air-run gave no checksum."""
+@dataclass(frozen=True)
+class Program:
+    source: Path
+    kernel: str
+    data: Array
+    checksum: int
+
+
+def build(seed: int, folder: Path) -> Program:
+    """Raises `subprocess.TimeoutExpired` if the program does not end on the host."""
     choice = Choice.of(seed)
     data = np.random.default_rng(seed).integers(1 << 32, size=c_programs.WORDS, dtype=np.uint32)
-    source = runner.folder / f"program-{seed}.c"
-    program = GENERATORS[choice.generator](seed)
-    source.write_text(program + _HOST_MAIN.format(", ".join(map(str, data))))
-    host = runner.folder / "host"
+    source, host = folder / f"program-{seed}.c", folder / "host"
+    text = GENERATORS[choice.generator](seed)
+    source.write_text(text + _HOST_MAIN.format(", ".join(map(str, data))))
     tools.run(*CLANG, "-DDEVICE=", "-no-pie", "-fuse-ld=lld", source, "-o", host)
+    checksum = int(tools.run(host, timeout=HOST_SECONDS).stdout)
+    space = "-DDEVICE=__attribute__((address_space(1)))"
+    llvm = tools.run(*CLANG, choice.level, space, "-S", "-emit-llvm", "-", "-o-", stdin=text)
+    return Program(source, to_kernel(llvm.stdout), data, checksum)
+
+
+def check(runner: Runner, seed: int) -> Result:
+    """The status is "equal", "different", "endless", or why air-run gave no checksum."""
     try:
-        expected = int(tools.run(host, timeout=HOST_SECONDS).stdout)
+        program = build(seed, runner.folder)
     except subprocess.TimeoutExpired:
         return Result("endless", "", "")
-
-    space = "-DDEVICE=__attribute__((address_space(1)))"
-    text = tools.run(*CLANG, choice.level, space, "-S", "-emit-llvm", "-", "-o-", stdin=program)
-    kernel = source.with_suffix(".ll")
-    kernel.write_text(to_kernel(text.stdout))
-    buffers = [np.zeros(1, np.uint32), data]
+    kernel = program.source.with_suffix(".ll")
+    kernel.write_text(program.kernel)
+    buffers = [np.zeros(1, np.uint32), program.data]
     with Runner("cpu") as reference:
         reference.folder = runner.folder
         for device in (reference, runner):
-            result = device.run(
-                kernel, choice.target, threads=1, group=1, buffers=buffers, expect=None
-            )
+            target = Choice.of(seed).target
+            result = device.run(kernel, target, threads=1, group=1, buffers=buffers, expect=None)
             if result.status != "ok":
                 return result
-            if result[0][0] != expected:
-                message = f"{device.device} gives {result[0][0]}, and the host {expected}"
+            if result[0][0] != program.checksum:
+                message = f"{device.device} gives {result[0][0]}, and the host {program.checksum}"
                 return Result("different", message, result.command)
-    source.unlink()
+    program.source.unlink()
     kernel.unlink()
     return Result("equal", "", result.command)
 

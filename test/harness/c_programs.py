@@ -40,9 +40,10 @@ _CSMITH_RUNTIME = """
 #define main static run
 """
 
-#: Every call is inlined, so programs stay small and their calls shallow.
+#: Every call is inlined, so programs stay small and their calls shallow. csmith would take the
+#: addresses of packed members, which C leaves undefined.
 _CSMITH_FLAGS = (
-    "--no-argc --concise --max-funcs 3 --max-block-depth 3 --max-block-size 3 "
+    "--no-argc --concise --no-packed-struct --max-funcs 3 --max-block-depth 3 --max-block-size 3 "
     "--max-expr-complexity 6 --max-array-dim 2 --max-array-len-per-dim 4 --max-struct-fields 6"
 )
 
@@ -215,7 +216,7 @@ class _Aggregates:
         body = "\n  ".join(self.statement() for _ in range(8))
         return f"""{PRELUDE}
 typedef float Floats __attribute__((vector_size(8)));
-struct Record {{ {" ".join(members)} }};
+struct {self.pick("", "", "__attribute__((packed))")} Record {{ {" ".join(members)} }};
 struct Slot {{
   union {{ {self.pick("Floats pair;", "")} uint32_t *pointer; uint64_t number; uint32_t words[2]; }} as;
   uint8_t holdsPointer;

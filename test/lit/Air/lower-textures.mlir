@@ -11,7 +11,8 @@
 
 // CHECK-LABEL: @pixel_coordinates_are_divided
 // CHECK: air.texture size %arg0
-// CHECK: %[[AT:.*]] = arith.divf %arg2
+// CHECK: air.math "divide"(%arg2
+// CHECK: %[[AT:.*]] = arith.select
 // CHECK: air.texture sample %arg0 with %arg1 at %[[AT]]
 air.entry fragment @pixel_coordinates_are_divided(
     %image: !image {air.info = #image}, %pixels: !air.sampler {air.info = #pixels},
@@ -37,4 +38,18 @@ air.entry vertex @vertex_function_samples_level_zero(
     %corner: vector<2xf32> {air.info = #corner}) -> (vector<4xf32> {air.info = #position}) {
   %texel = air.texture sample %image with %plain at %corner : (!image, !air.sampler, vector<2xf32>) -> vector<4xf32>
   air.return %texel : vector<4xf32>
+}
+
+// CHECK-LABEL: @written_level_has_a_view
+// CHECK-SAME: count = 3 {{.*}} levels = 3
+// CHECK: air.if
+// CHECK-NEXT: air.texture write
+// CHECK-NOT: level %
+!target = !air.texture<"2d", float, write>
+air.entry kernel @written_level_has_a_view(%image: !target {air.info = #image}) {
+  %at = arith.constant dense<0> : vector<2xi32>
+  %texel = arith.constant dense<1.0> : vector<4xf32>
+  %level = arith.constant 2 : i32
+  air.texture write %image at %at level %level inputs(%texel) : (!target, vector<2xi32>, i32, vector<4xf32>) -> ()
+  air.return
 }

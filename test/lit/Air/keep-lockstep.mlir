@@ -1,0 +1,49 @@
+// RUN: air-opt %s --subgroup-size=8 --resolve-pointers --keep-lockstep | FileCheck %s
+// RUN: air-opt %s --resolve-pointers --keep-lockstep | FileCheck %s --check-prefix=NATIVE
+
+#id = {kind = "builtin", builtin = "thread_index_in_threadgroup", name = "id"}
+!shared = !air.ptr<threadgroup>
+
+// CHECK-LABEL: @exchange
+//       CHECK: air.store
+//       CHECK: air.barrier simdgroup
+//  CHECK-NEXT: air.if
+// NATIVE-LABEL: @exchange
+//   NATIVE-NOT: air.barrier
+air.entry kernel @exchange(%id: i32 {air.info = #id}) {
+  %row = air.variable 128 : !shared
+  %other = air.variable 128 : !shared
+  %mine = air.offset %row[%id * 4] : !shared, i32
+  air.store %id, %mine align 4 : !shared, i32
+  %odd = arith.trunci %id : i32 to i1
+  air.if %odd {
+    %first = air.load %row align 4 : !shared, i32
+    air.store %first, %other align 4 : !shared, i32
+    air.yield
+  } else {
+    air.yield
+  }
+  air.return
+}
+
+// CHECK-LABEL: @row_of_stores_is_left_alone
+//   CHECK-NOT: air.barrier
+air.entry kernel @row_of_stores_is_left_alone(%id: i32 {air.info = #id}) {
+  %one = arith.constant 1 : i32
+  %row = air.variable 256 : !shared
+  %mine = air.offset %row[%id * 8] : !shared, i32
+  %next = air.offset %mine[%one * 4] : !shared, i32
+  air.store %id, %mine align 4 : !shared, i32
+  air.store %id, %next align 4 : !shared, i32
+  air.return
+}
+
+// CHECK-LABEL: @volatile
+// NATIVE-LABEL: @volatile
+//       NATIVE: air.barrier simdgroup
+air.entry kernel @volatile(%id: i32 {air.info = #id}) {
+  %cell = air.variable 4 : !shared
+  air.store %id, %cell align 4 {is_volatile} : !shared, i32
+  %seen = air.load %cell align 4 {is_volatile} : !shared, i32
+  air.return
+}
