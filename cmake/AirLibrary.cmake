@@ -39,6 +39,19 @@ function(air_library name)
   set_property(GLOBAL APPEND PROPERTY AIR_LIBRARIES ${name})
 endfunction()
 
+# Pass plugins find MLIR's and our symbols in the program. Exporting these libraries too would
+# keep their dead code, and make a small compilation a quarter slower.
+function(air_host_plugins program)
+  set(hidden Analysis AsmParser AggressiveInstCombine BitReader BitWriter Core DebugInfoCodeView
+    DebugInfoDWARF DebugInfoPDB InstCombine MC MCParser Object ProfileData ScalarOpts TargetParser
+    TransformUtils)
+  list(TRANSFORM hidden PREPEND LLVM)
+  list(APPEND hidden SPIRV-Tools spirv-cross-core spirv-cross-glsl spirv-cross-msl stdc++)
+  list(TRANSFORM hidden REPLACE ".+" "-Wl,--exclude-libs=lib\\0.a")
+  target_link_options(${program} PRIVATE ${hidden})
+  set_target_properties(${program} PROPERTIES ENABLE_EXPORTS ON)
+endfunction()
+
 # air_tablegen(TARGET FILE.td "OUTPUT FLAG..." ...) generates each output from the file.
 function(air_tablegen target source)
   set(source ${CMAKE_CURRENT_SOURCE_DIR}/${source})

@@ -3,6 +3,7 @@
 #define AIRDIALECT_COMMANDLINE_H
 
 #include "AirDialect/Compiler.h"
+#include "AirDialect/Text.h"
 
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -30,18 +31,29 @@ public:
                         llvm::ArrayRef<llvm::StringRef> omitted = {});
   ~CompileFlags();
 
-  /// Parses the command line; a bad one is a one-line error. `--help` lists the
-  /// category first.
+  /// Loads the plugins and parses the command line; a bad one is a one-line
+  /// error. `--help` lists the category first.
   llvm::Error parse(int argc, const char *const *argv,
                     llvm::StringRef overview);
 
   /// The options and passes that were given.
   llvm::Expected<Request> getRequest() const;
 
+  /// As the function `checkOutputs`, with the files that these flags name
+  /// added: response files, plugins and the crash reproducer.
+  llvm::Error checkOutputs(std::vector<std::string> inputs,
+                           std::vector<std::string> outputs) const;
+
 private:
   struct Flags;
   std::unique_ptr<Flags> flags;
 };
+
+/// Refuses an output that is one of the inputs, and two outputs that are one
+/// file, however they are spelled and whether or not they exist. "-" is
+/// standard input or output. Empty paths, devices and pipes always pass.
+llvm::Error checkOutputs(llvm::ArrayRef<std::string> inputs,
+                         llvm::ArrayRef<std::string> outputs);
 
 /// Writes all of the files or none. "-" is standard output.
 llvm::Error

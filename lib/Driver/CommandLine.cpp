@@ -4,6 +4,9 @@
 #include "AirDialect/Version.h"
 
 #include "mlir/IR/AsmState.h"
+#include "mlir/Tools/Plugins/PassPlugin.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/VirtualFileSystem.h"
 
 #include <deque>
 
@@ -11,9 +14,34 @@ using namespace llvm;
 
 namespace mlir::air {
 
+constexpr char pluginFlag[] = "load-pass-plugin";
+
+namespace {
+/// Notes the response files that LLVM reads, nested ones too.
+struct RecordingFileSystem final : vfs::ProxyFileSystem {
+  RecordingFileSystem() : ProxyFileSystem(vfs::getRealFileSystem()) {}
+
+  ErrorOr<std::unique_ptr<vfs::File>>
+  openFileForRead(const Twine &path) override {
+    opened.push_back(path.str());
+    return ProxyFileSystem::openFileForRead(path);
+  }
+
+  std::vector<std::string> opened;
+};
+} // namespace
+
 struct CompileFlags::Flags {
+  Error loadPlugins(ArrayRef<const char *> arguments);
+
   std::deque<cl::list<std::string>> options;
-  PassPipelineCLParser passes{"", "Passes, which run in the order given", "p"};
+  cl::list<std::string> plugins{
+      pluginFlag, cl::value_desc("file"),
+      cl::desc("Load the passes of a shared library")};
+  StringSet<> loadedPlugins;
+  std::vector<std::string> responseFiles;
+  /// Made once the plugins are loaded, since each pass adds a flag.
+  std::optional<PassPipelineCLParser> passes;
   cl::opt<cl::boolOrDefault> verifyEach{
       "verify-each",
       cl::desc("Verify the IR after each pass (default: after those named)")};
@@ -32,6 +60,7 @@ CompileFlags::CompileFlags(cl::OptionCategory &category,
   registerAsmPrinterCLOptions();
   registerPassManagerCLOptions();
   flags = std::make_unique<Flags>();
+  flags->plugins.addCategory(category);
   for (const OptionInfo &info : Options::describe())
     if (!is_contained(omitted, info.flag))
       flags->options.emplace_back(
@@ -46,11 +75,43 @@ CompileFlags::CompileFlags(cl::OptionCategory &category,
 
 CompileFlags::~CompileFlags() = default;
 
+Error CompileFlags::Flags::loadPlugins(ArrayRef<const char *> arguments) {
+  for (auto [index, argument] : enumerate(arguments)) {
+    auto [flag, path] = StringRef(argument).split('=');
+    if (!flag.starts_with("-") || flag.ltrim('-') != pluginFlag)
+      continue;
+    if (path.empty() && index + 1 < arguments.size())
+      path = arguments[index + 1];
+    if (loadedPlugins.contains(path))
+      continue;
+    Expected<PassPlugin> plugin = PassPlugin::load(path.str());
+    if (!plugin)
+      return plugin.takeError();
+    plugin->registerPassRegistryCallbacks();
+    loadedPlugins.insert(path);
+  }
+  return Error::success();
+}
+
 Error CompileFlags::parse(int argc, const char *const *argv,
                           StringRef overview) {
+  BumpPtrAllocator allocator;
+  RecordingFileSystem files;
+  SmallVector<const char *> arguments(argv, argv + argc);
+  if (Error error =
+          cl::ExpansionContext(allocator, cl::TokenizeGNUCommandLine, &files)
+              .expandResponseFiles(arguments))
+    return error;
+  flags->responseFiles = std::move(files.opened);
+  if (Error error = flags->loadPlugins(arguments))
+    return error;
+  if (!flags->passes)
+    flags->passes.emplace("", "Passes, which run in the order given", "p");
+
   std::string complaints;
   raw_string_ostream stream(complaints);
-  if (cl::ParseCommandLineOptions(argc, argv, overview, &stream))
+  if (cl::ParseCommandLineOptions(arguments.size(), arguments.data(), overview,
+                                  &stream))
     return Error::success();
   // Each line starts with the program's name. A bad value was printed at once.
   SmallVector<StringRef> lines;
@@ -71,11 +132,11 @@ Expected<Request> CompileFlags::getRequest() const {
       if (Error error = request.options.set(flag.ArgStr.str() +
                                             (value.empty() ? "" : "=" + value)))
         return error;
-  if (flags->passes.hasAnyOccurrences())
+  if (flags->passes->hasAnyOccurrences())
     request.addPasses = [this](PassManager &manager) -> Error {
       std::string complaint;
       if (succeeded(
-              flags->passes.addToPipeline(manager, [&](const Twine &message) {
+              flags->passes->addToPipeline(manager, [&](const Twine &message) {
                 if (complaint.empty())
                   complaint = message.str();
                 return failure();
@@ -96,6 +157,15 @@ Expected<Request> CompileFlags::getRequest() const {
     return Error::success();
   };
   return request;
+}
+
+Error CompileFlags::checkOutputs(std::vector<std::string> inputs,
+                                 std::vector<std::string> outputs) const {
+  append_range(inputs, flags->responseFiles);
+  append_range(inputs, flags->plugins);
+  outputs.push_back(*static_cast<cl::opt<std::string> *>(
+      cl::getRegisteredOptions().at("mlir-pass-pipeline-crash-reproducer")));
+  return air::checkOutputs(inputs, outputs);
 }
 
 } // namespace mlir::air

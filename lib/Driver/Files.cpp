@@ -9,8 +9,10 @@
 #include "llvm/Support/thread.h"
 
 #include <csignal>
+#include <filesystem>
 #include <malloc.h>
 #include <sys/mman.h>
+#include <variant>
 
 using namespace llvm;
 
@@ -57,6 +59,60 @@ Expected<Source> InputFile::select(StringRef entryName) const {
   return Source{*buffer, &*library, *entry};
 }
 
+/// Where a write to the path lands, even through a link to a missing file.
+static std::string resolve(StringRef name) {
+  namespace fs = std::filesystem;
+  constexpr unsigned maxLinks = 40;
+  std::error_code code;
+  fs::path path = fs::absolute(name.str(), code);
+  for (unsigned links = 0; links < maxLinks && fs::is_symlink(path, code);
+       ++links)
+    path = path.parent_path() / fs::read_symlink(path, code);
+  fs::path real = fs::weakly_canonical(path, code);
+  return code ? path : real;
+}
+
+/// A file that does not exist yet has only its place.
+using FileIdentity = std::variant<sys::fs::UniqueID, std::string>;
+
+/// Gives nothing for what a write cannot replace.
+static std::optional<FileIdentity> identify(StringRef path,
+                                            int standardStream) {
+  sys::fs::file_status status;
+  if (path == "-") {
+    (void)sys::fs::status(standardStream, status);
+  } else if (!path.empty() && sys::fs::status(path, status)) {
+    // "new/../old" is the old file, once the folder has been made.
+    if (std::string place = resolve(path); sys::fs::status(place, status))
+      return place;
+  }
+  if (!sys::fs::is_regular_file(status))
+    return std::nullopt;
+  return status.getUniqueID();
+}
+
+Error checkOutputs(ArrayRef<std::string> inputs,
+                   ArrayRef<std::string> outputs) {
+  std::map<FileIdentity, StringRef> read, written;
+  for (StringRef path : inputs)
+    if (std::optional<FileIdentity> file = identify(path, STDIN_FILENO))
+      read.emplace(*file, path);
+  for (StringRef path : outputs) {
+    std::optional<FileIdentity> file = identify(path, STDOUT_FILENO);
+    if (!file)
+      continue;
+    if (auto input = read.find(*file); input != read.end())
+      return makeError("the output '{0}' would replace the input '{1}'", path,
+                       input->second);
+    // Writes to standard output follow one another.
+    if (auto [other, isNew] = written.emplace(*file, path);
+        !isNew && (path != "-" || other->second != "-"))
+      return makeError("the outputs '{0}' and '{1}' are the same file",
+                       other->second, path);
+  }
+  return Error::success();
+}
+
 /// Returns the mask as it was.
 static sigset_t holdInterrupts() {
   sigset_t held, before;
@@ -98,8 +154,8 @@ Error writeFiles(ArrayRef<std::pair<std::string, StringRef>> files) {
       continue;
     }
     SmallString<128> target(path), temporary;
-    if (exists && sys::fs::is_symlink_file(path))
-      (void)sys::fs::real_path(path, target);
+    if (sys::fs::is_symlink_file(path))
+      target = resolve(path);
     temporary = sys::path::parent_path(target);
     sys::path::append(
         temporary, formatv(".air-{0}-{1}.tmp", getpid(), renames.size()).str());

@@ -4,15 +4,12 @@
 
 #include "mlir/Support/Timing.h"
 #include "mlir/Support/ToolUtilities.h"
-#include "mlir/Tools/Plugins/PassPlugin.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/Threading.h"
 
 using namespace llvm;
 using namespace mlir::air;
-
-constexpr char pluginFlag[] = "load-pass-plugin";
 
 namespace {
 class Tool {
@@ -58,8 +55,6 @@ private:
   cl::opt<std::string> linkLibrary{
       FLAG("link-library", "file",
            "Where that vertex function is (default: the input)")};
-  cl::list<std::string> plugins{
-      FLAG(pluginFlag, "file", "Load the passes of a shared library")};
 #undef FLAG
   cl::opt<bool> splits{"split-input-file",
                        cl::desc("Process the parts between '// -----' apart")};
@@ -222,27 +217,10 @@ Error Tool::run(int argc, char **argv) {
                             : compile(*files[0], request);
 }
 
-/// This comes before the flags are parsed, since each pass adds one.
-static Error loadPlugins(ArrayRef<char *> arguments) {
-  for (auto [index, argument] : enumerate(arguments)) {
-    auto [flag, path] = StringRef(argument).split('=');
-    if (!flag.starts_with("-") || flag.ltrim('-') != pluginFlag)
-      continue;
-    if (path.empty() && index + 1 < arguments.size())
-      path = arguments[index + 1];
-    auto plugin = mlir::PassPlugin::load(path.str());
-    if (!plugin)
-      return plugin.takeError();
-    plugin->registerPassRegistryCallbacks();
-  }
-  return Error::success();
-}
-
 int main(int argc, char **argv) {
   return runTool("air-opt", [&] {
     if (argc == 2 && StringRef(argv[1]) == "--helper")
       Translator::serveAsHelper();
-    Error error = loadPlugins({argv, size_t(argc)});
-    return error ? std::move(error) : Tool().run(argc, argv);
+    return Tool().run(argc, argv);
   });
 }

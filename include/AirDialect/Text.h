@@ -1,0 +1,17 @@
+// Text as editors save it.
+#ifndef AIRDIALECT_TEXT_H
+#define AIRDIALECT_TEXT_H
+
+#include "llvm/Support/Error.h"
+
+#include <string>
+
+namespace mlir::air {
+
+/// Gives UTF-8 with no byte order mark, and "\n" for each "\r\n". UTF-16 is
+/// told by its mark.
+llvm::Expected<std::string> decodeText(llvm::StringRef bytes);
+
+} // namespace mlir::air
+
+#endif // AIRDIALECT_TEXT_H
