@@ -1,4 +1,5 @@
 #include "Import/Prepare.h"
+#include "AirDialect/Constants.h"
 #include "AirDialect/Limits.h"
 
 #include "llvm/Analysis/AssumptionCache.h"
@@ -18,23 +19,14 @@ bool containsPointer(llvm::Type *type) {
 }
 
 static Constant *parseScalar(StringRef text, llvm::Type *type, bool isBool) {
-  text = text.trim();
-  if (text == "true" || text == "false")
-    text = text == "true" ? "1" : "0";
-  double real;
-  if (type->isFloatingPointTy())
-    return text.getAsDouble(real) ? nullptr : ConstantFP::get(type, real);
-  bool isNegative = text.consume_front("-");
-  uint64_t magnitude;
-  if (!type->isIntegerTy() ||
-      text.getAsInteger(text.starts_with("0x") ? 0 : 10, magnitude))
-    return nullptr;
-  unsigned bits = isBool ? 1 : std::min(64u, type->getIntegerBitWidth());
-  if (magnitude >
-      (isNegative ? uint64_t(!isBool) << (bits - 1) : maxUIntN(bits)))
-    return nullptr;
-  return ConstantInt::get(type, isNegative ? -magnitude : magnitude,
-                          isNegative);
+  if (type->isFloatingPointTy()) {
+    auto real = parseRealConstant(text, type->getFltSemantics());
+    return real ? ConstantFP::get(type, *real) : nullptr;
+  }
+  unsigned bits = type->isIntegerTy() ? type->getIntegerBitWidth() : 0;
+  auto number =
+      bits ? parseIntegerConstant(text, isBool ? 1 : bits) : std::nullopt;
+  return number ? ConstantInt::get(type, number->zext(bits)) : nullptr;
 }
 
 static Constant *parseValue(StringRef text, const FunctionConstant &constant) {

@@ -1,1 +1,1 @@
-air_library(AirOptions HEADERS MLIR SOURCES Options.cpp LINK MLIRIR)
+air_library(AirOptions HEADERS MLIR SOURCES Constants.cpp Options.cpp LINK MLIRIR)

@@ -1,3 +1,4 @@
+#include "AirDialect/Constants.h"
 #include "AirDialect/Options.h"
 #include "AirDialect/SPIRV/Passes.h"
 #include "SPIRV/Queries.h"
@@ -7,22 +8,16 @@ namespace mlir::air {
 #define GEN_PASS_DEF_FOLDSPECCONSTANTS
 #include "AirDialect/SPIRV/Passes.h.inc"
 
-static TypedAttr parseValue(StringRef text, Type type) {
+static TypedAttr parseValue(StringRef text, TypedAttr unset) {
+  if (text == "undefined")
+    return unset;
+  Type type = unset.getType();
   if (auto real = dyn_cast<FloatType>(type)) {
-    double value = 0;
-    return text.getAsDouble(value) ? nullptr : FloatAttr::get(real, value);
+    auto value = parseRealConstant(text, real.getFloatSemantics());
+    return value ? FloatAttr::get(real, *value) : nullptr;
   }
-  unsigned width = type.getIntOrFloatBitWidth();
-  if (width == 1 && (text == "true" || text == "false"))
-    return BoolAttr::get(type.getContext(), text == "true");
-  bool isNegative = text.consume_front("-");
-  uint64_t magnitude = 0;
-  if (text.getAsInteger(0, magnitude) ||
-      magnitude >
-          (isNegative ? uint64_t(1) << (width - 1) : llvm::maxUIntN(width)))
-    return {};
-  return IntegerAttr::get(
-      type, APInt(64, isNegative ? -magnitude : magnitude).trunc(width));
+  auto value = parseIntegerConstant(text, type.getIntOrFloatBitWidth());
+  return value ? IntegerAttr::get(type, *value) : nullptr;
 }
 
 static std::optional<APInt> evaluate(spv::Op opcode, const APInt &a,
@@ -254,8 +249,9 @@ static LogicalResult fixNamed(spirv::ModuleOp module, Folder &folder) {
     if (setting == given.end())
       continue;
     found.insert(setting->first);
-    TypedAttr value =
-        parseValue(setting->second, constant.getDefaultValue().getType());
+    if (id && given.contains(std::to_string(*id)))
+      found.insert(std::to_string(*id));
+    TypedAttr value = parseValue(setting->second, constant.getDefaultValue());
     if (!value)
       return emitError(module.getLoc(), "--constant: '")
              << setting->second << "' is not a value of the constant "
