@@ -3,6 +3,8 @@
 #include "AirDialect/Limits.h"
 #include "Import/Prepare.h"
 
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
@@ -99,11 +101,72 @@ uint64_t Measurer::measure(Function &function, unsigned depth) {
   return functions[&function] = size;
 }
 
+/// How many loops are around each block that is in any. LLVM's own analysis
+/// lists a block in each of them, which is quadratic in their depth.
+static DenseMap<BasicBlock *, unsigned> findLoopDepths(Function &function) {
+  DominatorTree tree(function);
+  // The header of the next loop around a block, and of one further out.
+  MapVector<BasicBlock *, BasicBlock *> around;
+  DenseMap<BasicBlock *, BasicBlock *> beyond;
+  auto findOutermost = [&](BasicBlock *block) {
+    while (BasicBlock *outer = beyond.lookup(block)) {
+      if (BasicBlock *further = beyond.lookup(outer))
+        outer = beyond[block] = further;
+      block = outer;
+    }
+    return block;
+  };
+  DenseMap<BasicBlock *, unsigned> depths;
+  for (DomTreeNode *node : post_order(tree.getRootNode())) {
+    BasicBlock *header = node->getBlock();
+    SmallVector<BasicBlock *> pending;
+    for (BasicBlock *latch : predecessors(header))
+      if (tree.isReachableFromEntry(latch) && tree.dominates(header, latch))
+        pending.push_back(latch);
+    if (!pending.empty())
+      depths[header] = 1;
+    while (!pending.empty()) {
+      BasicBlock *block = findOutermost(pending.pop_back_val());
+      if (block == header || !tree.isReachableFromEntry(block))
+        continue;
+      around[block] = beyond[block] = header;
+      append_range(pending, predecessors(block));
+    }
+  }
+  for (auto [block, header] : reverse(around)) {
+    unsigned outer = depths.lookup(header);
+    depths[block] += outer;
+  }
+  return depths;
+}
+
+/// The depth of the function's loops after inlining.
+static unsigned measureLoops(Function &function,
+                             DenseMap<Function *, unsigned> &known) {
+  if (auto found = known.find(&function); found != known.end())
+    return found->second;
+  DenseMap<BasicBlock *, unsigned> depths = findLoopDepths(function);
+  unsigned deepest = 0;
+  for (Instruction &instruction : instructions(function)) {
+    Function *callee = getDefinedCallee(instruction);
+    deepest =
+        std::max(deepest, depths.lookup(instruction.getParent()) +
+                              (callee ? measureLoops(*callee, known) : 0));
+  }
+  if (deepest > limits::nesting)
+    refuse("loops are nested deeper than the limit of {0}", limits::nesting);
+  return known[&function] = deepest;
+}
+
 SmallVector<Function *> checkSizes(Function &entry) {
   Measurer measurer;
   for (GlobalVariable &global : entry.getParent()->globals())
     measurer.measure(global.getValueType());
-  measurer.measure(entry, 0);
+  // A smaller function costs little until --structurize refuses it.
+  constexpr uint64_t smallSize = 4096;
+  DenseMap<Function *, unsigned> loopDepths;
+  if (measurer.measure(entry, 0) > smallSize)
+    measureLoops(entry, loopDepths);
   return to_vector(make_first_range(measurer.functions));
 }
 
