@@ -10,6 +10,9 @@ namespace mlir::air {
 #define GEN_PASS_DECL
 #include "AirDialect/SPIRV/Passes.h.inc"
 
+/// On a module: --guard-division came before the lowering, and is still due.
+constexpr StringLiteral guardsDivisionAttrName = "air.guards_division";
+
 /// Adds the passes that make a module acceptable to WebGPU.
 void buildWebGPUPipeline(OpPassManager &manager);
 

@@ -60,22 +60,14 @@ def GuardDivision : SPIRVPass<"guard-division"> {
   let description = [{
     SPIR-V leaves `x / 0` and `INT_MIN / -1` undefined. In both cases this pass
     divides by one, lane by lane: the quotient is `x` and the remainder zero.
-    Divisors that are known to be safe are left alone.
+    Divisors that are known to be safe are left alone. Expressions of
+    specialization constants are guarded too.
   }];
 }
 
 //===----------------------------------------------------------------------===//
 // For WebGPU, in the order of its pipeline
 //===----------------------------------------------------------------------===//
-
-def FetchIntegerTextures : SPIRVPass<"fetch-integer-textures"> {
-  let summary = "Read integer textures where they are sampled";
-  let description = [{
-    WebGPU has no sampling of integers. The sample becomes a read of the nearest
-    texel, at the given level or else the first, clamped to the edge. The
-    sampler is ignored, so there is a warning.
-  }];
-}
 
 def SplitBindingArrays : SPIRVPass<"split-binding-arrays"> {
   let summary = "Give each element of an array of descriptors its own binding";
@@ -84,6 +76,16 @@ def SplitBindingArrays : SPIRVPass<"split-binding-arrays"> {
     the use, and one that is out of range picks the last element. Derivatives
     are taken before the switch; where a sample has no form with gradients,
     every element is sampled and the switch picks a result.
+  }];
+}
+
+def FetchIntegerTextures : SPIRVPass<"fetch-integer-textures"> {
+  let summary = "Read integer textures where they are sampled";
+  let description = [{
+    WebGPU has no sampling of integers, so the shader picks the nearest level
+    and texel itself. It follows a constexpr sampler's state. The first level
+    of a 2D texture is gathered through a bound sampler; for the rest, the host
+    gives that sampler's state in an overridable constant.
   }];
 }
 
@@ -140,8 +142,9 @@ def FitResourcesToWebGPU : SPIRVPass<"fit-resources-to-webgpu"> {
   let description = [{
     Each storage texture gets the narrowest access, and no buffer stays
     write-only. A buffer whose layout WebGPU lacks becomes an array of words.
-    The layer count of a texture becomes a constant that the host sets. Bindings
-    move to agree with `--shared-layout`.
+    So does a coherent or volatile one that is read and written, and each access
+    to it is atomic. The layer count of a texture becomes a constant that the
+    host sets. Bindings move to agree with `--shared-layout`.
   }];
 }
 
@@ -158,8 +161,17 @@ def FitInstructionsToWebGPU : SPIRVPass<"fit-instructions-to-webgpu"> {
     Demotion becomes a discard, and carries, wide products, unordered
     comparisons and logical copies are spelled out. Integers get the signedness
     of their operation, and infinities are made from bits. The workgroup size
-    becomes a `LocalSize`. The layer and viewport outputs are dropped, with a
-    warning.
+    becomes a `LocalSize`. A primitive is drawn only if its layer and viewport
+    outputs equal overridable constants.
+  }];
+}
+
+def FitControlFlowToWebGPU : SPIRVPass<"fit-control-flow-to-webgpu"> {
+  let summary = "Replace the control flow that wgpu misreads";
+  let description = [{
+    A switch whose cases fall through or share a block becomes a row of ifs,
+    inside a switch that has only a default, for its breaks. No code is copied.
+    A pointer or handle that is used outside its block is made again at the use.
   }];
 }
 

@@ -31,6 +31,7 @@ private:
   }
   Value buildIsBelow(Value a, Value b);
   Value buildHighProduct(Value a, Value b, bool isSigned);
+  Value buildModulo(Value a, Value b);
   Value buildCopy(Value value, Type type);
   Value buildFractionAndExponent(Value x);
   Value buildTwoResults(Value first, Value second);
@@ -80,6 +81,18 @@ Value Expander::buildHighProduct(Value a, Value b, bool isSigned) {
     product = build("OpISub", {product, build("OpIMul", {isNegative, y})});
   }
   return product;
+}
+
+/// wgpu would take the quotient in floats.
+Value Expander::buildModulo(Value a, Value b) {
+  Value rest =
+      build("OpISub", {a, build("OpIMul", {build("OpSDiv", {a, b}), b})});
+  Value signsDiffer =
+      build("OpShiftRightLogical",
+            {build("OpBitwiseXor", {rest, b}), constant(a, 31)});
+  Value wraps =
+      build("OpBitwiseAnd", {signsDiffer, buildIsBelow(constant(a, 0), rest)});
+  return build("OpIAdd", {rest, build("OpIMul", {wraps, b})});
 }
 
 Value Expander::buildCopy(Value value, Type type) {
@@ -220,6 +233,9 @@ Value Expander::buildReplacement(spv::Op opcode) {
         "OpLogicalNot",
         build("OpLogicalOr", {build("OpFOrdLessThan", {a, b}, type),
                               build("OpFOrdGreaterThan", {a, b}, type)}));
+  case spv::OpSMod:
+    return buildModulo(createBitcast(builder, loc, a, type),
+                       createBitcast(builder, loc, b, type));
   case spv::OpIAddCarry: {
     Value sum = build("OpIAdd", {a, b});
     return buildPair(sum, buildIsBelow(sum, a));
@@ -380,11 +396,12 @@ static void declareCoordinateTypes(spirv::ModuleOp module) {
     }
 }
 
-static void fitInstructions(spirv::ModuleOp module) {
+static LogicalResult fitInstructions(spirv::ModuleOp module) {
   // What is left decides the capabilities now.
   module->removeAttr(capabilitiesAttrName);
   module->removeAttr(extensionsAttrName);
-  fitInterfaceToWebGPU(module);
+  if (failed(fitInterfaceToWebGPU(module)))
+    return failure();
   dropMatrixLayouts(module);
   declareCoordinateTypes(module);
   module.walk([&](Operation *op) {
@@ -400,6 +417,7 @@ static void fitInstructions(spirv::ModuleOp module) {
   });
   // Last, since the expansions shift signed numbers too.
   module.walk(matchSignedness);
+  return success();
 }
 
 namespace {
@@ -408,7 +426,8 @@ struct FitInstructionsToWebGPU
     : impl::FitInstructionsToWebGPUBase<FitInstructionsToWebGPU> {
   void runOnOperation() override {
     for (auto module : getOperation().getOps<spirv::ModuleOp>())
-      fitInstructions(module);
+      if (failed(fitInstructions(module)))
+        return signalPassFailure();
   }
 };
 

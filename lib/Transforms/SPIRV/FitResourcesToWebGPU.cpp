@@ -1,6 +1,7 @@
 #include "AirDialect/Options.h"
 #include "AirDialect/SPIRV/Passes.h"
 #include "Transforms/SPIRV/Resources.h"
+#include "Transforms/SPIRV/Rewriting.h"
 
 namespace mlir::air {
 
@@ -72,11 +73,7 @@ static bool readsLayerCount(const ResourceUse &use) {
 /// wgpu's size query gives no layer count, so the host has to.
 static void takeLayerCountsFromHost(Resources &resources,
                                     json::Object &reflection) {
-  uint32_t freeId = 0;
-  for (auto constant : resources.module.getOps<spirv::SpecConstantOp>())
-    freeId = std::max(
-        freeId,
-        getDecorationNumber(constant, Decoration::SpecId).value_or(0) + 1);
+  HostConstants constants(resources.module);
   DenseMap<Operation *, spirv::SpecConstantOp> counts;
   for (ResourceUse &use :
        llvm::make_filter_range(resources.uses, readsLayerCount)) {
@@ -85,18 +82,16 @@ static void takeLayerCountsFromHost(Resources &resources,
     OpBuilder builder(variable);
     spirv::SpecConstantOp &count = counts[variable];
     if (!count) {
-      count = spirv::SpecConstantOp::create(
-          builder, loc,
-          llvm::formatv("{0}_layers_{1}", variable.getSymName(), freeId).str(),
-          builder.getI32IntegerAttr(1));
+      uint32_t id;
+      std::tie(count, id) =
+          constants.create(variable.getSymName() + "_layers", 1);
       emitWarning(loc,
                   "wgpu cannot count the layers of the texture at binding ")
           << getOriginalBinding(variable, reflection)
-          << ": set the overridable constant " << freeId << " to their number";
+          << ": set the overridable constant " << id << " to their number";
 
       resources.getLatest(variable)->setAttr(layersAttrName,
-                                             builder.getI64IntegerAttr(freeId));
-      decorate(count, Decoration::SpecId, freeId++);
+                                             builder.getI64IntegerAttr(id));
     }
     Value size = use.op->getResult(0);
     auto users = llvm::to_vector(llvm::make_pointer_range(size.getUses()));
@@ -197,6 +192,9 @@ static LogicalResult fitResources(Resources &resources) {
     if (!onlyReads)
       written.insert(use.path.variable);
   }
+  auto shared = findSharedBuffers(resources);
+  if (failed(shared))
+    return failure();
   json::Object reflection = getReflection(resources.module);
   for (GlobalVariableOp variable : resources.getVariables()) {
     if (const char *feature = findMissingFeature(variable)) {
@@ -211,7 +209,7 @@ static LogicalResult fitResources(Resources &resources) {
     }
   }
   takeLayerCountsFromHost(resources, reflection);
-  if (failed(flattenBlocks(resources, resources.getVariables())) ||
+  if (failed(flattenBlocks(resources, resources.getVariables(), *shared)) ||
       failed(shareLayout(resources, reflection)))
     return failure();
   setReflection(resources.module, std::move(reflection));

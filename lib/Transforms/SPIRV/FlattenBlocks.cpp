@@ -116,9 +116,9 @@ struct Cursor {
 class WordAccess {
 public:
   WordAccess(Resources &resources, ResourceUse &use,
-             spirv::GlobalVariableOp view)
-      : resources(resources), use(use), view(view), builder(use.op),
-        loc(use.op->getLoc()) {}
+             spirv::GlobalVariableOp view, bool isAtomic)
+      : resources(resources), use(use), view(view), isAtomic(isAtomic),
+        builder(use.op), loc(use.op->getLoc()) {}
   /// Fails for what is not made of 32-bit scalars.
   LogicalResult rewrite(Type block);
 
@@ -129,11 +129,14 @@ private:
   Cursor enter(const Cursor &cursor, OpFoldResult index);
   SmallVector<Value> getIndices(const Cursor &cursor);
   Value access(const Cursor &cursor, Value stored);
+  Value accessWord(Value pointer, Value stored);
+  void makeUnsigned(Operation *atomic);
   Value buildLength(const Cursor &array);
 
   Resources &resources;
   ResourceUse &use;
   spirv::GlobalVariableOp view;
+  bool isAtomic;
   OpBuilder builder;
   Location loc;
   Value base;
@@ -168,6 +171,39 @@ SmallVector<Value> WordAccess::getIndices(const Cursor &cursor) {
           spirv::BitwiseAndOp::create(builder, loc, word, constant(3))};
 }
 
+Value WordAccess::accessWord(Value pointer, Value stored) {
+  if (isAtomic) {
+    SmallVector<Value> operands = {pointer, constant(spv::ScopeDevice),
+                                   constant(spv::MemorySemanticsMaskNone)};
+    if (!stored)
+      return createInst(builder, loc, "OpAtomicLoad", builder.getI32Type(),
+                        operands);
+    operands.push_back(stored);
+    return createInst(builder, loc, "OpAtomicStore", nullptr, operands);
+  }
+  if (!stored)
+    return spirv::LoadOp::create(builder, loc, pointer);
+  spirv::StoreOp::create(builder, loc, pointer, stored);
+  return {};
+}
+
+void WordAccess::makeUnsigned(Operation *atomic) {
+  Type word = builder.getI32Type();
+  // Scopes and semantics must stay constants.
+  for (OpOperand &operand : atomic->getOpOperands().drop_front())
+    if (std::optional<uint64_t> number = getConstantInt(operand.get()))
+      operand.set(constant(*number));
+    else
+      operand.set(createBitcast(builder, loc, operand.get(), word));
+  builder.setInsertionPointAfter(atomic);
+  for (Value result : atomic->getResults()) {
+    Type type = result.getType();
+    result.setType(word);
+    if (Value cast = createBitcast(builder, loc, result, type); cast != result)
+      result.replaceAllUsesExcept(cast, cast.getDefiningOp());
+  }
+}
+
 /// Loads or stores the part, and returns its value; null if it cannot.
 Value WordAccess::access(const Cursor &cursor, Value stored) {
   auto composite = dyn_cast<spirv::CompositeType>(cursor.type);
@@ -177,12 +213,9 @@ Value WordAccess::access(const Cursor &cursor, Value stored) {
     Value pointer =
         spirv::AccessChainOp::create(builder, loc, base, getIndices(cursor));
     if (!stored)
-      return createBitcast(builder, loc,
-                           spirv::LoadOp::create(builder, loc, pointer),
-                           cursor.type);
-    spirv::StoreOp::create(
-        builder, loc, pointer,
-        createBitcast(builder, loc, stored, builder.getI32Type()));
+      return createBitcast(builder, loc, accessWord(pointer, {}), cursor.type);
+    accessWord(pointer,
+               createBitcast(builder, loc, stored, builder.getI32Type()));
     return stored;
   }
   if (!composite.hasCompileTimeKnownNumElements())
@@ -218,7 +251,9 @@ LogicalResult WordAccess::rewrite(Type block) {
   if (getInstruction(use.op)->family == "Atomic") {
     use.path = {view,
                 SmallVector<OpFoldResult, 2>(ArrayRef(getIndices(cursor)))};
-    return success(cursor.type.isSignlessInteger(32));
+    if (cursor.type.isSignedInteger(32))
+      makeUnsigned(use.op);
+    return success(cursor.type.isInteger(32));
   }
   base = createReference(builder, loc, view);
   spv::Op opcode = getOpcode(use.op);
@@ -251,7 +286,11 @@ static spirv::GlobalVariableOp createView(Resources &resources,
 }
 
 LogicalResult flattenBlocks(Resources &resources,
-                            ArrayRef<spirv::GlobalVariableOp> variables) {
+                            ArrayRef<spirv::GlobalVariableOp> variables,
+                            ArrayRef<spirv::GlobalVariableOp> shared) {
+  DenseSet<Operation *> atomic;
+  for (spirv::GlobalVariableOp variable : shared)
+    atomic.insert(resources.getLatest(variable));
   TypeDescriber types(resources.module);
   DenseMap<Operation *, spirv::GlobalVariableOp> views;
   for (spirv::GlobalVariableOp variable : variables) {
@@ -263,18 +302,20 @@ LogicalResult flattenBlocks(Resources &resources,
     if (!isStorage && size > maxBytes)
       return emitError(variable.getLoc(), "WebGPU has no uniform buffer of ")
              << size << " bytes; its limit is " << maxBytes;
-    if (isStorage ? !getStorageAlignment(block)
+    if (isStorage ? atomic.contains(variable) || !getStorageAlignment(block)
                   : !getUniformSize(resources.module, block))
       views[variable] = createView(resources, variable, size);
   }
   for (ResourceUse &use : resources.uses) {
     spirv::GlobalVariableOp variable = resources.getLatest(use.path.variable);
     spirv::GlobalVariableOp view = views.lookup(variable);
-    if (view && failed(WordAccess(resources, use, view)
-                           .rewrite(getPointee(variable.getType()))))
-      return emitError(use.op->getLoc(),
-                       "in a buffer of this layout, WebGPU can only load and "
-                       "store 32-bit types, and only use unsigned atomics");
+    if (view &&
+        failed(WordAccess(resources, use, view, atomic.contains(variable))
+                   .rewrite(getPointee(variable.getType()))))
+      return emitError(
+          use.op->getLoc(),
+          "in a coherent buffer, or one of this layout, WebGPU can only load "
+          "and store 32-bit types, and only use integer atomics");
   }
   return success();
 }

@@ -1,20 +1,37 @@
 #include "AirDialect/SPIRV/Passes.h"
 #include "SPIRV/Queries.h"
 
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
+
 namespace mlir::air {
 
 #define GEN_PASS_DEF_GUARDDIVISION
 #include "AirDialect/SPIRV/Passes.h.inc"
 
+/// On a specialization constant: it is a divisor that this pass has made.
+constexpr StringLiteral safeDivisorAttrName = "air.safe_divisor";
+
+static bool isSignedDivision(spv::Op opcode) {
+  return llvm::is_contained({spv::OpSDiv, spv::OpSRem, spv::OpSMod}, opcode);
+}
+
+static bool isDivision(spv::Op opcode) {
+  return opcode == spv::OpUDiv || opcode == spv::OpUMod ||
+         isSignedDivision(opcode);
+}
+
+/// Whether `value` is a number or vector all of whose lanes pass `test`.
+static bool allLanes(Attribute value, function_ref<bool(const APInt &)> test) {
+  if (auto lanes = dyn_cast<DenseIntElementsAttr>(value))
+    return llvm::all_of(lanes, test);
+  auto scalar = dyn_cast<IntegerAttr>(value);
+  return scalar && test(scalar.getValue());
+}
+
 /// Whether `value` is a constant all of whose lanes pass `test`.
 static bool allLanes(Value value, function_ref<bool(const APInt &)> test) {
   auto constant = value.getDefiningOp<spirv::ConstantOp>();
-  if (!constant)
-    return false;
-  if (auto lanes = dyn_cast<DenseIntElementsAttr>(constant.getValue()))
-    return llvm::all_of(lanes, test);
-  auto scalar = dyn_cast<IntegerAttr>(constant.getValue());
-  return scalar && test(scalar.getValue());
+  return constant && allLanes(constant.getValue(), test);
 }
 
 static bool isOne(const APInt &lane) { return lane.isOne(); }
@@ -119,19 +136,108 @@ static void guard(Operation *division, bool isSigned) {
 
 namespace {
 
+/// Guards an OpSpecConstantOp with further ones.
+struct GuardSpecDivisor : OpRewritePattern<GlobalInstOp> {
+  GuardSpecDivisor(MLIRContext *context, SymbolTable &symbols)
+      : OpRewritePattern(context), symbols(symbols) {}
+
+  Operation *findSymbol(Attribute argument) const {
+    auto symbol = dyn_cast<FlatSymbolRefAttr>(argument);
+    return symbol ? symbols.lookup(symbol.getAttr()) : nullptr;
+  }
+
+  /// Integers of either signedness may be operands.
+  Type getType(Attribute argument, Type otherwise) const {
+    Operation *symbol = findSymbol(argument);
+    if (auto constant = dyn_cast_or_null<spirv::SpecConstantOp>(symbol))
+      argument = constant.getDefaultValue();
+    if (auto type = symbol ? symbol->getAttrOfType<TypeAttr>("type") : nullptr)
+      return type.getValue();
+    auto number = dyn_cast<TypedAttr>(argument);
+    return number ? number.getType() : otherwise;
+  }
+
+  LogicalResult matchAndRewrite(GlobalInstOp op,
+                                PatternRewriter &rewriter) const override {
+    SmallVector<Attribute> arguments(op.getArguments().getValue());
+    auto opcode =
+        getOpcode(op) == spv::OpSpecConstantOp && arguments.size() == 3
+            ? dyn_cast<DenseI32ArrayAttr>(arguments[0])
+            : nullptr;
+    if (!opcode || opcode.empty() || !isDivision(spv::Op(opcode[0])))
+      return rewriter.notifyMatchFailure(op, "not a division");
+    bool isSigned = isSignedDivision(spv::Op(opcode[0]));
+    Attribute dividend = arguments[1], divisor = arguments[2];
+    Operation *source = findSymbol(divisor);
+    if ((source && source->hasAttr(safeDivisorAttrName)) ||
+        allLanes(divisor, [&](const APInt &lane) {
+          return !lane.isZero() && !(isSigned && lane.isAllOnes());
+        }))
+      return rewriter.notifyMatchFailure(op, "divisor is known to be safe");
+
+    Type type = getType(divisor, *op.getType()), flags = rewriter.getI1Type();
+    auto element = dyn_cast<IntegerType>(getElementTypeOrSelf(type));
+    if (!element)
+      return rewriter.notifyMatchFailure(op, "validation will refuse it");
+    auto vector = dyn_cast<VectorType>(type);
+    if (vector)
+      flags = vector.clone(flags);
+    auto constant = [&](const APInt &value) -> Attribute {
+      Attribute scalar = IntegerAttr::get(element, value);
+      return vector ? DenseElementsAttr::get(vector, scalar) : scalar;
+    };
+    auto create = [&](StringRef name, Type result,
+                      ArrayRef<Attribute> operands) -> Attribute {
+      Operation *part = createSpecOp(rewriter, op.getLoc(),
+                                     (op.getSymName() + "_guard").str(), name,
+                                     result, operands);
+      part->setAttr(nameAttrName, rewriter.getStringAttr(""));
+      return FlatSymbolRefAttr::get(symbols.insert(part));
+    };
+    unsigned width = element.getWidth();
+    Attribute isUndefined =
+        create("OpIEqual", flags, {divisor, constant(APInt::getZero(width))});
+    if (isSigned) {
+      Attribute overflows =
+          create("OpLogicalAnd", flags,
+                 {create("OpIEqual", flags,
+                         {dividend, constant(APInt::getSignedMinValue(width))}),
+                  create("OpIEqual", flags,
+                         {divisor, constant(APInt::getAllOnes(width))})});
+      isUndefined = create("OpLogicalOr", flags, {isUndefined, overflows});
+    }
+    arguments[2] = create("OpSelect", type,
+                          {isUndefined, constant(APInt(width, 1)), divisor});
+    findSymbol(arguments[2])
+        ->setAttr(safeDivisorAttrName, rewriter.getUnitAttr());
+    rewriter.modifyOpInPlace(
+        op, [&] { op.setArgumentsAttr(rewriter.getArrayAttr(arguments)); });
+    return success();
+  }
+
+  SymbolTable &symbols;
+};
+
 struct GuardDivision : impl::GuardDivisionBase<GuardDivision> {
   void runOnOperation() override {
-    getOperation().walk([](Operation *op) {
-      if (op->getNumOperands() != 2 ||
-          !getElementTypeOrSelf(op->getOperand(1)).isInteger())
-        return;
-      spv::Op opcode = getOpcode(op);
-      if (opcode == spv::OpUDiv || opcode == spv::OpUMod)
-        guard(op, /*isSigned=*/false);
-      if (opcode == spv::OpSDiv || opcode == spv::OpSRem ||
-          opcode == spv::OpSMod)
-        guard(op, /*isSigned=*/true);
-    });
+    auto modules = getOperation().getOps<spirv::ModuleOp>();
+    if (modules.empty())
+      getOperation()->setAttr(guardsDivisionAttrName,
+                              UnitAttr::get(&getContext()));
+    else
+      getOperation()->removeAttr(guardsDivisionAttrName);
+    for (spirv::ModuleOp module : modules) {
+      module.walk([](Operation *op) {
+        if (op->getNumOperands() == 2 &&
+            getElementTypeOrSelf(op->getOperand(1)).isInteger() &&
+            isDivision(getOpcode(op)))
+          guard(op, isSignedDivision(getOpcode(op)));
+      });
+      SymbolTable symbols(module);
+      RewritePatternSet patterns(&getContext());
+      patterns.add<GuardSpecDivisor>(&getContext(), symbols);
+      walkAndApplyPatterns(module, std::move(patterns));
+    }
   }
 };
 

@@ -10,8 +10,9 @@ namespace mlir::air {
 void buildWebGPUPipeline(OpPassManager &manager) {
   // Arrays can only be split once their lengths are numbers.
   manager.addPass(createFoldSpecConstants({.structural = true}));
-  manager.addPass(createFetchIntegerTextures());
   manager.addPass(createSplitBindingArrays());
+  // Each sampler of an array has a state of its own.
+  manager.addPass(createFetchIntegerTextures());
   // Each half of a combined sampler may then need a twin for comparisons.
   manager.addPass(createSplitCombinedSamplers());
   manager.addPass(createSplitDepthResources());
@@ -23,6 +24,8 @@ void buildWebGPUPipeline(OpPassManager &manager) {
   manager.addPass(createFitResourcesToWebGPU());
   manager.addPass(createExpandNanInfTests());
   manager.addPass(createFitInstructionsToWebGPU());
+  // After the passes that make pointers.
+  manager.addPass(createFitControlFlowToWebGPU());
   manager.addPass(createCheckForWebGPU());
 }
 

@@ -99,9 +99,16 @@ spirv::ImageType getImageType(spirv::GlobalVariableOp variable);
 /// Whether a member is row-major, or has a MatrixStride that WebGPU's lacks.
 bool hasForeignMatrix(spirv::StructType type);
 /// Makes the buffers among `variables` whose layout WebGPU lacks arrays of
-/// words, which hold the same bytes.
+/// words, which hold the same bytes. So do the `shared` ones, to which each
+/// access becomes atomic.
 LogicalResult flattenBlocks(Resources &resources,
-                            ArrayRef<spirv::GlobalVariableOp> variables);
+                            ArrayRef<spirv::GlobalVariableOp> variables,
+                            ArrayRef<spirv::GlobalVariableOp> shared = {});
+
+/// The buffers in which a plain read must see what other workgroups write.
+/// Fails where atomics are not enough for that.
+FailureOr<SmallVector<spirv::GlobalVariableOp>>
+findSharedBuffers(Resources &resources);
 
 } // namespace mlir::air
 

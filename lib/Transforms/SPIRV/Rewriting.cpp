@@ -30,6 +30,24 @@ SmallVector<Value> SelectionBuilder::finish() {
   return selection.getResults();
 }
 
+HostConstants::HostConstants(spirv::ModuleOp module) : module(module) {
+  for (auto constant : module.getOps<spirv::SpecConstantOp>())
+    freeId = std::max(
+        freeId,
+        getDecorationNumber(constant, spirv::Decoration::SpecId).value_or(0) +
+            1);
+}
+
+std::pair<spirv::SpecConstantOp, uint32_t>
+HostConstants::create(const Twine &name, uint32_t initial) {
+  auto builder = OpBuilder::atBlockBegin(module.getBody());
+  auto constant = spirv::SpecConstantOp::create(
+      builder, module.getLoc(), (name + "_" + Twine(freeId)).str(),
+      builder.getI32IntegerAttr(initial));
+  decorate(constant, spirv::Decoration::SpecId, freeId);
+  return {constant, freeId++};
+}
+
 static bool isRemovable(Operation *op) {
   if (auto load = dyn_cast<spirv::LoadOp>(op))
     return !load.getMemoryAccess();

@@ -22,6 +22,19 @@ private:
   Block *merge;
 };
 
+/// Adds specialization constants for the host to set, under free ids.
+class HostConstants {
+public:
+  explicit HostConstants(spirv::ModuleOp module);
+  /// Returns the constant and its id.
+  std::pair<spirv::SpecConstantOp, uint32_t> create(const Twine &name,
+                                                    uint32_t initial);
+
+private:
+  spirv::ModuleOp module;
+  uint32_t freeId = 0;
+};
+
 /// Erases `ops`, which have no uses but in each other, and then the loads and
 /// pure ops that only they used.
 void eraseWithOperands(ArrayRef<Operation *> ops);

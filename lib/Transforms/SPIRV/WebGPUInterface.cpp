@@ -1,15 +1,22 @@
 #include "Transforms/SPIRV/WebGPUInterface.h"
+#include "SPIRV/Reflection.h"
+#include "Transforms/SPIRV/Rewriting.h"
 
 namespace mlir::air {
 
 /// WebGPU reads the workgroup size from LocalSize alone.
-static void fixGroupSize(spirv::ModuleOp module) {
+static LogicalResult fixGroupSize(spirv::ModuleOp module) {
   SymbolTable symbols(module);
   SmallVector<std::pair<spirv::EntryPointOp, SmallVector<int32_t>>> sizes;
   for (auto entry : module.getOps<spirv::EntryPointOp>()) {
     SmallVector<int32_t> size;
-    for (Attribute component : findGroupSize(module, entry))
-      size.push_back(getDefaultNumber(component, symbols).value_or(1));
+    for (Attribute component : findGroupSize(module, entry)) {
+      std::optional<uint32_t> number = getDefaultNumber(component, symbols);
+      if (!number)
+        return emitError(entry.getLoc(),
+                         "WebGPU needs the workgroup size as numbers");
+      size.push_back(*number);
+    }
     if (entry.getExecutionModel() == spirv::ExecutionModel::GLCompute)
       sizes.emplace_back(entry, size);
   }
@@ -26,27 +33,95 @@ static void fixGroupSize(spirv::ModuleOp module) {
     spirv::ExecutionModeOp::create(builder, entry.getLoc(), entry.getFn(),
                                    spirv::ExecutionMode::LocalSize,
                                    builder.getI32ArrayAttr(size));
+  return success();
 }
 
-/// Makes the outputs that choose a layer or a viewport private variables.
-static void dropLayerOutputs(spirv::ModuleOp module) {
-  DenseMap<Attribute, Type> dropped;
+/// The pointer to the position that the entry writes, or null.
+static Value findPosition(OpBuilder &builder, spirv::ModuleOp module,
+                          spirv::EntryPointOp entry) {
+  Location loc = entry.getLoc();
   for (auto variable : module.getOps<spirv::GlobalVariableOp>()) {
     if (variable.storageClass() != spirv::StorageClass::Output ||
-        (variable.getBuiltIn() != "Layer" &&
-         variable.getBuiltIn() != "ViewportIndex"))
+        (module->hasAttr(versionAttrName) &&
+         !llvm::is_contained(entry.getInterface(),
+                             FlatSymbolRefAttr::get(variable))))
       continue;
-    emitWarning(variable.getLoc(), "WebGPU has no ")
-        << variable.getBuiltIn()->lower()
-        << " output, so it is dropped: draw to each in a pass of its own";
+    if (variable.getBuiltIn() == "Position")
+      return createReference(builder, loc, variable);
+    auto block = dyn_cast<spirv::StructType>(getPointee(variable.getType()));
+    for (unsigned member : llvm::seq(block ? block.getNumElements() : 0))
+      if (getMemberDecoration(block, member, spirv::Decoration::BuiltIn) ==
+          builder.getStringAttr("Position"))
+        return spirv::AccessChainOp::create(
+            builder, loc, createReference(builder, loc, variable),
+            createConstantInt(builder, loc, builder.getI32Type(), member));
+  }
+  return {};
+}
+
+/// Moves the vertex out of the view, unless `chosen` holds `drawn`. All of a
+/// primitive's vertices choose alike.
+static void clipUnlessDrawn(OpBuilder &builder, Value position,
+                            spirv::GlobalVariableOp chosen,
+                            spirv::SpecConstantOp drawn) {
+  Location loc = chosen.getLoc();
+  Value number = spirv::LoadOp::create(builder, loc,
+                                       createReference(builder, loc, chosen));
+  Value isDrawn = spirv::IEqualOp::create(
+      builder, loc, createBitcast(builder, loc, number, builder.getI32Type()),
+      createReference(builder, loc, drawn));
+  isDrawn = spirv::CompositeConstructOp::create(
+      builder, loc, VectorType::get(4, builder.getI1Type()),
+      SmallVector<Value>(4, isDrawn));
+  auto type = VectorType::get(4, builder.getF32Type());
+  Value outside = spirv::ConstantOp::create(
+      builder, loc, type, DenseElementsAttr::get(type, {2.f, 2.f, 2.f, 1.f}));
+  Value written = spirv::LoadOp::create(builder, loc, position);
+  spirv::StoreOp::create(
+      builder, loc, position,
+      spirv::SelectOp::create(builder, loc, isDrawn, written, outside));
+}
+
+/// A pass has one layer and one viewport. The outputs that choose them become
+/// private variables, and the host says which ones a pipeline draws.
+static void replaceLayerOutputs(spirv::ModuleOp module) {
+  DenseMap<Attribute, Type> replaced;
+  std::map<StringRef, spirv::SpecConstantOp> drawn;
+  HostConstants constants(module);
+  for (auto variable : module.getOps<spirv::GlobalVariableOp>()) {
+    StringRef what = variable.getBuiltIn() == "Layer"           ? "layer"
+                     : variable.getBuiltIn() == "ViewportIndex" ? "viewport"
+                                                                : "";
+    if (variable.storageClass() != spirv::StorageClass::Output || what.empty())
+      continue;
+    if (!drawn.contains(what)) {
+      auto [constant, id] = constants.create("drawn_" + what, 0);
+      drawn[what] = constant;
+      json::Object reflection = getReflection(module);
+      reflection[what.str() + "_spec_id"] = id;
+      setReflection(module, std::move(reflection));
+    }
     variable.removeBuiltInAttr();
+    variable->removeAttr("flat");
     variable.setType(spirv::PointerType::get(getPointee(variable.getType()),
                                              spirv::StorageClass::Private));
-    dropped[FlatSymbolRefAttr::get(variable)] = variable.getType();
+    replaced[FlatSymbolRefAttr::get(variable)] = variable.getType();
+    for (auto entry : module.getOps<spirv::EntryPointOp>()) {
+      if (module->hasAttr(versionAttrName) &&
+          !llvm::is_contained(entry.getInterface(),
+                              FlatSymbolRefAttr::get(variable)))
+        continue;
+      module.lookupSymbol(entry.getFn())->walk([&](Operation *op) {
+        OpBuilder builder(op);
+        if (getOpcode(op) == spv::OpReturn)
+          if (Value position = findPosition(builder, module, entry))
+            clipUnlessDrawn(builder, position, variable, drawn[what]);
+      });
+    }
   }
-  if (!dropped.empty())
+  if (!replaced.empty())
     module.walk([&](spirv::AddressOfOp address) {
-      if (Type type = dropped.lookup(address.getVariableAttr()))
+      if (Type type = replaced.lookup(address.getVariableAttr()))
         address.getPointer().setType(cast<spirv::PointerType>(type));
     });
 }
@@ -116,11 +191,11 @@ static void dropDepthPromises(spirv::ModuleOp module) {
       mode.erase();
 }
 
-void fitInterfaceToWebGPU(spirv::ModuleOp module) {
-  fixGroupSize(module);
-  dropLayerOutputs(module);
+LogicalResult fitInterfaceToWebGPU(spirv::ModuleOp module) {
+  replaceLayerOutputs(module);
   unwrapSampleMasks(module);
   dropDepthPromises(module);
+  return fixGroupSize(module);
 }
 
 } // namespace mlir::air

@@ -6,7 +6,7 @@
 namespace mlir::air {
 
 /// Gives execution modes and builtins WebGPU's forms.
-void fitInterfaceToWebGPU(spirv::ModuleOp module);
+LogicalResult fitInterfaceToWebGPU(spirv::ModuleOp module);
 
 } // namespace mlir::air
 
