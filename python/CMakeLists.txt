@@ -5,6 +5,8 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(AirPython NB_SUPPRESS_WARNINGS Native.cpp)
 target_link_libraries(AirPython PRIVATE AirEmbed AirRun)
+# The package reads bitcode through it.
+add_dependencies(AirPython air-opt)
 # Mesa brings an LLVM of its own into the process.
 target_link_options(AirPython PRIVATE -Wl,--exclude-libs,ALL)
 

@@ -15,6 +15,8 @@ struct InputFile {
   /// "-" is standard input.
   static llvm::Expected<std::unique_ptr<InputFile>>
   open(llvm::StringRef path, bool withEntries = true);
+  /// What `withEntries` adds.
+  llvm::Error listEntries();
   /// An empty name selects the only entry.
   llvm::Expected<Source> select(llvm::StringRef entryName) const;
 

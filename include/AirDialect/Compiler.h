@@ -22,10 +22,15 @@ struct Source {
   llvm::MemoryBufferRef buffer;
   const Library *library = nullptr;
   const Entry *entry = nullptr;
+  /// Of MLIR or SPIR-V: the entry that the user named, if any.
+  std::string entryName;
 };
 
 struct Request {
   Options options;
+  /// How many of the settings are the user's. Those that a runner then adds to
+  /// describe its device get no warning where they do not apply.
+  size_t userSettings = SIZE_MAX;
   OutputKind output = OutputKind::SPIRV;
   /// Adds the passes that the user named. For SPIR-V and MSL output, AIR that
   /// they leave goes through the default pipeline.
@@ -48,6 +53,8 @@ struct Artifact {
   std::string reflection;
   /// Warnings and remarks, one to a line.
   std::string diagnostics;
+  /// The warnings again, without their file and entry.
+  std::vector<std::string> warnings;
 };
 
 /// A refusal. Its message is the diagnostics, one to a line.

@@ -6,7 +6,9 @@
 #include "llvm/Support/Error.h"
 #include "llvm/Support/MemoryBufferRef.h"
 
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -36,6 +38,9 @@ struct Entry {
   llvm::StringRef hash;
 };
 
+/// By link key.
+using VaryingLocations = std::map<std::string, unsigned, std::less<>>;
+
 /// A metallib (fat or not), an AIR bitcode module or LLVM text. It points into
 /// the buffer, which must outlive it. Const methods are thread-safe.
 class Library {
@@ -55,18 +60,31 @@ public:
   llvm::Expected<std::unique_ptr<llvm::Module>>
   loadModule(const Entry &entry, llvm::LLVMContext &context) const;
 
+  /// What `loadModule` gives, as bitcode that LLVM itself has written.
+  llvm::Expected<std::string> rewriteModule(const Entry &entry) const;
+
+  /// One numbering of the varyings of all vertex and fragment functions, so
+  /// that any two of them link. It is made when it is first needed.
+  const VaryingLocations &getVaryingLocations() const;
+  /// The part of it that a module, taken out of this library, needs.
+  VaryingLocations getVaryingLocationsOf(llvm::StringRef bitcode) const;
+  /// For such a module. Call it before the library is shared.
+  void setVaryingLocations(VaryingLocations locations);
+
   /// If set, this is called with the size of what LLVM is about to read, and
   /// with 0 when it has. See `containFailures`.
   static inline void (*onRead)(size_t bytes) = nullptr;
 
 private:
   struct SharedModule;
+  struct Numbering;
 
   llvm::Expected<std::unique_ptr<llvm::Module>>
   loadWhole(const Entry &entry, llvm::LLVMContext &context) const;
   llvm::Expected<std::string> extract(const Entry &entry) const;
 
   std::shared_ptr<SharedModule> shared;
+  std::shared_ptr<Numbering> numbering;
   std::string fileName;
   bool isText = false;
   std::vector<Entry> entries;

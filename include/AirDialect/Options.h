@@ -45,8 +45,44 @@ using SlotNumbers = std::map<unsigned, unsigned>;
 using NamedNumbers = std::map<std::string, unsigned>;
 using NamedValues = std::map<std::string, std::string>;
 
+/// Where an option has an effect. To name none of a group is to name them all.
+namespace applies {
+enum : unsigned {
+  Anywhere = 0,
+
+  OnAir = 1 << 0,
+  OnAirDialect = 1 << 1,
+  /// MLIR that was lowered from AIR.
+  OnLowered = 1 << 2,
+  OnSPIRV = 1 << 3,
+  Lowering = OnAir | OnAirDialect,
+  Inputs = Lowering | OnLowered | OnSPIRV,
+
+  InKernel = 1 << 4,
+  InVertex = 1 << 5,
+  InFragment = 1 << 6,
+  Stages = InKernel | InVertex | InFragment,
+
+  ForVulkan = 1 << 7,
+  ForMetal = 1 << 8,
+  ForWebGPU = 1 << 9,
+  /// Where there are descriptors and locations.
+  Bound = ForVulkan | ForWebGPU,
+  Targets = Bound | ForMetal,
+
+  /// Where these passes run.
+  Fusion = 1 << 10,
+  Fitting = 1 << 11,
+  Passes = Fusion | Fitting,
+
+  /// To have no effect is an error, and not a warning.
+  Safety = 1 << 12
+};
+} // namespace applies
+
 struct OptionInfo {
   const char *flag, *valueName, *help;
+  unsigned applies = applies::Anywhere;
 };
 
 class Options {

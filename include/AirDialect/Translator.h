@@ -35,14 +35,16 @@ public:
   llvm::ArrayRef<Entry> getEntries() const;
   llvm::Expected<Artifact> compile(const Translation &translation);
 
-  /// For those who call the compiler themselves. Neither works with a helper.
-  llvm::Expected<Source> select(llvm::StringRef entry) const;
-  llvm::Expected<Request> getRequest(const Translation &translation) const;
+  /// For those who call the compiler themselves. With a helper, the source is
+  /// bitcode that the helper has read, verified and written afresh.
+  llvm::Expected<Source> select(llvm::StringRef entry);
+  llvm::Expected<Request> getRequest(const Translation &translation);
 
   /// What `air-opt --helper` does.
   [[noreturn]] static void serveAsHelper();
 
 private:
+  struct Excerpt;
   struct Slot;
   struct Task;
 
@@ -55,7 +57,10 @@ private:
   llvm::Expected<std::vector<std::string>>
   askHelper(llvm::ArrayRef<llvm::StringRef> request, const Translation &limits);
   llvm::Error listInHelper();
-  llvm::Expected<std::string> extract(llvm::StringRef entry) const;
+  llvm::Expected<Excerpt> extract(llvm::StringRef entry) const;
+  llvm::Expected<Source> selectInHelper(llvm::StringRef entry);
+  static llvm::Expected<std::string>
+  answer(llvm::ArrayRef<std::string> request);
   llvm::Expected<Artifact> compileInHelper(const Translation &translation);
 
   llvm::StringRef bytes;
@@ -66,6 +71,8 @@ private:
   std::set<std::string> stages;
 
   std::mutex lock;
+  /// What `select` has had from the helper, by entry.
+  std::map<std::string, std::unique_ptr<Excerpt>> rewritten;
   std::vector<std::unique_ptr<Slot>> idleSlots;
   std::vector<std::shared_ptr<Task>> abandoned;
 };

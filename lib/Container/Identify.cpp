@@ -1,5 +1,6 @@
 #include "AirDialect/Error.h"
 #include "AirDialect/Limits.h"
+#include "AirDialect/Text.h"
 #include "Container/Metallib.h"
 
 using namespace llvm;
@@ -8,7 +9,6 @@ namespace mlir::air {
 
 /// The first line that is not blank tells LLVM text from MLIR.
 static bool startsLikeLLVM(StringRef text) {
-  text.consume_front("\xEF\xBB\xBF");
   text = text.ltrim();
   for (StringRef start : {";", "@", "$", "source_filename", "target ",
                           "define ", "declare ", "attributes "})
@@ -34,12 +34,13 @@ Expected<InputKind> identifyInput(StringRef bytes) {
     return InputKind::MLIR;
   if (bytes.empty())
     return makeError("the file is empty");
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))
-    return makeError("the file is UTF-16 text; save it as UTF-8");
-  StringRef head = bytes.take_front(4096);
+  std::string text;
+  if (Error error = decodeText(bytes).moveInto(text))
+    return error;
+  StringRef head = StringRef(text).take_front(4096);
   if (any_of(head, [](uint8_t c) { return c < '\t' || (c > '\r' && c < ' '); }))
     return makeError("not a metallib, AIR bitcode, LLVM text, MLIR or SPIR-V");
-  if (startsLikeLLVM(bytes))
+  if (startsLikeLLVM(text))
     return InputKind::LLVMText;
   if (head.contains("#include") && !head.contains("air.entry"))
     return makeError("this is source code; compile it to a metallib first");

@@ -1,6 +1,8 @@
 #include "AirDialect/Error.h"
+#include "AirDialect/Text.h"
 #include "Container/Metallib.h"
 #include "Container/Splitter.h"
+#include "Container/VaryingKeys.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/AsmParser/LLParser.h"
@@ -36,8 +38,12 @@ constexpr StringLiteral airDataLayout =
 }
 
 static Expected<std::unique_ptr<Module>>
-parseText(StringRef text, StringRef fileName, LLVMContext &context) {
-  text.consume_front("\xEF\xBB\xBF");
+parseText(StringRef bytes, StringRef fileName, LLVMContext &context) {
+  std::string text;
+  if (Error error = decodeText(bytes).moveInto(text))
+    return error;
+  if (Error error = checkNesting(text, InputKind::LLVMText))
+    return error;
   SourceMgr sources;
   sources.AddNewSourceBuffer(MemoryBuffer::getMemBufferCopy(text, fileName),
                              SMLoc());
@@ -95,19 +101,58 @@ static Expected<std::unique_ptr<Module>> parseBitcode(StringRef bytes,
   return module;
 }
 
-static Error checkModule(Module &module) {
+static std::string describeInvalid(StringRef report) {
+  return ("invalid LLVM IR: " + report.split('\n').first).str();
+}
+
+/// Notes each global that holds the address of a block, which cannot be copied.
+static void noteBlockAddresses(Module &module, Faults &faults) {
+  SetVector<User *> users;
+  for (Function &function : module)
+    for (BasicBlock &block : function)
+      if (BlockAddress *address = BlockAddress::lookup(&block))
+        users.insert(address);
+  for (size_t next = 0; next < users.size(); ++next) {
+    auto *instruction = dyn_cast<Instruction>(users[next]);
+    if (auto *global = instruction ? instruction->getFunction()
+                                   : dyn_cast<GlobalValue>(users[next]))
+      faults[global] = "the address of a block is not supported";
+    else
+      users.insert_range(users[next]->users());
+  }
+}
+
+/// Notes and empties each function that is invalid.
+static void setInvalidFunctionsAside(Module &module, Faults &faults) {
+  for (Function &function : module) {
+    std::string report;
+    raw_string_ostream stream(report);
+    if (function.isDeclaration() || !verifyFunction(function, &stream))
+      continue;
+    faults[&function] = describeInvalid(report);
+    function.deleteBody();
+  }
+}
+
+/// With `faults`, a bad function fails only the entries that reach it.
+static Error checkModule(Module &module, Faults *faults) {
   StringRef triple = module.getTargetTriple().str();
   if (!triple.empty() && !triple.starts_with("air"))
     return makeError("this is LLVM IR for '{0}', not AIR", triple);
+  if (faults)
+    noteBlockAddresses(module, *faults);
   std::string report;
   raw_string_ostream stream(report);
   bool brokenDebugInfo = false;
-  if (verifyModule(module, &stream, &brokenDebugInfo))
-    return makeError("invalid LLVM IR: {0}",
-                     StringRef(report).split('\n').first);
+  bool isBroken = verifyModule(module, &stream, &brokenDebugInfo);
+  if (isBroken && !faults)
+    return makeError("{0}", describeInvalid(report));
   if (brokenDebugInfo)
     StripDebugInfo(module);
-  return Error::success();
+  if (!isBroken)
+    return Error::success();
+  setInvalidFunctionsAside(module, *faults);
+  return checkModule(module, nullptr);
 }
 
 static Error checkStored(const Entry &entry) {
@@ -145,12 +190,6 @@ static void silence(LLVMContext &context) {
   context.setDiagnosticHandlerCallBack([](const DiagnosticInfo *, void *) {});
 }
 
-static bool takesBlockAddresses(const Module &module) {
-  return any_of(module, [](const Function &function) {
-    return any_of(function, std::mem_fn(&BasicBlock::hasAddressTaken));
-  });
-}
-
 static std::string writeBitcode(const Module &module) {
   std::string bitcode;
   raw_string_ostream stream(bitcode);
@@ -163,9 +202,20 @@ struct Library::SharedModule {
   std::mutex mutex;
   LLVMContext context;
   std::unique_ptr<Module> whole;
+  Faults faults;
   std::optional<Splitter> splitter;
   std::string fault;
 };
+
+struct Library::Numbering {
+  std::once_flag isMade;
+  /// Of a single module, these are known once it is open.
+  std::optional<std::vector<KeyList>> lists;
+  VaryingLocations locations;
+};
+
+/// Vertex functions come first, since they have all of a pipeline's varyings.
+constexpr StringLiteral linkedStages[] = {"vertex", "fragment"};
 
 Expected<Library> Library::open(MemoryBufferRef buffer) {
   StringRef bytes = buffer.getBuffer();
@@ -174,6 +224,7 @@ Expected<Library> Library::open(MemoryBufferRef buffer) {
     return kind.takeError();
   Library library;
   library.fileName = buffer.getBufferIdentifier();
+  library.numbering = std::make_shared<Numbering>();
   if (*kind == InputKind::Metallib) {
     if (Error error = readMetallib(bytes).moveInto(library.entries))
       return error;
@@ -183,9 +234,6 @@ Expected<Library> Library::open(MemoryBufferRef buffer) {
     return makeError("not a metallib, AIR bitcode or LLVM text");
 
   library.isText = *kind == InputKind::LLVMText;
-  if (library.isText)
-    if (Error error = checkNesting(bytes, *kind))
-      return error;
   auto reading = announceRead(bytes);
   LLVMContext context;
   auto module = library.isText ? parseText(bytes, library.fileName, context)
@@ -197,6 +245,9 @@ Expected<Library> Library::open(MemoryBufferRef buffer) {
   if (library.entries.empty())
     return makeError("this LLVM module is not AIR: it has no !air.kernel, "
                      "!air.vertex or !air.fragment entry");
+  library.numbering->lists.emplace();
+  for (StringRef stage : linkedStages)
+    append_range(*library.numbering->lists, listVaryingKeys(**module, stage));
   if (library.entries.size() > 1)
     library.shared = std::make_shared<SharedModule>();
   return library;
@@ -217,11 +268,49 @@ Expected<const Entry *> Library::findEntry(StringRef name) const {
   return makeError("no entry named '{0}' (--list shows the entries)", name);
 }
 
+static std::vector<KeyList> scanEntries(ArrayRef<Entry> entries) {
+  std::vector<KeyList> lists;
+  for (StringRef stage : linkedStages) {
+    DenseSet<const char *> seen;
+    for (const Entry &entry : entries)
+      if (entry.stage == stage && seen.insert(entry.module.data()).second)
+        append_range(lists, scanVaryingKeys(entry.module, stage));
+  }
+  return lists;
+}
+
+const VaryingLocations &Library::getVaryingLocations() const {
+  std::call_once(numbering->isMade, [&] {
+    numbering->locations = numberVaryings(
+        numbering->lists ? *numbering->lists : scanEntries(entries));
+  });
+  return numbering->locations;
+}
+
+VaryingLocations Library::getVaryingLocationsOf(StringRef bitcode) const {
+  VaryingLocations part;
+  for (StringRef stage : linkedStages)
+    for (const KeyList &list : scanVaryingKeys(bitcode, stage))
+      for (StringRef key : list)
+        if (auto found = getVaryingLocations().find(key);
+            found != getVaryingLocations().end())
+          part.insert(*found);
+  return part;
+}
+
+void Library::setVaryingLocations(VaryingLocations locations) {
+  numbering = std::make_shared<Numbering>();
+  std::call_once(numbering->isMade,
+                 [&] { numbering->locations = std::move(locations); });
+}
+
 Expected<std::string> Library::getBitcode(const Entry &entry) const {
   if (Error error = checkStored(entry))
     return error;
-  if (!isText)
-    return entry.module.str();
+  return isText ? rewriteModule(entry) : entry.module.str();
+}
+
+Expected<std::string> Library::rewriteModule(const Entry &entry) const {
   if (shared)
     return extract(entry);
   LLVMContext context;
@@ -241,7 +330,7 @@ Library::loadWhole(const Entry &entry, LLVMContext &context) const {
                        : parseBitcode(entry.module, fileName, context,
                                       /*withBodies=*/true);
   if (module)
-    if (Error error = checkModule(**module))
+    if (Error error = checkModule(**module, shared ? &shared->faults : nullptr))
       return error;
   return module;
 }
@@ -252,8 +341,6 @@ Expected<std::string> Library::extract(const Entry &entry) const {
   if (!shared->whole && shared->fault.empty()) {
     if (Error error = loadWhole(entry, shared->context).moveInto(shared->whole))
       shared->fault = toString(std::move(error));
-    else if (takesBlockAddresses(*shared->whole))
-      shared->fault = "the address of a block is not supported";
     else
       shared->splitter.emplace(*shared->whole);
   }
@@ -262,7 +349,10 @@ Expected<std::string> Library::extract(const Entry &entry) const {
   Function *function = shared->whole->getFunction(entry.name);
   if (!function)
     return makeError("the entry has no name");
-  return writeBitcode(*shared->splitter->extract(*function));
+  auto part = shared->splitter->extract(*function, shared->faults);
+  if (!part)
+    return part.takeError();
+  return writeBitcode(**part);
 }
 
 Expected<std::unique_ptr<Module>>

@@ -65,7 +65,8 @@ struct Declarer final : ValueMaterializer {
 };
 } // namespace
 
-std::unique_ptr<Module> Splitter::extract(const Function &entry) const {
+Expected<std::unique_ptr<Module>>
+Splitter::extract(const Function &entry, const Faults &faults) const {
   const Module &whole = *entry.getParent();
   auto part =
       std::make_unique<Module>(whole.getModuleIdentifier(), whole.getContext());
@@ -87,6 +88,8 @@ std::unique_ptr<Module> Splitter::extract(const Function &entry) const {
 
   for (size_t next = 0; next < declarer.reached.size(); ++next) {
     const GlobalValue *global = declarer.reached[next];
+    if (auto fault = faults.find(global); fault != faults.end())
+      return createStringError(fault->second);
     copyRows(global);
     if (global->isDeclaration())
       continue;

@@ -4,8 +4,12 @@
 #define AIR_CONTAINER_SPLITTER_H
 
 #include "llvm/IR/Module.h"
+#include "llvm/Support/Error.h"
 
 namespace mlir::air {
+
+/// The globals that no part may hold, each with the reason.
+using Faults = llvm::DenseMap<const llvm::GlobalValue *, std::string>;
 
 class Splitter {
 public:
@@ -13,7 +17,8 @@ public:
 
   /// The function with all that it reaches, in the context of the whole. This
   /// takes time in proportion to the result.
-  std::unique_ptr<llvm::Module> extract(const llvm::Function &entry) const;
+  llvm::Expected<std::unique_ptr<llvm::Module>>
+  extract(const llvm::Function &entry, const Faults &faults) const;
 
 private:
   struct Row {

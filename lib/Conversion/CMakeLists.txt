@@ -1,4 +1,4 @@
 air_library(AirConversion HEADERS MLIR
   SOURCES Arithmetic.cpp Builtins.cpp ConvertAirToSPIRV.cpp Memory.cpp Resources.cpp Simd.cpp
           StageInterface.cpp Textures.cpp Varyings.cpp
-  LINK AirSPIRV AirTransforms)
+  LINK AirContainer AirSPIRV AirTransforms)

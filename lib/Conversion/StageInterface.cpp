@@ -170,6 +170,8 @@ void Converter::declareInputs() {
     Type declared = describeType(info, type);
     if (location)
       info.set("location", *location);
+    else if (info.is("varying"))
+      info.erase("location");
     if (!info.is("builtin"))
       info.flag("used", !argument.use_empty());
     reflected.push_back(info);
@@ -178,6 +180,8 @@ void Converter::declareInputs() {
     if (getLanes(type) > 4)
       return refuse("the input '" + info.text("name") +
                     "' has more than four components");
+    if (!info.number("location"))
+      return refuse("the input '" + info.text("name") + "' has no location");
     auto global = varyings[argument] =
         addGlobal(info.text("name"), declared, StorageClass::Input);
     decorate(global, Decoration::Location, *info.number("location"));
@@ -244,10 +248,12 @@ void Converter::writeBuiltin(const Info &info, Value value) {
     addMode(spirv::ExecutionMode::DepthReplacing);
   if (name == "stencil")
     addMode(spirv::ExecutionMode::StencilRefReplacingEXT);
-  if (info.has("depth_qualifier"))
-    addMode(info.text("depth_qualifier") == "less"
-                ? spirv::ExecutionMode::DepthLess
-                : spirv::ExecutionMode::DepthGreater);
+  if (StringRef bound = info.text("depth_qualifier"); bound == "less")
+    addMode(spirv::ExecutionMode::DepthLess);
+  else if (bound == "greater")
+    addMode(spirv::ExecutionMode::DepthGreater);
+  else if (!bound.empty())
+    refuse("the depth qualifier '" + bound + "' is not supported");
 }
 
 void Converter::writeOutputs(ValueRange results) {
@@ -261,6 +267,15 @@ void Converter::writeOutputs(ValueRange results) {
   SmallVector<Info> infos;
   for (unsigned index : llvm::seq(entry.getNumResults()))
     infos.push_back(Info::ofResult(entry, index));
+  constexpr StringLiteral layer = "render_target_array_index";
+  bool amplifies = builtins.contains("amplification_id") ||
+                   llvm::is_contained(pushedNames, "view_count");
+  // Amplification is multiview, in which each view is a layer.
+  if (amplifies && isVulkan() &&
+      (builtins.contains(layer) || llvm::any_of(infos, [&](const Info &info) {
+         return info.text("builtin") == layer;
+       })))
+    return refuse("Vulkan cannot combine vertex amplification with " + layer);
   auto locations = assignLocations(entry, infos, options);
   isRefused |= failed(locations);
   if (isRefused)

@@ -15,6 +15,8 @@ assignLocations(EntryOp entry, ArrayRef<Info> infos, const Options &options) {
       locations.emplace_back();
     else if (found != given.end())
       locations.push_back(found->second);
+    else if (given.empty() && info.number("location"))
+      locations.push_back(*info.number("location"));
     else if (given.empty() || entry.getStage() == Stage::Vertex)
       locations.push_back(next++);
     else if (entry.getArgument(locations.size()).use_empty())
@@ -26,6 +28,42 @@ assignLocations(EntryOp entry, ArrayRef<Info> infos, const Options &options) {
              << info.text("key");
   }
   return locations;
+}
+
+LogicalResult recordLocations(EntryOp entry, const Library &library) {
+  if (entry.getStage() == Stage::Kernel ||
+      !Options::of(entry).varyingLocations.empty())
+    return success();
+  auto record = [&](ArrayAttr all) -> ArrayAttr {
+    SmallVector<Attribute> changed;
+    for (auto attributes : all.getAsRange<DictionaryAttr>()) {
+      NamedAttrList list(attributes);
+      if (Info info(attributes.getAs<DictionaryAttr>(Info::attributeName));
+          info.is("varying")) {
+        const VaryingLocations &locations = library.getVaryingLocations();
+        auto found = locations.find(info.text("key"));
+        if (found == locations.end()) {
+          emitError(entry.getLoc(), "the library has no location for '")
+              << info.text("name") << "'; give one with --varying";
+          return nullptr;
+        }
+        list.set(Info::attributeName,
+                 info.set("location", found->second).getDictionary());
+      }
+      changed.push_back(list.getDictionary(entry.getContext()));
+    }
+    return ArrayAttr::get(entry.getContext(), changed);
+  };
+  StringAttr name = entry.getStage() == Stage::Vertex
+                        ? entry.getResAttrsAttrName()
+                        : entry.getArgAttrsAttrName();
+  auto all = entry->getAttrOfType<ArrayAttr>(name);
+  if (!all)
+    return success();
+  if (!(all = record(all)))
+    return failure();
+  entry->setAttr(name, all);
+  return success();
 }
 
 LogicalResult linkVaryings(EntryOp vertex, EntryOp fragment) {

@@ -3,6 +3,7 @@
 #define AIR_CONVERSION_VARYINGS_H
 
 #include "AirDialect/Dialect.h"
+#include "AirDialect/Library.h"
 #include "AirDialect/Options.h"
 
 namespace mlir::air {
@@ -11,6 +12,10 @@ namespace mlir::air {
 /// function's must all be in the options' map, if there is one.
 FailureOr<SmallVector<std::optional<unsigned>>>
 assignLocations(EntryOp entry, ArrayRef<Info> infos, const Options &options);
+
+/// Gives the varyings of an entry that was just imported the locations that its
+/// library has for them. They apply unless the options have a map.
+LogicalResult recordLocations(EntryOp entry, const Library &library);
 
 /// Adds the vertex function's locations to the fragment function's options.
 LogicalResult linkVaryings(EntryOp vertex, EntryOp fragment);

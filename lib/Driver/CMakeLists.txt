@@ -1,4 +1,4 @@
 air_library(AirDriver HEADERS MLIR
-  SOURCES CommandLine.cpp Compiler.cpp Files.cpp Pipelines.cpp
+  SOURCES Applicability.cpp CommandLine.cpp Compiler.cpp Entries.cpp Files.cpp IRText.cpp Pipelines.cpp
   LINK AirContainer AirConversion AirImport AirIsolation AirSPIRVTransforms AirTarget MLIRParser
        MLIRPluginsLib MLIRTransforms)

@@ -132,6 +132,7 @@ Expected<Request> CompileFlags::getRequest() const {
       if (Error error = request.options.set(flag.ArgStr.str() +
                                             (value.empty() ? "" : "=" + value)))
         return error;
+  request.userSettings = request.options.getSettings().size();
   if (flags->passes->hasAnyOccurrences())
     request.addPasses = [this](PassManager &manager) -> Error {
       std::string complaint;

@@ -6,11 +6,12 @@
 #include "AirDialect/SPIRV/Passes.h"
 #include "AirDialect/SPIRV/Target.h"
 #include "Conversion/Varyings.h"
+#include "Driver/Applicability.h"
+#include "Driver/Entries.h"
+#include "Driver/IRText.h"
 
 #include "mlir/IR/AsmState.h"
-#include "mlir/Parser/Parser.h"
 #include "mlir/Support/Timing.h"
-#include "llvm/Support/SourceMgr.h"
 
 namespace mlir::air {
 
@@ -27,9 +28,7 @@ public:
 
   LogicalResult run(Artifact &artifact) {
     if (request.output == OutputKind::AIR)
-      return source.entry ? check(source.library->getBitcode(*source.entry)
-                                      .moveInto(artifact.code))
-                          : fail("--emit=air needs AIR as its input");
+      return copyBitcode(artifact);
     return success(succeeded(chooseTarget()) && succeeded(read()) &&
                    succeeded(runNamedPasses()) && succeeded(finishLowering()) &&
                    succeeded(write(artifact)));
@@ -48,16 +47,19 @@ private:
     return request.timing ? request.timing->nest(step) : TimingScope();
   }
 
-  bool isTargetGiven() const {
-    return llvm::any_of(options.getSettings(), [](StringRef setting) {
-      return setting.starts_with("target=");
-    });
+  LogicalResult copyBitcode(Artifact &artifact) {
+    if (!source.entry)
+      return fail("--emit=air needs AIR as its input");
+    if (failed(checkNothingApplies(request, UnknownLoc::get(&context))))
+      return failure();
+    return check(
+        source.library->getBitcode(*source.entry).moveInto(artifact.code));
   }
 
   LogicalResult chooseTarget() {
     if (request.output != OutputKind::MSL || options.target == Target::Metal)
       return success();
-    if (isTargetGiven())
+    if (isTargetGiven(options))
       return fail("MSL is written for --target=metal, not " +
                   getName(options.target));
     return check(options.set("target=metal"));
@@ -74,34 +76,43 @@ private:
       return nullptr;
     timing.stop();
     TimingScope importing = time("Import");
-    return importEntry(*loaded, from.entry->name, options, &context);
+    OwningOpRef<ModuleOp> imported =
+        importEntry(*loaded, from.entry->name, options, &context);
+    if (!imported || failed(recordLocations(
+                         *imported->getOps<EntryOp>().begin(), *from.library)))
+      return nullptr;
+    return imported;
   }
 
   LogicalResult link(const Source &vertexSource) {
     auto fragments = module->getOps<EntryOp>();
-    if (fragments.empty() || (*fragments.begin()).getStage() != Stage::Fragment)
+    if (fragments.empty() ||
+        (*fragments.begin()).getStage() != Stage::Fragment) {
+      emitWarning(module->getLoc(), "--link-vertex has no effect on ")
+          << (fragments.empty() ? "what is lowered already"
+                                : "what is no fragment function");
       return success();
+    }
     if (!vertexSource.entry)
       return fail("--link-vertex needs a vertex function in AIR");
+    // Its warnings are for its own compilation.
+    ScopedDiagnosticHandler quiet(&context, [](Diagnostic &diagnostic) {
+      return success(diagnostic.getSeverity() == DiagnosticSeverity::Warning);
+    });
     OwningOpRef<ModuleOp> vertex = import(vertexSource);
     return vertex ? linkVaryings(*vertex->getOps<EntryOp>().begin(),
                                  *fragments.begin())
                   : failure();
   }
 
-  void warnOfLateOptions(ArrayRef<std::string> stored) {
-    for (StringRef setting : options.getSettings())
-      if (StringRef name = setting.split('=').first;
-          llvm::is_contained({"buffers", "group-size", "threadgroup-memory",
-                              "unbound-buffer", "buffer-offset-alignment",
-                              "uniform-buffers", "descriptor-set",
-                              "binding-base", "stage-in", "flip-y", "varying",
-                              "pixel-sampler"},
-                             name) &&
-          !llvm::is_contained(stored, setting))
-        emitWarning(module->getLoc(), "--")
-            << name
-            << " shapes the lowering of AIR, and this input is SPIR-V already";
+  /// What was folded cannot take another value.
+  LogicalResult checkConstants(const Options &earlier) {
+    for (const auto &[name, value] : options.constants)
+      if (auto folded = earlier.constants.find(name);
+          folded != earlier.constants.end() && folded->second != value)
+        return fail("--constant: this module was made with " + name + "=" +
+                    folded->second);
+    return success();
   }
 
   LogicalResult checkVersion(const SPIRVBinary &binary) {
@@ -109,13 +120,16 @@ private:
     unsigned most = options.target == Target::Vulkan11   ? 3
                     : options.target == Target::Vulkan12 ? 5
                                                          : 6;
-    if (minor <= most || !isTargetGiven())
+    if (minor <= most || !isTargetGiven(options))
       return success();
     return fail("the module is SPIR-V 1." + Twine(minor) +
                 ", which --target=" + getName(options.target) + " cannot take");
   }
 
   LogicalResult read() {
+    if (!source.entryName.empty() && !options.entryPoint.empty() &&
+        source.entryName != options.entryPoint)
+      return fail("--entry and --entry-point name different entries");
     std::vector<std::string> stored;
     if (source.entry) {
       module = import(source);
@@ -125,28 +139,21 @@ private:
       module = readSPIRV(source.buffer, &context, options);
     } else {
       TimingScope timing = time("Parse MLIR");
-      StringRef text = source.buffer.getBuffer();
-      text.consume_front("\xEF\xBB\xBF");
-      if (!text.starts_with("ML\xEFR") &&
-          failed(check(checkNesting(text, InputKind::MLIR))))
-        return failure();
-      auto sources = std::make_shared<llvm::SourceMgr>();
-      sources->AddNewSourceBuffer(
-          llvm::MemoryBuffer::getMemBufferCopy(
-              text, source.buffer.getBufferIdentifier()),
-          SMLoc());
       ParserConfig config(&context);
       reproducer.attachResourceParser(config);
-      if ((module = parseSourceFile<ModuleOp>(sources, config))) {
+      if ((module = parseIR(source.buffer, config))) {
         Options earlier = Options::of(*module);
+        if (failed(checkConstants(earlier)))
+          return failure();
         llvm::append_range(stored, earlier.getSettings());
         options.addTo(*module);
       }
     }
     if (!module)
       return failure();
-    if (!hasAir())
-      warnOfLateOptions(stored);
+    if (!source.entry &&
+        failed(chooseEntry(*module, source.entryName, request.output)))
+      return failure();
     options = Options::of(*module);
     if (auto lowered =
             module.get()->getAttrOfType<StringAttr>(loweredForAttrName)) {
@@ -160,6 +167,8 @@ private:
                }))) {
       return failure();
     }
+    if (failed(checkApplicability(source, request, *module, stored)))
+      return failure();
     return request.linkedVertex ? link(*request.linkedVertex) : success();
   }
 
@@ -181,6 +190,8 @@ private:
   LogicalResult runNamedPasses() {
     if (!request.addPasses && !request.runsReproducer)
       return success();
+    if (request.addPasses && request.runsReproducer)
+      return fail("--run-reproducer runs its own passes, and takes no others");
     return runPasses([&](PassManager &manager) {
       manager.enableVerifier();
       return request.runsReproducer ? reproducer.apply(manager)
@@ -191,13 +202,16 @@ private:
   LogicalResult finishLowering() {
     bool lowers = hasAir() && request.output != OutputKind::MLIR;
     bool fits = options.target == Target::WebGPU && (lowers || !hasAir());
-    if (!lowers && !fits)
+    bool guards = !hasAir() && module.get()->hasAttr(guardsDivisionAttrName);
+    if (!lowers && !fits && !guards)
       return success();
     return runPasses([&](PassManager &manager) {
       if (lowers) {
         buildLowerAirPipeline(manager, LowerAirOptions());
         manager.addPass(createFuseWideLoads());
       }
+      if (guards)
+        manager.addPass(createGuardDivision());
       if (fits)
         buildWebGPUPipeline(manager);
       return success();
@@ -207,9 +221,10 @@ private:
   LogicalResult write(Artifact &artifact) {
     TimingScope timing = time("Write");
     if (request.output == OutputKind::MLIR) {
-      llvm::raw_string_ostream stream(artifact.code);
-      module->print(stream);
-      return success();
+      FailureOr<std::string> text = printIR(*module);
+      if (succeeded(text))
+        artifact.code = std::move(*text);
+      return text;
     }
     if (request.output == OutputKind::MSL) {
       FailureOr<MSLSource> msl = writeMSL(*module);
@@ -260,12 +275,15 @@ struct Transcript {
     stream << message << '\n';
     if (reason.empty() && diagnostic.getSeverity() == DiagnosticSeverity::Error)
       reason = message;
+    if (diagnostic.getSeverity() == DiagnosticSeverity::Warning)
+      warnings.push_back(message);
     for (Diagnostic &note : diagnostic.getNotes())
       add(note);
   }
 
   const Source &source;
   std::string text, reason;
+  std::vector<std::string> warnings;
 };
 } // namespace
 
@@ -302,6 +320,7 @@ llvm::Expected<Artifact> Compiler::compile(const Source &source,
     return llvm::make_error<CompileError>(
         transcript.reason, StringRef(transcript.text).rtrim().str());
   artifact.diagnostics = std::move(transcript.text);
+  artifact.warnings = std::move(transcript.warnings);
   return artifact;
 }
 

@@ -42,16 +42,23 @@ Expected<std::unique_ptr<InputFile>> InputFile::open(StringRef path,
   if (Error error =
           identifyInput(file->buffer->getBuffer()).moveInto(file->kind))
     return describe(std::move(error));
-  if (withEntries && file->kind != InputKind::MLIR &&
-      file->kind != InputKind::SPIRV)
-    if (Error error = Library::open(*file->buffer).moveInto(file->library))
-      return describe(std::move(error));
+  if (withEntries)
+    if (Error error = file->listEntries())
+      return error;
   return file;
+}
+
+Error InputFile::listEntries() {
+  if (kind != InputKind::MLIR && kind != InputKind::SPIRV)
+    if (Error error = Library::open(*buffer).moveInto(library))
+      return makeError("{0}: {1}", buffer->getBufferIdentifier(),
+                       toString(std::move(error)));
+  return Error::success();
 }
 
 Expected<Source> InputFile::select(StringRef entryName) const {
   if (!library)
-    return Source{*buffer};
+    return Source{.buffer = *buffer, .entryName = entryName.str()};
   Expected<const Entry *> entry = library->findEntry(entryName);
   if (!entry)
     return makeError("{0}: {1}", buffer->getBufferIdentifier(),

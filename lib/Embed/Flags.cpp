@@ -45,7 +45,7 @@ static Error setOutput(StringRef name, OutputKind &output) {
   return Error::success();
 }
 
-Expected<Request> Translator::getRequest(const Translation &translation) const {
+Expected<Request> Translator::getRequest(const Translation &translation) {
   registerPasses();
   Request request;
   std::vector<std::string> pipelines;
@@ -69,6 +69,7 @@ Expected<Request> Translator::getRequest(const Translation &translation) const {
   for (StringRef flag : translation.flags)
     if (Error error = apply(flag))
       return error;
+  request.userSettings = request.options.getSettings().size();
   if (!pipelines.empty())
     request.addPasses = [pipelines](PassManager &manager) {
       return addPipelines(pipelines, manager);

@@ -5,6 +5,8 @@
 
 #include "llvm/ADT/StringExtras.h"
 
+#include <csignal>
+
 using namespace llvm;
 
 namespace mlir::air {
@@ -60,7 +62,7 @@ Expected<Fields> Translator::askHelper(ArrayRef<StringRef> request,
 }
 
 Error Translator::listInHelper() {
-  Expected<Fields> answer = askHelper({bytes}, {});
+  Expected<Fields> answer = askHelper({"list", bytes, ""}, {});
   if (!answer)
     return answer.takeError();
   for (size_t index = 0; index + 1 < answer->size(); index += 2)
@@ -69,68 +71,144 @@ Error Translator::listInHelper() {
   return Error::success();
 }
 
-/// What the helper needs of the input to compile this entry.
-Expected<std::string> Translator::extract(StringRef entry) const {
+static std::string packLocations(const VaryingLocations &locations) {
+  Fields fields;
+  for (const auto &[key, location] : locations)
+    append_values(fields, key, utostr(location));
+  return pack(SmallVector<StringRef>(fields.begin(), fields.end()));
+}
+
+Error Translator::Excerpt::open() {
+  if (Error error = Translator::open(module).moveInto(translator))
+    return error;
+  std::optional<Fields> fields = unpack(varyings);
+  if (!fields || !translator->library)
+    return Error::success();
+  VaryingLocations locations;
+  for (size_t index = 0; index + 1 < fields->size(); index += 2)
+    if (!to_integer((*fields)[index + 1], locations[(*fields)[index]]))
+      return makeError("the helper's message is damaged");
+  translator->library->setVaryingLocations(std::move(locations));
+  return Error::success();
+}
+
+Expected<Translator::Excerpt> Translator::extract(StringRef entry) const {
   if (!library || cantFail(identifyInput(bytes)) != InputKind::Metallib)
-    return bytes.str();
+    return Excerpt{bytes.str()};
   Expected<const Entry *> found = library->findEntry(entry);
-  return found ? library->getBitcode(**found) : found.takeError();
+  if (!found)
+    return found.takeError();
+  Excerpt excerpt;
+  if (Error error = library->getBitcode(**found).moveInto(excerpt.module))
+    return error;
+  excerpt.varyings =
+      packLocations(library->getVaryingLocationsOf(excerpt.module));
+  return excerpt;
+}
+
+Expected<Source> Translator::selectInHelper(StringRef entry) {
+  if (std::lock_guard guard(lock); rewritten.contains(entry.str()))
+    return rewritten[entry.str()]->translator->select(entry);
+  Expected<Excerpt> original = extract(entry);
+  if (!original)
+    return original.takeError();
+  Expected<Fields> answer =
+      askHelper({"rewrite", original->module, original->varyings, entry}, {});
+  if (!answer)
+    return answer.takeError();
+  answer->resize(2);
+  auto excerpt = std::make_unique<Excerpt>(
+      Excerpt{std::move((*answer)[0]), std::move((*answer)[1])});
+  if (Error error = excerpt->open())
+    return error;
+  std::lock_guard guard(lock);
+  return rewritten.try_emplace(entry.str(), std::move(excerpt))
+      .first->second->translator->select(entry);
 }
 
 Expected<Artifact> Translator::compileInHelper(const Translation &translation) {
-  std::string module, vertexModule;
-  if (Error error = extract(translation.entry).moveInto(module))
+  Excerpt main, vertex;
+  if (Error error = extract(translation.entry).moveInto(main))
     return error;
-  if (std::optional<StringRef> vertex = findFlag(translation, "link-vertex"))
+  if (std::optional<StringRef> name = findFlag(translation, "link-vertex"))
     if (Error error =
             (translation.vertexLibrary ? translation.vertexLibrary : this)
-                ->extract(*vertex)
-                .moveInto(vertexModule))
+                ->extract(*name)
+                .moveInto(vertex))
       return error;
-  SmallVector<StringRef> request = {module, vertexModule, translation.entry};
+  SmallVector<StringRef> request = {"compile",     main.module,
+                                    main.varyings, translation.entry,
+                                    vertex.module, vertex.varyings};
   append_range(request, translation.flags);
   Expected<Fields> answer = askHelper(request, translation);
   if (!answer)
     return answer.takeError();
-  answer->resize(3);
+  answer->resize(std::max<size_t>(answer->size(), 3));
   return Artifact{std::move((*answer)[0]), std::move((*answer)[1]),
-                  std::move((*answer)[2])};
+                  std::move((*answer)[2]),
+                  ArrayRef(*answer).drop_front(3).vec()};
 }
 
-/// A request is an input alone, for its entries, or an input, a vertex
-/// function's input, an entry and flags.
-static Expected<std::string> answer(ArrayRef<std::string> request) {
-  if (request.empty() || request.size() == 2)
+static Expected<std::string> rewrite(Translator &input, StringRef entry) {
+  Expected<Source> source = input.select(entry);
+  if (!source)
+    return source.takeError();
+  if (!source->entry)
+    return makeError("the module of '{0}' is not AIR", entry);
+  Expected<std::string> bitcode =
+      source->library->rewriteModule(*source->entry);
+  if (!bitcode)
+    return bitcode.takeError();
+  return pack(
+      {"", *bitcode,
+       packLocations(source->library->getVaryingLocationsOf(*bitcode))});
+}
+
+/// A request is a verb and an excerpt. "rewrite" adds an entry, and "compile"
+/// an entry, a vertex function's excerpt and flags.
+Expected<std::string> Translator::answer(ArrayRef<std::string> request) {
+  StringRef verb = request.empty() ? "" : StringRef(request[0]);
+  if (request.size() < StringSwitch<size_t>(verb)
+                           .Case("list", 3)
+                           .Case("rewrite", 4)
+                           .Case("compile", 6)
+                           .Default(SIZE_MAX))
     return makeError("the helper is air-opt {0}, and the library is not",
                      AIR_VERSION);
   // The entries of one module come one after another, each with all of it.
-  static std::string bytes;
-  static std::unique_ptr<Translator> input;
-  if (!input || bytes != request[0]) {
-    input.reset();
-    bytes = request[0];
-    if (Error error = Translator::open(bytes).moveInto(input))
+  static Excerpt main;
+  if (!main.translator || main.module != request[1] ||
+      main.varyings != request[2]) {
+    main.translator.reset();
+    main = {request[1], request[2]};
+    if (Error error = main.open())
       return error;
   }
-  std::unique_ptr<Translator> vertexInput;
-  if (request.size() == 1) {
+  if (verb == "list") {
     SmallVector<StringRef> fields = {""};
-    for (const Entry &entry : input->getEntries())
+    for (const Entry &entry : main.translator->getEntries())
       append_values(fields, entry.name, entry.stage);
     return pack(fields);
   }
-  if (!request[1].empty())
-    if (Error error = Translator::open(request[1]).moveInto(vertexInput))
+  if (verb == "rewrite")
+    return rewrite(*main.translator, request[3]);
+  Excerpt vertex{request[4], request[5]};
+  if (!vertex.module.empty())
+    if (Error error = vertex.open())
       return error;
-  Expected<Artifact> artifact = input->compile(
-      {request[2], request.drop_front(3).vec(), vertexInput.get()});
+  Expected<Artifact> artifact = main.translator->compile(
+      {request[3], request.drop_front(6).vec(), vertex.translator.get()});
   if (!artifact)
     return artifact.takeError();
-  return pack(
-      {"", artifact->code, artifact->reflection, artifact->diagnostics});
+  SmallVector<StringRef> fields = {"", artifact->code, artifact->reflection,
+                                   artifact->diagnostics};
+  append_range(fields, artifact->warnings);
+  return pack(fields);
 }
 
 void Translator::serveAsHelper() {
+  // A terminal sends Ctrl-C to the host too, which decides what it ends.
+  std::signal(SIGINT, SIG_IGN);
   Worker::serve(STDIN_FILENO, [](StringRef message) {
     Expected<std::string> reply = answer(unpack(message).value_or(Fields()));
     return reply ? *reply : pack(StringRef(toString(reply.takeError())));

@@ -15,6 +15,19 @@ struct Translator::Slot {
   Compiler compiler;
   std::optional<Worker> helper;
   pid_t owner = getpid();
+  /// While it waits with a helper; see `putSlot`.
+  std::shared_ptr<void> permit;
+};
+
+/// As much of an input as the compilation of one entry needs.
+struct Translator::Excerpt {
+  /// Opens the module, unless it is MLIR or SPIR-V.
+  llvm::Error open();
+
+  std::string module;
+  /// The packed locations of its varyings, if it was taken out of a library.
+  std::string varyings;
+  std::unique_ptr<Translator> translator;
 };
 
 /// How often a waiting caller looks at its deadline and its cancel flag.

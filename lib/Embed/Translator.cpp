@@ -134,10 +134,14 @@ ArrayRef<Entry> Translator::getEntries() const {
   return library ? library->getEntries() : ArrayRef(listed);
 }
 
-Expected<Source> Translator::select(StringRef entry) const {
+Expected<Source> Translator::select(StringRef entry) {
+  if (!helper.empty() && (library || !listed.empty()))
+    return selectInHelper(entry);
   Source source{{bytes, "input"}};
-  if (!library)
+  if (!library) {
+    source.entryName = entry;
     return source;
+  }
   source.library = &*library;
   if (Error error = library->findEntry(entry).moveInto(source.entry))
     return error;
@@ -152,10 +156,21 @@ std::unique_ptr<Translator::Slot> Translator::takeSlot() {
     return std::make_unique<Slot>();
   std::unique_ptr<Slot> slot = std::move(idleSlots.back());
   idleSlots.pop_back();
+  slot->permit.reset();
+  // A waiting helper has nothing to say, unless it has died.
+  if (slot->helper && slot->helper->isReady(0))
+    slot->helper.reset();
   return slot;
 }
 
 void Translator::putSlot(std::unique_ptr<Slot> slot) {
+  // A host may keep thousands of libraries open, but not as many processes.
+  constexpr long maxIdleHelpers = 64;
+  static const std::shared_ptr<void> permits = std::make_shared<char>();
+  if (slot->helper && permits.use_count() > maxIdleHelpers)
+    return;
+  if (slot->helper)
+    slot->permit = permits;
   std::lock_guard guard(lock);
   idleSlots.push_back(std::move(slot));
 }
@@ -206,11 +221,6 @@ Expected<Artifact> Translator::compileHere(const Translation &translation) {
 Expected<Artifact> Translator::compile(const Translation &translation) {
   if (Error error = checkLimits(translation))
     return error;
-  bool wantsHelper =
-      translation.vertexLibrary && !translation.vertexLibrary->helper.empty();
-  if (helper.empty() && wantsHelper)
-    return makeError(
-        "the vertex library was opened with a helper, so this one must be too");
   return helper.empty() ? compileHere(translation)
                         : compileInHelper(translation);
 }

@@ -113,9 +113,10 @@ static Complaint checkRanges(const Options &options) {
 }
 
 ArrayRef<OptionInfo> Options::describe() {
+  using namespace applies;
   static constexpr OptionInfo rows[] = {
-#define AIR_OPTION(Type, field, initial, flag, valueName, help)                \
-  {flag, valueName, help},
+#define AIR_OPTION(Type, field, initial, flag, where, valueName, help)         \
+  {flag, valueName, help, where},
 #include "AirDialect/Options.def"
 #include "AirDialect/SPIRV/Options.def"
 #undef AIR_OPTION

@@ -219,6 +219,8 @@ static bool addLiterals(OperationState &state,
            llvm::all_of(literals, [](int32_t index) { return index >= 0; });
   case spv::OpAccessChain: // Without an index, its text does not read back.
     return state.operands.size() > 1;
+  case spv::OpCompositeConstruct: // Nor does this one's without a part.
+    return !state.operands.empty();
   case spv::OpVectorShuffle:
     state.addAttribute("components", builder.getI32ArrayAttr(literals));
     return true;

@@ -6,7 +6,9 @@ namespace mlir::air {
 
 std::pair<spirv::EntryPointOp, StringRef>
 getChosenEntryPoint(spirv::ModuleOp module) {
-  std::string wanted = Options::of(module).entryPoint;
+  bool isFromAir =
+      module->hasAttr(reflectionAttrName) && !module->hasAttr(versionAttrName);
+  std::string wanted = isFromAir ? "" : Options::of(module).entryPoint;
   for (auto entry : getEntryPoints(module))
     if (wanted.empty() || entry.second == wanted)
       return entry;

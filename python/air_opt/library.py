@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 from air_opt import _native
-from air_opt.errors import RunError
+from air_opt.errors import CompileError, RunError
 from air_opt.flags import to_flags
 from air_opt.reflection import Reflection
 from air_opt.running import Data, Key, RunResult, Texture, to_arrays, to_settings
@@ -20,6 +20,17 @@ StrPath = str | os.PathLike[str]
 
 def _encode(name: str) -> bytes:
     return name.encode(errors="surrogateescape")
+
+
+@functools.cache
+def _find_helper() -> Path:
+    """The air-opt that was installed, or built, together with this package."""
+    # As far up as PREFIX/lib/pythonX.Y/site-packages/air_opt, which also covers --user and --target.
+    prefixes = Path(_native.__file__).absolute().parents[1:5]
+    for folder in [*(prefix / "bin" for prefix in prefixes), Path(sysconfig.get_path("scripts"))]:
+        if (folder / "air-opt").is_file():
+            return folder / "air-opt"
+    raise CompileError("air-opt is not installed beside the package; give its path as `helper`")
 
 
 @dataclass(frozen=True)
@@ -48,21 +59,21 @@ class Shader:
 class Library:
     """A metallib, AIR bitcode, LLVM text, MLIR or SPIR-V. Threads may share one.
 
-    With `helper`, bitcode is read and compiled in another process, so that a damaged file cannot
-    crash this one. It is True for the installed air-opt, or that program's path.
+    Bitcode is read and compiled in another process, so that a damaged file cannot crash this one.
+    `helper` is True for the installed air-opt, that program's path, or False to do without.
     """
 
-    def __init__(self, data: bytes | str, *, helper: bool | StrPath = False) -> None:
+    def __init__(self, data: bytes | str, *, helper: bool | StrPath = True) -> None:
         self._data = data.encode() if isinstance(data, str) else bytes(memoryview(data))
         #: The file and the time of its last change, if the data is that of one.
         self._origin: tuple[Path, int] | None = None
         self._helper = helper
         if helper is True:
-            helper = Path(sysconfig.get_path("scripts"), "air-opt")
+            helper = _find_helper()
         self._input = _native.Input(self._data, os.fspath(helper) if helper else "")
 
     @classmethod
-    def open(cls, path: StrPath, *, helper: bool | StrPath = False) -> Self:
+    def open(cls, path: StrPath, *, helper: bool | StrPath = True) -> Self:
         file = Path(path).resolve()
         origin = file, file.stat().st_mtime_ns
         library = cls(file.read_bytes(), helper=helper)
@@ -113,8 +124,6 @@ class Library:
 
         Other keywords are air-run's options: `threads=1000`, `device="cpu"`, `check=True`.
         """
-        if self._helper or (vertex_library and vertex_library._helper):
-            raise RunError("a run happens in this process, so open the library without a helper")
         buffers: dict[Key, Data] = dict(
             arguments.items() if isinstance(arguments, Mapping) else enumerate(arguments)
         )

@@ -1,8 +1,8 @@
 #include "Batch.h"
 #include "AirDialect/Error.h"
 #include "AirDialect/Isolation.h"
+#include "Folder.h"
 
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/GlobPattern.h"
 #include "llvm/Support/Path.h"
 
@@ -10,9 +10,56 @@ using namespace llvm;
 
 namespace mlir::air {
 
-Expected<std::vector<Source>>
-selectSources(ArrayRef<std::unique_ptr<InputFile>> files,
-              ArrayRef<std::string> globs) {
+/// LLVM reads a single module to list its entries, so a worker tries first.
+static Error tryModules(MutableArrayRef<BatchInput> inputs, unsigned jobs) {
+  SmallVector<BatchInput *> modules;
+  for (BatchInput &input : inputs)
+    if (input.file && input.file->kind == InputKind::Bitcode)
+      modules.push_back(&input);
+  return Worker::runAll(
+      modules.size(), jobs,
+      [&](size_t index) {
+        return toString(modules[index]->file->listEntries());
+      },
+      [&](size_t index, Expected<std::string> fault) {
+        BatchInput &input = *modules[index];
+        input.fault =
+            fault ? *fault : input.path + ": " + toString(fault.takeError());
+      });
+}
+
+Expected<std::vector<BatchInput>> openInputs(ArrayRef<std::string> paths,
+                                             unsigned jobs) {
+  std::vector<BatchInput> inputs(paths.size());
+  for (auto [input, path] : zip(inputs, paths)) {
+    input.path = path;
+    input.fault = toString(
+        InputFile::open(path, /*withEntries=*/false).moveInto(input.file));
+  }
+  if (inputs.size() > 1)
+    if (Error error = tryModules(inputs, jobs))
+      return error;
+  for (BatchInput &input : inputs) {
+    if (input.fault.empty())
+      input.fault = toString(input.file->listEntries());
+    if (!input.fault.empty())
+      input.file.reset();
+  }
+  if (any_of(inputs, [](const BatchInput &input) { return bool(input.file); }))
+    return inputs;
+  Error errors = Error::success();
+  for (const BatchInput &input : inputs)
+    errors = joinErrors(std::move(errors), makeError("{0}", input.fault));
+  return errors;
+}
+
+static StringRef getName(const Source &source) {
+  return source.entry ? source.entry->name
+                      : sys::path::stem(source.buffer.getBufferIdentifier());
+}
+
+Expected<std::vector<Source>> selectSources(ArrayRef<BatchInput> inputs,
+                                            ArrayRef<std::string> globs) {
   // Whether each has matched. A name stands for itself, whatever is in it.
   StringMap<bool> matched;
   std::vector<std::pair<StringRef, GlobPattern>> patterns;
@@ -24,148 +71,155 @@ selectSources(ArrayRef<std::unique_ptr<InputFile>> files,
         patterns.emplace_back(glob, std::move(*pattern));
   }
   std::vector<Source> sources;
-  for (const auto &file : files) {
-    if (!file->library) {
-      sources.push_back({*file->buffer});
-      continue;
-    }
-    for (const Entry &entry : file->library->getEntries()) {
-      bool isChosen = globs.empty();
-      if (auto exact = matched.find(entry.name); exact != matched.end())
-        isChosen = exact->second = true;
-      for (const auto &[glob, pattern] : patterns)
-        if (pattern.match(entry.name))
-          isChosen = matched[glob] = true;
-      if (isChosen)
-        sources.push_back({*file->buffer, &*file->library, &entry});
-    }
+  auto consider = [&](const Source &source) {
+    bool isChosen = globs.empty();
+    if (auto exact = matched.find(getName(source)); exact != matched.end())
+      isChosen = exact->second = true;
+    for (const auto &[glob, pattern] : patterns)
+      if (pattern.match(getName(source)))
+        isChosen = matched[glob] = true;
+    if (isChosen)
+      sources.push_back(source);
+  };
+  bool areAllOpen = true;
+  for (const auto &[path, file, fault] : inputs) {
+    if (!file)
+      areAllOpen = false;
+    else if (!file->library)
+      consider({*file->buffer});
+    else
+      for (const Entry &entry : file->library->getEntries())
+        consider({*file->buffer, &*file->library, &entry});
   }
   for (const std::string &glob : globs)
-    if (!matched[glob])
+    if (!matched[glob] && areAllOpen)
       return makeError("no entry matches '{0}' (--list shows the entries)",
                        glob);
   return sources;
 }
 
-static StringRef getName(const Source &source) {
-  return source.entry ? source.entry->name
-                      : sys::path::stem(source.buffer.getBufferIdentifier());
+/// The sources in their order, and then the inputs that cannot be opened.
+static std::vector<IndexRow> listRows(const Batch &batch) {
+  std::vector<IndexRow> rows;
+  for (const Source &source : batch.sources)
+    rows.push_back({.name = getName(source).str(),
+                    .stage = source.entry ? source.entry->stage.str() : "",
+                    .input = batch.inputs.size() > 1
+                                 ? source.buffer.getBufferIdentifier().str()
+                                 : ""});
+  for (const BatchInput &input : batch.inputs)
+    if (!input.file)
+      rows.push_back({.name = sys::path::stem(input.path).str(),
+                      .input = input.path,
+                      .reason = input.fault});
+  return rows;
 }
 
-/// Names that stay in the folder, and differ even where case does not count.
-static std::vector<std::string> chooseFileNames(ArrayRef<Source> sources) {
-  constexpr size_t maxLength = 200;
-  StringMap<unsigned> taken{{"index", 1}};
-  std::vector<std::string> names;
-  for (const Source &source : sources) {
-    std::string name = getName(source).take_front(maxLength).str();
-    std::ranges::replace_if(
-        name, [](char c) { return !isAlnum(c) && c != '-' && c != '.'; }, '_');
-    if (name.empty() || name[0] == '.' || name[0] == '-')
-      name.insert(0, "_");
-    if (unsigned count = taken[StringRef(name).lower()]++)
-      name += "~" + std::to_string(count + 1);
-    names.push_back(name);
-  }
-  return names;
-}
-
-static std::string toJSON(StringRef text) {
-  return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
-}
-
-static void printSummary(ArrayRef<std::string> reasons) {
-  MapVector<StringRef, unsigned> counts;
-  for (StringRef reason : reasons)
-    if (!reason.empty())
-      ++counts[reason];
-  auto rows = counts.takeVector();
-  sort(rows, [](auto a, auto b) {
+/// Each message once, after its count.
+static void printSummary(const StringMap<unsigned> &counts, StringRef prefix,
+                         size_t maxLines) {
+  SmallVector<std::pair<StringRef, unsigned>> lines;
+  for (const auto &item : counts)
+    lines.emplace_back(item.getKey(), item.getValue());
+  sort(lines, [](auto a, auto b) {
     return std::pair(b.second, a.first) < std::pair(a.second, b.first);
   });
-  for (auto [reason, count] : rows)
-    errs() << formatv("{0,7}  {1}\n", count, reason);
+  for (auto [message, count] : ArrayRef(lines).take_front(maxLines))
+    errs() << formatv("{0,7}  {1}{2}\n", count, prefix, message);
+  if (lines.size() > maxLines)
+    errs() << formatv("{0,7}  and {1} more, which are in the index\n", "",
+                      lines.size() - maxLines);
 }
 
-Error compileBatch(ArrayRef<Source> sources, const Request &request,
-                   StringRef folder, unsigned jobs) {
-  if (std::error_code code = sys::fs::create_directories(folder))
-    return makeError("cannot create '{0}': {1}", folder, code.message());
+/// A worker's answer is these fields and then the warnings, between NULs.
+enum Field { Reason, CodeHash, ReflectionHash, Diagnostics, FirstWarning };
+
+static std::string compile(Compiler &compiler, const Source &source,
+                           const Request &request, const Folder &folder,
+                           const IndexRow &row) {
+  Expected<Artifact> artifact = compiler.compile(source, request);
+  Error error = artifact.takeError();
+  if (!error) {
+    std::pair<std::string, StringRef> files[] = {
+        {folder.getPath(row.code.name), artifact->code},
+        {folder.getPath(row.reflection.name), artifact->reflection}};
+    error = writeFiles(ArrayRef(files).drop_back(row.reflection.name.empty()));
+  }
+  if (error) {
+    std::string reason = toString(
+        handleErrors(std::move(error), [](const CompileError &refusal) {
+          return makeError("{0}", refusal.reason);
+        }));
+    return reason.empty() ? "refused" : reason;
+  }
+  std::vector<std::string> fields = {
+      "", hashContent(artifact->code),
+      row.reflection.name.empty() ? "" : hashContent(artifact->reflection),
+      artifact->diagnostics};
+  append_range(fields,
+               std::set(artifact->warnings.begin(), artifact->warnings.end()));
+  return join(fields, StringRef("\0", 1));
+}
+
+Error compileBatch(const Batch &batch, const Request &request) {
   static constexpr StringLiteral extensions[] = {".mlir", ".spv", ".metal",
                                                  ".air"};
-  StringRef extension = extensions[int(request.output)];
-  bool reflects =
-      request.output == OutputKind::SPIRV || request.output == OutputKind::MSL;
-  std::vector<std::string> names = chooseFileNames(sources),
-                           reasons(sources.size()), warnings(sources.size());
-  auto getPath = [&](const Twine &name) { return (folder + "/" + name).str(); };
+  std::vector<IndexRow> rows = listRows(batch);
+  chooseFileNames(rows, extensions[int(request.output)],
+                  /*reflects=*/request.output == OutputKind::SPIRV ||
+                      request.output == OutputKind::MSL);
+  Folder folder(batch.folder);
+  std::vector<std::string> outputs = {folder.getIndexPath()};
+  for (const IndexRow &row : rows)
+    for (const OutputFile *file : {&row.code, &row.reflection})
+      if (!file->name.empty())
+        outputs.push_back(folder.getPath(file->name));
+  if (Error error = batch.flags.checkOutputs(batch.readPaths, outputs))
+    return error;
+  if (Error error = folder.begin())
+    return error;
 
-  // An answer is '+' and the warnings, or '-' and the reason.
   Compiler compiler;
-  auto compile = [&](size_t index) -> std::string {
-    Expected<Artifact> artifact = compiler.compile(sources[index], request);
-    Error error = artifact.takeError();
-    if (!error) {
-      std::pair<std::string, StringRef> files[] = {
-          {getPath(names[index] + extension), artifact->code},
-          {getPath(names[index] + ".json"), artifact->reflection}};
-      error = writeFiles(ArrayRef(files).take_front(1 + reflects));
-    }
-    if (!error)
-      return "+" + artifact->diagnostics;
-    return "-" + toString(handleErrors(
-                     std::move(error), [](const CompileError &refusal) {
-                       return makeError("{0}", refusal.reason);
-                     }));
-  };
+  StringMap<unsigned> reasons, warnings;
   size_t done = 0, refused = 0;
   bool showsProgress = errs().is_displayed();
-  auto collect = [&](size_t index, Expected<std::string> answer) {
-    std::string text = answer ? *answer : "-" + toString(answer.takeError());
-    (text[0] == '+' ? warnings : reasons)[index] =
-        text == "-" ? "refused" : text.substr(1);
-    refused += text[0] == '-';
-    if (showsProgress)
-      errs() << formatv("\r{0} of {1}, {2} refused", ++done, sources.size(),
-                        refused);
+  auto work = [&](size_t index) {
+    return compile(compiler, batch.sources[index], request, folder,
+                   rows[index]);
   };
-  if (Error error = Worker::runAll(sources.size(), jobs, compile, collect))
+  auto collect = [&](size_t index, Expected<std::string> answer) {
+    std::string text = answer ? *answer : toString(answer.takeError());
+    SmallVector<StringRef> fields(split(text, '\0'));
+    fields.resize(std::max<size_t>(fields.size(), FirstWarning));
+    IndexRow &row = rows[index];
+    row.reason = fields[Reason];
+    row.code.hash = fields[CodeHash];
+    row.reflection.hash = fields[ReflectionHash];
+    row.diagnostics = fields[Diagnostics];
+    for (StringRef warning : drop_begin(fields, FirstWarning))
+      ++warnings[warning];
+    refused += !row.reason.empty();
+    if (showsProgress)
+      errs() << formatv("\r{0} of {1}, {2} refused", ++done,
+                        batch.sources.size(), refused);
+  };
+  if (Error error =
+          Worker::runAll(batch.sources.size(), batch.jobs, work, collect))
     return error;
   if (showsProgress)
     errs() << "\r\033[K";
 
-  std::string index;
-  raw_string_ostream stream(index);
-  json::OStream json(stream, 2);
-  json.object([&] {
-    json.attribute("version", 1);
-    json.attributeArray("entries", [&] {
-      for (auto [source, name, reason, warning] :
-           zip(sources, names, reasons, warnings))
-        json.object([&] {
-          json.attribute("name", toJSON(getName(source)));
-          if (source.entry)
-            json.attribute("stage", source.entry->stage);
-          if (sources.front().buffer != sources.back().buffer)
-            json.attribute("input",
-                           toJSON(source.buffer.getBufferIdentifier()));
-          if (!reason.empty())
-            return json.attribute("reason", toJSON(reason));
-          json.attribute("file", name + extension.str());
-          if (reflects)
-            json.attribute("reflection", name + ".json");
-          if (!warning.empty())
-            json.attribute("diagnostics", toJSON(warning));
-        });
-    });
-  });
-  stream << "\n";
-  printSummary(reasons);
-  if (Error error = writeFiles({{getPath("index.json"), index}}))
+  refused += rows.size() - batch.sources.size();
+  for (const IndexRow &row : rows)
+    if (!row.reason.empty())
+      ++reasons[row.reason];
+  printSummary(warnings, "warning: ", /*maxLines=*/10);
+  printSummary(reasons, "", /*maxLines=*/SIZE_MAX);
+  if (Error error = folder.finish(rows, batch.readPaths))
     return error;
   if (refused)
     return makeError("{0} of {1} were refused; {2} says which", refused,
-                     sources.size(), getPath("index.json"));
+                     rows.size(), folder.getIndexPath());
   return Error::success();
 }
 

@@ -6,16 +6,37 @@
 
 namespace mlir::air {
 
+struct BatchInput {
+  std::string path;
+  /// Null if it cannot be opened, for this reason.
+  std::unique_ptr<InputFile> file;
+  std::string fault;
+};
+
+/// One input's fault, even a crash of LLVM's reader, is not another's. It is an
+/// error if none can be opened.
+llvm::Expected<std::vector<BatchInput>>
+openInputs(llvm::ArrayRef<std::string> paths, unsigned jobs);
+
 /// The entries that match any of the globs, or all if there is none. A file
-/// without entries is one source.
+/// without entries is one source, named as the file is.
 llvm::Expected<std::vector<Source>>
-selectSources(llvm::ArrayRef<std::unique_ptr<InputFile>> files,
+selectSources(llvm::ArrayRef<BatchInput> inputs,
               llvm::ArrayRef<std::string> globs);
 
+struct Batch {
+  llvm::ArrayRef<BatchInput> inputs;
+  llvm::ArrayRef<Source> sources;
+  llvm::StringRef folder;
+  unsigned jobs;
+  /// Every file that the run reads.
+  llvm::ArrayRef<std::string> readPaths;
+  const CompileFlags &flags;
+};
+
 /// Writes each source's code and reflection, and index.json. It is an error if
-/// any source is refused.
-llvm::Error compileBatch(llvm::ArrayRef<Source> sources, const Request &request,
-                         llvm::StringRef folder, unsigned jobs);
+/// any input or source is refused.
+llvm::Error compileBatch(const Batch &batch, const Request &request);
 
 } // namespace mlir::air
 

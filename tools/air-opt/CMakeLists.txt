@@ -1,4 +1,4 @@
-add_library(AirOptMain OBJECT Batch.cpp Main.cpp)
+add_library(AirOptMain OBJECT Batch.cpp Folder.cpp Main.cpp)
 target_link_libraries(AirOptMain PUBLIC AirEmbed)
 target_precompile_headers(AirOptMain REUSE_FROM AirHeadersMLIR)
 add_executable(air-opt)

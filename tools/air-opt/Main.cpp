@@ -18,7 +18,9 @@ public:
 
 private:
   OutputKind getOutputKind() const;
-  Error list(ArrayRef<Source> sources);
+  Error checkFlags() const;
+  Error link(const InputFile *first, Request &request);
+  Error list(ArrayRef<BatchInput> files);
   Error compile(const InputFile &file, Request request);
   Error compileParts(const InputFile &file, Request request);
 
@@ -65,6 +67,7 @@ private:
       "run-reproducer", cl::desc("Run the pipeline of a crash reproducer")};
   // Each compilation has one thread anyway.
   cl::opt<bool> noThreads{"mlir-disable-threading", cl::Hidden};
+  std::unique_ptr<InputFile> vertexFile;
 };
 } // namespace
 
@@ -78,17 +81,60 @@ OutputKind Tool::getOutputKind() const {
       .Default(outDir.empty() ? OutputKind::MLIR : OutputKind::SPIRV);
 }
 
-Error Tool::list(ArrayRef<Source> sources) {
+Error Tool::checkFlags() const {
+  bool isBatch = !outDir.empty();
+  if (isBatch && (output != "-" || !reflect.empty()))
+    return makeError(
+        "--out-dir names its own files, and takes no -o or --reflect");
+  if (!isBatch && !listsEntries && (inputs.size() > 1 || entries.size() > 1))
+    return makeError("several inputs or entries need --out-dir");
+  if ((splits || verifies) && (isBatch || listsEntries || !reflect.empty()))
+    return makeError("--split-input-file and --verify-diagnostics take no "
+                     "--out-dir, --list or --reflect");
+  auto warn = [](const cl::Option &flag, StringRef when) {
+    if (flag.getNumOccurrences())
+      errs() << formatv("air-opt: warning: {0}{1} has no effect {2}\n",
+                        flag.ArgStr.size() > 1 ? "--" : "-", flag.ArgStr, when);
+  };
+  if (listsEntries)
+    for (const cl::Option *flag :
+         std::array<const cl::Option *, 3>{&outDir, &reflect, &emit})
+      warn(*flag, "with --list");
+  if (!isBatch)
+    warn(jobs, "without --out-dir");
+  return Error::success();
+}
+
+Error Tool::link(const InputFile *first, Request &request) {
+  if (linkVertex.empty() && linkLibrary.empty())
+    return Error::success();
+  if (!linkLibrary.empty())
+    if (Error error = InputFile::open(linkLibrary).moveInto(vertexFile))
+      return error;
+  const InputFile *file = vertexFile ? vertexFile.get() : first;
+  if (!file)
+    return makeError("--link-vertex: '{0}' cannot be opened", inputs[0]);
+  return file->select(linkVertex).moveInto(request.linkedVertex);
+}
+
+Error Tool::list(ArrayRef<BatchInput> files) {
+  Expected<std::vector<Source>> sources = selectSources(files, entries);
+  if (!sources)
+    return sources.takeError();
   std::string text;
   raw_string_ostream stream(text);
-  for (const Source &source : sources) {
+  for (const Source &source : *sources) {
     if (!source.entry)
       return makeError("{0}: --list needs a metallib or AIR",
                        source.buffer.getBufferIdentifier());
     printEscapedString(source.entry->name, stream);
     stream << ' ' << source.entry->stage << '\n';
   }
-  return writeFiles({{output, text}});
+  Error errors = writeFiles({{output, text}});
+  for (const BatchInput &input : files)
+    if (!input.file)
+      errors = joinErrors(std::move(errors), makeError("{0}", input.fault));
+  return errors;
 }
 
 Error Tool::compile(const InputFile &file, Request request) {
@@ -149,12 +195,15 @@ Error Tool::compileParts(const InputFile &file, Request request) {
       mlir::emitError(mlir::UnknownLoc::get(&compiler.getContext()), message);
     return verifier ? verifier->verify() : success(succeeded);
   };
-  std::string text;
+  std::string whole = file.buffer->getBuffer().str(), text;
+  if (file.kind == InputKind::LLVMText ||
+      (file.kind == InputKind::MLIR && !whole.starts_with("ML\xEFR")))
+    if (Error error = decodeText(file.buffer->getBuffer()).moveInto(whole))
+      return error;
   raw_string_ostream stream(text);
   StringRef marker = splits ? mlir::kDefaultSplitMarker : "";
   bool isFine = succeeded(mlir::splitAndProcessBuffer(
-      MemoryBuffer::getMemBufferCopy(file.buffer->getBuffer(),
-                                     file.buffer->getBufferIdentifier()),
+      MemoryBuffer::getMemBufferCopy(whole, file.buffer->getBufferIdentifier()),
       mlir::NoSourceChunkBufferHandler(compilePart), stream, marker, marker));
   if (isFine || output == "-")
     if (Error error = writeFiles({{output, text}}))
@@ -172,49 +221,43 @@ Error Tool::run(int argc, char **argv) {
     return error;
   request.output = getOutputKind();
   request.runsReproducer = runsReproducer;
-  bool isBatch = !outDir.empty();
-  if (isBatch && (output != "-" || !reflect.empty()))
-    return makeError(
-        "--out-dir names its own files, and takes no -o or --reflect");
-  if (!isBatch && !listsEntries && (inputs.size() > 1 || entries.size() > 1))
-    return makeError("several inputs or entries need --out-dir");
-  if (output != "-" && output != "/dev/null" && output == reflect)
-    return makeError("-o and --reflect name the same file");
-
   if (inputs.empty())
     inputs.push_back("-");
-  std::vector<std::unique_ptr<InputFile>> files;
-  for (const std::string &path : inputs)
-    if (Error error = InputFile::open(path, /*withEntries=*/!splits)
-                          .moveInto(files.emplace_back()))
-      return error;
-  std::unique_ptr<InputFile> vertexFile;
-  if (!linkLibrary.empty())
-    if (Error error = InputFile::open(linkLibrary).moveInto(vertexFile))
-      return error;
-  if (!linkVertex.empty() || vertexFile)
-    if (Error error = (vertexFile ? vertexFile : files[0])
-                          ->select(linkVertex)
-                          .moveInto(request.linkedVertex))
-      return error;
+  if (Error error = checkFlags())
+    return error;
+  std::vector<std::string> readPaths = inputs;
+  readPaths.push_back(linkLibrary);
+  if (Error error = compileFlags.checkOutputs(readPaths, {output, reflect}))
+    return error;
 
-  if (isBatch || listsEntries) {
-    Expected<std::vector<Source>> sources = selectSources(files, entries);
+  if (!outDir.empty() || listsEntries) {
+    unsigned workers = hardware_concurrency(jobs).compute_thread_count();
+    Expected<std::vector<BatchInput>> files = openInputs(inputs, workers);
+    if (!files)
+      return files.takeError();
+    if (listsEntries)
+      return list(*files);
+    if (Error error = link(files->front().file.get(), request))
+      return error;
+    Expected<std::vector<Source>> sources = selectSources(*files, entries);
     if (!sources)
       return sources.takeError();
-    return listsEntries
-               ? list(*sources)
-               : compileBatch(
-                     *sources, request, outDir,
-                     hardware_concurrency(jobs).compute_thread_count());
+    return compileBatch(
+        {*files, *sources, outDir, workers, readPaths, compileFlags}, request);
   }
+  std::unique_ptr<InputFile> file;
+  if (Error error =
+          InputFile::open(inputs[0], /*withEntries=*/!splits).moveInto(file))
+    return error;
+  if (Error error = link(file.get(), request))
+    return error;
   mlir::DefaultTimingManager timer;
   mlir::applyDefaultTimingManagerCLOptions(timer);
   mlir::TimingScope timing = timer.getRootScope();
   if (timer.isEnabled())
     request.timing = &timing;
-  return splits || verifies ? compileParts(*files[0], request)
-                            : compile(*files[0], request);
+  return splits || verifies ? compileParts(*file, request)
+                            : compile(*file, request);
 }
 
 int main(int argc, char **argv) {

@@ -1,0 +1,229 @@
+#include "Container/VaryingKeys.h"
+#include "Container/Metallib.h"
+
+#include "llvm/ADT/BitVector.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Bitcode/LLVMBitCodes.h"
+#include "llvm/Bitstream/BitstreamReader.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace mlir::air {
+
+/// In the node of a varying, the key follows this.
+static StringRef getRole(StringRef stage) {
+  return stage == "vertex" ? "air.vertex_output" : "air.fragment_input";
+}
+
+static std::optional<StringRef> findKey(const MDNode &port, StringRef role) {
+  for (auto [operand, next] : zip(port.operands(), drop_begin(port.operands())))
+    if (auto *key = dyn_cast_or_null<MDString>(next);
+        key && operand && operand.equalsStr(role))
+      return key->getString();
+  return std::nullopt;
+}
+
+std::vector<KeyList> listVaryingKeys(const Module &module, StringRef stage) {
+  std::vector<KeyList> lists;
+  NamedMDNode *entries = module.getNamedMetadata(("air." + stage).str());
+  if (!entries)
+    return lists;
+  // An entry is its function, its outputs and its inputs.
+  unsigned position = stage == "vertex" ? 1 : 2;
+  SmallPtrSet<MDNode *, 8> seen;
+  for (MDNode *entry : entries->operands()) {
+    auto *ports = position < entry->getNumOperands()
+                      ? dyn_cast_or_null<MDNode>(entry->getOperand(position))
+                      : nullptr;
+    if (!ports || !seen.insert(ports).second)
+      continue;
+    lists.emplace_back();
+    for (const MDOperand &operand : ports->operands())
+      if (auto *port = dyn_cast_or_null<MDNode>(operand))
+        if (std::optional<StringRef> key = findKey(*port, getRole(stage)))
+          lists.back().push_back(key->str());
+  }
+  return lists;
+}
+
+namespace {
+/// Reads the strings and plain nodes of a module's metadata.
+class Scanner {
+public:
+  explicit Scanner(StringRef bitcode) : cursor(bitcode) {}
+
+  /// Returns false if the bitcode is damaged, or has no metadata.
+  bool read();
+  std::vector<KeyList> findLists(StringRef role) const;
+
+private:
+  bool enter(unsigned block);
+  bool readStrings(ArrayRef<uint64_t> record, StringRef blob);
+  bool readRecord(unsigned abbreviation);
+  ArrayRef<uint64_t> getOperands(size_t node) const {
+    return ArrayRef(operands).slice(nodes[node].first, nodes[node].count);
+  }
+
+  struct Node {
+    uint64_t id;
+    size_t first, count;
+  };
+
+  BitstreamCursor cursor;
+  /// By the number that an operand has for them; 0 is null.
+  std::vector<std::optional<StringRef>> strings{1};
+  BumpPtrAllocator oldStrings;
+  std::vector<Node> nodes;
+  SmallVector<uint64_t, 0> operands;
+};
+} // namespace
+
+/// Skips to the next block of this kind in the current one.
+bool Scanner::enter(unsigned block) {
+  while (auto next = expectedToOptional(cursor.advance())) {
+    if (next->Kind == BitstreamEntry::Record) {
+      // Unlike reading, skipping trusts a damaged abbreviation.
+      SmallVector<uint64_t, 32> record;
+      if (!expectedToOptional(cursor.readRecord(next->ID, record)))
+        return false;
+    } else if (next->Kind != BitstreamEntry::SubBlock) {
+      return false;
+    } else if (next->ID == block) {
+      return !errorToBool(cursor.EnterSubBlock(block));
+    } else if (errorToBool(cursor.SkipBlock())) {
+      return false;
+    }
+  }
+  return false;
+}
+
+/// The blob is the lengths, as a bit stream, and then the characters.
+bool Scanner::readStrings(ArrayRef<uint64_t> record, StringRef blob) {
+  if (record.size() != 2 || record[1] > blob.size())
+    return false;
+  SimpleBitstreamCursor lengths(blob.take_front(record[1]));
+  StringRef characters = blob.drop_front(record[1]);
+  for (uint64_t left = record[0]; left; --left) {
+    std::optional<uint32_t> length = expectedToOptional(lengths.ReadVBR(6));
+    if (!length || *length > characters.size())
+      return false;
+    strings.emplace_back(characters.take_front(*length));
+    characters = characters.drop_front(*length);
+  }
+  return true;
+}
+
+bool Scanner::readRecord(unsigned abbreviation) {
+  SmallVector<uint64_t, 32> record;
+  StringRef blob;
+  std::optional<unsigned> code =
+      expectedToOptional(cursor.readRecord(abbreviation, record, &blob));
+  if (!code)
+    return false;
+  if (is_contained({bitc::METADATA_NAME, bitc::METADATA_NAMED_NODE,
+                    bitc::METADATA_KIND, bitc::METADATA_GLOBAL_DECL_ATTACHMENT,
+                    bitc::METADATA_INDEX, bitc::METADATA_INDEX_OFFSET},
+                   *code))
+    return true;
+  if (code == bitc::METADATA_STRINGS)
+    return readStrings(record, blob);
+  if (code == bitc::METADATA_STRING_OLD) {
+    strings.emplace_back(
+        StringRef(std::string(record.begin(), record.end())).copy(oldStrings));
+    return true;
+  }
+  if (code == bitc::METADATA_NODE || code == bitc::METADATA_DISTINCT_NODE) {
+    nodes.push_back({strings.size(), operands.size(), record.size()});
+    operands.append(record);
+  }
+  strings.emplace_back();
+  return true;
+}
+
+bool Scanner::read() {
+  constexpr unsigned magicBits = 32;
+  if (!expectedToOptional(cursor.Read(magicBits)) ||
+      !enter(bitc::MODULE_BLOCK_ID) || !enter(bitc::METADATA_BLOCK_ID))
+    return false;
+  while (auto next = expectedToOptional(cursor.advanceSkippingSubblocks())) {
+    if (next->Kind != BitstreamEntry::Record)
+      return next->Kind == BitstreamEntry::EndBlock;
+    if (!readRecord(next->ID))
+      return false;
+  }
+  return false;
+}
+
+/// A function's list is whatever node has the nodes of varyings as operands.
+std::vector<KeyList> Scanner::findLists(StringRef role) const {
+  auto getString = [&](uint64_t id) {
+    return id < strings.size() ? strings[id] : std::nullopt;
+  };
+  std::vector<std::optional<StringRef>> keys(strings.size());
+  for (auto [index, node] : enumerate(nodes)) {
+    ArrayRef<uint64_t> fields = getOperands(index);
+    for (size_t at = 1; at < fields.size() && !keys[node.id]; ++at)
+      if (getString(fields[at - 1]) == role)
+        keys[node.id] = getString(fields[at]);
+  }
+  std::vector<KeyList> lists;
+  for (size_t index : seq(nodes.size())) {
+    KeyList list;
+    SmallDenseSet<const char *> seen;
+    for (uint64_t id : getOperands(index))
+      if (id < keys.size() && keys[id] && seen.insert(keys[id]->data()).second)
+        list.push_back(keys[id]->str());
+    if (!list.empty())
+      lists.push_back(std::move(list));
+  }
+  return lists;
+}
+
+std::vector<KeyList> scanVaryingKeys(StringRef bitcode, StringRef stage) {
+  Scanner scanner(expectedToOptional(unwrapBitcode(bitcode)).value_or(""));
+  return scanner.read() ? scanner.findLists(getRole(stage))
+                        : std::vector<KeyList>();
+}
+
+/// A key, and the indices of the lists that it is in.
+using Membership = std::pair<StringRef, SmallVector<unsigned>>;
+
+/// Gives each key the lowest location that is free in all of its lists.
+/// Returns how many locations that takes.
+static unsigned fitInOrder(ArrayRef<Membership> keys, size_t listCount,
+                           VaryingLocations &locations) {
+  std::vector<BitVector> taken(listCount);
+  unsigned count = 0;
+  for (const auto &[key, lists] : keys) {
+    BitVector barred(count + 1);
+    for (unsigned list : lists)
+      barred |= taken[list];
+    unsigned location = barred.find_first_unset();
+    locations.emplace(key, location);
+    count = std::max(count, location + 1);
+    for (unsigned list : lists) {
+      taken[list].resize(std::max<size_t>(taken[list].size(), location + 1));
+      taken[list].set(location);
+    }
+  }
+  return count;
+}
+
+VaryingLocations numberVaryings(ArrayRef<KeyList> lists) {
+  MapVector<StringRef, SmallVector<unsigned>> memberships;
+  for (auto [index, list] : enumerate(lists))
+    for (StringRef key : list)
+      memberships[key].push_back(index);
+  auto keys = memberships.takeVector();
+  VaryingLocations asDeclared, commonestFirst;
+  unsigned count = fitInOrder(keys, lists.size(), asDeclared);
+  sort(keys, [](const Membership &a, const Membership &b) {
+    return std::pair(b.second.size(), a.first) <
+           std::pair(a.second.size(), b.first);
+  });
+  return fitInOrder(keys, lists.size(), commonestFirst) < count ? commonestFirst
+                                                                : asDeclared;
+}
+
+} // namespace mlir::air

@@ -1,0 +1,155 @@
+#include "Driver/Applicability.h"
+#include "AirDialect/Dialect.h"
+#include "AirDialect/Passes.h"
+#include "Target/Reflect.h"
+
+#include "llvm/ADT/StringSet.h"
+
+namespace mlir::air {
+
+using namespace applies;
+
+bool isTargetGiven(const Options &options) {
+  return llvm::any_of(options.getSettings(), [](StringRef setting) {
+    return setting.starts_with("target=");
+  });
+}
+
+static unsigned findInput(const Source &source, ModuleOp module) {
+  return source.entry                          ? OnAir
+         : !module.getOps<EntryOp>().empty()   ? OnAirDialect
+         : module->hasAttr(loweredForAttrName) ? OnLowered
+                                               : OnSPIRV;
+}
+
+static unsigned findStages(ModuleOp module) {
+  unsigned stages = 0;
+  for (EntryOp entry : module.getOps<EntryOp>())
+    stages |= entry.getStage() == Stage::Kernel     ? InKernel
+              : entry.getStage() == Stage::Vertex   ? InVertex
+              : entry.getStage() == Stage::Fragment ? InFragment
+                                                    : Anywhere;
+  using enum spirv::ExecutionModel;
+  for (auto lowered : module.getOps<spirv::ModuleOp>())
+    if (spirv::EntryPointOp entry = getChosenEntryPoint(lowered).first)
+      stages |= entry.getExecutionModel() == GLCompute  ? InKernel
+                : entry.getExecutionModel() == Vertex   ? InVertex
+                : entry.getExecutionModel() == Fragment ? InFragment
+                                                        : Anywhere;
+  return stages;
+}
+
+static unsigned findSituation(const Source &source, const Request &request,
+                              ModuleOp module, const Options &options) {
+  unsigned situation = findInput(source, module) | findStages(module);
+  // The options of a pipeline are also the vertex function's.
+  if (request.linkedVertex && (situation & InFragment))
+    situation |= InVertex;
+  situation |= options.target == Target::Metal    ? ForMetal
+               : options.target == Target::WebGPU ? ForWebGPU | Fitting
+                                                  : ForVulkan;
+  // Printed IR keeps its options for the steps that are still to come.
+  bool continues = request.output == OutputKind::MLIR;
+  if (continues && !isTargetGiven(options))
+    situation |= Targets;
+  if (continues || request.addPasses || request.runsReproducer)
+    situation |= Passes;
+  return situation & Lowering ? situation | Fusion : situation;
+}
+
+/// Ends a sentence that starts with the flag; empty if the option applies.
+static std::string findObstacle(unsigned where, unsigned situation,
+                                Target target) {
+  auto misses = [&](unsigned group) {
+    return (where & group) && !(where & group & situation);
+  };
+  if (misses(Inputs))
+    return !(where & OnAir) ? "is for SPIR-V input, and this is from AIR"
+           : situation & OnSPIRV
+               ? "shapes the lowering of AIR, and this input is SPIR-V already"
+           : where & OnAirDialect
+               ? "shapes the lowering of AIR, and this input is lowered already"
+               : "acts when AIR is imported, and this input is MLIR already";
+  if (misses(Stages))
+    return std::string("has no effect on ") +
+           (situation & InKernel     ? "a kernel"
+            : situation & InFragment ? "a fragment function"
+            : situation & InVertex   ? "a vertex function"
+                                     : "this stage");
+  if (misses(Targets))
+    return ("has no effect with --target=" + getName(target)).str();
+  return misses(Passes) ? "has no effect, since no pass that reads it runs"
+                        : "";
+}
+
+static LogicalResult
+reportObstacles(const Request &request, ArrayRef<std::string> stored,
+                Location loc,
+                function_ref<std::string(unsigned where)> findObstacleOf) {
+  llvm::StringSet<> known(llvm::from_range, stored), given;
+  for (StringRef setting :
+       request.options.getSettings().take_front(request.userSettings))
+    if (!known.contains(setting))
+      given.insert(setting.split('=').first);
+  for (const OptionInfo &option : Options::describe()) {
+    std::string obstacle =
+        given.contains(option.flag) ? findObstacleOf(option.applies) : "";
+    if (obstacle.empty())
+      continue;
+    if (option.applies & Safety)
+      return emitError(loc, "--") << option.flag << " " << obstacle;
+    emitWarning(loc, "--") << option.flag << " " << obstacle;
+  }
+  return success();
+}
+
+static void warnOfMissingSlots(const Request &request, EntryOp entry) {
+  Options given;
+  for (StringRef setting :
+       request.options.getSettings().take_front(request.userSettings))
+    if (setting.starts_with("unbound-buffer=") ||
+        (setting.starts_with("threadgroup-memory=") &&
+         entry.getStage() == Stage::Kernel))
+      cantFail(given.set(setting));
+  if (given.getSettings().empty())
+    return;
+  for (Value argument : entry.getArguments()) {
+    Info info = Info::of(argument);
+    if (info.is("buffer"))
+      given.unboundBuffers.erase(info.number("slot").value_or(-1));
+    if (info.is("threadgroup_buffer"))
+      given.threadgroupMemory.erase(info.number("slot").value_or(-1));
+  }
+  for (unsigned slot : given.unboundBuffers)
+    emitWarning(entry.getLoc(), "--unbound-buffer: the entry has no buffer ")
+        << slot;
+  for (unsigned slot : llvm::make_first_range(given.threadgroupMemory))
+    emitWarning(entry.getLoc(),
+                "--threadgroup-memory: the entry has no threadgroup buffer ")
+        << slot;
+}
+
+LogicalResult checkApplicability(const Source &source, const Request &request,
+                                 ModuleOp module,
+                                 ArrayRef<std::string> stored) {
+  Options options = Options::of(module);
+  unsigned situation = findSituation(source, request, module, options);
+  for (EntryOp entry : module.getOps<EntryOp>())
+    warnOfMissingSlots(request, entry);
+  return reportObstacles(request, stored, module.getLoc(), [&](unsigned where) {
+    return findObstacle(where, situation, options.target);
+  });
+}
+
+LogicalResult checkNothingApplies(const Request &request, Location loc) {
+  constexpr StringLiteral reason = "--emit=air, which changes nothing";
+  if (request.addPasses || request.runsReproducer)
+    return emitError(loc, "no pass or guard can run with ") << reason;
+  if (request.linkedVertex)
+    emitWarning(loc, "--link-vertex has no effect with ") << reason;
+  return reportObstacles(request, {}, loc, [&](unsigned) {
+    return ("has no effect with " + reason).str();
+  });
+}
+
+} // namespace mlir::air

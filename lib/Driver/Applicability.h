@@ -1,0 +1,23 @@
+// Tells the user of options that have no effect, from Options.def.
+#ifndef AIR_DRIVER_APPLICABILITY_H
+#define AIR_DRIVER_APPLICABILITY_H
+
+#include "AirDialect/Compiler.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace mlir::air {
+
+bool isTargetGiven(const Options &options);
+
+/// Warns of each option that does not apply, and fails if one is for safety.
+/// `module` is as it was read, and `stored` the settings that it came with.
+LogicalResult checkApplicability(const Source &source, const Request &request,
+                                 ModuleOp module, ArrayRef<std::string> stored);
+
+/// The same for --emit=air, to which nothing applies.
+LogicalResult checkNothingApplies(const Request &request, Location loc);
+
+} // namespace mlir::air
+
+#endif // AIR_DRIVER_APPLICABILITY_H

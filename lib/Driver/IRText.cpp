@@ -1,0 +1,65 @@
+#include "Driver/IRText.h"
+#include "AirDialect/Library.h"
+#include "AirDialect/Text.h"
+
+#include "mlir/IR/AsmState.h"
+#include "mlir/Parser/Parser.h"
+#include "llvm/Support/SourceMgr.h"
+
+namespace mlir::air {
+
+static llvm::Expected<std::string> prepare(StringRef bytes) {
+  if (bytes.starts_with("ML\xEFR"))
+    return bytes.str();
+  llvm::Expected<std::string> text = decodeText(bytes);
+  if (text)
+    if (llvm::Error error = checkNesting(*text, InputKind::MLIR))
+      return error;
+  return text;
+}
+
+OwningOpRef<ModuleOp> parseIR(llvm::MemoryBufferRef buffer,
+                              const ParserConfig &config) {
+  llvm::Expected<std::string> text = prepare(buffer.getBuffer());
+  if (!text) {
+    emitError(UnknownLoc::get(config.getContext()), toString(text.takeError()));
+    return nullptr;
+  }
+  auto sources = std::make_shared<llvm::SourceMgr>();
+  sources->AddNewSourceBuffer(
+      llvm::MemoryBuffer::getMemBufferCopy(*text, buffer.getBufferIdentifier()),
+      SMLoc());
+  return parseSourceFile<ModuleOp>(sources, config);
+}
+
+static std::string print(ModuleOp module, OpPrintingFlags flags) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  module->print(stream, flags);
+  return text;
+}
+
+static OwningOpRef<ModuleOp> readBack(StringRef text, MLIRContext *context) {
+  ScopedDiagnosticHandler quiet(context,
+                                [](Diagnostic &) { return success(); });
+  return parseSourceString<ModuleOp>(
+      text, ParserConfig(context, /*verifyAfterParse=*/false));
+}
+
+FailureOr<std::string> printIR(ModuleOp module) {
+  OpPrintingFlags flags;
+  std::string text = print(module, flags);
+  // The user has asked for parts to be left out.
+  if (flags.getLargeElementsAttrLimit() || flags.shouldSkipRegions())
+    return text;
+  OwningOpRef<ModuleOp> copy = readBack(text, module.getContext());
+  if (copy && OperationEquivalence::isEquivalentTo(
+                  module, *copy, OperationEquivalence::IgnoreLocations))
+    return text;
+  text = print(module, flags.printGenericOpForm());
+  if (!readBack(text, module.getContext()))
+    return emitError(module.getLoc(), "MLIR has no text for this module");
+  return text;
+}
+
+} // namespace mlir::air
