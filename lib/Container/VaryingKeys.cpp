@@ -59,6 +59,8 @@ public:
 
 private:
   bool enter(unsigned block);
+  bool readTypes();
+  void addNode(unsigned code, ArrayRef<uint64_t> record);
   bool readStrings(ArrayRef<uint64_t> record, StringRef blob);
   bool readRecord(unsigned abbreviation);
   ArrayRef<uint64_t> getOperands(size_t node) const {
@@ -71,6 +73,7 @@ private:
   };
 
   BitstreamCursor cursor;
+  std::optional<uint64_t> metadataType;
   /// By the number that an operand has for them; 0 is null.
   std::vector<std::optional<StringRef>> strings{1};
   BumpPtrAllocator oldStrings;
@@ -91,11 +94,46 @@ bool Scanner::enter(unsigned block) {
       return false;
     } else if (next->ID == block) {
       return !errorToBool(cursor.EnterSubBlock(block));
-    } else if (errorToBool(cursor.SkipBlock())) {
+    } else if (next->ID == bitc::TYPE_BLOCK_ID_NEW
+                   ? !readTypes()
+                   : errorToBool(cursor.SkipBlock())) {
       return false;
     }
   }
   return false;
+}
+
+bool Scanner::readTypes() {
+  if (errorToBool(cursor.EnterSubBlock(bitc::TYPE_BLOCK_ID_NEW)))
+    return false;
+  uint64_t type = 0;
+  while (auto next = expectedToOptional(cursor.advanceSkippingSubblocks())) {
+    if (next->Kind != BitstreamEntry::Record)
+      return next->Kind == BitstreamEntry::EndBlock;
+    SmallVector<uint64_t, 32> record;
+    std::optional<unsigned> code =
+        expectedToOptional(cursor.readRecord(next->ID, record));
+    if (!code)
+      return false;
+    if (code == bitc::TYPE_CODE_METADATA)
+      metadataType = type;
+    type +=
+        code != bitc::TYPE_CODE_NUMENTRY && code != bitc::TYPE_CODE_STRUCT_NAME;
+  }
+  return false;
+}
+
+void Scanner::addNode(unsigned code, ArrayRef<uint64_t> record) {
+  size_t first = operands.size();
+  if (code == bitc::METADATA_NODE || code == bitc::METADATA_DISTINCT_NODE)
+    operands.append(record.begin(), record.end());
+  // AIR 1.x gives each operand a type, and counts from zero.
+  if (code == bitc::METADATA_OLD_NODE)
+    for (size_t at = 0; at + 1 < record.size(); at += 2)
+      operands.push_back(record[at] == metadataType ? record[at + 1] + 1 : 0);
+  if (operands.size() > first)
+    nodes.push_back({strings.size(), first, operands.size() - first});
+  strings.emplace_back();
 }
 
 /// The blob is the lengths, as a bit stream, and then the characters.
@@ -133,11 +171,7 @@ bool Scanner::readRecord(unsigned abbreviation) {
         StringRef(std::string(record.begin(), record.end())).copy(oldStrings));
     return true;
   }
-  if (code == bitc::METADATA_NODE || code == bitc::METADATA_DISTINCT_NODE) {
-    nodes.push_back({strings.size(), operands.size(), record.size()});
-    operands.append(record);
-  }
-  strings.emplace_back();
+  addNode(*code, record);
   return true;
 }
 

@@ -46,6 +46,17 @@ static OwningOpRef<ModuleOp> readBack(StringRef text, MLIRContext *context) {
       text, ParserConfig(context, /*verifyAfterParse=*/false));
 }
 
+/// Each op, with the names of the attributes that its syntax may leave out.
+static SmallVector<StringAttr> outline(ModuleOp module) {
+  SmallVector<StringAttr> names;
+  module.walk([&](Operation *op) {
+    names.push_back(op->getName().getIdentifier());
+    for (NamedAttribute attribute : op->getDiscardableAttrs())
+      names.push_back(attribute.getName());
+  });
+  return names;
+}
+
 FailureOr<std::string> printIR(ModuleOp module) {
   OpPrintingFlags flags;
   std::string text = print(module, flags);
@@ -53,8 +64,7 @@ FailureOr<std::string> printIR(ModuleOp module) {
   if (flags.getLargeElementsAttrLimit() || flags.shouldSkipRegions())
     return text;
   OwningOpRef<ModuleOp> copy = readBack(text, module.getContext());
-  if (copy && OperationEquivalence::isEquivalentTo(
-                  module, *copy, OperationEquivalence::IgnoreLocations))
+  if (copy && outline(*copy) == outline(module))
     return text;
   text = print(module, flags.printGenericOpForm());
   if (!readBack(text, module.getContext()))
