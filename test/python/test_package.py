@@ -1,6 +1,7 @@
 """The air_opt package."""
 
 import multiprocessing
+import os
 import pickle
 import re
 import threading
@@ -11,6 +12,7 @@ import numpy as np
 import pytest
 
 import air_opt
+from graphics import test_linking
 from harness import air, corpus, synthetic, tools
 from robustness import containers
 
@@ -115,10 +117,28 @@ def test_errors_carry_diagnostics_and_pickle(saxpy):
 
 def test_helper_takes_the_crash():
     modules = {"bad": containers.crashing_module(), "good": containers.kernel("good")}
-    library = air_opt.Library(containers.metallib(modules), helper=tools.AIR_OPT)
+    library = air_opt.Library(containers.metallib(modules))
     with pytest.raises(air_opt.CompileError, match="corrupt input"):
         library.compile("bad")
     assert library.compile("good").reflection.name == "good"
+    job = {"arguments": [np.zeros(1, np.uint32)], "threads": 1, "check": True}
+    with pytest.raises(air_opt.RunError, match="corrupt input"):
+        library.run("bad", **job)
+    assert library.run("good", **job)[0].tolist() == [7]
+
+
+def test_open_libraries_do_not_each_keep_a_process():
+    before = len(os.listdir("/proc/self/fd"))
+    libraries = [air_opt.Library(air.kernel("")) for _ in range(100)]
+    assert len(os.listdir("/proc/self/fd")) < before + 70
+    assert libraries[-1].compile().reflection.name == "test"
+
+
+@pytest.mark.parametrize("helper", [False, True])
+def test_stages_of_a_metallib_link(helper):
+    functions = {"v": test_linking.vertex("v", "abc"), "f": test_linking.fragment("f", "ca")}
+    library = air_opt.Library(test_linking.graphics_metallib(functions), helper=helper)
+    assert [port.location for port in library.compile("f").reflection.inputs] == [2, 0]
 
 
 @pytest.mark.parametrize("pool", ["threads", "fork", "spawn"])

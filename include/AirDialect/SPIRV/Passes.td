@@ -169,8 +169,8 @@ def FitInstructionsToWebGPU : SPIRVPass<"fit-instructions-to-webgpu"> {
 def FitControlFlowToWebGPU : SPIRVPass<"fit-control-flow-to-webgpu"> {
   let summary = "Replace the control flow that wgpu misreads";
   let description = [{
-    A switch whose cases fall through or share a block becomes a row of ifs,
-    inside a switch that has only a default, for its breaks. No code is copied.
+    Cases of a switch that fall into one another become one case, which holds a
+    row of ifs, and each case gets a single label. No code is copied.
     A pointer or handle that is used outside its block is made again at the use.
   }];
 }

@@ -22,7 +22,6 @@ struct Case {
 /// A switch, with each case after the one that falls into it.
 struct Switch {
   spirv::SwitchOp op;
-  Block *merge;
   SmallVector<Case> cases;
 };
 
@@ -100,7 +99,7 @@ static std::optional<Switch> analyze(spirv::SwitchOp op, Block *merge,
   }
   if (isPlain && next.empty())
     return std::nullopt;
-  Switch result{op, merge};
+  Switch result{op};
   for (auto &[first, target] : cases)
     if (target.fallers.empty())
       for (Block *block = first;
@@ -138,21 +137,21 @@ static Value buildIsChosen(OpBuilder &builder, Switch &whole,
   return spirv::LogicalNotOp::create(builder, loc, any);
 }
 
-/// Each case gets a gate: a block that takes whether the case before fell
-/// through, and the case's arguments. A gate is the header of an if around its
-/// case, and the merge block of the gate before it.
-static void rewriteAsIfs(Switch &whole, uint32_t &freeLabel) {
+/// Each case gets a gate: a block that takes the case's arguments, and whether
+/// the case before fell through. A gate is the header of an if around its case,
+/// and the merge block of the gate before it. Returns the first.
+static Block *buildGates(Switch &whole, ArrayRef<Case> chain,
+                         uint32_t &freeLabel) {
   Location loc = whole.op.getLoc();
   OpBuilder builder(whole.op);
   Type flag = builder.getI1Type();
   Value no = spirv::ConstantOp::getZero(flag, loc, builder);
   Value yes = spirv::ConstantOp::getOne(flag, loc, builder);
-  Value zero = createConstantInt(builder, loc, builder.getI32Type(), 0);
 
   Block *header = whole.op->getBlock();
   SmallVector<Block *> gates;
   auto after = std::next(header->getIterator());
-  for (const Case &target : whole.cases) {
+  for (const Case &target : chain) {
     Block *gate = builder.createBlock(header->getParent(), after);
     gates.push_back(gate);
     if (target.fallers.empty())
@@ -170,42 +169,61 @@ static void rewriteAsIfs(Switch &whole, uint32_t &freeLabel) {
     }
   }
 
-  for (auto [index, target, gate] : llvm::enumerate(whole.cases, gates)) {
+  for (auto [index, target, gate] : llvm::enumerate(chain, gates)) {
     builder.setInsertionPointToEnd(gate);
     if (index)
       LabelOp::create(builder, loc, freeLabel++);
-    bool mayBeFallenInto = !target.fallers.empty();
-    ValueRange arguments = mayBeFallenInto
-                               ? ValueRange(gate->getArguments().drop_back())
-                               : ValueRange(target.arguments);
+    ValueRange arguments = index ? ValueRange(gate->getArguments().drop_back())
+                                 : ValueRange(target.arguments);
     // What no other case has taken is the last one's.
     if (gate == gates.back()) {
       spirv::BranchOp::create(builder, loc, target.block, arguments);
       break;
     }
     Value enters = buildIsChosen(builder, whole, target);
-    if (mayBeFallenInto)
+    if (index)
       enters = spirv::LogicalOrOp::create(builder, loc, enters,
                                           gate->getArguments().back());
-    const Case &following = whole.cases[index + 1];
-    SmallVector<Value> passed;
-    if (!following.fallers.empty())
-      (passed = following.arguments).push_back(no);
-    Block *body = target.block;
-    if (body == whole.merge) {
-      body = builder.createBlock(gates[index + 1]);
-      spirv::BranchOp::create(builder, loc, whole.merge, arguments);
-      arguments = {};
-      builder.setInsertionPointToEnd(gate);
-    }
+    SmallVector<Value> passed = chain[index + 1].arguments;
+    passed.push_back(no);
     HeaderOp::create(builder, loc, freeLabel, nullptr, ArrayRef<int32_t>{0});
-    spirv::BranchConditionalOp::create(builder, loc, enters, body, arguments,
-                                       gates[index + 1], passed);
+    spirv::BranchConditionalOp::create(builder, loc, enters, target.block,
+                                       arguments, gates[index + 1], passed);
   }
-  builder.setInsertionPoint(whole.op);
-  spirv::SwitchOp::create(builder, loc, zero, gates.front(), ValueRange(),
-                          DenseIntElementsAttr(), BlockRange(),
-                          ArrayRef<ValueRange>());
+  return gates.front();
+}
+
+/// Switches on the number of a chain of cases that fall into one another.
+static void rewriteByChains(Switch &whole, uint32_t &freeLabel) {
+  Location loc = whole.op.getLoc();
+  OpBuilder builder(whole.op);
+  Value number = createConstantInt(builder, loc, builder.getI32Type(), 0);
+  Block *otherwise = nullptr;
+  SmallVector<Block *> targets;
+  for (ArrayRef<Case> rest = whole.cases; !rest.empty();) {
+    size_t length = 1;
+    while (length < rest.size() && !rest[length].fallers.empty())
+      ++length;
+    ArrayRef<Case> chain = rest.take_front(length);
+    rest = rest.drop_front(length);
+    Block *gate = buildGates(whole, chain, freeLabel);
+    if (llvm::any_of(chain, [&](const Case &target) {
+          return target.block == whole.op.getDefaultTarget();
+        })) {
+      otherwise = gate;
+      continue;
+    }
+    targets.push_back(gate);
+    for (const Case &target : chain)
+      number = spirv::SelectOp::create(
+          builder, loc, buildIsChosen(builder, whole, target),
+          createConstantInt(builder, loc, number.getType(), targets.size()),
+          number);
+  }
+  spirv::SwitchOp::create(
+      builder, loc, number, otherwise, ValueRange(),
+      llvm::to_vector(llvm::seq<int32_t>(1, targets.size() + 1)), targets,
+      SmallVector<ValueRange>(targets.size()));
   whole.op.erase();
 }
 
@@ -241,7 +259,7 @@ static LogicalResult rewriteSwitches(spirv::FuncOp function) {
     switches.push_back(std::move(*found));
   }
   for (Switch &whole : switches)
-    rewriteAsIfs(whole, freeLabel);
+    rewriteByChains(whole, freeLabel);
   return success();
 }
 
