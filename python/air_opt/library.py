@@ -25,7 +25,7 @@ def _encode(name: str) -> bytes:
 @functools.cache
 def _find_helper() -> Path:
     """The air-opt that was installed, or built, together with this package."""
-    # As far up as PREFIX/lib/pythonX.Y/site-packages/air_opt, which also covers --user and --target.
+    # Up to PREFIX in PREFIX/lib/pythonX.Y/site-packages, which covers --user and --target too.
     prefixes = Path(_native.__file__).absolute().parents[1:5]
     for folder in [*(prefix / "bin" for prefix in prefixes), Path(sysconfig.get_path("scripts"))]:
         if (folder / "air-opt").is_file():

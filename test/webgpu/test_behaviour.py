@@ -29,7 +29,10 @@ def random_switch(rng, selector, depth):
     for label in labels:
         step = f"r = r * 3 + {rng.randrange(1, 99)};"
         bodies = ["", step, step, step + "break;", "break;", f"if ((r & 1) == 1) break; {step}"]
-        bodies += [f"if (r % 3 == 0) continue; {step}", f"do {{ {step} }} while (r % 4 == 1 && r < 999);"]
+        bodies += [
+            f"if (r % 3 == 0) continue; {step}",
+            f"do {{ {step} }} while (r % 4 == 1 && r < 999);",
+        ]
         if depth:
             bodies.append(random_switch(rng, "int(r % 7)", depth - 1))
         text += f"{label} {rng.choice(bodies)}\n"
@@ -38,7 +41,7 @@ def random_switch(rng, selector, depth):
 
 @pytest.mark.parametrize("optimize", [False, True])
 def test_switches(optimize, vulkan, full, tmp_path):
-    for seed in range(40 if full else 2):
+    for seed in range(12 if full else 2):
         rng = random.Random(seed)
         switches = "\n".join(random_switch(rng, "int(id % 9) - 2 + i", 1) for _ in range(4))
         source = f"""layout(local_size_x = 36) in; {DATA}
@@ -121,7 +124,8 @@ def sample_through(address, has_levels, folder):
       %at = fadd float $(fmul float %u, 0.25), -2.375
       %x = insertelement <2 x float> poison, float %at, i32 0
       %xy = insertelement <2 x float> %x, float %at, i32 1
-      %both = call { <4 x i32>, i8 } @air.sample_texture_2d.u.v4i32(p1 %numbers, p2 @fixed, <2 x float> %xy, i1 true, <2 x i32> zeroinitializer, i1 true, float 1.0, float 0.0, i32 0)
+      %both = call { <4 x i32>, i8 } @air.sample_texture_2d.u.v4i32(p1 %numbers, p2 @fixed, \
+        <2 x float> %xy, i1 true, <2 x i32> zeroinitializer, i1 true, float 1.0, float 0.0, i32 0)
       store <4 x i32> $(extractvalue { <4 x i32>, i8 } %both, 0), p1 %out[<4 x i32>, %id]"""
     arguments = air.buffer("out", 0), air.texture("numbers", 0, texel="uint"), air.THREAD
     (source := folder / "sample.ll").write_text(

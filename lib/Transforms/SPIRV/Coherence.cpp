@@ -20,9 +20,9 @@ static uint32_t getWideSemantics(Operation *op) {
       words.push_back(getConstantInt(operand).value_or(UINT32_MAX));
   unsigned at = instruction->opcode == spv::OpControlBarrier;
   const uint32_t orders = spv::MemorySemanticsAcquireMask |
-                              spv::MemorySemanticsReleaseMask |
-                              spv::MemorySemanticsAcquireReleaseMask |
-                              spv::MemorySemanticsSequentiallyConsistentMask;
+                          spv::MemorySemanticsReleaseMask |
+                          spv::MemorySemanticsAcquireReleaseMask |
+                          spv::MemorySemanticsSequentiallyConsistentMask;
   if (words.size() < at + 2 || !(words[at + 1] & orders) ||
       llvm::is_contained(
           {spv::ScopeWorkgroup, spv::ScopeSubgroup, spv::ScopeInvocation},
