@@ -9,11 +9,7 @@ using namespace llvm;
 namespace mlir::air {
 
 constexpr StringLiteral npyMagic = "\x93NUMPY";
-
-/// The text after a key of the Python dictionary that heads a .npy file.
-static StringRef findNpyValue(StringRef header, StringRef key) {
-  return header.split(key).second.ltrim("'\": ");
-}
+constexpr unsigned maxAxes = 64, maxRecordDepth = 32;
 
 static Expected<Element> parseNpyType(StringRef descriptor) {
   StringRef name = descriptor.ltrim("<|=");
@@ -29,6 +25,95 @@ static Expected<Element> parseNpyType(StringRef descriptor) {
       descriptor.take_front(20));
 }
 
+namespace {
+/// A .npy file's header is a dictionary. This takes Python's literals off its
+/// front.
+struct Header {
+  bool take(StringRef token) {
+    text = text.ltrim();
+    return text.consume_front(token);
+  }
+  std::optional<StringRef> takeString();
+  /// Gives the product of the axes, which it adds to the list.
+  Expected<uint64_t> takeShape(std::vector<uint64_t> &axes);
+  /// Gives the bytes of one item. Records, and types that NumPy does not know,
+  /// such as bfloat, leave the array without an element.
+  Expected<uint64_t> takeType(Array &array, unsigned depth = 0);
+  Expected<uint64_t> takeField(unsigned depth);
+
+  StringRef text;
+};
+} // namespace
+
+static Error complainOf(StringRef key) {
+  return makeError("the .npy header has a bad {0}", key);
+}
+
+std::optional<StringRef> Header::takeString() {
+  char quote = take("'") ? '\'' : take("\"") ? '"' : 0;
+  for (size_t end = 0; quote && end < text.size();
+       end += 1 + (text[end] == '\\'))
+    if (text[end] == quote)
+      return std::exchange(text, text.drop_front(end + 1)).take_front(end);
+  return std::nullopt;
+}
+
+Expected<uint64_t> Header::takeShape(std::vector<uint64_t> &axes) {
+  uint64_t count = 1;
+  if (!take("("))
+    return complainOf("shape");
+  for (; !take(")"); take(",")) {
+    if (text.consumeInteger(10, axes.emplace_back()))
+      return complainOf("shape");
+    count = SaturatingMultiply(count, axes.back());
+  }
+  if (axes.size() > maxAxes)
+    return makeError("the .npy array has more than {0} axes", maxAxes);
+  return count;
+}
+
+Expected<uint64_t> Header::takeField(unsigned depth) {
+  // A name may come with a title.
+  bool hasName = take("(") && (take("(") ? takeString() && take(",") &&
+                                               takeString() && take(")")
+                                         : takeString().has_value());
+  if (!hasName || !take(",") || depth > maxRecordDepth)
+    return complainOf("type");
+  Array field;
+  Expected<uint64_t> bytes = takeType(field, depth + 1);
+  if (!bytes)
+    return bytes;
+  Expected<uint64_t> count = take(",") ? takeShape(field.shape) : 1;
+  if (!count)
+    return count;
+  if (!take(")"))
+    return complainOf("type");
+  return SaturatingMultiply(*bytes, *count);
+}
+
+Expected<uint64_t> Header::takeType(Array &array, unsigned depth) {
+  uint64_t bytes = 0;
+  if (take("[")) {
+    for (; !take("]"); take(",")) {
+      Expected<uint64_t> field = takeField(depth);
+      if (!field)
+        return field;
+      bytes = SaturatingAdd(bytes, *field);
+    }
+    return bytes;
+  }
+  std::optional<StringRef> descriptor = takeString();
+  if (!descriptor)
+    return complainOf("type");
+  if (StringRef size = descriptor->ltrim("<|=");
+      (size.consume_front("V") || (depth && size.consume_front("S"))) &&
+      !size.getAsInteger(10, bytes))
+    return bytes;
+  if (Error error = parseNpyType(*descriptor).moveInto(array.element))
+    return error;
+  return describe(*array.element).bytes * (descriptor->ends_with("c8") ? 2 : 1);
+}
+
 Expected<Array> Array::fromNpy(StringRef file) {
   if (!file.consume_front(npyMagic) || file.size() < 6)
     return makeError("not a .npy file");
@@ -37,38 +122,39 @@ Expected<Array> Array::fromNpy(StringRef file) {
   file = file.drop_front(2 + lengthBytes);
   if (length > file.size())
     return makeError("the .npy header is truncated");
-  StringRef header = file.take_front(length);
 
+  Header header{file.take_front(length)};
   Array array;
-  StringRef descriptor = findNpyValue(header, "descr").take_until([](char c) {
-    return c == '\'' || c == '"';
-  });
-  if (!findNpyValue(header, "fortran_order").starts_with("False"))
-    return makeError("the .npy array is not in C order");
-  // Records, and types that NumPy does not know, such as bfloat.
-  if (descriptor.starts_with("[") || descriptor.ltrim("<|=").starts_with("V"))
-    return Array{file.drop_front(length).str()};
-  if (Error error = parseNpyType(descriptor).moveInto(array.element))
-    return error;
-  StringRef shape = findNpyValue(header, "shape");
-  if (!shape.consume_front("(") || !shape.contains(')'))
-    return makeError("the .npy header has no shape");
-  for (StringRef axis : split(shape.split(')').first, ','))
-    if (!axis.trim().empty() &&
-        axis.trim().getAsInteger(10, array.shape.emplace_back()))
-      return makeError("the .npy header has a bad shape");
-  if (array.shape.size() > 64)
-    return makeError("the .npy array has more than 64 axes");
-  if (descriptor.ends_with("c8"))
-    array.shape.push_back(2);
-
-  uint64_t bytes = describe(*array.element).bytes;
-  for (uint64_t axis : array.shape)
-    bytes = SaturatingMultiply(bytes, axis);
-  if (bytes != file.size() - length)
-    return makeError("the .npy shape needs {0} bytes, but the file holds {1}",
-                     bytes, file.size() - length);
+  std::optional<uint64_t> itemBytes, count;
+  for (header.take("{"); !header.take("}"); header.take(",")) {
+    std::optional<StringRef> key = header.takeString();
+    if (!key || !header.take(":"))
+      return complainOf("key");
+    if (key == "descr" && !itemBytes) {
+      if (Error error = header.takeType(array).moveInto(itemBytes))
+        return error;
+    } else if (key == "shape" && !count) {
+      if (Error error = header.takeShape(array.shape).moveInto(count))
+        return error;
+    } else if (key != "fortran_order") {
+      return complainOf("key");
+    } else if (!header.take("False")) {
+      return makeError("the .npy array is not in C order");
+    }
+  }
+  if (!itemBytes || !count)
+    return makeError("the .npy header has no type or no shape");
   array.bytes = file.drop_front(length);
+  if (uint64_t bytes = SaturatingMultiply(*itemBytes, *count);
+      bytes != array.bytes.size())
+    return makeError("the .npy shape needs {0} bytes, but the file holds {1}",
+                     bytes, array.bytes.size());
+  if (!array.element)
+    array.shape.clear();
+  else if (*itemBytes != describe(*array.element).bytes)
+    array.shape.push_back(2);
+  if (array.shape.size() > maxAxes)
+    return makeError("the .npy array has more than {0} axes", maxAxes);
   return array;
 }
 
@@ -166,6 +252,14 @@ static Expected<Array> makeList(StringRef text, Element element) {
   return array;
 }
 
+/// A ZIP archive whose first member is an array.
+static bool isNpz(StringRef bytes) {
+  constexpr size_t nameLengthAt = 26, nameAt = 30;
+  return bytes.starts_with("PK\3\4") && bytes.size() >= nameAt &&
+         bytes.substr(nameAt, readBits(bytes.data() + nameLengthAt, 2))
+             .ends_with(".npy");
+}
+
 Expected<Array> Array::load(StringRef data) {
   if (data.consume_front("zeros:"))
     return makeZeros(data, 1);
@@ -178,11 +272,16 @@ Expected<Array> Array::load(StringRef data) {
   if (!file)
     return makeError("cannot read '{0}': {1}", data, file.getError().message());
   StringRef bytes = (*file)->getBuffer();
-  if (bytes.starts_with(npyMagic))
-    return fromNpy(bytes);
-  if (bytes.starts_with("\x89PNG\r\n"))
-    return fromPng(bytes);
-  return Array{bytes.str()};
+  if (isNpz(bytes))
+    return makeError("'{0}' is a .npz archive; save one array with numpy.save",
+                     data);
+  Expected<Array> array = bytes.starts_with(npyMagic) ? fromNpy(bytes)
+                          : bytes.starts_with("\x89PNG\r\n")
+                              ? fromPng(bytes)
+                              : Array{bytes.str()};
+  if (array)
+    array->file = data;
+  return array;
 }
 
 } // namespace mlir::air

@@ -42,9 +42,14 @@ struct Setting {
   std::string key;
   StringRef value;
   std::optional<Array> data;
+  /// Where the data came from.
+  std::string file;
 
   Expected<Array> takeData() {
-    return data ? std::move(*data) : Array::load(value);
+    Expected<Array> array = data ? std::move(*data) : Array::load(value);
+    if (array)
+      file = array->file;
+    return array;
   }
 };
 
@@ -152,7 +157,8 @@ constexpr JobFlag jobFlags[] = {
      DO(setSwitch(s.value, job.validate))},
     {{"time", "[N]", "Time N more runs (10)"},
      DO(parseValue(s.value.empty() ? "10" : s.value, job.repeats))},
-    {{"timeout", "seconds", "How long to wait for the device (60)"},
+    {{"timeout", "seconds",
+      "How long the device may take to build and run (60)"},
      DO(parseValue(s.value, job.timeoutSeconds))},
     {{"max-steps", "N", "Instructions that the reference runs per threadgroup"},
      DO(parseValue(s.value, job.maxSteps))},
@@ -184,7 +190,7 @@ constexpr JobFlag jobFlags[] = {
      addEmbedding},
     {{"texture", "KEY=[PROPERTY=VALUE,...][DATA]",
       "A texture or a render target"},
-     DO(addTexture(job.storage, s.key, s.value, std::move(s.data)))},
+     DO(addTexture(job.storage, s.key, s.value, std::move(s.data), &s.file))},
     {{"sampler", "KEY[=PROPERTY=VALUE,...]", "A sampler"},
      DO(parseSampler(s.value, job.samplers[s.key] = {}))},
     {{"vertices", "N", "Vertices to draw"},
@@ -233,6 +239,8 @@ Error Job::set(StringRef text, std::optional<Array> data) {
   if (Error error = flag->apply(*this, setting))
     return makeError("--{0}{1}{2}: {3}", name, setting.key.empty() ? "" : "=",
                      setting.key, toString(std::move(error)));
+  if (!setting.file.empty())
+    dataFiles.emplace(name.str() + "=" + setting.key, setting.file);
   return Error::success();
 }
 
@@ -289,6 +297,8 @@ Error Job::verify() const {
   for (unsigned bytes : make_second_range(threadgroupMemory))
     if (bytes > 1 << 20)
       return makeError("--threadgroup-memory: at most 1 MiB");
+  if (tolerance && !(*tolerance >= 0))
+    return makeError("--tolerance: expected 0 or more");
   if (repeats > 10000)
     return makeError("--time: at most 10000 runs");
   if (repeats && onReference && !check)

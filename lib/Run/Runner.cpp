@@ -1,5 +1,6 @@
 #include "Run/Check.h"
 #include "Run/Reference/Reference.h"
+#include "Run/Vulkan/Interface.h"
 #include "Run/Vulkan/Pipeline.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -49,8 +50,8 @@ static Error describeJob(const Job &job, StringRef keyPrefix,
       formatv("group-size={0:$[,]}", iterator_range(job.groupSize)).str());
 }
 
-/// A driver may crash on an invalid module.
-static Error validate(StringRef code) {
+/// A driver may crash on an invalid module, or on one that lacks a descriptor.
+static Error validate(StringRef code, const vulkan::Reflection &reflection) {
   std::vector<uint32_t> words(code.size() / 4);
   std::memcpy(words.data(), code.data(), 4 * words.size());
   spvtools::SpirvTools tools(SPV_ENV_VULKAN_1_3);
@@ -63,7 +64,7 @@ static Error validate(StringRef code) {
   options.SetAllowLocalSizeId(true);
   if (!tools.Validate(words.data(), words.size(), options))
     return makeError("invalid SPIR-V: {0}", report);
-  return Error::success();
+  return vulkan::checkInterface(words, reflection);
 }
 
 static Expected<vulkan::Module> build(Compiler &compiler, const Shader &shader,
@@ -73,7 +74,6 @@ static Expected<vulkan::Module> build(Compiler &compiler, const Shader &shader,
   Artifact artifact{"", shader.reflection};
   if (!shader.reflection.empty()) {
     artifact.code = source.buffer.getBuffer();
-    AIR_TRY(validate(artifact.code));
   } else if (Error error =
                  compiler.compile(source, request).moveInto(artifact)) {
     return makeRefusal("{0}", toString(std::move(error)));
@@ -83,6 +83,8 @@ static Expected<vulkan::Module> build(Compiler &compiler, const Shader &shader,
                         .flipsY = request.options.flipY};
   AIR_TRY(vulkan::Reflection::parse(artifact.reflection)
               .moveInto(module.reflection));
+  if (!shader.reflection.empty())
+    AIR_TRY(validate(module.code, module.reflection));
   return module;
 }
 
@@ -168,7 +170,11 @@ Error Runner::run(const Program &program, const Job &job, RunResult &result) {
                              result.message = error->text;
                              return Error::success();
                            }));
-    AIR_TRY(vulkan::execute(*adapter, modules, job).moveInto(actual));
+    Error error =
+        vulkan::execute(*adapter, std::move(modules), job).moveInto(actual);
+    result.isDriverBusy = adapter->isStuck;
+    if (error)
+      return error;
   }
   if (job.check && result.status == Status::Ok)
     check(job, expected, actual, runReference, result);

@@ -36,8 +36,10 @@ llvm::Error parseChoice(llvm::StringRef text, llvm::StringRef names,
 llvm::Error parseExtent(llvm::StringRef text, char separator, Extent &extent);
 llvm::Error parseCompare(llvm::StringRef text, Compare &compare);
 llvm::Error parseSampler(llvm::StringRef properties, Sampler &sampler);
+/// Sets `file`, if given, to the file that the data came from.
 llvm::Error addTexture(Storage &storage, llvm::StringRef key,
-                       llvm::StringRef text, std::optional<Array> data);
+                       llvm::StringRef text, std::optional<Array> data,
+                       std::string *file = nullptr);
 
 } // namespace mlir::air
 

@@ -2,8 +2,6 @@
 #include "AirDialect/Error.h"
 #include "Run/Numbers.h"
 
-#include <png.h>
-
 using namespace llvm;
 
 namespace mlir::air {
@@ -111,52 +109,6 @@ Array Texture::toArray() const {
   array.shape.push_back(size[0]);
   if (format.channels > 1)
     array.shape.push_back(format.channels);
-  return array;
-}
-
-Expected<std::string> Texture::toPng() const {
-  TexelFormat stored;
-  stored.kind = format.kind == Kind::SRGB          ? Kind::SRGB
-                : format.getTexelType() == "float" ? Kind::Normalized
-                                                   : Kind::Plain;
-  size_t count = levels.front().size() / format.getBytes();
-  std::string pixels(4 * count, 0);
-  for (size_t index = 0; index < count; ++index) {
-    Texel texel = format.read(&levels.front()[index * format.getBytes()]);
-    if (format.channels == 1)
-      texel[1] = texel[2] = texel[0];
-    if (format.channels < 4)
-      texel[3] = 255;
-    stored.write(&pixels[4 * index], texel);
-  }
-  png_image image{.version = PNG_IMAGE_VERSION,
-                  .width = size[0],
-                  .height = size[1] * size[2],
-                  .format = PNG_FORMAT_RGBA};
-  png_alloc_size_t length = PNG_IMAGE_PNG_SIZE_MAX(image);
-  std::string file(length, 0);
-  if (!png_image_write_to_memory(&image, file.data(), &length, 0, pixels.data(),
-                                 0, nullptr))
-    return makeError("cannot make a PNG: {0}", image.message);
-  file.resize(length);
-  return file;
-}
-
-Expected<Array> Array::fromPng(StringRef file) {
-  png_image image{.version = PNG_IMAGE_VERSION};
-  if (!png_image_begin_read_from_memory(&image, file.data(), file.size()))
-    return makeError("bad PNG: {0}", image.message);
-  if (std::max(image.width, image.height) > 16384) {
-    png_image_free(&image);
-    return makeError("the PNG is more than 16384 pixels wide or high");
-  }
-  image.format = PNG_FORMAT_RGBA;
-  image.flags |= PNG_IMAGE_FLAG_16BIT_sRGB;
-  Array array{std::string(PNG_IMAGE_SIZE(image), 0),
-              Element::U8,
-              {image.height, image.width, 4}};
-  if (!png_image_finish_read(&image, nullptr, array.bytes.data(), 0, nullptr))
-    return makeError("bad PNG: {0}", image.message);
   return array;
 }
 

@@ -168,14 +168,30 @@ static Expected<Texture> makeTexture(StringRef key,
   return texture;
 }
 
+/// Only integers that are written out may pack several channels into one.
+static Error checkElement(const TexelFormat &format, const Array &data) {
+  if (!data.element)
+    return Error::success();
+  const ElementInfo &given = describe(*data.element),
+                    &wanted = describe(format.element);
+  if (given.isFloat || wanted.isFloat
+          ? data.element == format.element
+          : data.shape.empty() || given.bytes == wanted.bytes)
+    return Error::success();
+  return makeError("the format has {0} channels, but the data holds {1}",
+                   wanted.name, given.name);
+}
+
 Error addTexture(Storage &storage, StringRef key, StringRef text,
-                 std::optional<Array> data) {
+                 std::optional<Array> data, std::string *file) {
   TextureProperties properties;
   if (Error error = properties.consume(text))
     return error;
   if (!data && !text.empty())
     if (Error error = Array::load(text).moveInto(data))
       return error;
+  if (data && file)
+    *file = data->file;
 
   Texture &texture = storage.textures[key.str()];
   unsigned level = properties.level;
@@ -189,6 +205,9 @@ Error addTexture(Storage &storage, StringRef key, StringRef text,
     return makeError("the texture has no level {0}", level);
   }
 
+  if (data)
+    if (Error error = checkElement(texture.format, *data))
+      return error;
   uint64_t size = texture.getBytes(level),
            texelSize = texture.format.getBytes();
   std::string bytes = data ? std::move(data->bytes) : std::string(size, 0);

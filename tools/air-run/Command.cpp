@@ -68,10 +68,15 @@ Error Command::loadShader(const std::string &path, StringRef name,
                           const std::string &reflectionPath, Shader &shader) {
   if (!reflectionPath.empty()) {
     auto file = MemoryBuffer::getFile(reflectionPath);
-    if (!file || !(*file)->getBufferSize())
+    if (!file)
       return makeError("cannot read '{0}': {1}", reflectionPath,
-                       file ? "it is empty" : file.getError().message());
-    shader.reflection = (*file)->getBuffer();
+                       file.getError().message());
+    if (Error error =
+            decodeText((*file)->getBuffer()).moveInto(shader.reflection))
+      return makeError("cannot read '{0}': {1}", reflectionPath,
+                       toString(std::move(error)));
+    if (shader.reflection.empty())
+      return makeError("cannot read '{0}': it is empty", reflectionPath);
   }
   return select(path, name).moveInto(shader.source);
 }
@@ -96,6 +101,34 @@ Error Command::loadProgram(Program &program) {
   return compileFlags.getRequest().moveInto(program.request);
 }
 
+/// A buffer or a texture may replace the file that its own data came from.
+Error Command::checkSaves(const Job &job) const {
+  std::vector<std::string> outputs,
+      data(make_second_range(job.dataFiles).begin(),
+           make_second_range(job.dataFiles).end());
+  for (const List &flag : {std::cref(saves), std::cref(textureSaves)})
+    for (StringRef setting : flag) {
+      auto [key, path] = setting.split('=');
+      if (path.empty())
+        return makeError("--{0} takes KEY=FILE", flag.ArgStr);
+      std::optional<Place> place = job.findBuffer(key.str());
+      std::string owner = flag.ArgStr == textureSaves.ArgStr
+                              ? "texture=" + key.str()
+                              : "buffer=" + (place ? place->buffer : key.str());
+      outputs.emplace_back(path);
+      bool isInPlace = any_of(job.dataFiles, [&](const auto &source) {
+        return source.first == owner &&
+               sys::fs::equivalent(source.second, path);
+      });
+      if (!isInPlace)
+        if (Error error = checkOutputs(data, outputs.back()))
+          return error;
+    }
+  return compileFlags.checkOutputs(
+      {input, reflection, compiled, vertexLibrary, vertexReflection, batch},
+      outputs);
+}
+
 Error Command::writeOutput(const Job &job, const Storage &storage,
                            Report &report) {
   auto findBuffer = [&](StringRef key) -> Expected<const Array &> {
@@ -116,8 +149,9 @@ Error Command::writeOutput(const Job &job, const Storage &storage,
     Expected<const Array &> array = findBuffer(key);
     if (!array)
       return array.takeError();
-    outputs.emplace_back(path, path.ends_with(".npy") ? array->toNpy()
-                                                      : array->bytes);
+    outputs.emplace_back(path, path.ends_with_insensitive(".npy")
+                                   ? array->toNpy()
+                                   : array->bytes);
   }
   for (StringRef setting : textureSaves) {
     auto [key, path] = setting.split('=');
@@ -125,15 +159,13 @@ Error Command::writeOutput(const Job &job, const Storage &storage,
     if (found == storage.textures.end())
       return makeError("there is no texture {0}", key);
     const Texture &texture = found->second;
-    outputs.emplace_back(path, path.ends_with(".npy")
+    outputs.emplace_back(path, path.ends_with_insensitive(".npy")
                                    ? texture.toArray().toNpy()
                                    : texture.levels[0]);
-    if (path.ends_with(".png"))
+    if (path.ends_with_insensitive(".png"))
       if (Error error = texture.toPng().moveInto(outputs.back().second))
         return error;
   }
-  if (is_contained(make_first_range(outputs), ""))
-    return makeError("--save and --save-texture take KEY=FILE");
   return writeFiles(SmallVector<std::pair<std::string, StringRef>>(
       outputs.begin(), outputs.end()));
 }
@@ -144,6 +176,8 @@ Error Command::run(Report &report) {
     for (const std::string &value : flag)
       if (Error error = job.set(flag.ArgStr.str() + "=" + value))
         return error;
+  if (Error error = checkSaves(job))
+    return error;
   Program program;
   if (Error error = loadProgram(program))
     return error;

@@ -32,6 +32,7 @@ private:
   llvm::Expected<Source> select(const std::string &path, llvm::StringRef name);
   llvm::Error loadShader(const std::string &path, llvm::StringRef name,
                          const std::string &reflectionPath, Shader &shader);
+  llvm::Error checkSaves(const Job &job) const;
   llvm::Error loadProgram(Program &program);
   llvm::Error writeOutput(const Job &job, const Storage &storage,
                           Report &report);

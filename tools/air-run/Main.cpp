@@ -1,13 +1,12 @@
 #include "AirDialect/Error.h"
 #include "AirDialect/Isolation.h"
+#include "BatchFile.h"
 #include "Command.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
-#include "llvm/Support/StringSaver.h"
 
-#include <fstream>
-#include <iostream>
+#include <unistd.h>
 
 using namespace llvm;
 using namespace mlir::air;
@@ -23,10 +22,15 @@ static int getExitStatus(Status status) {
     return 3;
   case Status::Undetermined:
     return 4;
-  default:
+  case Status::Ok:
+  case Status::Equal:
+  case Status::Unwritten:
     return 0;
   }
+  llvm_unreachable("every status has its case");
 }
+
+static Error print(StringRef text) { return writeFiles({{"-", text}}); }
 
 static void printWarnings(const RunResult &result) {
   for (StringRef line : split(result.warnings, '\n'))
@@ -50,29 +54,31 @@ static json::Object toJson(const Report &report) {
   return object;
 }
 
-static void printText(const Report &report) {
+static Error printText(const Report &report) {
   const RunResult &result = report.result;
-  outs() << report.printed;
+  std::string text = report.printed;
+  raw_string_ostream out(text);
   if (std::vector<double> times = result.milliseconds; !times.empty()) {
     sort(times);
-    outs() << formatv("median {0:f4} ms, least {1:f4} ms, of {2} runs on {3}\n",
-                      times[times.size() / 2], times[0], times.size(),
-                      result.device);
+    out << formatv("median {0:f4} ms, least {1:f4} ms, of {2} runs on {3}\n",
+                   times[times.size() / 2], times[0], times.size(),
+                   result.device);
   }
   if (result.status == Status::Equal || result.status == Status::Unwritten)
-    outs() << "equal: " << result.device << " agrees with the reference"
-           << (result.status == Status::Equal ? "\n"
-                                              : ", which wrote nothing\n");
+    out << "equal: " << result.device << " agrees with the reference"
+        << (result.status == Status::Equal ? "\n" : ", which wrote nothing\n");
   else if (result.status != Status::Ok)
     errs() << "air-run: " << getName(result.status) << ": "
            << StringRef(result.message).rtrim() << "\n";
+  return print(text);
 }
 
-/// Gives the exit status as a digit, then the JSON.
+/// Gives the exit status and whether the driver is busy as digits, then the
+/// JSON.
 static std::string answer(const Report &report) {
   printWarnings(report.result);
-  return formatv("{0}{1}", getExitStatus(report.result.status),
-                 json::Value(toJson(report)));
+  return formatv("{0}{1:d}{2}", getExitStatus(report.result.status),
+                 report.result.isDriverBusy, json::Value(toJson(report)));
 }
 
 static std::string answer(Error error) {
@@ -83,41 +89,36 @@ static std::string answer(Error error) {
 /// the only one lost.
 static Error runBatch(Command &command, ArrayRef<const char *> common,
                       int &exitStatus) {
-  bool readsInput = command.batch == "-";
-  std::ifstream file(readsInput ? "" : command.batch.c_str());
-  if (!readsInput && !file)
-    return makeError("cannot read '{0}'", command.batch.getValue());
   Worker worker([&](StringRef line) {
-    BumpPtrAllocator allocator;
-    StringSaver saver(allocator);
+    Expected<std::vector<std::string>> words = splitWords(line);
+    if (!words)
+      return answer(words.takeError());
     SmallVector<const char *> arguments(common);
-    cl::TokenizeGNUCommandLine(line, saver, arguments);
+    for (const std::string &word : *words)
+      arguments.push_back(word.c_str());
     Error error = command.parse(arguments);
     return error ? answer(std::move(error)) : answer(command.run());
   });
-  std::string text;
-  for (unsigned line = 1; std::getline(readsInput ? std::cin : file, text);
-       ++line) {
-    if (StringRef(text).trim().empty())
-      continue;
+  unsigned line = 0;
+  return readLines(command.batch, [&](StringRef text) -> Error {
+    ++line;
+    if (text.trim().empty())
+      return Error::success();
     if (Error error = worker.send(text))
       return error;
     std::string reply;
     if (Error error = worker.receive().moveInto(reply))
       reply = answer(std::move(error));
-    // The device may still be busy with a job that it timed out on.
-    if (StringRef(reply).contains("--timeout"))
+    if (reply[1] == '1')
       worker.stop();
     exitStatus = exitStatus ? exitStatus : reply[0] - '0';
-    outs() << "{\"line\":" << line << "," << StringRef(reply).drop_front(2)
-           << "\n";
-    outs().flush();
-  }
-  return Error::success();
+    return print("{\"line\":" + utostr(line) + "," + reply.substr(3) + "\n");
+  });
 }
 
 int main(int argc, char **argv) {
   int exitStatus = 0;
+  bool isDriverBusy = false;
   int toolStatus = runTool("air-run", [&]() -> Error {
     ArrayRef<const char *> arguments(argv, argc);
     Command command;
@@ -127,12 +128,14 @@ int main(int argc, char **argv) {
       return runBatch(command, arguments, exitStatus);
     Report report = command.run();
     printWarnings(report.result);
-    if (command.json)
-      outs() << json::Value(toJson(report)) << "\n";
-    else
-      printText(report);
     exitStatus = getExitStatus(report.result.status);
-    return Error::success();
+    isDriverBusy = report.result.isDriverBusy;
+    return command.json
+               ? print(formatv("{0}\n", json::Value(toJson(report))).str())
+               : printText(report);
   });
+  // The driver's destructors would run under its threads.
+  if (isDriverBusy)
+    _exit(1);
   return toolStatus ? toolStatus : exitStatus;
 }

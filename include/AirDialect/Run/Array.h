@@ -39,6 +39,8 @@ struct Array {
   std::optional<Element> element;
   /// Empty for a plain list.
   std::vector<uint64_t> shape;
+  /// The file that it was loaded from, if any.
+  std::string file;
 
   /// Reads what the manual calls DATA: a file, or values written out.
   static llvm::Expected<Array> load(llvm::StringRef data);

@@ -94,6 +94,8 @@ struct Job {
   std::map<std::string, Element> elements;
   std::map<std::string, Sampler> samplers;
   std::vector<Embedding> embeddings;
+  /// Each file that data came from, by flag and key: "buffer=0".
+  std::multimap<std::string, std::string> dataFiles;
 };
 
 } // namespace mlir::air

@@ -50,6 +50,8 @@ struct RunResult {
   /// After the run; the device's, if both ran.
   Storage storage;
   std::vector<double> milliseconds;
+  /// The driver is still at work on this job, which was given up.
+  bool isDriverBusy = false;
 };
 
 /// Runs one job after another, on one thread at a time, and keeps the Vulkan

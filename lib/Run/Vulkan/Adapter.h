@@ -4,6 +4,7 @@
 
 #include "Run/Vulkan/Features.h"
 
+#include <atomic>
 #include <mutex>
 
 namespace mlir::air::vulkan {
@@ -36,7 +37,7 @@ public:
   VkQueue queue = VK_NULL_HANDLE;
   uint32_t queueFamily = 0;
   /// Work is still running, so nothing of it may be destroyed.
-  bool isStuck = false;
+  std::atomic<bool> isStuck = false;
 
 private:
   llvm::Error createInstance();

@@ -1,5 +1,10 @@
 #include "Run/Vulkan/Pipeline.h"
+#include "AirDialect/Limits.h"
 #include "Run/Numbers.h"
+
+#include "llvm/Support/thread.h"
+
+#include <future>
 
 using namespace llvm;
 
@@ -82,8 +87,8 @@ static Names getNeeds(const Adapter &adapter, ArrayRef<Module> modules) {
   return needs;
 }
 
-Expected<Execution> execute(Adapter &adapter, ArrayRef<Module> modules,
-                            const Job &job) {
+static Expected<Execution>
+buildAndRun(Adapter &adapter, ArrayRef<Module> modules, const Job &job) {
   consumeError(adapter.takeMessages());
   AIR_TRY(adapter.prepareDevice(getNeeds(adapter, modules)));
   Submission submission(adapter, job);
@@ -106,6 +111,25 @@ Expected<Execution> execute(Adapter &adapter, ArrayRef<Module> modules,
         execution->declaredElements.emplace(place->buffer, type->element);
     }
   return execution;
+}
+
+Expected<Execution> execute(Adapter &adapter, std::vector<Module> modules,
+                            const Job &job) {
+  // Nothing interrupts a driver's compiler, so the thread owns what it reads.
+  std::packaged_task task([&adapter, modules = std::move(modules), job] {
+    return buildAndRun(adapter, modules, job);
+  });
+  std::future<Expected<Execution>> outcome = task.get_future();
+  llvm::thread thread(std::optional(limits::stackBytes), std::move(task));
+  if (outcome.wait_for(std::chrono::seconds(job.timeoutSeconds)) ==
+      std::future_status::ready) {
+    thread.join();
+    return outcome.get();
+  }
+  adapter.isStuck = true;
+  thread.detach();
+  return makeError("the device timed out after {0} s (see --timeout)",
+                   job.timeoutSeconds);
 }
 
 } // namespace mlir::air::vulkan

@@ -99,9 +99,10 @@ llvm::Expected<Recorder> prepareDraw(Submission &submission,
                                      const Bindings &bindings,
                                      llvm::ArrayRef<Module> modules);
 
-/// Runs a kernel, or a vertex and a fragment function.
-llvm::Expected<Execution>
-execute(Adapter &adapter, llvm::ArrayRef<Module> modules, const Job &job);
+/// Runs a kernel, or a vertex and a fragment function. After the job's timeout
+/// it gives up, and leaves the adapter stuck.
+llvm::Expected<Execution> execute(Adapter &adapter, std::vector<Module> modules,
+                                  const Job &job);
 
 } // namespace mlir::air::vulkan
 

@@ -154,14 +154,13 @@ Error Submission::submit(const Recorder &record) {
   VkSubmitInfo submission{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
                           .commandBufferCount = 1,
                           .pCommandBuffers = &commands};
+  if (vk.isStuck)
+    return makeError("the job was given up");
   VkResult result = vk.vkQueueSubmit(vk.queue, 1, &submission, fence);
   if (result == VK_SUCCESS)
-    result = vk.vkWaitForFences(vk.device, 1, &fence, true,
-                                job.timeoutSeconds * uint64_t(1'000'000'000));
-  vk.isStuck = result != VK_SUCCESS;
-  if (result == VK_TIMEOUT)
-    return makeError("the device timed out after {0} s (see --timeout)",
-                     job.timeoutSeconds);
+    result = vk.vkWaitForFences(vk.device, 1, &fence, true, UINT64_MAX);
+  if (result != VK_SUCCESS)
+    vk.isStuck = true;
   AIR_TRY(checked(result));
   return vk.takeMessages();
 }
