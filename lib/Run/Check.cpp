@@ -38,6 +38,13 @@ struct Inquiry {
 };
 } // namespace
 
+static bool isContested(const Execution &variant, const Difference &at) {
+  auto found = variant.contested.find(at.region->key);
+  return !at.region->level && found != variant.contested.end() &&
+         any_of(seq(describe(at.element).bytes),
+                [&](unsigned byte) { return found->second[at.offset + byte]; });
+}
+
 /// Whether the variant's own difference accounts for the device's.
 bool Inquiry::excuses(const Execution &variant, const Difference &at) const {
   const char *first = at.getBytes(reference), *second = at.getBytes(variant);
@@ -84,7 +91,10 @@ std::string Inquiry::findReason() {
     if (!variant)
       return "with other uninitialized data, order or rounding, " +
              toString(variant.takeError());
-    if (!variant->race.empty())
+    erase_if(differences, [&](const Difference &at) {
+      return variant->raceSpreads || isContested(*variant, at);
+    });
+    if (differences.empty())
       return variant->race;
     Difference first = differences.front();
     erase_if(differences,

@@ -47,6 +47,10 @@ struct Execution {
   bool mayBeCut = false;
   /// The first data race, if races were looked for.
   std::string race;
+  /// A value that a race left open was read, and may have gone anywhere.
+  bool raceSpreads = false;
+  /// By buffer and byte: whether two threads wrote it in no fixed order.
+  std::map<std::string, std::vector<bool>> contested;
 };
 
 struct Grid {

@@ -16,7 +16,12 @@ def test_mutants_are_found():
 
 @pytest.mark.parametrize(
     ("dtype", "unseen", "seen"),
-    [(np.int32, 0, 1), (np.float32, 0.09, 0.11), (np.float16, 1.9, 2.1), (ml_dtypes.bfloat16, 9, 11)],
+    [
+        (np.int32, 0, 1),
+        (np.float32, 0.09, 0.11),
+        (np.float16, 1.9, 2.1),
+        (ml_dtypes.bfloat16, 9, 11),
+    ],
 )
 def test_which_mutants_count(dtype, unseen, seen):
     right = np.array([100, 0], dtype)

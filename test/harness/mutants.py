@@ -12,7 +12,7 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -143,7 +143,9 @@ def _prepare(
     saved = {}
     for slot, data in re.findall(r"--buffer=(\d+)=(\S+)", " ".join(words)):
         types = set(re.findall(r"\b(b?[iuf]\d+):", data))
-        saved[path := runner.folder / f"{slot}.out"] = TYPES[types.pop()] if len(types) == 1 else "u1"
+        saved[path := runner.folder / f"{slot}.out"] = (
+            TYPES[types.pop()] if len(types) == 1 else "u1"
+        )
         words.append(f"--save={slot}={path}")
     job = [*source, "--check", "--timeout=10", f"--reflection={reflection}", *words]
     return Trial(runner, job, saved), module
@@ -155,7 +157,8 @@ def try_mutants(
     """One mutant of each kind, if it counts. None if no inputs make the kernel "equal"."""
     rng = random.Random(f"{seed} {kernel.name}")
     for guess in inputs.GUESSES[:4]:
-        words = inputs.arguments(kernel.reflection(), guess, rng)
+        # With guessed strides, several groups often race, and then no result is wrong.
+        words = inputs.arguments(kernel.reflection(), replace(guess, groups="1"), rng)
         trial, module = _prepare(runner, kernel, words, options)
         result, right = trial.run(module)
         if result.status == "equal":

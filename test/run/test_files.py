@@ -148,7 +148,11 @@ def batch(tmp_path, data, status):
 def test_batch_lines_are_quoted_as_in_a_shell(encoding, tmp_path):
     text = "--save=1='a\\b c'\r\n\r\n" + r"""--save=1="é\"\x"\ 'y'""" + "\n--save=1=it's --check"
     replies = batch(tmp_path, text.encode(encoding), status=1)
-    assert [(each["line"], each["status"]) for each in replies] == [(1, "ok"), (3, "ok"), (4, "error")]
+    assert [(each["line"], each["status"]) for each in replies] == [
+        (1, "ok"),
+        (3, "ok"),
+        (4, "error"),
+    ]
     assert {path.name for path in tmp_path.iterdir()} == {"jobs", "a\\b c", 'é"\\x y'}
 
 

@@ -100,7 +100,9 @@ def test_integers_of_any_width(width, cpu):
 
 def test_wide_integers_cross_phis_calls_switches_and_floats(cpu):
     twice = "define {i8, i100} @twice(i100 %x) {\n"
-    twice += "ret {i8, i100} $(insertvalue {i8, i100} zeroinitializer, i100 $(shl i100 %x, 1), 1)\n}"
+    twice += (
+        "ret {i8, i100} $(insertvalue {i8, i100} zeroinitializer, i100 $(shl i100 %x, 1), 1)\n}"
+    )
     body = f"""
     entry:
       br label %loop
@@ -134,7 +136,9 @@ def test_vector_reductions(cpu):
         for index, name in enumerate(rows)
     )
     total = "call float @llvm.vector.reduce.fadd(float 0.5, <4 x float> %reals)"
-    body += f"\n%reals = sitofp <4 x i32> %v to <4 x float>\nstore float $({total}), p1 %out[i32, 5]"
+    body += (
+        f"\n%reals = sitofp <4 x i32> %v to <4 x float>\nstore float $({total}), p1 %out[i32, 5]"
+    )
     assert words(cpu, body, 6, given) == [*rows.values(), np.float32(17.5).view(np.uint32)]
 
 

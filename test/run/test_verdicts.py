@@ -35,7 +35,8 @@ def copying(type, offset):
 
 
 @pytest.mark.parametrize(
-    ("type", "close", "far"), [("float", 2**-17, 2**-12), ("half", 2**-9, 2**-6), ("bfloat", 2**-6, 2**-4)]
+    ("type", "close", "far"),
+    [("float", 2**-17, 2**-12), ("half", 2**-9, 2**-6), ("bfloat", 2**-6, 2**-4)],
 )
 @pytest.mark.parametrize("scale", [2**-12, 1, 2**12])
 def test_tolerance_follows_the_data(type, close, far, scale, verdict):
@@ -51,7 +52,9 @@ def test_tolerance_follows_the_data(type, close, far, scale, verdict):
 
 def test_a_huge_value_hides_nothing(verdict):
     given = np.float32([1e30, 1, 2, 1e30, 1, 3])
-    assert "1 element differs" in verdict(copying("float", 0), copying("float", 3), given, threads=3)
+    assert "1 element differs" in verdict(
+        copying("float", 0), copying("float", 3), given, threads=3
+    )
 
 
 def test_a_given_tolerance_is_absolute_below_one(verdict):
@@ -110,7 +113,9 @@ def test_a_formula_that_magnifies_rounding(vulkan):
     tools.air_opt(vulkan.file(shader(2**-11)), "--entry=shade", "-o", other)
     corners = {"v1": np.float32([[-1, -1, 0, 1], [3, -1, 0, 1], [-1, 3, 0, 1]])}
     flags = "--check", f"--compiled={other}"
-    result = drawing.draw(vulkan, shader(0.0), *flags, size=2, buffers=corners, expect="undetermined")
+    result = drawing.draw(
+        vulkan, shader(0.0), *flags, size=2, buffers=corners, expect="undetermined"
+    )
     assert "rounding" in result.message
 
 
@@ -118,7 +123,9 @@ def test_a_formula_that_magnifies_rounding(vulkan):
 def test_a_pixel_centre_on_an_edge(edge, words, vulkan):
     """The device leaves out column 2, as it may if the triangle's left edge runs through it."""
     load = "%position = load <4 x float>, p1 %in[<4 x float>, %id]"
-    vertex = air.entry("vertex", "screen", load, [IN, air.builtin("id", "vertex_id")], [air.POSITION])
+    vertex = air.entry(
+        "vertex", "screen", load, [IN, air.builtin("id", "vertex_id")], [air.POSITION]
+    )
 
     def shader(first):
         drawn = f"$(fcmp ogt float $(extractelement <4 x float> %position, i32 0), {first})"
@@ -154,9 +161,23 @@ def test_the_order_of_atomics_excuses_only_what_depends_on_it(use, verdict):
         return f"%me = xor i32 %id, {turn}\n%ticket = {ADD.format(step)}\n{use}"
 
     job = {"given": np.uint32([0]), "threads": 64, "group": 64}
-    assert verdict(body(0, 1), body(37, 1), **job).startswith("undetermined: the result depends on the order")
-    assert "buffer 1, byte 0 (u32): reference 64, device 192" in verdict(body(0, 1), body(0, 3), **job)
+    assert verdict(body(0, 1), body(37, 1), **job).startswith(
+        "undetermined: the result depends on the order"
+    )
+    assert "buffer 1, byte 0 (u32): reference 64, device 192" in verdict(
+        body(0, 1), body(0, 3), **job
+    )
     assert verdict(body(0, 1), body(0, 3), **job).startswith("different")
+
+
+def test_a_race_of_writes_leaves_only_its_bytes_open(verdict):
+    def body(first, second):
+        return f"store i32 {first}, p1 %out\nstore i32 {second}, p1 %out[i32, $(add i32 %id, 1)]"
+
+    job = {"given": np.uint32([0]), "threads": 4}
+    assert "data race" in verdict(body("%id", 1), body(9, 1), **job)
+    assert verdict(body("%id", 1), body(9, 2), **job).startswith("different: 4 elements")
+    assert "data race" in verdict(body("%id", "$(load i32, p1 %out)"), body(9, 9), **job)
 
 
 @pytest.mark.parametrize(("partner", "words"), [(1, "different"), (32, "data race")])
@@ -168,7 +189,8 @@ def test_lockstep_is_no_race_within_a_simd_group(partner, words, verdict):
 
 
 @pytest.mark.parametrize(
-    ("count", "status"), [(50, "different"), (101, "undetermined"), (200, "undetermined"), (0, "undetermined")]
+    ("count", "status"),
+    [(50, "different"), (101, "undetermined"), (200, "undetermined"), (0, "undetermined")],
 )
 def test_a_loop_past_max_iterations_is_left_open(count, status, verdict):
     body = """entry:

@@ -219,13 +219,21 @@ void Machine::noteAccess(unsigned lane, Span span, uint64_t offset,
             !(span.object->isThreadgroup && isInLockstep(then, now)));
   };
   offset += span.bytes - span.object->bytes;
-  for (ByteHistory &byte : span.object->history.slice(offset, size)) {
-    if (memory.execution.race.empty() &&
-        ((touch != Touch::Rewrite && races(byte.write)) ||
-         (touch == Touch::Change && any_of(byte.reads, races))))
-      memory.execution.race =
+  Execution &execution = memory.execution;
+  std::vector<bool> *contested = span.object->contested;
+  for (uint64_t at : seq(offset, offset + size)) {
+    ByteHistory &byte = span.object->history[at];
+    bool followsWrite = touch != Touch::Rewrite && races(byte.write),
+         followsRead = touch == Touch::Change && any_of(byte.reads, races);
+    if (execution.race.empty() && (followsWrite || followsRead))
+      execution.race =
           describeEvent(lane, formatv("data race at byte {0} of {1}", offset,
                                       span.object->name));
+    if (contested && followsWrite)
+      (*contested)[at] = true;
+    execution.raceSpreads |=
+        followsRead ||
+        (contested ? touch == Touch::Read && (*contested)[at] : followsWrite);
     if (touch == Touch::Change)
       byte.write = now;
     else

@@ -23,6 +23,10 @@ Memory::Memory(const Job &job, Execution &execution, Variant variant)
       object.writers = execution.writers[key].data();
     }
     trackHistory(object);
+    if (!object.history.empty()) {
+      object.contested = &execution.contested[key];
+      object.contested->resize(object.size);
+    }
     execution.addresses[key] = add(std::move(object));
   }
   for (const Embedding &embedding : job.embeddings) {

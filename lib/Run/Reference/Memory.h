@@ -34,6 +34,8 @@ struct Object {
   uint16_t *writers = nullptr;
   /// Empty unless races are looked for.
   llvm::MutableArrayRef<ByteHistory> history;
+  /// See Execution::contested.
+  std::vector<bool> *contested = nullptr;
   Texture *texture = nullptr;
   std::optional<Sampler> sampler;
 };
