@@ -15,7 +15,13 @@ from harness import air, tools
 SAXPY = tools.ROOT / "examples/saxpy.ll"
 JOB = "--threads=2", "--buffer=0=f32:1,2", "--buffer=1=f32:10,20", "--buffer=2=f32:3"
 #: The first column and row of each pass of an interlaced PNG, and its steps.
-PASSES = [(0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (1, 0, 2, 2), (0, 1, 1, 2)]  # fmt: skip
+PASSES = [
+    (0, 0, 8, 8),
+    (4, 0, 8, 8),
+    (0, 4, 4, 8),
+    (2, 0, 4, 4),
+]
+PASSES += [(0, 2, 2, 4), (1, 0, 2, 2), (0, 1, 1, 2)]
 
 
 @pytest.fixture(autouse=True)

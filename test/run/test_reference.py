@@ -185,13 +185,15 @@ def test_every_atomic_operation(cpu):
 
 
 def test_compare_exchange_tells_whether_it_succeeded(cpu):
-    swap = "call i1 @air.atomic.global.cmpxchg.weak.i32(p1 %in, p0 %cell, i32 8, i32 0, i32 0, i32 2, i1 true)"
+    operands = "p1 %in, p0 %cell, i32 8, i32 0, i32 0, i32 2, i1 true"
+    swap = f"call i1 @air.atomic.global.cmpxchg.weak.i32({operands})"
     body = f"""
       %cell = alloca i32
       store i32 4, p0 %cell
       store i32 $(zext i1 $({swap}) to i32), p1 %out[i32, %id]
       %pair = cmpxchg p1 %in, i32 8, i32 2 seq_cst seq_cst
-      store i32 $(zext i1 $(extractvalue {{i32, i1}} %pair, 1) to i32), p1 %out[i32, $(add i32 %id, 2)]"""
+      %swapped = extractvalue {{i32, i1}} %pair, 1
+      store i32 $(zext i1 %swapped to i32), p1 %out[i32, $(add i32 %id, 2)]"""
     assert words(cpu, body, 4, [4], threads=2) == [1, 0, 1, 0]
 
 
@@ -202,7 +204,8 @@ entry:
 spin:
   %tries = phi i32 [0, %entry], [%more, %spin]
   %more = add i32 %tries, 1
-  br i1 $(icmp eq i32 $(load atomic i32, p1 %flag acquire, align 4), %value), label %done, label %spin
+  %seen = load atomic i32, p1 %flag acquire, align 4
+  br i1 $(icmp eq i32 %seen, %value), label %done, label %spin
 done:
   ret void
 }"""
@@ -245,7 +248,8 @@ def test_pointers_survive_as_bytes_and_in_the_generic_space(cpu):
       store ptr $(inttoptr i32 $(load i32, p1 %in) to ptr), p0 %slots[i64, 2]
       store <6 x float> $(load <6 x float>, ptr %slots, align 8), ptr %copy, align 8
       %odd = getelementptr i8, ptr $(load ptr, p0 %copy[i64, 1]), i64 3
-      store i32 $(load i32, ptr $(load ptr, ptr %copy)), ptr $(call ptr @llvm.ptrmask(ptr %odd, i64 -4))
+      %even = call ptr @llvm.ptrmask(ptr %odd, i64 -4)
+      store i32 $(load i32, ptr $(load ptr, ptr %copy)), ptr %even
       store i64 $(load i64, p0 %copy[i64, 2]), p1 %out[i64, 1]"""
     table = "@table = internal addrspace(2) constant i32 42"
     assert words(cpu, body, 4, prelude=table) == [0, 42, 0, 0]
@@ -271,7 +275,8 @@ def test_signs_uniformity_and_small_packings(cpu):
       store i32 %same, p1 %out[i32, $(lshr i32 %id, 5)]
       store i32 $(call i32 @air.max.s32(i32 -4, i32 2)), p1 %out[i32, 2]
       store i32 $(call i32 @air.min.u32(i32 -4, i32 2)), p1 %out[i32, 3]
-      store i16 $(call i16 @air.pack.snorm2x8.v2f32(<2 x float> <float -1.0, float 1.0>)), p1 %out[i32, 4]
+      %packed = call i16 @air.pack.snorm2x8.v2f32(<2 x float> <float -1.0, float 1.0>)
+      store i16 %packed, p1 %out[i32, 4]
       store float $(call float @air.unpack.unorm1x16.f32(i16 -1)), p1 %out[i32, 5]"""
     assert words(cpu, body, 6, [3] * 39 + [4], threads=40) == [1, 0, 2, 2, 0x7F81, 0x3F800000]
 
@@ -280,7 +285,8 @@ def test_a_logged_float_is_dropped(cpu):
     log = """define void @log(i64 %bytes, ...) {
       %list = alloca ptr
       call void @llvm.va_start(ptr %list)
-      call void @air.os_log(p2 null, p2 null, i32 0, p2 null, ptr $(load ptr, ptr %list), i64 %bytes)
+      %values = load ptr, ptr %list
+      call void @air.os_log(p2 null, p2 null, i32 0, p2 null, ptr %values, i64 %bytes)
       call void @llvm.va_end(ptr %list)
       ret void\n}"""
     body = "call void (i64, ...) @log(i64 8, double $(fpext float $(load float, p1 %in) to double))"

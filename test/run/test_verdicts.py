@@ -129,7 +129,7 @@ def test_a_pixel_centre_on_an_edge(edge, words, vulkan):
 
     def shader(first):
         drawn = f"$(fcmp ogt float $(extractelement <4 x float> %position, i32 0), {first})"
-        body = f"%color0_0 = select i1 {drawn}, <4 x float> splat (float 1.0), <4 x float> zeroinitializer"
+        body = drawing.output(drawing.vector("float", *[f"$(uitofp i1 {drawn} to float)"] * 4))
         inputs = [air.FRAGMENT_POSITION]
         return air.module(vertex, air.entry("fragment", "shade", body, inputs, [air.color()]))
 

@@ -74,6 +74,8 @@ std::optional<Step> decodeStageCall(const Operation &op) {
                        .Default("");
   if (role.empty())
     return std::nullopt;
+  if (!machine.stage.getBuiltin(role, 0))
+    return op.refuse();
   return eachScalar(
       op.result, [&machine, role, axis = op[0]](unsigned lane, unsigned) {
         return uint64_t(machine.stage.getBuiltin(role, lane)
