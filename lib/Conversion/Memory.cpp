@@ -40,8 +40,10 @@ Value Converter::getBufferView(Resource &resource, Type word) {
   if (isWritten || mayChange)
     decorate(view, Decoration::Aliased);
   // Without this NVIDIA's driver moves a load past a store that may overlap it.
+  // On WebGPU it would make each access atomic.
   if (resource.isCoherent ||
-      (isWritten && (sharesDeviceMemory || info.has("read"))))
+      (isWritten && (sharesDeviceMemory ||
+                     (info.has("read") && options.target != Target::WebGPU))))
     decorate(view, Decoration::Coherent);
   return addressOf(view);
 }

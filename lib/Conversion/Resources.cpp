@@ -225,7 +225,11 @@ void Converter::declareResources(ArrayRef<Operation *> ops) {
     usesSubgroups |= needsSimdGroup(op);
     if (isa<BarrierOp, FenceOp>(op)) {
       uint64_t flags = op->getAttrOfType<IntegerAttr>("flags").getInt();
-      sharesDeviceMemory |= flags & 1;
+      // WebGPU's barriers order a group's own accesses without more ado.
+      auto fence = dyn_cast<FenceOp>(op);
+      sharesDeviceMemory |=
+          flags & 1 && (options.target != Target::WebGPU ||
+                        (fence && fence.getScope() == Scope::Device));
       sharesTextures |= flags & 4;
     }
     usesAddresses |= isa<AddressZeroOp>(op);

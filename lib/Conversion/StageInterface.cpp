@@ -70,7 +70,15 @@ void Converter::declarePushConstants(ArrayRef<Operation *> ops) {
   SmallVector<Type> members;
   SmallVector<uint32_t> offsets;
   SmallVector<Info> reflected;
+  // The stages of a pipeline share the bytes, and each has slots of its own.
+  // This one takes a place that only the other kind of pipeline has a use for.
+  constexpr unsigned alphaOffsets[] = {/*kernel*/ 112, /*vertex*/ 0,
+                                       /*fragment*/ 16};
+  std::multimap<unsigned, StringRef> places{
+      {alphaOffsets[int(entry.getStage())], "textures_without_alpha"}};
   for (auto [name, offset] : pushConstantOffsets)
+    places.emplace(offset, name);
+  for (auto [offset, name] : places)
     if (Type type = read.lookup(name)) {
       pushedNames.push_back(name);
       members.push_back(type);

@@ -1,4 +1,5 @@
 #include "Run/Numbers.h"
+#include "AirDialect/Constants.h"
 #include "AirDialect/Error.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -104,11 +105,24 @@ parseConstant(StringRef name, StringRef typeName, StringRef text) {
     return makeError("function constant {0} has the unknown type '{1}'", name,
                      typeName);
   SmallVector<uint64_t> values;
-  for (StringRef part : split(text, ','))
-    if (Error error =
-            parseNumber(type->element, part).moveInto(values.emplace_back()))
-      return makeError("function constant {0}: {1}", name,
-                       toString(std::move(error)));
+  const ElementInfo &info = describe(type->element);
+  const fltSemantics &real =
+      type->element == Element::F32   ? APFloat::IEEEsingle()
+      : type->element == Element::F16 ? APFloat::IEEEhalf()
+                                      : APFloat::BFloat();
+  for (StringRef part : split(text, ',')) {
+    std::optional<APInt> bits;
+    if (!info.isFloat)
+      bits = parseIntegerConstant(
+          part, typeName.starts_with("bool") ? 1 : 8 * info.bytes);
+    else if (std::optional<APFloat> number = parseRealConstant(part, real))
+      bits = number->bitcastToAPInt();
+    if (!bits)
+      return makeError(
+          "function constant {0}: '{1}' is not a value of type {2}", name, part,
+          typeName);
+    values.push_back(bits->getZExtValue());
+  }
   if (values.size() == 1)
     values.resize(type->components, uint64_t(values[0]));
   if (values.size() != type->components)

@@ -28,9 +28,16 @@ refused below. A feature that the given function constants fold away is not refu
 |---|---|
 | Stages | Mesh, object, intersection and visible functions; tessellation |
 | Features | {features} |
-| Textures | Raster order groups; a level other than 0 of a texture that is written; 64-bit texels; a gather component that is not constant; a handle that is stored in a buffer or copied as plain data |
+| Textures | Raster order groups; 64-bit texels; a gather component that is not constant; a read through a sampler; an offset that varies on three axes and may meet mip levels; a handle that is stored in a buffer, or copied from one as plain data |
+| Stage inputs | The sample mask of a function that runs for each sample; a position or barycentric coordinates away from the centre; an attribute that is not known |
 | Code | Recursion; function pointers; calls outside the module; `double`; program-scope variables that the host binds; conversions with a rounding mode |
-| By target | Device addresses and 64-bit atomics where the target lacks them; emulated SIMD-groups outside kernels, or where they do not fit; descriptor heaps under `--guard-bounds` |
+| By target | Device addresses where the target lacks them, and 64-bit atomics there or outside buffers; emulated SIMD-groups outside kernels, or where they do not fit; descriptor heaps under `--guard-bounds` |
+
+## Other front ends
+
+AIR need not come from Apple's compiler. Integers have any width up to 128 bits, and a pointer of address space 0 may
+lead to any memory. `addrspacecast`, `atomicrmw`, `cmpxchg`, `fence` and vectors of pointers are translated, and so are
+LLVM's intrinsics for overflow, saturation, three-way comparison, float classes, minima, maxima and reductions.
 
 ## Math functions
 

@@ -1,4 +1,4 @@
-"""The reference on ordinary optimized LLVM IR, against Python's own arithmetic."""
+"""The reference and the compiler on ordinary optimized LLVM IR, against Python's own arithmetic."""
 
 import functools
 import random
@@ -25,11 +25,11 @@ def from_cells(array):
     return [int.from_bytes(cell.tobytes(), "little") for cell in array.reshape(-1, 16)]
 
 
-def words(cpu, body, count, given=(0,), *flags, threads=1, group=None, prelude=""):
+def words(runner, body, count, given=(0,), *flags, threads=1, group=None, prelude=""):
     source = kernel(body, OUT, IN, THREAD, prelude=prelude)
     buffers = [np.zeros(count, np.uint32), np.uint32(given)]
     job = {"threads": threads, "group": group or threads, "buffers": buffers}
-    return cpu.run(source, *flags, **job)[0].tolist()
+    return runner.run(source, *flags, **job)[0].tolist()
 
 
 def integer_operations(w):
@@ -76,7 +76,7 @@ def integer_operations(w):
 
 
 @pytest.mark.parametrize("width", WIDTHS)
-def test_integers_of_any_width(width, cpu):
+def test_integers_of_any_width(width, device):
     rng, t = random.Random(width), f"i{width}"
     edges = [0, 1, 2**width - 1, 2 ** (width - 1)]
     values = edges + [rng.getrandbits(bits) for bits in (width, width, width // 2)]
@@ -95,10 +95,10 @@ def test_integers_of_any_width(width, cpu):
     expected = [int(f(a, b)) % 2**width for a, b in pairs for f in operations.values()]
     buffers = [to_cells([0] * len(expected)), to_cells([x for pair in pairs for x in pair])]
     source = kernel("\n".join(body), OUT, IN, THREAD)
-    assert from_cells(cpu.run(source, threads=len(pairs), group=8, buffers=buffers)[0]) == expected
+    assert from_cells(device.run(source, threads=len(pairs), group=8, buffers=buffers)[0]) == expected
 
 
-def test_wide_integers_cross_phis_calls_switches_and_floats(cpu):
+def test_wide_integers_cross_phis_calls_switches_and_floats(device):
     twice = "define {i8, i100} @twice(i100 %x) {\n"
     twice += (
         "ret {i8, i100} $(insertvalue {i8, i100} zeroinitializer, i100 $(shl i100 %x, 1), 1)\n}"
@@ -114,21 +114,21 @@ def test_wide_integers_cross_phis_calls_switches_and_floats(cpu):
       %real = sitofp i100 $(sub i100 0, %y) to float
       store float %real, p1 %out
       store <4 x i32> $(bitcast i128 $(fptosi float %real to i128) to <4 x i32>), p1 %out[i32, 4]"""
-    result = np.uint32(words(cpu, body, 8, prelude=twice))
+    result = np.uint32(words(device, body, 8, prelude=twice))
     assert result.view(np.float32)[0] == -3.0 * 2**90
     assert from_cells(result[4:].view(np.uint8)) == [2**128 - (3 << 90)]
 
 
-def test_vectors_have_no_gaps_in_memory(cpu):
+def test_vectors_have_no_gaps_in_memory(device):
     body = """
       %bits = load <12 x i1>, p1 %in, align 1
       store <12 x i1> $(xor <12 x i1> %bits, splat (i1 true)), p1 %out, align 1
       store i12 $(bitcast <12 x i1> %bits to i12), p1 %out[i32, 1]
       store <2 x i24> <i24 1, i24 2>, p1 %out[i32, 2], align 1"""
-    assert words(cpu, body, 4, [0xA53]) == [0x5AC, 0xA53, 0x02000001, 0]
+    assert words(device, body, 4, [0xA53]) == [0x5AC, 0xA53, 0x02000001, 0]
 
 
-def test_vector_reductions(cpu):
+def test_vector_reductions(device):
     given = [5, 2**32 - 3, 9, 6]
     rows = {"add": 17, "mul": 2**32 - 810, "xor": 5 ^ given[1] ^ 9 ^ 6, "smin": given[1], "umin": 5}
     body = "%v = load <4 x i32>, p1 %in\n" + "\n".join(
@@ -139,10 +139,10 @@ def test_vector_reductions(cpu):
     body += (
         f"\n%reals = sitofp <4 x i32> %v to <4 x float>\nstore float $({total}), p1 %out[i32, 5]"
     )
-    assert words(cpu, body, 6, given) == [*rows.values(), np.float32(17.5).view(np.uint32)]
+    assert words(device, body, 6, given) == [*rows.values(), np.float32(17.5).view(np.uint32)]
 
 
-def test_float_classes_minima_and_maxima(cpu):
+def test_float_classes_minima_and_maxima(device):
     # In the order of the class bits, from a signalling NaN to infinity.
     classes = [0x7F800001, 0x7FC00000, 0xFF800000, 0xBF800000, 0x80000001, 0x80000000]
     classes += [0, 1, 0x3F800000, 0x7F800000]
@@ -151,19 +151,19 @@ def test_float_classes_minima_and_maxima(cpu):
         test = f"$(call i1 @llvm.is.fpclass(float %x, i32 {1 << bit}))"
         body += f"%m{bit + 1} = select i1 {test}, i32 $(or i32 %m{bit}, {1 << bit}), i32 %m{bit}\n"
     body += "store i32 %m10, p1 %out[i32, %id]"
-    assert words(cpu, body, 10, classes, threads=10) == [1 << bit for bit in range(10)]
+    assert words(device, body, 10, classes, threads=10) == [1 << bit for bit in range(10)]
 
     def extreme(name, a, b):
         call = f"call float @llvm.{name}(float $(load float, p1 %in), float %b)"
         body = f"%b = load float, p1 %in[i32, 1]\nstore float $({call}), p1 %out"
-        return str(np.uint32(words(cpu, body, 1, np.float32([a, b]).view("u4"))).view("f4")[0])
+        return str(np.uint32(words(device, body, 1, np.float32([a, b]).view("u4"))).view("f4")[0])
 
     for a, b in ((0.0, -0.0), (-0.0, 0.0)):
         assert (extreme("minimum", a, b), extreme("maximum", a, b)) == ("-0.0", "0.0")
     assert extreme("minimum", 1, np.nan) == extreme("maximum", np.nan, 1) == "nan"
 
 
-def test_every_atomic_operation(cpu):
+def test_every_atomic_operation(device):
     rows = [
         *(("xchg", 9, 4, 4), ("sub", 9, 4, 5), ("nand", 12, 6, ~4), ("xor", 12, 6, 10)),
         *(("max", -9, 4, 4), ("min", -9, 4, -9), ("umax", -9, 4, -9), ("umin", -9, 4, 4)),
@@ -181,7 +181,7 @@ def test_every_atomic_operation(cpu):
         body.append(f"store atomic i32 {bits(old)}, p1 %out[i32, {index}] release, align 4")
         body.append(f"atomicrmw {name} p1 %out[i32, {index}], {operand} monotonic")
     body = "\n".join(f"%r{n} = {x}" if x.startswith("atomic") else x for n, x in enumerate(body))
-    assert words(cpu, body, len(rows)) == [bits(row[3]) for row in rows]
+    assert words(device, body, len(rows)) == [bits(row[3]) for row in rows]
 
 
 def test_compare_exchange_tells_whether_it_succeeded(cpu):
@@ -239,7 +239,7 @@ def test_a_barrier_waits_for_a_thread_that_spins(cpu):
     assert words(cpu, body, 40, threads=40, prelude=prelude) == [7] * 40
 
 
-def test_pointers_survive_as_bytes_and_in_the_generic_space(cpu):
+def test_pointers_survive_as_bytes_and_in_the_generic_space(device):
     body = """
       %slots = alloca [3 x ptr], align 8
       %copy = alloca [3 x ptr], align 8
@@ -252,7 +252,7 @@ def test_pointers_survive_as_bytes_and_in_the_generic_space(cpu):
       store i32 $(load i32, ptr $(load ptr, ptr %copy)), ptr %even
       store i64 $(load i64, p0 %copy[i64, 2]), p1 %out[i64, 1]"""
     table = "@table = internal addrspace(2) constant i32 42"
-    assert words(cpu, body, 4, prelude=table) == [0, 42, 0, 0]
+    assert words(device, body, 4, prelude=table) == [0, 42, 0, 0]
 
 
 def test_guarded_copies_do_the_part_inside(cpu):
@@ -268,7 +268,7 @@ def test_guarded_copies_do_the_part_inside(cpu):
         assert words(cpu, body, 5, [5, 6], "--guard-bounds") == expected
 
 
-def test_signs_uniformity_and_small_packings(cpu):
+def test_signs_uniformity_and_small_packings(device):
     body = """
       %x = load i32, p1 %in[i32, %id]
       %same = zext i1 $(call i1 @air.is_uniform.i32(i32 %x)) to i32
@@ -278,10 +278,10 @@ def test_signs_uniformity_and_small_packings(cpu):
       %packed = call i16 @air.pack.snorm2x8.v2f32(<2 x float> <float -1.0, float 1.0>)
       store i16 %packed, p1 %out[i32, 4]
       store float $(call float @air.unpack.unorm1x16.f32(i16 -1)), p1 %out[i32, 5]"""
-    assert words(cpu, body, 6, [3] * 39 + [4], threads=40) == [1, 0, 2, 2, 0x7F81, 0x3F800000]
+    assert words(device, body, 6, [3] * 39 + [4], threads=40) == [1, 0, 2, 2, 0x7F81, 0x3F800000]
 
 
-def test_a_logged_float_is_dropped(cpu):
+def test_a_logged_float_is_dropped(device):
     log = """define void @log(i64 %bytes, ...) {
       %list = alloca ptr
       call void @llvm.va_start(ptr %list)
@@ -290,7 +290,7 @@ def test_a_logged_float_is_dropped(cpu):
       call void @llvm.va_end(ptr %list)
       ret void\n}"""
     body = "call void (i64, ...) @log(i64 8, double $(fpext float $(load float, p1 %in) to double))"
-    assert words(cpu, body + "\nstore i32 3, p1 %out", 1, prelude=log) == [3]
+    assert words(device, body + "\nstore i32 3, p1 %out", 1, prelude=log) == [3]
 
 
 @pytest.mark.parametrize(

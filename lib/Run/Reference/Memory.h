@@ -92,6 +92,7 @@ public:
   const bool tracksHistory;
   /// How many threadgroups have begun.
   uint32_t groupCount = 0;
+  std::map<uint64_t, Sampler> samplersByState;
 
 private:
   static constexpr uint64_t middle = uint64_t(1) << (offsetBits - 1);

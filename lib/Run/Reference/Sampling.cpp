@@ -124,10 +124,14 @@ double Lookup::clampLod(double lod) const {
                    sampler.maxLod);
 }
 
+double Lookup::clampToLevels(double clampedLod) const {
+  return sampler.mip
+             ? std::fmin(std::fmax(clampedLod, 0), texture.levels.size() - 1)
+             : 0;
+}
+
 double Lookup::getLevel(double clampedLod) const {
-  double level = sampler.mip ? std::fmin(std::fmax(clampedLod, 0),
-                                         texture.levels.size() - 1)
-                             : 0;
+  double level = clampToLevels(clampedLod);
   return sampler.mip == Filter::Linear ? level : std::ceil(level + 0.5) - 1;
 }
 

@@ -28,6 +28,8 @@ struct Lookup {
   double getLod(const std::array<Texel, 2> &gradients) const;
   /// With the sampler's bias and clamps.
   double clampLod(double lod) const;
+  /// Within the levels that the sampler can reach.
+  double clampToLevels(double clampedLod) const;
   /// The level, with a fraction if two are mixed.
   double getLevel(double clampedLod) const;
   Texel sample(double clampedLod) const;

@@ -85,6 +85,11 @@ static const Sampler *findSampler(Machine &machine, unsigned lane,
                       object->size >= 16 ? readBits(object->bytes + 8, 8) : 0);
   if (object && object->sampler)
     return &*object->sampler;
+  // AIR 1.x passes the state itself, which has its top bit set.
+  if (!object && handle >> 63)
+    return &machine.memory.samplersByState
+                .try_emplace(handle, decodeSampler(handle, 0))
+                .first->second;
   machine.fault(lane, object ? object->name + " is not given"
                              : "the handle is no sampler");
   return nullptr;
@@ -165,22 +170,27 @@ Step TextureCall::decodeSample(StringRef verb, bool hasGradients) {
     }
     double clamped =
         std::fmax(lookup.clampLod(lod), minLod ? minLod->getReal(lane) : 0);
-    result.setTexel(lane, !queries ? lookup.sample(clamped)
-                                   : Texel{verb.contains("unclamped")
-                                               ? lod
-                                               : lookup.getLevel(clamped)});
+    result.setTexel(lane, !queries
+                              ? lookup.sample(clamped)
+                              : Texel{verb.contains("unclamped")
+                                          ? lod
+                                          : lookup.clampToLevels(clamped)});
   });
 }
 
 Step TextureCall::decodeAccess(StringRef verb) {
   bool writes = verb == "write", hasSampler = nextIs(&Type::isPointerTy);
-  next += hasSampler + (isDepth && !writes);
+  Optional samplerHandle = takeIf(hasSampler);
+  next += isDepth && !writes;
   TexelOperands at{take(), takeIf(shape.isCube), takeIf(shape.isArray)};
   at.offset = takeIf(hasSampler && nextIs(&Type::isVectorTy));
   Optional value = takeIf(writes);
   at.level = takeIf(!shape.isBuffer && next < op.operands.size());
   return eachLane([=, handle = Handle{op.machine, op[0], shape},
                    result = result, isSigned = op.has("s")](unsigned lane) {
+    if (samplerHandle && samplerHandle->get(lane))
+      return handle.machine.fault(
+          lane, "a read through a sampler of its own is not supported");
     Texture *texture = handle.get(lane);
     char *bytes = texture ? at.find(*texture, lane) : nullptr;
     if (!writes)
@@ -200,7 +210,7 @@ Step TextureCall::decodeAtomic(StringRef verb) {
   verb.consume_back("_explicit");
   bool compares = verb.starts_with("compare");
   Optional value = takeIf(verb == "store");
-  TexelOperands at{take(), {}, takeIf(shape.isArray)};
+  TexelOperands at{take(), takeIf(shape.isCube), takeIf(shape.isArray)};
   at.offset = takeIf(nextIs(&Type::isVectorTy) && op[next].count < 4);
   Optional expected = takeIf(compares);
   if (verb != "store" && verb != "load")

@@ -97,7 +97,8 @@ Error Adapter::choosePhysicalDevice() {
 }
 
 void Adapter::queryFeatures() {
-  properties11.pNext = &properties13;
+  properties11.pNext = &properties12;
+  properties12.pNext = &properties13;
   VkPhysicalDeviceProperties2 query{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &properties11};
   vkGetPhysicalDeviceProperties2(physical, &query);
@@ -176,6 +177,13 @@ Error Adapter::describeIn(Options &options) const {
   for (auto [feature, name] : needs)
     if (!supported.contains(StringRef(name)))
       AIR_TRY(options.set("disable-feature=" + getName(feature).str()));
+  // Halves get their modes alone, which a device must allow.
+  if (!properties12.shaderRoundingModeRTEFloat16 ||
+      !properties12.shaderDenormPreserveFloat16 ||
+      is_contained({properties12.roundingModeIndependence,
+                    properties12.denormBehaviorIndependence},
+                   VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE))
+    AIR_TRY(options.set("disable-feature=half-rounding"));
   return Error::success();
 }
 

@@ -14,7 +14,8 @@ static Error complainOfMissing(const Resource &resource, StringRef kind,
 
 /// Only a single resource that Metal always has must be given.
 static bool isRequired(const Resource &resource) {
-  return !resource.isGated && resource.count == 1 && !resource.embedded;
+  return !resource.isGated && resource.count == resource.levels &&
+         !resource.embedded;
 }
 
 Bindings::Keys Bindings::findKeys(const Module &module,
@@ -29,7 +30,8 @@ Bindings::Keys Bindings::findKeys(const Module &module,
     keys.emplace_back();
     return keys;
   }
-  for (unsigned index = 0; index < std::max(resource.count, 1u); ++index) {
+  for (unsigned index = 0;
+       index < std::max(resource.count / resource.levels, 1u); ++index) {
     std::string &key = keys.emplace_back();
     if (resource.kind == "color_input") {
       key = RenderTargets::getColorKey(resource.slot.value_or(0));
@@ -189,8 +191,11 @@ Error Bindings::addImages(const Module &module, const Resource &resource,
       // Only a module that did not come from AIR can have a storage cube.
       bool keepsCube = resource.shape.isCube && !resource.slot &&
                        !resource.isHeap && !resource.isRewritten;
-      AIR_TRY(submission.makeView(image, usage, keepsCube).moveInto(view));
-      out.images.push_back({VK_NULL_HANDLE, view, VK_IMAGE_LAYOUT_GENERAL});
+      for (unsigned level : seq(resource.levels)) {
+        AIR_TRY(
+            submission.makeView(image, usage, keepsCube, level).moveInto(view));
+        out.images.push_back({VK_NULL_HANDLE, view, VK_IMAGE_LAYOUT_GENERAL});
+      }
       continue;
     }
     if (!(image.usage & usage) ||
@@ -242,14 +247,16 @@ Error Bindings::addSamplers(const Module &module, const Resource &resource,
                             vk.enabled.contains("samplerAnisotropy"),
         .maxAnisotropy = std::min(sampler.maxAnisotropy,
                                   vk.properties.limits.maxSamplerAnisotropy),
-        .compareEnable = sampler.compare.has_value(),
+        .compareEnable =
+            resource.compares.value_or(sampler.compare.has_value()),
         .compareOp = VkCompareOp(sampler.compare.value_or(Compare::Never)),
         // Without mips, a LOD of 0.25 still selects the minification filter.
         .minLod =
             sampler.mip ? sampler.minLod : std::min(sampler.minLod, 0.25f),
         .maxLod =
             sampler.mip ? sampler.maxLod : std::min(sampler.maxLod, 0.25f),
-        .borderColor = VkBorderColor(2 * int(sampler.border))};
+        .borderColor =
+            VkBorderColor(2 * int(sampler.border) + resource.hasIntegerBorder)};
     AIR_TRY(submission.create(vk.vkCreateSampler, vk.vkDestroySampler, info,
                               image.sampler));
   }
@@ -360,6 +367,23 @@ Error Bindings::createSets(std::vector<VkDescriptorSetLayout> &layouts) {
   return Error::success();
 }
 
+Bindings::SlotMask
+Bindings::findTexturesWithoutAlpha(const Module &module) const {
+  SlotMask mask = {};
+  for (const Resource &resource : module.reflection.resources) {
+    if (resource.kind != "texture" || !resource.slot)
+      continue;
+    for (auto [index, key] :
+         enumerate(findKeys(module, resource, Embedding::Kind::Texture))) {
+      auto given = job.storage.textures.find(key);
+      if (size_t slot = *resource.slot + index;
+          given != job.storage.textures.end() && slot / 32 < mask.size())
+        mask[slot / 32] |= (given->second.format.channels < 4) << slot % 32;
+    }
+  }
+  return mask;
+}
+
 Error Bindings::create(ArrayRef<Module> modules) {
   pushRange.size = job.pushConstants.size();
   for (const Module &module : modules) {
@@ -367,6 +391,9 @@ Error Bindings::create(ArrayRef<Module> modules) {
       if (resource.used && resource.descriptor)
         AIR_TRY(add(module, resource));
     append_range(pushConstants, module.reflection.pushConstants);
+    for (const PushConstant &constant : module.reflection.pushConstants)
+      if (constant.name == "textures_without_alpha")
+        alphaMasks[constant.offset] = findTexturesWithoutAlpha(module);
     pushRange.stageFlags |= getStageFlag(module);
   }
   for (const PushConstant &constant : pushConstants)
@@ -397,6 +424,9 @@ void Bindings::push(VkCommandBuffer commands, const PushValues &values) const {
     if (auto found = values.find(constant.name); found != values.end())
       std::memcpy(&bytes[constant.offset], found->second.data(),
                   std::min<size_t>(constant.size, sizeof(Extent)));
+  for (const auto &[offset, mask] : alphaMasks)
+    std::memcpy(&bytes[offset], mask.data(),
+                std::min(sizeof mask, bytes.size() - offset));
   copy(job.pushConstants, bytes.begin());
   if (!bytes.empty())
     vk.vkCmdPushConstants(commands, layout, pushRange.stageFlags, 0,

@@ -14,6 +14,7 @@ StringRef Features::getExtension(StringRef name) {
       {"Interlock", "VK_EXT_fragment_shader_interlock"},
       {"ExplicitLayout", "VK_KHR_workgroup_memory_explicit_layout"},
       {"UniformControlFlow", "VK_KHR_shader_subgroup_uniform_control_flow"},
+      {"SPV_KHR_post_depth_coverage", "VK_EXT_post_depth_coverage"},
       {"SPV_EXT_shader_stencil_export", "VK_EXT_shader_stencil_export"},
       {"SPV_EXT_shader_viewport_index_layer",
        "VK_EXT_shader_viewport_index_layer"}};

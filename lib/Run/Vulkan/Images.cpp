@@ -200,7 +200,7 @@ Expected<Image> Submission::makeImage(const Texture &texture,
 
 Expected<VkImageView> Submission::makeView(const Image &image,
                                            VkImageUsageFlags usage,
-                                           bool keepsCube) {
+                                           bool keepsCube, unsigned level) {
   if (!(image.usage & usage))
     return makeRefusal(
         "the device cannot use a texture of this format in this way");
@@ -219,8 +219,11 @@ Expected<VkImageView> Submission::makeView(const Image &image,
       .viewType = type,
       .format = image.format,
       .subresourceRange = getAll(isSampled ? image.aspect : image.allAspects)};
-  if (!isSampled)
+  if (!isSampled) {
+    info.subresourceRange.baseMipLevel =
+        std::min<unsigned>(level, image.texture->levels.size() - 1);
     info.subresourceRange.levelCount = 1;
+  }
   VkImageView view;
   AIR_TRY(create(vk.vkCreateImageView, vk.vkDestroyImageView, info, view));
   return view;

@@ -58,6 +58,9 @@ private:
   llvm::Error addSamplers(const Module &module, const Resource &resource,
                           Descriptors &out);
   llvm::Error add(const Module &module, const Resource &resource);
+  /// A bit for each of Metal's texture slots.
+  using SlotMask = std::array<uint32_t, 4>;
+  SlotMask findTexturesWithoutAlpha(const Module &module) const;
   llvm::Error checkLimits() const;
   llvm::Error createSets(std::vector<VkDescriptorSetLayout> &layouts);
 
@@ -68,6 +71,8 @@ private:
   std::vector<std::map<unsigned, Descriptors>> contents;
   std::vector<VkDescriptorSet> sets;
   std::vector<PushConstant> pushConstants;
+  /// By their offsets among the push constants.
+  std::map<unsigned, SlotMask> alphaMasks;
   VkPushConstantRange pushRange = {};
   std::deque<Texture> dummies;
 };

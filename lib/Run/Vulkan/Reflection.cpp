@@ -97,6 +97,12 @@ static void readFields(Reader in, Resource &out) {
   in.read("set", out.set);
   in.read("binding", out.binding);
   in.read("count", out.count);
+  in.read("levels", out.levels);
+  in.read("compares", out.compares);
+  in.read("integer_border", out.hasIntegerBorder);
+  if (const json::Object *state = in.object->getObject("state"))
+    out.hasIntegerBorder =
+        state->getString("borderColor").value_or("").contains("_INT_");
   in.read("element_size", out.elementSize);
   in.read("used", out.used);
   in.read("heap", out.isHeap);
@@ -119,7 +125,7 @@ static void readFields(Reader in, Resource &out) {
       errorToBool(TextureShape::parse(shape).moveInto(out.shape)))
     in.badKey = "shape";
   if (out.set > 31 || out.count > 1 << 16 || out.tableIndex > 1u << 16 ||
-      !out.elementSize)
+      !out.elementSize || !out.levels || out.count % out.levels)
     in.badKey = "resources";
 }
 

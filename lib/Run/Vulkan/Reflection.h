@@ -14,6 +14,11 @@ struct Resource {
   std::string kind, name, typeName, texel;
   std::optional<unsigned> slot, tableIndex, specId, size;
   unsigned set = 0, binding = 0, count = 1, elementSize = 1;
+  /// Of `count`, the descriptors that each texture takes.
+  unsigned levels = 1;
+  /// Of a sampler. A reflection that does not say leaves it as it is given.
+  std::optional<bool> compares;
+  bool hasIntegerBorder = false;
   bool used = true, isGated = false, isHeap = false, isDepth = false,
        takesPixels = false;
   /// One of the WebGPU passes has changed it.

@@ -55,8 +55,10 @@ public:
   /// The texture must outlive the submission.
   llvm::Expected<Image> makeImage(const Texture &texture,
                                   const Image *sharing = nullptr);
-  llvm::Expected<VkImageView>
-  makeView(const Image &image, VkImageUsageFlags usage, bool keepsCube = false);
+  llvm::Expected<VkImageView> makeView(const Image &image,
+                                       VkImageUsageFlags usage,
+                                       bool keepsCube = false,
+                                       unsigned level = 0);
 
   /// Runs the commands once for their results, and then for their times.
   llvm::Expected<Execution> run(const Recorder &commands);

@@ -187,16 +187,17 @@ private:
                   [&] { return outside; }));
   }
 
-  /// The host pushes a bit for each of the first 64 slots.
+  /// The host pushes a bit for each of Metal's 128 slots.
   Term lacksAlpha() {
     auto [root, index] = splitResolved(op.getTexture());
     Info info = Info::of(root);
     Term slot = e.i32(info.number("slot").value_or(0));
     if (index && info.has("count"))
       slot = slot + e(index) / info.number("levels").value_or(views);
-    Term mask = e.builtin("textures_without_alpha", 2);
-    return slot.lt(64) &
-           (slot.lt(32).select(mask[0], mask[1]) >> (slot & 31) & 1).ne(0);
+    Term mask = e.builtin("textures_without_alpha", 4), word = e.i32(0);
+    for (unsigned lane : llvm::seq(4u))
+      word = (slot >> 5).eq(lane).select(mask[lane], word);
+    return (word >> (slot & 31) & 1).ne(0);
   }
 
   /// Vulkan cannot fetch from a cube, so this samples the texel's centre.

@@ -170,15 +170,21 @@ void PointerAnalysis::visitAccess(const MemoryAccess &access) {
     stored = loaded = getData();
   }
 
-  for (unsigned index : getMemory(access.getPointer())) {
+  SmallVector<unsigned, 2> reached = getMemory(access.getPointer());
+  // A pointer that may also lead to a variable is taken to lead there.
+  if (stored.isWhole && llvm::all_of(reached, [&](unsigned root) {
+        return root == AddressRoot || isBuffer(root);
+      }))
+    handedOut[op] = stored;
+  else
+    handedOut.erase(op);
+  for (unsigned index : reached) {
     Root &root = roots[index];
     auto variable =
         root.value ? root.value.getDefiningOp<VariableOp>() : nullptr;
     if (index == AddressRoot || root.isBuffer ||
         (variable && variable.getData())) {
       expose(stored);
-      if (stored.isWhole && (root.isBuffer || where.isFromHost))
-        handedOut[op] = stored;
       Targets data = getData();
       data.isFromHost =
           !variable && (root.holdsReferences || isReference(access.type));

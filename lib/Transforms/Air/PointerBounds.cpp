@@ -51,7 +51,8 @@ Term PointerBounds::getNowhere() {
       .resize(64);
 }
 
-/// A select, in a form that a driver does not fold in the branch on `condition`.
+/// A select, in a form that a driver does not fold in the branch on
+/// `condition`.
 static Term blend(Term condition, Term ifTrue, Term ifFalse) {
   return ifFalse ^ ((ifTrue ^ ifFalse) &
                     condition.resize(ifTrue.bits(), /*isSigned=*/true));
@@ -62,8 +63,8 @@ Term PointerBounds::confine(Term offset, Term isInside, unsigned root,
   if (root != AddressRoot && !parts.isByAddress(root)) {
     auto variable = parts.analysis.getRoot(root).getDefiningOp<VariableOp>();
     // Indices into a thread's own variables are clamped in any case.
-    if (variable && (variable.getPerThread() ||
-                     getSpace(variable) != Space::Threadgroup))
+    if (variable &&
+        (variable.getPerThread() || getSpace(variable) != Space::Threadgroup))
       return offset;
     return offset.min(getLength(root).max(bytes) - bytes);
   }
@@ -107,11 +108,10 @@ Values PointerBounds::getOffsets(Operation *access) {
   bool hasChoice = parts.analysis.get(value).roots.size() > 1;
   Values offsets;
   for (unsigned root : parts.getMemory(value))
-    offsets.push_back(
-        isLoad && hasChoice && parts.isByAddress(root)
-            ? blend(pointer.selector.eq(parts.getSelector(root)),
-                    pointer.offset, getNowhere())
-            : pointer.offset);
+    offsets.push_back(isLoad && hasChoice && parts.isByAddress(root)
+                          ? blend(pointer.selector.eq(parts.getSelector(root)),
+                                  pointer.offset, getNowhere())
+                          : pointer.offset);
   return offsets;
 }
 

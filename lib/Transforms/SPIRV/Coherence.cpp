@@ -55,9 +55,6 @@ findSharedBuffers(Resources &resources) {
   uint32_t ordered = 0;
   resources.module.walk(
       [&](Operation *op) { ordered |= getWideSemantics(op); });
-  // The lowering of AIR makes coherent every buffer that is read and written.
-  bool meansCoherent = resources.module->hasAttr(versionAttrName) ||
-                       !resources.module->hasAttr(reflectionAttrName);
 
   llvm::SetVector<spirv::GlobalVariableOp> shared;
   for (ResourceUse &use : resources.uses) {
@@ -78,7 +75,7 @@ findSharedBuffers(Resources &resources) {
                        "read of coherent memory relies on");
     if (isTexture && polls)
       return emitError(use.op->getLoc(), "WebGPU has no volatile textures");
-    if (!isTexture && (polls || meansCoherent))
+    if (!isTexture)
       shared.insert(variable);
   }
   return SmallVector<spirv::GlobalVariableOp>(shared.getArrayRef());

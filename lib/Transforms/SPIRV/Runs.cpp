@@ -49,7 +49,9 @@ std::optional<Place> Place::of(Value pointer, SymbolTable &symbols) {
         *member < members.getNumElements()) {
       place.offset += members.getMemberOffset(*member);
       type = members.getElementType(*member);
-    } else if (getArrayStride(type) && index.getType().isInteger(32)) {
+    } else if (getArrayStride(type) &&
+               (index.getType().isInteger(32) ||
+                (index.getType().isInteger(64) && indices.size() == 2))) {
       place.indices.emplace_back(index, getArrayStride(type));
       type = getArrayElement(type);
     } else {
@@ -172,12 +174,13 @@ static StringRef describeObstacle(Operation *op) {
       .Default(instruction->name);
 }
 
-static unsigned getAddressBits(const Place &place) {
-  return place.variable ? 32 : 64;
+unsigned Place::getAddressBits() const {
+  return indices.empty() ? 32
+                         : indices[0].first.getType().getIntOrFloatBitWidth();
 }
 
 Linear Grouper::getAddress(const Place &place) {
-  unsigned bits = getAddressBits(place);
+  unsigned bits = place.getAddressBits();
   Linear address{{}, place.offset};
   for (auto [index, stride] : place.indices)
     address.add(forms.get(index, bits - llvm::countr_zero(stride)), stride,
@@ -205,7 +208,7 @@ void Grouper::add(Operation *op, const Place &place, unsigned order) {
   Type type = getAccessedType(op);
   unsigned size = getPlainSize(type);
   Linear address = getAddress(place);
-  int64_t offset = llvm::SignExtend64(address.constant, getAddressBits(place));
+  int64_t offset = llvm::SignExtend64(address.constant, place.getAddressBits());
   if (!llvm::isInt<48>(offset))
     return;
   SmallVector<uint64_t> key = {

@@ -17,6 +17,8 @@ struct Place {
   uint64_t offset = 0;
 
   static std::optional<Place> of(Value pointer, SymbolTable &symbols);
+  /// 64 for an address, or the one index of a block that is an array.
+  unsigned getAddressBits() const;
 };
 
 struct Access {

@@ -160,19 +160,20 @@ Value RunBuilder::buildStart(const Place &place) {
   if (!place.variable)
     return add(place.indices[0].first, -int64_t(anchorLane * run.size));
   int64_t known = int64_t(place.offset / run.size) - anchorLane;
+  Type type = builder.getIntegerType(place.getAddressBits());
   Value sum;
   for (auto [index, stride] : place.indices) {
     if (std::optional<uint64_t> number = getConstantInt(index)) {
       known += *number * (stride / run.size);
       continue;
     }
-    Value term = bitcast(index, word);
+    Value term = bitcast(index, type);
     if (stride != run.size)
       term = spirv::IMulOp::create(builder, loc, term,
-                                   constant(stride / run.size));
+                                   constant(stride / run.size, type));
     sum = sum ? spirv::IAddOp::create(builder, loc, sum, term) : term;
   }
-  return sum ? add(sum, known) : constant(known);
+  return sum ? add(sum, known) : constant(known, type);
 }
 
 /// Loads a `type` at `start`, or stores `stored` there.
