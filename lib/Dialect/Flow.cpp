@@ -106,7 +106,8 @@ void replaceOp(Operation *op, ValueRange results) {
 }
 
 Operation *moveRegions(Operation *op, TypeRange results) {
-  OperationState state(op->getLoc(), op->getName(), op->getOperands(), results);
+  OperationState state(op->getLoc(), op->getName(), op->getOperands(), results,
+                       op->getAttrs());
   for (Region &region : op->getRegions())
     state.addRegion()->takeBody(region);
   return OpBuilder(op).create(state);

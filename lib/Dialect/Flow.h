@@ -6,6 +6,9 @@
 
 namespace mlir::air {
 
+/// On a loop that only repeats a compare-and-swap which another thread spoiled.
+constexpr StringLiteral retriesAttrName = "air.retries";
+
 /// Visits the values that an operand is passed on to, unchanged.
 void forEachDestination(OpOperand &use, function_ref<void(Value)> visit);
 

@@ -1,4 +1,5 @@
 // Atomics, fences and barriers: AIR's intrinsics, and LLVM's own instructions.
+#include "Dialect/Flow.h"
 #include "Import/Importer.h"
 
 namespace mlir::air {
@@ -62,8 +63,11 @@ static Imported importAtomic(Call &call) {
     e.make<FenceOp>(toScope(call.next()), flags);
     return Values();
   }
-  std::optional<Combine> kind = call.parseCombine(rest.split('.').first);
-  if (!kind || kind == Combine::Mul || (space != "global" && space != "local"))
+  auto [operation, types] = rest.split('.');
+  types.consume_front("weak.");
+  std::optional<Combine> kind = call.parseCombine(operation);
+  if (!kind || !areTypeNames(types) || kind == Combine::Mul ||
+      (space != "global" && space != "local"))
     return std::nullopt;
   Value pointer = call.nextPointer(), expected;
   if (kind == Combine::CompareExchange)
@@ -205,6 +209,7 @@ static Term importUpdate(AtomicRMWInst::BinOp operation, Term pointer,
                               {next, expected});
         return expected.ne(state[0]);
       });
+  seen[0].getDefiningOp()->setAttr(retriesAttrName, e.getUnitAttr());
   return fromWord(e(seen[0]), type);
 }
 

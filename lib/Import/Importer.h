@@ -145,6 +145,9 @@ Term convertNumber(Term input, bool fromSigned, Type element, bool toSigned);
 /// From a name such as "texture2d_array<half, read>".
 std::optional<TextureType> parseTextureType(StringRef name,
                                             MLIRContext *context);
+/// Whether each word of the end of a name is a type or a sign. Any other may
+/// change what the intrinsic does.
+bool areTypeNames(StringRef words);
 /// The Metal feature behind an unsupported role or intrinsic, or empty.
 StringRef getRefusedFeature(StringRef name);
 /// Of two floats, with -0 below +0. A NaN wins if `keepsNaN`, and else loses.

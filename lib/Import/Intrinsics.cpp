@@ -18,6 +18,27 @@ Call::Call(Importer &importer, llvm::CallInst &call, StringRef name)
   }
 }
 
+bool areTypeNames(StringRef words) {
+  for (StringRef word : llvm::split(words, '.')) {
+    // What a pointer leads to may have any name.
+    if (word.size() > 1 && word[0] == 'p' && llvm::isDigit(word[1]))
+      return true;
+    if (word.consume_front("v"))
+      word = word.drop_while(llvm::isDigit);
+    if (!llvm::is_contained({"", "s", "u", "i", "f", "bf"},
+                            word.rtrim("0123456789")))
+      return false;
+  }
+  return true;
+}
+
+/// As they end a `___metal_` name: `float`, `v4uint16`, `pthreadint32`.
+static bool isMetalTypeName(StringRef word) {
+  word = word.rtrim("0123456789");
+  return llvm::any_of(ArrayRef<StringRef>{"int", "float", "half", "bool"},
+                      [&](StringRef scalar) { return word.ends_with(scalar); });
+}
+
 bool Call::requireSign() const {
   if (isSigned == isUnsigned)
     refuse("'{0}' does not say whether its integers are signed", name);
@@ -146,8 +167,7 @@ static Imported importMath(Call &call) {
   stem.consume_front("precise_");
   // The names of the types follow.
   if (stem.consume_front("__metal_"))
-    while (stem.contains('_') && !findMathFunction(stem) &&
-           !findMathFunction(("s" + stem).str()))
+    while (isMetalTypeName(stem.rsplit('_').second))
       stem = stem.rsplit('_').first;
   auto apply = [&](StringRef function, ValueRange inputs, Type type) {
     return e.term<MathOp>(type, function, inputs, isFast);
@@ -287,11 +307,18 @@ Values importCall(Importer &importer, llvm::CallInst &instruction) {
     call.stem = call.name.drop_front();
     results = importMath(call);
   } else if (call.name.starts_with("air.")) {
+    // The first two read the words that follow the stem themselves.
+    StringRef words = call.name.split('.').second.split('.').second;
+    if (call.stem.contains("_texture_"))
+      words = words.contains("_coherent.") ? words.split("_coherent.").second
+                                           : words;
+    for (auto family : {importSynchronization, importPacking})
+      if (!results)
+        results = family(call);
     for (auto family :
-         {importOthers, importSynchronization, importSimd, importMath,
-          importTexture, importFragment, importPacking})
-      if ((results = family(call)))
-        break;
+         {importOthers, importSimd, importMath, importTexture, importFragment})
+      if (!results && (areTypeNames(words) || call.stem == "convert"))
+        results = family(call);
   }
   if (!results) {
     // An operand may know better why, and which constant removes it.

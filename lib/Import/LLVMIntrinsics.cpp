@@ -209,6 +209,19 @@ static Imported importOthers(Call &call, llvm_id::ID id) {
     Term bits = e.term<ToIntegerOp>(e.getI64Type(), Value(pointer));
     return {{e.offset(pointer, -(bits & ~call.nextInteger(64, true)))}};
   }
+  case llvm_id::canonicalize:
+    return {{call.next() * 1.}};
+  case llvm_id::powi: {
+    Term x = call.next(), power = call.next().toF32(/*isSigned=*/true);
+    Term all = e.compose(Values(getLanes(x.getType()), power));
+    return {{e.math("pow", {x.toF32(), all}).toFloat(getElementTypeOrSelf(x))}};
+  }
+  case llvm_id::frexp: {
+    Term x = call.next();
+    return {{e.math("frexp_mantissa", x),
+             e.math("frexp_exponent", x,
+                    withElement(x.getType(), e.getI32Type()))}};
+  }
   case llvm_id::is_fpclass: {
     Term value = call.next();
     return {{isInClasses(value, call.nextConstant())}};

@@ -67,11 +67,16 @@ private:
     return all_of(objects, IsaPred<AllocaInst>);
   }
 
-  /// Whether the instruction gives out more than the first two elements.
+  /// Whether the instruction has a use for more than the first two elements.
   bool observes(Instruction &instruction) {
     if (auto *load = dyn_cast<LoadInst>(&instruction)) {
+      // What comes from a buffer is data, in all of its lanes.
       joinVariables(instruction, load->getPointerOperand());
-      return false;
+      return load->getPointerAddressSpace() != 0;
+    }
+    if (auto *insert = dyn_cast<InsertElementInst>(&instruction)) {
+      auto *lane = dyn_cast<ConstantInt>(insert->getOperand(2));
+      return lane && lane->uge(usedLanes);
     }
     if (auto *store = dyn_cast<StoreInst>(&instruction))
       return !joinVariables(instruction, store->getPointerOperand());
@@ -104,6 +109,15 @@ private:
              !holdsMatrix(instruction.getOperand(0)->getType())));
   }
 
+  static bool holdsIntegers(Instruction &instruction) {
+    auto isOne = [](llvm::Value *value) {
+      auto *type = dyn_cast<llvm::FixedVectorType>(value->getType());
+      return type && type->getNumElements() == matrixLanes &&
+             type->isIntOrIntVectorTy();
+    };
+    return isOne(&instruction) || any_of(instruction.operand_values(), isOne);
+  }
+
   void visit(Instruction &instruction) {
     if (auto *copy = dyn_cast<MemTransferInst>(&instruction)) {
       groups.insert(copy);
@@ -126,7 +140,7 @@ private:
     if (!isInvolved)
       return;
     groups.insert(&instruction);
-    if (observes(instruction))
+    if (observes(instruction) || holdsIntegers(instruction))
       observers.push_back(&instruction);
   }
 

@@ -9,44 +9,17 @@ namespace mlir::air {
 
 constexpr unsigned handleBytes = 8;
 
-namespace {
-/// The thread variable that a pointer leads to, whose type says what matters.
-struct Variable {
-  llvm::Type *type = nullptr;
-  std::optional<uint64_t> offset;
-};
-} // namespace
-
-static Variable findVariable(llvm::Value *pointer,
-                             const llvm::DataLayout &layout) {
-  auto *variable =
-      dyn_cast<llvm::AllocaInst>(llvm::getUnderlyingObject(pointer));
-  if (!variable)
-    return {};
-  APInt offset(layout.getIndexTypeSizeInBits(pointer->getType()), 0);
-  if (pointer->stripAndAccumulateConstantOffsets(layout, offset, true) ==
-      variable)
-    return {variable->getAllocatedType(), offset.getZExtValue()};
-  return {variable->getAllocatedType(), std::nullopt};
-}
-
-/// How many steps stay in the array member that starts in the step at `offset`,
-/// or 0. In C an index does not leave it, unless it walks the struct's bytes.
-static uint64_t countElements(llvm::Type *type, uint64_t offset,
-                              uint64_t stride, const llvm::DataLayout &layout) {
-  if (!type->isStructTy() || !stride)
-    return 0;
-  while (auto *record = dyn_cast<llvm::StructType>(type)) {
-    const llvm::StructLayout *members = layout.getStructLayout(record);
-    if (offset >= members->getSizeInBytes())
-      return 0;
-    unsigned index = members->getElementContainingOffset(offset);
-    offset -= members->getElementOffset(index);
-    type = record->getElementType(index);
-  }
-  return type->isArrayTy() && offset < stride && stride > 1
-             ? llvm::divideCeil(layout.getTypeAllocSize(type), stride)
-             : 0;
+/// The length of an array of numbers in a variable that the step indexes, or
+/// null. In C such an index cannot reach a pointer beside the array.
+static IntegerAttr countElements(Emitter &e, llvm::GEPOperator &gep,
+                                 llvm::Type *indexed) {
+  auto *array = dyn_cast_or_null<llvm::ArrayType>(indexed);
+  if (!array || !gep.isInBounds() || gep.getPointerAddressSpace() ||
+      !gep.getSourceElementType()->isStructTy() || containsPointer(array) ||
+      array->getNumElements() < 2 ||
+      array->getNumElements() > limits::variableBytes)
+    return nullptr;
+  return e.getI32IntegerAttr(array->getNumElements());
 }
 
 Value Importer::importOffset(llvm::GEPOperator &gep) {
@@ -54,17 +27,7 @@ Value Importer::importOffset(llvm::GEPOperator &gep) {
     refuse("vectors of pointers are not supported");
   Value pointer = get(gep.getPointerOperand());
   uint64_t fixed = 0;
-  Variable variable =
-      gep.getPointerAddressSpace() || gep.hasAllConstantIndices()
-          ? Variable()
-          : findVariable(gep.getPointerOperand(), layout);
-  auto getCount = [&](uint64_t stride) {
-    std::optional<uint64_t> start = std::exchange(variable.offset, {});
-    uint64_t count =
-        start ? countElements(variable.type, *start + fixed, stride, layout)
-              : 0;
-    return count > 1 ? e.getI32IntegerAttr(count) : nullptr;
-  };
+  llvm::Type *indexed = nullptr;
   for (auto step = gep_type_begin(gep); step != gep_type_end(gep); ++step) {
     auto *known = dyn_cast<llvm::ConstantInt>(step.getOperand());
     if (llvm::StructType *record = step.getStructTypeOrNull())
@@ -73,8 +36,9 @@ Value Importer::importOffset(llvm::GEPOperator &gep) {
     else if (uint64_t stride = step.getSequentialElementStride(layout); known)
       fixed += known->getValue().sextOrTrunc(64).getZExtValue() * stride;
     else
-      pointer =
-          e.offset(pointer, get(step.getOperand()), stride, getCount(stride));
+      pointer = e.offset(pointer, get(step.getOperand()), stride,
+                         countElements(e, gep, indexed));
+    indexed = step.getIndexedType();
   }
   return e.offset(pointer, fixed);
 }
@@ -130,6 +94,27 @@ void Importer::importStore(llvm::StoreInst &store) {
     e.make<StoreOp>(e.offset(base, leaf.offset), Value(), part,
                     getAlignment(store.getAlign(), leaf.offset),
                     store.isVolatile(), store.isAtomic());
+}
+
+namespace {
+/// The thread variable that a transfer touches, whose type says what matters.
+struct Variable {
+  llvm::Type *type = nullptr;
+  std::optional<uint64_t> offset;
+};
+} // namespace
+
+static Variable findVariable(llvm::Value *pointer,
+                             const llvm::DataLayout &layout) {
+  auto *variable =
+      dyn_cast<llvm::AllocaInst>(llvm::getUnderlyingObject(pointer));
+  if (!variable)
+    return {};
+  APInt offset(layout.getIndexTypeSizeInBits(pointer->getType()), 0);
+  if (pointer->stripAndAccumulateConstantOffsets(layout, offset, true) ==
+      variable)
+    return {variable->getAllocatedType(), offset.getZExtValue()};
+  return {variable->getAllocatedType(), std::nullopt};
 }
 
 /// The bytes of each matrix, if the type holds nothing else.

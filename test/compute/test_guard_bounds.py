@@ -157,3 +157,9 @@ def test_the_bound_ends_a_fill_of_any_length(vulkan):
     flags = ["--guard-bounds", "--max-iterations=4"]
     out = vulkan.run(probing(fill), *flags, threads=1, buffers=buffers)[0]
     assert out.tolist() == [1] * 5 + [0] * 11
+
+
+def test_the_bound_leaves_an_atomic_whole(vulkan):
+    source = kernel("%old = atomicrmw uinc_wrap p1 %out, i32 99 monotonic", OUT)
+    job = {"threads": 32, "group": 32, "buffers": [np.zeros(1, np.uint32)]}
+    assert vulkan.run(source, "--max-iterations=0", **job)[0].tolist() == [32]

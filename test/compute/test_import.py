@@ -75,3 +75,32 @@ def test_unknown_attributes_are_refused():
     assert "'reversed' of 'id'" in tools.refusal("-", stdin=kernel("", marked))
     source = air.module(air.entry("kernel", "test", "", [], attributes=[["air.cluster_size", 2]]))
     assert "air.cluster_size" in tools.refusal("-", stdin=source)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "float @air.fma.rtz.f32(float 1.0, float 1.0, float 1.0)",
+        "i32 @air.atomic.global.add.sat.u.i32(p1 %out, i32 1, i32 0, i32 2, i1 true)",
+        "i32 @air.simd_sum.saturated.u.i32(i32 %id)",
+        "i32 @air.max.i32(i32 %id, i32 1)",
+        "float @___metal_log_gamma_float(float 1.0)",
+    ],
+)
+def test_a_name_is_not_taken_for_a_shorter_one(call):
+    name = call.split("@")[1].split("(")[0]
+    prelude = "declare float @___metal_log_gamma_float(float)"
+    source = kernel(f"%result = call {call}", OUT, THREAD, prelude=prelude)
+    assert name in tools.refusal("-", stdin=source)
+
+
+def test_powers_and_exponents(device):
+    body = """
+      %x = load float, p1 %in
+      %parts = call { float, i32 } @llvm.frexp(float %x)
+      store float $(call float @llvm.powi(float %x, i32 3)), p1 %out
+      store float $(extractvalue { float, i32 } %parts, 0), p1 %out[float, 1]
+      store float $(sitofp i32 $(extractvalue { float, i32 } %parts, 1) to float), p1 %out[i32, 2]"""
+    buffers = [np.zeros(3, np.float32), np.float32([-6])]
+    out = device.run(kernel(body, OUT, IN), threads=1, buffers=buffers)[0]
+    np.testing.assert_allclose(out, [-216, -0.75, 3], rtol=1e-6)

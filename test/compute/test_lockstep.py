@@ -51,3 +51,27 @@ def test_a_scan_in_a_loop_that_lanes_leave_in_turn(device):
     done:
       %result = load i32, p3 @row[i32, $(xor i32 %id, 31)]"""
     np.testing.assert_array_equal(exchange(device, body), 32 - LANES % 32)
+
+
+def test_atomics_of_one_step_come_before_the_next(device):
+    body = """
+      %slot = getelementptr i32, p3 @row, i32 $(lshr i32 %id, 5)
+      %cleared = atomicrmw and p3 %slot, i32 0 monotonic
+      %counted = atomicrmw add p3 %slot, i32 1 monotonic
+      %result = atomicrmw or p3 %slot, i32 0 monotonic"""
+    np.testing.assert_array_equal(exchange(device, body), 32)
+
+
+def test_the_last_iteration_overwrites_the_others(device):
+    body = """
+    entry:
+      br label %loop
+    loop:
+      %step = phi i32 [0, %entry], [%next, %loop]
+      store i32 %step, p3 @row[i32, $(xor i32 %id, %step)]
+      %next = add i32 %step, 1
+      br i1 $(icmp ult i32 %next, $(or i32 $(load i32, p1 %out), 20)), label %loop, label %done
+    done:
+      call void @air.wg.barrier(i32 3, i32 1)
+      %result = load i32, p3 @row[i32, %id]"""
+    np.testing.assert_array_equal(exchange(device, body), 19)

@@ -110,7 +110,7 @@ def test_an_array_beside_a_pointer_needs_no_addresses(tmp_path):
     body = """
       %record = alloca { p1, [8 x float] }
       store p1 %a, p0 %record
-      %at = getelementptr { p1, [8 x float] }, p0 %record, i32 0, i32 1, i32 %id
+      %at = getelementptr inbounds { p1, [8 x float] }, p0 %record, i32 0, i32 1, i32 %id
       store float 1.0, p0 %at
       store float $(load float, p0 %at), p1 $(load p1, p0 %record)"""
     assert "address_zero" not in tools.air_opt("-", "--resolve-pointers", stdin=kernel(body, A, THREAD))
@@ -144,3 +144,53 @@ def test_c_programs_give_the_hosts_checksum(part, vulkan):
     results = [c_oracle.check(vulkan, seed) for seed in range(12 * part, 12 * part + 12)]
     assert [str(each) for each in results if each.status not in ("equal", "endless")] == []
     assert sum(each.status == "equal" for each in results) > 6
+
+
+@pytest.mark.parametrize(
+    "element",
+    [
+        "getelementptr inbounds [2 x p1], p0 %pair, i32 0, i32 %one",
+        "getelementptr inbounds p1, p0 %pair[i64, 2], i32 $(sub i32 0, %one)",
+    ],
+    ids=["union", "from-the-end"],
+)
+def test_an_index_is_not_held_to_the_declared_member(element, words):
+    body = f"""
+      %one = load i32, p1 %a
+      %pair = alloca {{ [1 x p1], [1 x p1], [2 x p1] }}
+      store p1 %a, p0 %pair
+      store p1 %b, p0 %pair[i64, 1]
+      store p1 %a, p0 %pair[i64, 2]
+      store i32 $(load i32, p1 $(load p1, p0 $({element}))), p1 %out"""
+    assert words(body, 1) == [20]
+
+
+def test_a_stack_pointer_that_goes_up_and_down(words):
+    body = """
+    entry:
+      %record = alloca { p1, [4 x i32] }
+      store p1 %out, p0 %record
+      %start = getelementptr inbounds { p1, [4 x i32] }, p0 %record, i32 0, i32 1, i32 %id
+      br label %loop
+    loop:
+      %top = phi p0 [%start, %entry], [%popped, %loop]
+      %n = phi i32 [0, %entry], [%next, %loop]
+      %pushed = getelementptr i32, p0 %top, i32 1
+      store i32 %n, p0 %pushed
+      %popped = getelementptr i32, p0 %pushed, i32 -1
+      %next = add i32 %n, 1
+      br i1 $(icmp ult i32 %next, $(load i32, p1 %b)), label %loop, label %done
+    done:
+      store i32 $(load i32, p0 %popped[i32, 1]), p1 $(load p1, p0 %record)"""
+    assert words(body, 1) == [19]
+
+
+@pytest.mark.parametrize("bits", [32, 40, 41])
+def test_a_far_pointer_that_is_kept_stays_outside_every_buffer(bits, words):
+    body = f"""
+      %one = load i32, p1 %a
+      %list = alloca [2 x p1]
+      store p1 %b, p0 %list
+      store p1 $(getelementptr i8, p1 %a, i64 $(shl i64 $(zext i32 %one to i64), {bits})), p0 %list[i64, 1]
+      store i32 $(add i32 $(load i32, p1 $(load p1, p0 %list[i64, %one])), 5), p1 %out"""  # noqa: E501
+    assert words(body, 1, "--guard-bounds") == [5]

@@ -15,6 +15,34 @@ namespace mlir::air {
 #include "AirDialect/Passes.h.inc"
 
 namespace {
+/// How a value changes from one iteration to the next.
+enum class Motion { None, Steady, Any };
+} // namespace
+
+static Motion getMotion(Value value, LoopOp loop, unsigned depth = 0) {
+  Block &body = loop.getBody().front();
+  if (!loop.getBody().isAncestor(value.getParentRegion()))
+    return Motion::None;
+  if (auto counter = dyn_cast<BlockArgument>(value))
+    return counter.getOwner() == &body &&
+                   splitAddend(
+                       body.back().getOperand(counter.getArgNumber() + 1))
+                           .first == value
+               ? Motion::Steady
+               : Motion::Any;
+  using namespace arith;
+  Operation *op = value.getDefiningOp();
+  if (depth > 8 || !isPlain(op))
+    return Motion::Any;
+  Motion motion = Motion::None;
+  for (Value operand : op->getOperands())
+    motion = std::max(motion, getMotion(operand, loop, depth + 1));
+  bool isLinear = isa<AddIOp, SubIOp, ExtSIOp, ExtUIOp, TruncIOp>(op) ||
+                  (isa<MulIOp, ShLIOp>(op) && matchInteger(op->getOperand(1)));
+  return isLinear || motion == Motion::None ? motion : Motion::Any;
+}
+
+namespace {
 /// What some code does to one variable.
 struct Touch {
   void add(const Touch &other) {
@@ -24,27 +52,33 @@ struct Touch {
       base = other.base;
     first = std::min(first, other.first);
     last = std::max(last, other.last);
-    loads |= other.loads;
+    // Updates of two kinds do not commute, as if one looked at the value.
+    loads |= other.loads || (update && other.update && update != other.update);
     stores |= other.stores;
-    updates |= other.updates;
+    update = update ? update : other.update;
     isVolatile |= other.isVolatile;
   }
 
-  bool conflictsWith(const Touch &other, bool isNextIteration) const {
+  /// `other` comes in the next iteration of `loop`, if there is one.
+  bool conflictsWith(const Touch &other, LoopOp loop) const {
     // A compiler for Apple's GPUs may reorder plain stores that are a constant
     // apart, too. Loading a tile is a row of those.
-    bool isApart =
-        base == other.base && !hasManyBases && !other.hasManyBases &&
-        ((isNextIteration && base) || last < other.first || other.last < first);
+    bool isApart = base == other.base && !hasManyBases && !other.hasManyBases &&
+                   (loop && base && getMotion(base, loop) != Motion::None
+                        ? getMotion(base, loop) == Motion::Steady
+                        : last < other.first || other.last < first);
     if (stores && other.stores && (isVolatile || other.isVolatile || !isApart))
       return true;
     auto disturbs = [](const Touch &a, const Touch &b) {
-      return (a.stores && (b.loads || b.updates)) || (a.updates && b.loads);
+      return (a.stores && (b.loads || b.update)) || (a.update && b.loads);
     };
-    return disturbs(*this, other) || disturbs(other, *this);
+    return disturbs(*this, other) || disturbs(other, *this) ||
+           (update && other.update && update != other.update);
   }
 
-  bool loads = false, stores = false, updates = false, isVolatile = false;
+  bool loads = false, stores = false, isVolatile = false;
+  /// The kind of its atomics that write.
+  std::optional<Combine> update;
   /// The stores' offsets are `base` plus a constant from `first` to `last`.
   Value base;
   int64_t first = INT64_MAX, last = INT64_MIN;
@@ -56,10 +90,9 @@ struct Touches {
     for (const auto &[root, touch] : other.byRoot)
       byRoot[root].add(touch);
   }
-  bool conflictsWith(const Touches &other, bool isNextIteration = false) const {
+  bool conflictsWith(const Touches &other, LoopOp loop = nullptr) const {
     return llvm::any_of(other.byRoot, [&](const auto &row) {
-      return byRoot.lookup(row.first).conflictsWith(row.second,
-                                                    isNextIteration);
+      return byRoot.lookup(row.first).conflictsWith(row.second, loop);
     });
   }
   llvm::SmallMapVector<Value, Touch, 2> byRoot;
@@ -107,7 +140,7 @@ private:
     if (auto loop = dyn_cast<LoopOp>(op)) {
       Block &body = loop.getBody().front();
       Summary all = order(body);
-      if (all.last.conflictsWith(all.first, /*isNextIteration=*/true))
+      if (all.last.conflictsWith(all.first, loop))
         separate(all, &body.back());
       return all;
     }
@@ -125,8 +158,14 @@ private:
     auto [root, offset] = splitResolved(access->getPointer());
     Touches one;
     Touch &touch = one.byRoot[root];
-    touch = {!access->writes(), isa<StoreOp>(op),
-             isa<AtomicOp>(op) && access->writes(), access->isVolatile()};
+    touch.stores = isa<StoreOp>(op);
+    touch.isVolatile = access->isVolatile();
+    auto atomic = dyn_cast<AtomicOp>(op);
+    if (atomic && access->writes())
+      touch.update = atomic.getKind();
+    // The order of an atomic shows if it is looked at, or replaces the value.
+    touch.loads = atomic ? !op->use_empty() || atomic.getKind() >= Combine::Load
+                         : !touch.stores;
     if (touch.stores) {
       std::tie(touch.base, touch.first) =
           offset ? splitAddend(offset) : std::pair<Value, uint64_t>();

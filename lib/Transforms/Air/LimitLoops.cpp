@@ -24,7 +24,8 @@ static Term addResult(Emitter &e, Operation *op) {
 /// Returns what is left after the block.
 static Term spend(Emitter &e, Block &block, Term left) {
   for (Operation &op : llvm::make_early_inc_range(block)) {
-    if (auto loop = dyn_cast<LoopOp>(op)) {
+    if (auto loop = dyn_cast<LoopOp>(op);
+        loop && !op.hasAttr(retriesAttrName)) {
       Block &body = loop.getBody().front();
       loop.getInitialMutable().append(left);
       left = spend(e, body, e(body.addArgument(left.getType(), op.getLoc())));

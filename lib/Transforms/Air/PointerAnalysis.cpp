@@ -215,7 +215,7 @@ void PointerAnalysis::visitOffset(OffsetOp step) {
     window.residue = window.residue + bytes;
     // A step back may start one past the end of the array.
     if (window.span && int64_t(bytes) < 0)
-      window.span -= bytes;
+      window = offsets;
   } else {
     offsets.modulus = std::gcd(offsets.modulus, magnitude(stride));
     if (std::optional<uint32_t> count = step.getCount(); count > 1u)

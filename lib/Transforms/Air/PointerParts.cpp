@@ -59,7 +59,7 @@ void PointerParts::findWideOffsets(ArrayRef<Operation *> ops) {
              (hasBuffer(pointer) || test.getPredicate() > CmpIPredicate::ne);
     auto store = dyn_cast<StoreOp>(user);
     return (isa<ToIntegerOp>(user) || (store && store.getValue() == pointer)) &&
-           hasBuffer(pointer);
+           (hasBuffer(pointer) || e.entry->hasAttr(guardedAttrName));
   };
   for (Operation *op : ops)
     for (Value operand : op->getOperands())
@@ -138,11 +138,14 @@ Values PointerParts::dispatch(Term selector, ArrayRef<unsigned> roots,
 Term PointerParts::toWords(Value value,
                            function_ref<bool(unsigned)> isAddress) {
   Parts pointer = get(value);
-  Term offset = pointer.offset;
-  Term high =
-      offset.bits() == 64 ? (offset >> 32).resize(32) : offset.shiftSigned(31);
+  Term offset = pointer.offset, own = offset;
+  // A guest's offset must not carry over into another root's selector.
+  if (e.entry->hasAttr(guardedAttrName) && offset.bits() == 64)
+    own = offset.min(llvm::maxIntN(offsetBits), /*isSigned=*/true)
+              .max(llvm::minIntN(offsetBits), /*isSigned=*/true);
+  Term high = own.bits() == 64 ? (own >> 32).resize(32) : own.shiftSigned(31);
   Term words = e.compose(
-      {offset.resize(32), (pointer.selector << (offsetBits - 32)) + high});
+      {own.resize(32), (pointer.selector << (offsetBits - 32)) + high});
   for (unsigned root : analysis.get(value).roots) {
     if (root > AddressRoot && !isAddress(root))
       continue;
@@ -234,8 +237,9 @@ Term PointerParts::compare(CompareOp op) {
     };
     return toInteger(lhs).compare(predicate, toInteger(rhs));
   }
-  // WebGPU rejects bindings that overlap if one is written.
-  if (mayAlias &&
+  // Metal gives two buffers no order. WebGPU rejects bindings that overlap if
+  // one is written.
+  if (mayAlias && predicate <= CmpIPredicate::ne &&
       left.named().size() + right.named().size() == both.named().size() &&
       !(options.target == Target::WebGPU &&
         llvm::any_of(both.roots,

@@ -112,13 +112,16 @@ private:
   }
 
   /// What the host or a later dispatch finds in a buffer must mean something.
-  void checkHandedOut(const Targets &bytes) {
+  void checkHandedOut(const Targets &bytes, Value stored) {
+    // A number in a variable may only share its place with a pointer.
+    bool isNumber = stored.getDefiningOp<LoadOp>() && !isReference(stored);
     for (unsigned index : bytes.named()) {
       Value root = analysis.getRoot(index);
       if (isHandle(root.getType()))
         parts.refuse("a texture or sampler that is stored in a buffer is not "
                      "supported");
-      else if (analysis.isBuffer(index) && !analysis.showsAddress(index))
+      else if (analysis.isBuffer(index) && !analysis.showsAddress(index) &&
+               !isNumber)
         parts.refuse(needsAddresses);
       else if (getSpace(root) == Space::Constant && root.getDefiningOp())
         parts.refuse("the address of a program-scope constant that is stored "
@@ -137,7 +140,7 @@ private:
     if (isa<StoreOp>(op)) {
       OpOperand &stored = op->getOpOperands().back();
       if (const Targets *bytes = analysis.findHandedOut(op))
-        checkHandedOut(*bytes);
+        checkHandedOut(*bytes, stored.get());
       if (isReference(stored.get()))
         stored.set(parts.encode(stored.get()));
     }

@@ -25,6 +25,10 @@ public:
     if (op.getVerb() == TextureVerb::Lod && !hasDerivatives)
       return emitError(op.getLoc(),
                        "LOD queries are only for fragment functions");
+    if (int64_t count = countPixelSamplers();
+        count && count != Info::of(sampler).number("count").value_or(1))
+      return emitError(op.getLoc(), "--pixel-sampler must name all the "
+                                    "samplers of an array, or none");
     // In MSL the sampler, the offset and the query stay what they were.
     bool needsWork =
         options.target != Target::Metal && !op->hasAttr(normalizedAttrName);
@@ -52,11 +56,17 @@ public:
   }
 
 private:
+  int64_t countPixelSamplers() const {
+    Info info = Info::of(sampler);
+    std::optional<int64_t> first = info.number("slot");
+    int64_t count = info.number("count").value_or(1);
+    return llvm::count_if(options.pixelSamplers, [&](int64_t slot) {
+      return first && slot >= *first && slot < *first + count;
+    });
+  }
+
   bool takesPixels() const {
-    if (state)
-      return state->takesPixels();
-    std::optional<int64_t> slot = Info::of(sampler).number("slot");
-    return slot && options.pixelSamplers.contains(*slot);
+    return state ? state->takesPixels() : countPixelSamplers() > 0;
   }
 
   void setLevel(Value level) {

@@ -12,7 +12,7 @@
 // CHECK-LABEL: @pixel_coordinates_are_divided
 // CHECK: air.texture size %arg0
 // CHECK: air.math "divide"(%arg2
-// CHECK: %[[AT:.*]] = arith.select
+// CHECK: %[[AT:.*]] = arith.select {{.*}} vector<2xf32>
 // CHECK: air.texture sample %arg0 with %arg1 at %[[AT]]
 air.entry fragment @pixel_coordinates_are_divided(
     %image: !image {air.info = #image}, %pixels: !air.sampler {air.info = #pixels},
