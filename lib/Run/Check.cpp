@@ -11,7 +11,7 @@ using reference::Variant;
 
 constexpr std::pair<Liberty, StringLiteral> liberties[] = {
     {Liberty::Order, "the order of threads"},
-    {Liberty::Edges, "which side of an edge a pixel's centre is on"},
+    {Liberty::Edges, "where an edge or a vertex lies within a pixel"},
     {Liberty::Denormals, "whether denormals are taken as zero"},
     {Liberty::NaNs, "the sign and payload of a NaN"},
     {Liberty::Rounding, "rounding"},
@@ -71,9 +71,7 @@ std::string Inquiry::nameLiberty(unsigned number, const Difference &at) const {
 /// writes to a buffer, all that it writes there counts as open.
 void Inquiry::excuseByOrder(const Execution &variant) {
   auto getWriter = [&](const Difference &at) {
-    return std::pair(
-        at.region,
-        at.region->level ? 0 : variant.writers.at(at.region->key)[at.offset]);
+    return std::pair(at.region, at.getWriter(variant));
   };
   DenseSet<std::pair<const Region *, int>> unstable;
   for (const Difference &at : comparison.findDifferences(variant))
@@ -114,10 +112,30 @@ std::string Inquiry::findReason() {
   return "";
 }
 
+/// A device may take denormals as zero where it computes, not where it copies.
+static void dropFlushed(std::vector<Difference> &differences,
+                        const Comparison &comparison,
+                        const Execution &reference, const Execution &device,
+                        RunVariant runVariant) {
+  auto isTiny = [&](const Difference &at) {
+    return comparison.isTiny(at, device);
+  };
+  if (none_of(differences, isTiny))
+    return;
+  if (std::optional<Execution> flushed =
+          expectedToOptional(runVariant({1, Liberty::Denormals})))
+    erase_if(differences, [&](const Difference &at) {
+      return isTiny(at) &&
+             std::memcmp(at.getBytes(reference), at.getBytes(*flushed),
+                         describe(at.element).bytes);
+    });
+}
+
 void check(const Job &job, const Execution &reference, const Execution &device,
            RunVariant runVariant, RunResult &result) {
   Comparison comparison(job, reference);
   std::vector<Difference> differences = comparison.findDifferences(device);
+  dropFlushed(differences, comparison, reference, device, runVariant);
   result.status = reference.wrote ? Status::Equal : Status::Unwritten;
   if (differences.empty())
     return;

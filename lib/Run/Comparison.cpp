@@ -12,8 +12,8 @@ struct Precision {
 };
 } // namespace
 
-/// Filters weigh texels with 8 bits.
-constexpr double normalizedTolerance = 2.0 / 255;
+/// One instruction's values may be few, and small by cancellation.
+constexpr double writerLeeway = 8;
 
 static Precision getPrecision(Element real) {
   return real == Element::F16    ? Precision{10, -14, 4}
@@ -48,14 +48,18 @@ void Comparison::visitBuffer(const Region &region, Visitor visit) const {
           : job.storage.buffers.at(key).element.value_or(Element::U8);
   ArrayRef<Element> stored = reference.storedFloats.at(key);
   unsigned size = describe(usual).bytes;
+  auto isFloat = [](Element element) { return describe(element).isFloat; };
+  // Where the shader declares floats, an integer is the bits of one.
+  bool isGuessed = !isGiven && !reference.declaredElements.contains(key);
   for (uint64_t offset = 0; offset < length;) {
     Element element = usual;
-    if (!isGiven && stored[offset] != Element::U8)
+    if (!isGiven && isFloat(stored[offset]))
       element = stored[offset];
     else if (offset % size || offset + size > length ||
-             (!isGiven && any_of(stored.slice(offset, size),
-                                 [](Element e) { return e != Element::U8; })))
+             (!isGiven && any_of(stored.slice(offset, size), isFloat)))
       element = Element::U8;
+    else if (isGuessed && isFloat(usual) && stored[offset] == Element::I8)
+      element = size == 2 ? Element::U16 : Element::U32;
     visit({&region, offset, element});
     offset += describe(element).bytes;
   }
@@ -70,6 +74,15 @@ void Comparison::visit(const Region &region, Visitor visit) const {
     visit({&region, offset, element});
 }
 
+/// The lesser of the medians with and without repeats: a constant that marks
+/// most elements says nothing of the others.
+static double findUsual(std::vector<float> &sizes) {
+  sort(sizes);
+  float median = sizes[(sizes.size() - 1) / 2];
+  sizes.erase(llvm::unique(sizes), sizes.end());
+  return std::min(median, sizes[(sizes.size() - 1) / 2]);
+}
+
 /// Takes the median of what was written, so that neither a few huge values nor
 /// the data that was there before can hide a mistake.
 void Comparison::measure(Region &region) const {
@@ -78,7 +91,7 @@ void Comparison::measure(Region &region) const {
           ? job.storage.textures.at(region.key).levels[*region.level].data()
           : job.storage.buffers.at(region.key).bytes.data();
   const char *after = region.getBytes(reference).data();
-  std::map<Element, std::vector<float>> magnitudes;
+  std::map<std::pair<Element, int>, std::vector<float>> magnitudes;
   visit(region, [&](const Difference &at) {
     if (!std::memcmp(before + at.offset, after + at.offset,
                      describe(at.element).bytes) ||
@@ -86,31 +99,41 @@ void Comparison::measure(Region &region) const {
       return;
     if (double x = readNumber(at.element, after + at.offset);
         std::isfinite(x) && x != 0)
-      magnitudes[at.element].push_back(std::abs(x));
+      for (int writer : {Region::anyWriter, at.getWriter(reference)})
+        magnitudes[{at.element, writer}].push_back(std::abs(x));
   });
-  for (auto &[element, sizes] : magnitudes) {
-    auto middle = sizes.begin() + (sizes.size() - 1) / 2;
-    std::nth_element(sizes.begin(), middle, sizes.end());
-    region.scales[element] = *middle;
-  }
+  for (auto &[source, sizes] : magnitudes)
+    region.scales[source] = findUsual(sizes);
 }
 
 double Comparison::getTolerance(const Difference &at, double expected) const {
   const ElementInfo &info = describe(at.element);
+  double largest = maskTrailingOnes<uint64_t>(8 * info.bytes - info.isSigned);
   if (job.tolerance)
     return *job.tolerance *
-           (info.isFloat
-                ? std::max(1.0, std::abs(expected))
-                : maskTrailingOnes<uint64_t>(8 * info.bytes - info.isSigned));
-  auto scale = at.region->scales.find(at.element);
-  double size = std::max(std::abs(expected),
-                         scale == at.region->scales.end() ? 0 : scale->second);
+           (info.isFloat ? std::max(1.0, std::abs(expected)) : largest);
+  const auto &scales = at.region->scales;
+  double usual = 0;
+  if (auto all = scales.find({at.element, Region::anyWriter});
+      all != scales.end())
+    usual = all->second;
+  if (auto own = scales.find({at.element, at.getWriter(reference)});
+      own != scales.end())
+    usual = std::min(usual, writerLeeway * own->second);
+  double size = std::max(std::abs(expected), usual);
   if (!info.isFloat)
-    return std::max(1.0, std::ceil(size * normalizedTolerance));
+    return std::max(1.0, std::ceil(2 * size / largest));
   Precision precision = getPrecision(at.element);
   return std::ldexp(precision.units,
                     std::max(std::ilogb(size), precision.leastExponent) -
                         precision.fractionBits);
+}
+
+bool Comparison::isTiny(const Difference &at, const Execution &run) const {
+  // No half is as small.
+  return describe(at.element).isFloat &&
+         std::abs(readNumber(at.element, at.getBytes(reference))) < 0x1p-126 &&
+         std::abs(readNumber(at.element, at.getBytes(run))) < 0x1p-126;
 }
 
 bool Comparison::agrees(const Difference &at, const Execution &run,
@@ -124,9 +147,12 @@ bool Comparison::agrees(const Difference &at, const Execution &run,
          y = readNumber(at.element, actual);
   if (!std::isfinite(x) || !std::isfinite(y))
     return std::isnan(x) && std::isnan(y);
-  // A device may take denormals as zero. No half is as small.
-  if (std::max(std::abs(x), std::abs(y)) < 0x1p-126)
-    return true;
+  // A buffer's denormals may be small integers, which no tolerance covers.
+  if (!job.tolerance && isTiny(at, run))
+    return at.region->level || std::abs(x - y) <= slack ||
+           (x == 0 &&
+            describe(reference.storedFloats.at(at.region->key)[at.offset])
+                .isFloat);
   return std::abs(x - y) <= slack + getTolerance(at, x);
 }
 

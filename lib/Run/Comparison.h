@@ -10,8 +10,10 @@ namespace mlir::air {
 struct Region {
   std::string key;
   std::optional<unsigned> level;
-  /// For each type in it: the size of a usual value that the reference wrote.
-  std::map<Element, double> scales;
+  /// For each type in it and each writer, or `anyWriter`: the size of a usual
+  /// value that the reference wrote.
+  std::map<std::pair<Element, int>, double> scales;
+  static constexpr int anyWriter = -1;
 
   llvm::StringRef getBytes(const Execution &run) const {
     return level ? run.storage.textures.at(key).levels[*level]
@@ -27,6 +29,10 @@ struct Difference {
   const char *getBytes(const Execution &run) const {
     return region->getBytes(run).data() + offset;
   }
+  /// The instruction that wrote it in a run of the reference; 0 in a texture.
+  int getWriter(const Execution &run) const {
+    return region->level ? 0 : run.writers.at(region->key)[offset];
+  }
 };
 
 /// Compares runs with the plain run of the reference.
@@ -39,6 +45,8 @@ public:
   bool agrees(const Difference &at, const Execution &run, double slack) const;
   /// A float, or a normalized texel.
   bool isInexact(const Difference &at) const;
+  /// Whether it is a denormal or zero both in the reference and in the run.
+  bool isTiny(const Difference &at, const Execution &run) const;
   std::string list(llvm::ArrayRef<Difference> differences,
                    const Execution &device) const;
 

@@ -38,7 +38,8 @@ struct Execution {
   std::vector<double> milliseconds;
 
   // Only the reference knows these.
-  /// By buffer and byte: the type of a float whose store began there, else U8.
+  /// By buffer and byte: the type of a float whose store began there, I8 for
+  /// an integer, else U8.
   std::map<std::string, std::vector<Element>> storedFloats;
   /// By buffer and byte: a number for the instruction that last wrote it, or 0.
   std::map<std::string, std::vector<uint16_t>> writers;

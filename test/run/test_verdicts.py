@@ -215,3 +215,73 @@ def test_timeout_gives_up_on_the_driver(vulkan):
     source = vulkan.file(synthetic.uber_shader(20))
     done = tools.run(tools.AIR_RUN, source, *synthetic.UBER_DRAW, "--timeout=0", status=1)
     assert "timed out" in done.stderr and done.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize("type", ["i32", "float"])
+def test_small_integers_are_no_denormals(type, verdict):
+    given = np.uint32([1, 2, 3, 0, 0, 0])
+    assert "different: 3 elements" in verdict(
+        copying(type, 0), copying(type, 3), given, "--type=0=f32", threads=3
+    )
+
+
+def test_a_computed_denormal_may_be_zero(verdict):
+    body = "store float $(fmul float $(load float, p1 %in), 0.5), p1 %out"
+    assert verdict(body, "", np.float32([1e-39])).startswith("equal")
+
+
+def test_a_mask_hides_nothing(verdict):
+    given = np.float32([100, 200, *[-1e9] * 5, 0, 0, *[-1e9] * 5])
+    assert "different: 2 elements" in verdict(
+        copying("float", 0), copying("float", 7), given, threads=7
+    )
+
+
+def test_large_members_hide_no_small_one(verdict):
+    def body(last):
+        values = enumerate([1024.0, 2048.0, last])
+        return "\n".join(f"store float {x}, p1 %out[float, {at}]" for at, x in values)
+
+    assert "different: 1 element" in verdict(body(2**-7), body(0.0), np.uint32([0]))
+
+
+def test_bright_texels_of_16_bits_are_compared(vulkan):
+    def shader(level):
+        return drawing.full_screen(drawing.output(f"splat (float {level})"))
+
+    other = vulkan.folder / "other.mlir"
+    tools.air_opt(vulkan.file(shader(0.875 + 2**-8)), "--entry=shade", "-o", other)
+    flags, target = ("--check", f"--compiled={other}"), {"color0": "format=rgba16,size=2x2"}
+    drawing.draw(vulkan, shader(0.875), *flags, textures=target, expect="different")
+
+
+@pytest.mark.parametrize("format", ["rgba8", "rgba8_srgb", "rgba16f"])
+def test_a_filter_is_as_exact_as_its_format(format, vulkan):
+    def shader(error):
+        texel = f"$(fadd <4 x float> {drawing.sample('%t', '%s')}, splat (float {error}))"
+        inputs = air.texture("t", 0), air.sampler("s", 0)
+        return drawing.full_screen(drawing.output(texel), *inputs)
+
+    def status(*flags):
+        data = "random:f16:256:0:0:1" if format == "rgba16f" else "random:u8:256"
+        given = f"--texture=0=format={format},size=8x8,{data}", "--sampler=0=filter=linear"
+        return drawing.draw(
+            vulkan, shader(0.0), "--check", *given, *flags, size=29, expect=None
+        ).status
+
+    assert status() in ("equal", "undetermined")
+    other = vulkan.folder / "other.mlir"
+    tools.air_opt(vulkan.file(shader(2**-4)), "--entry=shade", "-o", other)
+    assert status(f"--compiled={other}") == "different"
+
+
+def test_vertices_between_subpixels(vulkan):
+    load = """%position = load <4 x float>, p1 %in[<4 x float>, %id]
+      %uv = load <2 x float>, p1 %in[<4 x float>, %id]"""
+    outputs = [air.POSITION, air.varying("uv", "float2")]
+    vertex = air.entry("vertex", "screen", load, [IN, air.builtin("id", "vertex_id")], outputs)
+    body = "%color0_0 = shufflevector <2 x float> %uv, <2 x float> %uv, <4 x i32> zeroinitializer"
+    source = air.module(vertex, air.entry("fragment", "shade", body, [drawing.UV], [air.color()]))
+    corners = np.float32([[-0.913, -0.871, 0, 1], [0.937, -0.713, 0, 1], [0.111, 0.893, 0, 1]])
+    result = drawing.draw(vulkan, source, "--check", size=32, buffers={"v1": corners}, expect=None)
+    assert result.status in ("equal", "undetermined")

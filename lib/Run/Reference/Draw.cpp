@@ -363,7 +363,8 @@ Error Painter::draw() {
       SmallVector<const Vertex *> vertices(make_pointer_range(window));
       if (isStrip && index % 2)
         std::swap(vertices[1], vertices[2]);
-      if (Error error = rasterize(Figure(vertices, targets.size)))
+      if (Error error = rasterize(
+              Figure(vertices, targets.size, !setup.variant[Liberty::Edges])))
         return error;
       ++fragmentStage.primitive;
       window.erase(window.begin(), window.begin() + (isStrip ? 1 : corners));

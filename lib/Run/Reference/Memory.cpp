@@ -18,10 +18,8 @@ Memory::Memory(const Job &job, Execution &execution, Variant variant)
                   .bytes = array.bytes.data(),
                   .size = array.bytes.size(),
                   .storedFloats = floats.data()};
-    if (variant.staggers()) {
-      execution.writers[key].resize(array.bytes.size());
-      object.writers = execution.writers[key].data();
-    }
+    execution.writers[key].resize(array.bytes.size());
+    object.writers = execution.writers[key].data();
     trackHistory(object);
     if (!object.history.empty()) {
       object.contested = &execution.contested[key];

@@ -6,15 +6,14 @@ using namespace llvm;
 
 namespace mlir::air::reference {
 
-Figure::Figure(ArrayRef<const Vertex *> list, const Extent &target)
+Figure::Figure(ArrayRef<const Vertex *> list, const Extent &target, bool snaps)
     : vertices(list) {
   bool isBounded = true;
   for (auto [vertex, corner] : zip(vertices, corners)) {
     auto [x, y, z, w] = vertex->position;
     corner = {(w + x) * target[0] / 2, (w - y) * target[1] / 2, w};
     isBounded &= w > 0;
-    // Devices place vertices on a grid of 1/256 pixel.
-    for (unsigned axis = 0; axis < 2 && w > 0; ++axis)
+    for (unsigned axis = 0; axis < 2 && w > 0 && snaps; ++axis)
       corner[axis] = std::rint(corner[axis] / w * 256) / 256 * w;
   }
   for (unsigned index = 0; index < 3; ++index) {

@@ -20,8 +20,10 @@ struct Vertex {
 /// so that none needs clipping.
 class Figure {
 public:
-  /// One vertex or three.
-  Figure(llvm::ArrayRef<const Vertex *> vertices, const Extent &target);
+  /// One vertex or three. Devices place them on a grid of 1/256 pixel, but some
+  /// interpolate from where they were.
+  Figure(llvm::ArrayRef<const Vertex *> vertices, const Extent &target,
+         bool snaps);
 
   bool isFront() const { return determinant > 0; }
   /// Whether a position in pixels is inside.

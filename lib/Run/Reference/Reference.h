@@ -19,7 +19,7 @@ struct Variant {
     return !only || only == liberty ? number : 0;
   }
   bool findsRaces() const { return number == 1 && !only; }
-  /// Threads reach atomics a few at a time, and Execution::writers is filled.
+  /// Threads reach atomics a few at a time.
   bool staggers() const { return only == Liberty::Order; }
 
   unsigned number = 0;

@@ -183,11 +183,17 @@ Texel Lookup::fetch(unsigned level, TexelIndex index) const {
 Texel Lookup::blend(const Texel &first, const Texel &second,
                     double weight) const {
   Texel result = first;
+  // Each axis rounds its own weight, which one error for all would not show.
+  auto mix = [&](double x, double y) {
+    double slip = std::abs(error * (y - x)) / 4;
+    return std::lerp(x, y, weight) +
+           (slip > 0 && std::isfinite(slip) ? slip : 0);
+  };
   for (auto [x, y] : zip(result, second))
     if (weight > 0)
       x = sampler.reduction == Reduction::Min   ? std::min(x, y)
           : sampler.reduction == Reduction::Max ? std::max(x, y)
-                                                : std::lerp(x, y, weight);
+                                                : mix(x, y);
   return result;
 }
 
@@ -210,11 +216,36 @@ Texel Lookup::filter(unsigned level, Filter mode) const {
   return corners[0];
 }
 
+/// Turns the largest error of a coordinate into a quarter of a step, since the
+/// checker allows several times what a variant changes.
+constexpr double stepsPerTexel = 64;
+
+/// The distance between the format's values near this one.
+static double getStep(const TexelFormat &format, double value) {
+  const ElementInfo &info = describe(format.element);
+  if (format.getTexelType() != "float" || !std::isfinite(value))
+    return 0;
+  if (info.isFloat)
+    return std::abs(value) * (info.bytes == 2 ? 0x1p-10 : 0x1p-23);
+  return (format.kind == TexelFormat::Kind::SRGB ? 2.0 : 1.0) /
+         maskTrailingOnes<uint64_t>(8 * info.bytes - info.isSigned);
+}
+
 Texel Lookup::sample(double clampedLod) const {
   Filter mode = clampedLod > 0 ? sampler.min : sampler.mag;
   double level = getLevel(clampedLod), weight = level - std::floor(level);
   Texel texel = filter(level, mode);
-  return weight > 0 ? blend(texel, filter(level + 1, mode), weight) : texel;
+  if (weight > 0)
+    texel = blend(texel, filter(level + 1, mode), weight);
+  // A filter, and the decoding of sRGB, need only be as exact as the format.
+  // Its sign is fixed, so that the coordinate's error cannot always cancel it.
+  if (error != 0 && !comparedWith &&
+      (mode == Filter::Linear || weight > 0 ||
+       texture.format.kind == TexelFormat::Kind::SRGB))
+    for (double &value :
+         MutableArrayRef(texel).take_front(texture.format.channels))
+      value += stepsPerTexel * std::abs(error) * getStep(texture.format, value);
+  return texel;
 }
 
 Texel Lookup::gather(unsigned channel) const {

@@ -94,7 +94,8 @@ static Step decodeStore(const Operation &op, uint64_t alignment) {
       if (leaf.shift)
         bits = bits << leaf.shift |
                (span.bytes[leaf.offset] & getMask(leaf.shift));
-      machine.write(lane, span, leaf.offset, leaf.getBytes(), bits, leaf.real,
+      machine.write(lane, span, leaf.offset, leaf.getBytes(), bits,
+                    leaf.real == Element::U8 ? Element::I8 : leaf.real,
                     isAtomic);
     }
   });
