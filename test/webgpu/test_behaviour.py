@@ -159,6 +159,8 @@ def test_primitive_is_drawn_only_to_its_own(output, key, tmp_path):
         "#version 450\nlayout(location = 0) out vec4 color;\nvoid main() { color = vec4(1); }"
     )
     stages = [rewrite(glsl.build(each, tmp_path)) for each in (vertex, fragment)]
+    again = glsl.build(vertex, tmp_path), WEBGPU, "-o", tmp_path / "again.spv"
+    assert f"{key}_spec_id" in tools.run(tools.AIR_OPT, *again).stderr
 
     class Drawing(webgpu.Job):
         def _program(self, stage):
@@ -191,3 +193,18 @@ def test_fence_between_workgroups_is_refused(tmp_path):
     }"""
     message = tools.refusal(glsl.kernel(source, tmp_path), WEBGPU, "--emit=spirv")
     assert "no fence between workgroups" in message
+
+
+def test_signed_minimum_in_a_coherent_buffer(tmp_path):
+    source = """layout(binding = 0) coherent buffer Data { int a[]; };
+    void main() { atomicMin(a[0], -1); a[1] = a[2]; }"""
+    assert dispatch(glsl.kernel(source, tmp_path), np.int32([5, 6, -7])).tolist() == [-1, -7, -7]
+
+
+def test_bit_counts_of_unsigned_numbers(tmp_path):
+    source = f"""{DATA}
+    void main() {{
+      data[0] = findLSB(data[0]) + 1;
+      data[1] = bitCount(data[1]) * int(data[1]);
+    }}"""
+    assert dispatch(glsl.kernel(source, tmp_path), np.uint32([8, 7])).tolist() == [4, 21]

@@ -281,6 +281,7 @@ void Expander::run() {
 }
 
 /// The signedness that an instruction gives its integers, if it gives any.
+/// Where either will do, the operand and the result must still agree.
 static std::optional<IntegerType::SignednessSemantics>
 getSignedness(StringRef name) {
   if (llvm::is_contained({"OpSDiv", "OpSRem", "OpSMod", "OpSNegate",
@@ -290,11 +291,11 @@ getSignedness(StringRef name) {
                           "GL.FindSMsb", "GL.Ldexp"},
                          name))
     return IntegerType::Signed;
-  if (llvm::is_contained({"OpUDiv", "OpUMod", "OpShiftRightLogical",
-                          "OpConvertUToF", "OpConvertFToU",
-                          "OpBitFieldUExtract", "GL.UMin", "GL.UMax",
-                          "GL.UClamp", "GL.FindUMsb"},
-                         name))
+  if (llvm::is_contained(
+          {"OpUDiv", "OpUMod", "OpShiftRightLogical", "OpConvertUToF",
+           "OpConvertFToU", "OpBitFieldUExtract", "GL.UMin", "GL.UMax",
+           "GL.UClamp", "GL.FindUMsb", "GL.FindILsb", "OpBitCount"},
+          name))
     return IntegerType::Signless;
   return std::nullopt;
 }

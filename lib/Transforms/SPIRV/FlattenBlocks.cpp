@@ -116,9 +116,9 @@ struct Cursor {
 class WordAccess {
 public:
   WordAccess(Resources &resources, ResourceUse &use,
-             spirv::GlobalVariableOp view, bool isAtomic)
-      : resources(resources), use(use), view(view), isAtomic(isAtomic),
-        builder(use.op), loc(use.op->getLoc()) {}
+             spirv::GlobalVariableOp view, Type wordType, bool isAtomic)
+      : resources(resources), use(use), view(view), wordType(wordType),
+        isAtomic(isAtomic), builder(use.op), loc(use.op->getLoc()) {}
   /// Fails for what is not made of 32-bit scalars.
   LogicalResult rewrite(Type block);
 
@@ -130,12 +130,13 @@ private:
   SmallVector<Value> getIndices(const Cursor &cursor);
   Value access(const Cursor &cursor, Value stored);
   Value accessWord(Value pointer, Value stored);
-  void makeUnsigned(Operation *atomic);
+  void retype(Operation *atomic);
   Value buildLength(const Cursor &array);
 
   Resources &resources;
   ResourceUse &use;
   spirv::GlobalVariableOp view;
+  Type wordType;
   bool isAtomic;
   OpBuilder builder;
   Location loc;
@@ -176,8 +177,7 @@ Value WordAccess::accessWord(Value pointer, Value stored) {
     SmallVector<Value> operands = {pointer, constant(spv::ScopeDevice),
                                    constant(spv::MemorySemanticsMaskNone)};
     if (!stored)
-      return createInst(builder, loc, "OpAtomicLoad", builder.getI32Type(),
-                        operands);
+      return createInst(builder, loc, "OpAtomicLoad", wordType, operands);
     operands.push_back(stored);
     return createInst(builder, loc, "OpAtomicStore", nullptr, operands);
   }
@@ -187,18 +187,17 @@ Value WordAccess::accessWord(Value pointer, Value stored) {
   return {};
 }
 
-void WordAccess::makeUnsigned(Operation *atomic) {
-  Type word = builder.getI32Type();
+void WordAccess::retype(Operation *atomic) {
   // Scopes and semantics must stay constants.
   for (OpOperand &operand : atomic->getOpOperands().drop_front())
     if (std::optional<uint64_t> number = getConstantInt(operand.get()))
-      operand.set(constant(*number));
+      operand.set(createConstantInt(builder, loc, wordType, *number));
     else
-      operand.set(createBitcast(builder, loc, operand.get(), word));
+      operand.set(createBitcast(builder, loc, operand.get(), wordType));
   builder.setInsertionPointAfter(atomic);
   for (Value result : atomic->getResults()) {
     Type type = result.getType();
-    result.setType(word);
+    result.setType(wordType);
     if (Value cast = createBitcast(builder, loc, result, type); cast != result)
       result.replaceAllUsesExcept(cast, cast.getDefiningOp());
   }
@@ -214,8 +213,7 @@ Value WordAccess::access(const Cursor &cursor, Value stored) {
         spirv::AccessChainOp::create(builder, loc, base, getIndices(cursor));
     if (!stored)
       return createBitcast(builder, loc, accessWord(pointer, {}), cursor.type);
-    accessWord(pointer,
-               createBitcast(builder, loc, stored, builder.getI32Type()));
+    accessWord(pointer, createBitcast(builder, loc, stored, wordType));
     return stored;
   }
   if (!composite.hasCompileTimeKnownNumElements())
@@ -251,8 +249,8 @@ LogicalResult WordAccess::rewrite(Type block) {
   if (getInstruction(use.op)->family == "Atomic") {
     use.path = {view,
                 SmallVector<OpFoldResult, 2>(ArrayRef(getIndices(cursor)))};
-    if (cursor.type.isSignedInteger(32))
-      makeUnsigned(use.op);
+    if (cursor.type.isInteger(32) && cursor.type != wordType)
+      retype(use.op);
     return success(cursor.type.isInteger(32));
   }
   base = createReference(builder, loc, view);
@@ -271,8 +269,7 @@ LogicalResult WordAccess::rewrite(Type block) {
 
 static spirv::GlobalVariableOp createView(Resources &resources,
                                           spirv::GlobalVariableOp variable,
-                                          uint64_t size) {
-  Type word = IntegerType::get(variable.getContext(), 32);
+                                          Type word, uint64_t size) {
   Type words = spirv::RuntimeArrayType::get(word, 4);
   if (!isStorageBuffer(variable.getType()))
     words = spirv::ArrayType::get(VectorType::get(4, word),
@@ -291,6 +288,18 @@ LogicalResult flattenBlocks(Resources &resources,
   DenseSet<Operation *> atomic;
   for (spirv::GlobalVariableOp variable : shared)
     atomic.insert(resources.getLatest(variable));
+  // WebGPU takes the sign of an atomic minimum or maximum from the memory.
+  DenseSet<Operation *> comparedSigned;
+  for (ResourceUse &use : resources.uses)
+    if (llvm::is_contained({spv::OpAtomicSMin, spv::OpAtomicSMax},
+                           getOpcode(use.op)))
+      comparedSigned.insert(resources.getLatest(use.path.variable));
+  auto getWord = [&](spirv::GlobalVariableOp variable) {
+    return IntegerType::get(variable.getContext(), 32,
+                            comparedSigned.contains(variable)
+                                ? IntegerType::Signed
+                                : IntegerType::Signless);
+  };
   TypeDescriber types(resources.module);
   DenseMap<Operation *, spirv::GlobalVariableOp> views;
   for (spirv::GlobalVariableOp variable : variables) {
@@ -304,14 +313,15 @@ LogicalResult flattenBlocks(Resources &resources,
              << size << " bytes; its limit is " << maxBytes;
     if (isStorage ? atomic.contains(variable) || !getStorageAlignment(block)
                   : !getUniformSize(resources.module, block))
-      views[variable] = createView(resources, variable, size);
+      views[variable] =
+          createView(resources, variable, getWord(variable), size);
   }
   for (ResourceUse &use : resources.uses) {
     spirv::GlobalVariableOp variable = resources.getLatest(use.path.variable);
     spirv::GlobalVariableOp view = views.lookup(variable);
-    if (view &&
-        failed(WordAccess(resources, use, view, atomic.contains(variable))
-                   .rewrite(getPointee(variable.getType()))))
+    if (view && failed(WordAccess(resources, use, view, getWord(variable),
+                                  atomic.contains(variable))
+                           .rewrite(getPointee(variable.getType()))))
       return emitError(
           use.op->getLoc(),
           "in a coherent buffer, or one of this layout, WebGPU can only load "

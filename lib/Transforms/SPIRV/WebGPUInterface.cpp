@@ -100,6 +100,10 @@ static void replaceLayerOutputs(spirv::ModuleOp module) {
       json::Object reflection = getReflection(module);
       reflection[what.str() + "_spec_id"] = id;
       setReflection(module, std::move(reflection));
+      emitWarning(variable.getLoc(), "WebGPU has no ")
+          << what << " output: draw once for each " << what
+          << ", with the constant that reflection's " << what
+          << "_spec_id names set to its number";
     }
     variable.removeBuiltInAttr();
     variable->removeAttr("flat");
