@@ -155,3 +155,31 @@ def test_deep_loops_are_refused_in_little_memory(here):
     )
     message = caps.refusal("deep.ll", "-o", "deep.spv", limits=("--as=1500000000",))
     assert "loops are nested deeper than the limit" in message
+
+
+@pytest.mark.parametrize("between", ["no hashes", "one entry"])
+def test_rerun_knows_the_files_of_every_earlier_run(between, here):
+    (here / "two.ll").write_text(storing(a=1, b=2, edited=3))
+    tools.air_opt("two.ll", "--out-dir=out")
+    if between == "one entry":
+        tools.air_opt("two.ll", "--out-dir=out", "--entry=a")
+    else:
+        keys = "name", "file", "reflection"
+        entries = [{key: row[key] for key in keys} for row in rows(here / "out").values()]
+        (here / "out/index.json").write_text(json.dumps({"version": 1, "entries": entries}))
+    (edited := here / "out/edited.spv").write_text("the user's")
+    os.utime(edited, (0, edited.stat().st_mtime + 1))
+    (here / "two.ll").write_text(storing(a=1, b=None, edited=None))
+    tools.refusal("two.ll", "--out-dir=out")
+    assert sorted(contents(here / "out")) == ["a.json", "a.spv", "edited.spv", "index.json"]
+
+
+@pytest.mark.parametrize("others", [[], ["other.ll"]])
+def test_damaged_input_takes_its_files_away(others, here):
+    (here / "other.ll").write_text(storing(other=1))
+    tools.air_opt("one.ll", "--out-dir=out")
+    tools.refusal("mistyped.ll", "--out-dir=out")
+    assert (here / "out/one.spv").exists()
+    (here / "one.ll").write_text(storing(one=1)[:-30])
+    tools.refusal("one.ll", *others, "--out-dir=out")
+    assert not list(here.glob("out/one.*")) and "reason" in rows(here / "out")["one"]

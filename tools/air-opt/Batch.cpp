@@ -45,8 +45,12 @@ Expected<std::vector<BatchInput>> openInputs(ArrayRef<std::string> paths,
     if (!input.fault.empty())
       input.file.reset();
   }
+  return inputs;
+}
+
+Error requireOpenInput(ArrayRef<BatchInput> inputs) {
   if (any_of(inputs, [](const BatchInput &input) { return bool(input.file); }))
-    return inputs;
+    return Error::success();
   Error errors = Error::success();
   for (const BatchInput &input : inputs)
     errors = joinErrors(std::move(errors), makeError("{0}", input.fault));
@@ -168,7 +172,8 @@ Error compileBatch(const Batch &batch, const Request &request) {
   chooseFileNames(rows, extensions[int(request.output)],
                   /*reflects=*/request.output == OutputKind::SPIRV ||
                       request.output == OutputKind::MSL);
-  Folder folder(batch.folder);
+  Folder folder(batch.folder,
+                batch.inputs.size() == 1 ? batch.inputs[0].path : "");
   std::vector<std::string> outputs = {folder.getIndexPath()};
   for (const IndexRow &row : rows)
     for (const OutputFile *file : {&row.code, &row.reflection})

@@ -13,10 +13,12 @@ struct BatchInput {
   std::string fault;
 };
 
-/// One input's fault, even a crash of LLVM's reader, is not another's. It is an
-/// error if none can be opened.
+/// One input's fault, even a crash of LLVM's reader, is not another's.
 llvm::Expected<std::vector<BatchInput>>
 openInputs(llvm::ArrayRef<std::string> paths, unsigned jobs);
+
+/// Fails, with each fault, if none could be opened.
+llvm::Error requireOpenInput(llvm::ArrayRef<BatchInput> inputs);
 
 /// The entries that match any of the globs, or all if there is none. A file
 /// without entries is one source, named as the file is.

@@ -40,7 +40,8 @@ static std::string toJSON(StringRef text) {
   return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
 }
 
-static std::string printIndex(ArrayRef<IndexRow> rows) {
+static std::string printIndex(StringRef soleInput, ArrayRef<IndexRow> rows,
+                              ArrayRef<IndexRow> kept) {
   std::string index;
   raw_string_ostream stream(index);
   json::OStream json(stream, 2);
@@ -48,10 +49,9 @@ static std::string printIndex(ArrayRef<IndexRow> rows) {
     if (!text.empty())
       json.attribute(key, toJSON(text));
   };
-  json.object([&] {
-    json.attribute("version", 1);
-    json.attributeArray("entries", [&] {
-      for (const IndexRow &row : rows)
+  auto addRows = [&](StringRef key, ArrayRef<IndexRow> list) {
+    json.attributeArray(key, [&] {
+      for (const IndexRow &row : list)
         json.object([&] {
           json.attribute("name", toJSON(row.name));
           add("stage", row.stage);
@@ -65,6 +65,13 @@ static std::string printIndex(ArrayRef<IndexRow> rows) {
           add("diagnostics", row.diagnostics);
         });
     });
+  };
+  json.object([&] {
+    json.attribute("version", 1);
+    add("input", soleInput);
+    addRows("entries", rows);
+    if (!kept.empty())
+      addRows("kept", kept);
   });
   return index + "\n";
 }
@@ -77,7 +84,10 @@ static std::optional<std::vector<IndexRow>> parseIndex(StringRef bytes) {
   if (!top || !top->getInteger("version") || !top->getArray("entries"))
     return std::nullopt;
   std::vector<IndexRow> rows;
-  for (const json::Value &entry : *top->getArray("entries")) {
+  json::Array listed = *top->getArray("entries");
+  if (const json::Array *kept = top->getArray("kept"))
+    listed.insert(listed.end(), kept->begin(), kept->end());
+  for (const json::Value &entry : listed) {
     const json::Object *row = entry.getAsObject();
     if (!row)
       return std::nullopt;
@@ -85,7 +95,9 @@ static std::optional<std::vector<IndexRow>> parseIndex(StringRef bytes) {
       return row->getString(key).value_or("").str();
     };
     rows.push_back({.name = get("name"),
-                    .input = get("input"),
+                    .input = row->getString("input")
+                                 .value_or(top->getString("input").value_or(""))
+                                 .str(),
                     .code = {get("file"), get("file_hash")},
                     .reflection = {get("reflection"), get("reflection_hash")}});
   }
@@ -113,6 +125,8 @@ Error Folder::begin() {
                      getIndexPath());
   if (rows)
     earlier = std::move(*rows);
+  if (sys::fs::file_status status; !sys::fs::status(index, status))
+    earlierTime = status.getLastModificationTime();
   if (std::error_code code = sys::fs::remove(index))
     return makeError("cannot remove '{0}': {1}", getIndexPath(),
                      code.message());
@@ -121,7 +135,9 @@ Error Folder::begin() {
 
 void Folder::clearEarlierFiles(ArrayRef<IndexRow> rows,
                                ArrayRef<std::string> inputs) {
-  StringSet<> written, refusedFiles, refusedNames, unreadInputs;
+  StringSet<> written, refusedFiles;
+  std::vector<std::string> unreadInputs;
+  StringMap<std::vector<std::string>> inputsByRefusedName;
   SetVector<StringRef> stale;
   for (const IndexRow &row : rows) {
     for (const OutputFile *file : {&row.code, &row.reflection})
@@ -129,37 +145,60 @@ void Folder::clearEarlierFiles(ArrayRef<IndexRow> rows,
     if (row.reason.empty())
       continue;
     if (row.code.name.empty())
-      unreadInputs.insert(toJSON(row.input));
+      unreadInputs.push_back(row.input);
     else
-      refusedNames.insert(toJSON(row.name + "/" + row.input));
+      inputsByRefusedName[toJSON(row.name)].push_back(
+          row.input.empty() ? soleInput : row.input);
     stale.insert_range(ArrayRef<StringRef>{row.code.name, row.reflection.name});
   }
   std::set<sys::fs::UniqueID> inputFiles;
   for (const std::string &input : inputs)
     if (sys::fs::UniqueID id; !sys::fs::getUniqueID(input, id))
       inputFiles.insert(id);
-  auto isOurs = [&](const OutputFile &file) {
+  auto isOurs = [&](OutputFile &file) {
     sys::fs::file_status status;
     if (sys::fs::status(getPath(file.name), status, /*follow=*/false) ||
         !sys::fs::is_regular_file(status) ||
         inputFiles.contains(status.getUniqueID()))
       return false;
     auto content = MemoryBuffer::getFile(getPath(file.name));
-    return content && hashContent((*content)->getBuffer()) == file.hash;
+    if (!content)
+      return false;
+    std::string hash = hashContent((*content)->getBuffer());
+    // An index is written after its files, so it vouches for no newer one.
+    if (file.hash.empty() && status.getLastModificationTime() <= earlierTime)
+      file.hash = hash;
+    return hash == file.hash;
+  };
+  // A row that names no input may be from any.
+  auto isFrom = [](const IndexRow &row, ArrayRef<std::string> paths) {
+    return any_of(paths, [&](const std::string &input) {
+      return row.input.empty() || row.input == toJSON(input) ||
+             sys::fs::equivalent(row.input, input);
+    });
   };
 
-  for (const IndexRow &row : earlier)
-    for (const OutputFile *file : {&row.code, &row.reflection}) {
+  std::vector<IndexRow> kept;
+  for (IndexRow &row : earlier) {
+    bool isRefused = isFrom(row, unreadInputs) ||
+                     isFrom(row, inputsByRefusedName.lookup(row.name));
+    IndexRow rest{.name = row.name, .input = row.input};
+    for (auto [file, left] : {std::pair(&row.code, &rest.code),
+                              {&row.reflection, &rest.reflection}}) {
       if (file->name.empty() || sys::path::has_parent_path(file->name) ||
           written.contains(file->name))
         continue;
       stale.insert(file->name);
-      if ((refusedFiles.contains(file->name) ||
-           refusedNames.contains(row.name + "/" + row.input) ||
-           unreadInputs.contains(row.input)) &&
-          isOurs(*file))
+      if (!isOurs(*file))
+        continue;
+      if (isRefused || refusedFiles.contains(file->name))
         (void)sys::fs::remove(getPath(file->name));
+      else
+        *left = *file;
     }
+    if (!rest.code.name.empty() || !rest.reflection.name.empty())
+      kept.push_back(std::move(rest));
+  }
 
   stale.remove_if([&](StringRef name) {
     return name.empty() || !sys::fs::exists(getPath(name));
@@ -173,11 +212,12 @@ void Folder::clearEarlierFiles(ArrayRef<IndexRow> rows,
                       stale.size() > maxNamed
                           ? " and " + utostr(stale.size() - maxNamed) + " more"
                           : "");
+  earlier = std::move(kept);
 }
 
 Error Folder::finish(ArrayRef<IndexRow> rows, ArrayRef<std::string> inputs) {
   clearEarlierFiles(rows, inputs);
-  return writeFiles({{getIndexPath(), printIndex(rows)}});
+  return writeFiles({{getIndexPath(), printIndex(soleInput, rows, earlier)}});
 }
 
 } // namespace mlir::air

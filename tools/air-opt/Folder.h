@@ -3,6 +3,7 @@
 #define AIR_OPT_FOLDER_H
 
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/Chrono.h"
 #include "llvm/Support/Error.h"
 
 #include <string>
@@ -30,7 +31,9 @@ std::string hashContent(llvm::StringRef content);
 
 class Folder {
 public:
-  explicit Folder(llvm::StringRef path) : path(path) {}
+  /// `soleInput` is the input of the rows that name none.
+  explicit Folder(llvm::StringRef path, llvm::StringRef soleInput = "")
+      : path(path), soleInput(soleInput) {}
 
   std::string getPath(llvm::StringRef name) const;
   std::string getIndexPath() const { return getPath("index.json"); }
@@ -44,11 +47,13 @@ public:
                      llvm::ArrayRef<std::string> inputs);
 
 private:
+  /// Leaves in `earlier` what stays in the folder and is still air-opt's.
   void clearEarlierFiles(llvm::ArrayRef<IndexRow> rows,
                          llvm::ArrayRef<std::string> inputs);
 
-  std::string path;
+  std::string path, soleInput;
   std::vector<IndexRow> earlier;
+  llvm::sys::TimePoint<> earlierTime;
 };
 
 /// Gives each row names that stay in the folder, and differ even where case

@@ -1,9 +1,11 @@
 #include "AirDialect/Error.h"
 #include "AirDialect/Translator.h"
 #include "Batch.h"
+#include "Folder.h"
 
 #include "mlir/Support/Timing.h"
 #include "mlir/Support/ToolUtilities.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/Threading.h"
@@ -235,6 +237,14 @@ Error Tool::run(int argc, char **argv) {
     Expected<std::vector<BatchInput>> files = openInputs(inputs, workers);
     if (!files)
       return files.takeError();
+    if (Error error = requireOpenInput(*files)) {
+      if (listsEntries || !sys::fs::exists(Folder(outDir).getIndexPath()))
+        return error;
+      // What an earlier run made of these inputs is no longer true.
+      consumeError(std::move(error));
+      return compileBatch(
+          {*files, {}, outDir, workers, readPaths, compileFlags}, request);
+    }
     if (listsEntries)
       return list(*files);
     if (Error error = link(files->front().file.get(), request))
