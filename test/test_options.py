@@ -16,8 +16,16 @@ def inputs(tmp_path_factory):
     made = {"imported": ["--emit=mlir"], "lowered": ["--lower-air"], "spirv": ["--emit=spirv"]}
     for name, flags in made.items():
         tools.air_opt(SAXPY, *flags, "-o", folder / name)
+    attribute = air.value("a", "float", "air.stage_in", "air.location_index", 0, 1)
+    image = air.texture("t", 0, access="write")
+    write = "call void @air.write_texture_2d.v4f32(p1 %t, <2 x i32> zeroinitializer, "
+    write += "<4 x float> zeroinitializer, i32 0, i32 2)"
+    (folder / "bound.ll").write_text(air.kernel("", attribute))
+    (folder / "image.ll").write_text(air.kernel(write, image, air.sampler("s", 0)))
     return {name: [folder / name] for name in made} | {
         "kernel": [SAXPY],
+        "bound": [folder / "bound.ll"],
+        "image": [folder / "image.ll"],
         "vertex": [JULIA, "--entry=screen"],
         "fragment": [JULIA, "--entry=julia"],
     }
@@ -32,11 +40,11 @@ def complaints(*arguments, status=0):
     [
         ("--flip-y", "vertex", "fragment"),
         ("--group-size=8", "kernel", "vertex"),
-        ("--varying=user(a)=1", "vertex", "kernel"),
+        ("--varying=generated(5pointDv2_f)=1", "vertex", "kernel"),
         ("--unbound-buffer=1", "kernel", "vertex"),
         ("--disable-feature=int64", "imported", "spirv"),
         ("--buffers=words", "imported", "lowered"),
-        ("--stage-in=0=1:float:0:4", "kernel", "imported"),
+        ("--stage-in=0=1:float:0:4", "bound", "imported"),
         ("--entry-point=main", "spirv", "kernel"),
         ("--fusion-remarks", "imported", "spirv"),
         ("--msl-ios", "kernel --emit=msl", "kernel"),
@@ -54,6 +62,24 @@ def test_warned_of_where_it_does_not_apply(flag, applies, does_not, inputs):
 
     assert warnings(applies) == []
     assert warnings(does_not) == [flag.partition("=")[0]]
+
+
+@pytest.mark.parametrize(
+    ("case", "right", "wrong"),
+    [
+        ("image", "--pixel-sampler=0", "--pixel-sampler=9"),
+        ("image", "--storage-format=32=rgba8", "--storage-format=7=rgba8"),
+        ("spirv", "--assume-no-alias", "--storage-format=7=rgba8"),
+        ("bound", "--stage-in=0=1:float:0:4", "--stage-in=3=1:float:0:4"),
+        ("spirv --emit=msl", "--msl-binding=0.1=5", "--msl-binding=3.3=1"),
+        ("vertex", "--varying=generated(5pointDv2_f)=1", "--varying=typo=5"),
+    ],
+)
+def test_warned_of_where_it_names_nothing(case, right, wrong, inputs):
+    name, *flags = case.split()
+    command = *inputs[name], *(flags or ["--emit=spirv"]), right
+    assert complaints(*command) == ""
+    assert wrong.partition("=")[0] in complaints(*command, wrong)
 
 
 @pytest.mark.parametrize("flag", ["--guard-bounds", "--max-iterations=9", "--unbound-buffer=0"])
@@ -110,6 +136,7 @@ def test_constants_read_alike_from_air_and_spirv(text, value, tmp_path):
         tmp_path,
     )
     for source in (from_air, from_spirv):
+        assert "given both" in tools.refusal(source, "--constant=m=1", "--constant=0=2")
         if value is None:
             assert text in tools.refusal(source, f"--constant=m={text}")
         else:

@@ -44,6 +44,9 @@ struct Request {
   bool runsReproducer = false;
   /// If false, diagnostics go to the handlers of `Compiler::getContext`.
   bool collectsDiagnostics = true;
+  /// A vertex function and the fragment function that is linked to it meet no
+  /// others, so their varyings are numbered from 0, and not for their library.
+  bool isPair = false;
 };
 
 struct Artifact {

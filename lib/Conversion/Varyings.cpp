@@ -2,8 +2,11 @@
 
 namespace mlir::air {
 
-FailureOr<SmallVector<std::optional<unsigned>>>
-assignLocations(EntryOp entry, ArrayRef<Info> infos, const Options &options) {
+/// Vulkan and WebGPU both promise this many.
+constexpr unsigned portableLocations = 16;
+
+static FailureOr<SmallVector<std::optional<unsigned>>>
+chooseLocations(EntryOp entry, ArrayRef<Info> infos, const Options &options) {
   const NamedNumbers &given = options.varyingLocations;
   unsigned next = 0;
   for (unsigned location : llvm::make_second_range(given))
@@ -27,6 +30,24 @@ assignLocations(EntryOp entry, ArrayRef<Info> infos, const Options &options) {
              << "' has no location: --varying lacks the key "
              << info.text("key");
   }
+  return locations;
+}
+
+FailureOr<SmallVector<std::optional<unsigned>>>
+assignLocations(EntryOp entry, ArrayRef<Info> infos, const Options &options) {
+  auto locations = chooseLocations(entry, infos, options);
+  if (failed(locations) || options.target == Target::Metal)
+    return locations;
+  const auto *last = llvm::max_element(*locations);
+  if (last == locations->end() || last->value_or(0) < portableLocations)
+    return locations;
+  std::string message = llvm::formatv(
+      "the varying '{0}' has location {1}, and a device may have only {2}; "
+      "give both stages lower ones with --varying=KEY=LOCATION",
+      infos[last - locations->begin()].text("name"), **last, portableLocations);
+  if (options.target == Target::WebGPU)
+    return emitError(entry.getLoc(), message);
+  emitWarning(entry.getLoc(), message);
   return locations;
 }
 
@@ -74,7 +95,7 @@ LogicalResult linkVaryings(EntryOp vertex, EntryOp fragment) {
   SmallVector<Info> outputs;
   for (unsigned index : llvm::seq(vertex.getNumResults()))
     outputs.push_back(Info::ofResult(vertex, index));
-  auto locations = *assignLocations(vertex, outputs, options);
+  auto locations = *chooseLocations(vertex, outputs, options);
   for (Value argument : fragment.getArguments()) {
     Info input = Info::of(argument);
     // Metal does not mind one that is never read.

@@ -4,6 +4,8 @@
 #include "Target/Reflect.h"
 
 #include "llvm/ADT/StringSet.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/Module.h"
 
 namespace mlir::air {
 
@@ -103,23 +105,117 @@ reportObstacles(const Request &request, ArrayRef<std::string> stored,
   return success();
 }
 
-static void warnOfMissingSlots(const Request &request, EntryOp entry) {
+static Options getUserOptions(const Request &request) {
   Options given;
   for (StringRef setting :
        request.options.getSettings().take_front(request.userSettings))
-    if (setting.starts_with("unbound-buffer=") ||
-        (setting.starts_with("threadgroup-memory=") &&
-         entry.getStage() == Stage::Kernel))
-      cantFail(given.set(setting));
-  if (given.getSettings().empty())
+    cantFail(given.set(setting));
+  return given;
+}
+
+void warnOfMissingAttributes(const Request &request, const llvm::Module &air,
+                             StringRef entry, Location loc) {
+  const llvm::NamedMDNode *kernels = air.getNamedMetadata("air.kernel");
+  NamedValues given = request.options.stageIn;
+  if (!kernels || given.empty())
     return;
+  for (const llvm::MDNode *kernel : kernels->operands()) {
+    if (kernel->getNumOperands() < 3 ||
+        llvm::mdconst::dyn_extract_or_null<llvm::Function>(
+            kernel->getOperand(0)) != air.getFunction(entry))
+      continue;
+    if (auto *arguments = dyn_cast_or_null<llvm::MDNode>(kernel->getOperand(2)))
+      for (const llvm::MDOperand &argument : arguments->operands()) {
+        auto *node = dyn_cast_or_null<llvm::MDNode>(argument);
+        auto find = [&](StringRef key) {
+          return llvm::find_if(node->operands(),
+                               [&](const llvm::MDOperand &item) {
+                                 return item && item.equalsStr(key);
+                               });
+        };
+        if (node && find("air.stage_in") != node->op_end() &&
+            node->op_end() - find("air.location_index") > 1)
+          if (auto *index =
+                  llvm::mdconst::dyn_extract_or_null<llvm::ConstantInt>(
+                      find("air.location_index")[1]))
+            given.erase(std::to_string(index->getLimitedValue()));
+      }
+    for (const std::string &attribute : llvm::make_first_range(given))
+      emitWarning(loc, "--stage-in: the entry has no attribute ") << attribute;
+  }
+}
+
+void warnOfMissingBindings(const Request &request, ModuleOp module) {
+  auto lowered = module.getOps<spirv::ModuleOp>();
+  if (lowered.empty() || (request.options.storageFormats.empty() &&
+                          request.options.mslBindings.empty()))
+    return;
+  Options given = getUserOptions(request);
+  // Elsewhere the whole option is warned of.
+  if (request.output != OutputKind::MSL || module->hasAttr(loweredForAttrName))
+    given.mslBindings.clear();
+  json::Object reflection = reflect(*lowered.begin());
+  if (const json::Array *pushed = reflection.getArray("push_constants");
+      pushed && !pushed->empty())
+    given.mslBindings.erase("push");
+  if (const json::Array *resources = reflection.getArray("resources"))
+    for (const json::Value &value : *resources) {
+      const json::Object *resource = value.getAsObject();
+      if (!resource || !resource->getInteger("binding"))
+        continue;
+      std::string set = std::to_string(resource->getInteger("set").value_or(0)),
+                  binding = std::to_string(*resource->getInteger("binding"));
+      std::string both = llvm::formatv("{0}.{1}", set, binding);
+      given.mslBindings.erase(set);
+      given.mslBindings.erase(both);
+      std::erase_if(given.storageFormats, [&](const auto &setting) {
+        return (setting.first == binding || setting.first == both) &&
+               resource->getString("format") == setting.second;
+      });
+    }
+  for (const std::string &key : llvm::make_first_range(given.storageFormats))
+    emitWarning(module.getLoc(),
+                "--storage-format: no storage texture at binding ")
+        << key << " takes the format";
+  for (const std::string &key : llvm::make_first_range(given.mslBindings))
+    emitWarning(module.getLoc(), "--msl-binding: the module has nothing at ")
+        << key;
+}
+
+static void warnOfMissingSlots(const Request &request, EntryOp entry) {
+  Options given = getUserOptions(request);
+  // Elsewhere the whole option is warned of.
+  bool isBound = Options::of(entry).target != Target::Metal,
+       isKernel = entry.getStage() == Stage::Kernel;
+  if (!isKernel)
+    given.threadgroupMemory.clear();
+  if (!isBound)
+    given.pixelSamplers.clear();
+  // The options of a pipeline are also the vertex function's.
+  if (!isBound || isKernel || request.linkedVertex)
+    given.varyingLocations.clear();
+  for (unsigned index : llvm::seq(entry.getNumResults()))
+    given.varyingLocations.erase(
+        Info::ofResult(entry, index).text("key").str());
   for (Value argument : entry.getArguments()) {
     Info info = Info::of(argument);
+    int64_t slot = info.number("slot").value_or(-1);
     if (info.is("buffer"))
-      given.unboundBuffers.erase(info.number("slot").value_or(-1));
+      given.unboundBuffers.erase(slot);
     if (info.is("threadgroup_buffer"))
-      given.threadgroupMemory.erase(info.number("slot").value_or(-1));
+      given.threadgroupMemory.erase(slot);
+    if (info.is("sampler"))
+      given.pixelSamplers.erase(slot);
+    if (info.is("varying"))
+      given.varyingLocations.erase(info.text("key").str());
   }
+  for (unsigned slot : given.pixelSamplers)
+    emitWarning(entry.getLoc(), "--pixel-sampler: the entry has no sampler ")
+        << slot;
+  for (const std::string &key : llvm::make_first_range(given.varyingLocations))
+    emitWarning(entry.getLoc(),
+                "--varying: the entry has no varying with the key ")
+        << key;
   for (unsigned slot : given.unboundBuffers)
     emitWarning(entry.getLoc(), "--unbound-buffer: the entry has no buffer ")
         << slot;

@@ -15,7 +15,14 @@ bool isTargetGiven(const Options &options);
 LogicalResult checkApplicability(const Source &source, const Request &request,
                                  ModuleOp module, ArrayRef<std::string> stored);
 
-/// The same for --emit=air, to which nothing applies.
+/// Warns of each --stage-in that names no attribute of this entry's kernel.
+void warnOfMissingAttributes(const Request &request, const llvm::Module &air,
+                             StringRef entry, Location loc);
+
+/// Warns of the options that name no binding of the finished module.
+void warnOfMissingBindings(const Request &request, ModuleOp module);
+
+/// As checkApplicability, for --emit=air, to which nothing applies.
 LogicalResult checkNothingApplies(const Request &request, Location loc);
 
 } // namespace mlir::air

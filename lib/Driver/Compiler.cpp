@@ -29,9 +29,11 @@ public:
   LogicalResult run(Artifact &artifact) {
     if (request.output == OutputKind::AIR)
       return copyBitcode(artifact);
-    return success(succeeded(chooseTarget()) && succeeded(read()) &&
-                   succeeded(runNamedPasses()) && succeeded(finishLowering()) &&
-                   succeeded(write(artifact)));
+    if (failed(chooseTarget()) || failed(read()) || failed(runNamedPasses()) ||
+        failed(finishLowering()))
+      return failure();
+    warnOfMissingBindings(request, *module);
+    return write(artifact);
   }
 
 private:
@@ -75,11 +77,15 @@ private:
                          .moveInto(loaded))))
       return nullptr;
     timing.stop();
+    warnOfMissingAttributes(request, *loaded, from.entry->name,
+                            UnknownLoc::get(&context));
     TimingScope importing = time("Import");
     OwningOpRef<ModuleOp> imported =
         importEntry(*loaded, from.entry->name, options, &context);
-    if (!imported || failed(recordLocations(
-                         *imported->getOps<EntryOp>().begin(), *from.library)))
+    if (!imported ||
+        (!request.isPair &&
+         failed(recordLocations(*imported->getOps<EntryOp>().begin(),
+                                *from.library))))
       return nullptr;
     return imported;
   }

@@ -75,6 +75,9 @@ public:
            {utostr(constant.index), constant.name.str()})
         if (auto given = options.constants.find(key);
             given != options.constants.end()) {
+          if (text && text != given->second)
+            refuse("the constant {0} is given both {1} and {2}", constant.name,
+                   *text, given->second);
           text = given->second;
           unknown.erase(key);
         }

@@ -137,7 +137,8 @@ def test_constants_are_folded(vulkan, tmp_path):
     assert reflection["constants"] == [] and reflection["group_size"] == {"fixed": [8, 1, 1]}
     result = run(vulkan, folded, folded.with_suffix(".json"), np.zeros(8, np.int32))
     np.testing.assert_array_equal(result, np.arange(8) * (18 % 4) + 4 - 8 + 1800)
-    assert "no specialization constant columns" in tools.refusal(module, "--constant=columns=1")
+    warning = tools.run(tools.AIR_OPT, module, "--constant=columns=1").stderr
+    assert "warning: --constant: there is no specialization constant columns" in warning
     assert "'many' is not a value" in tools.refusal(module, "--constant=rows=many")
 
 

@@ -249,8 +249,14 @@ static LogicalResult fixNamed(spirv::ModuleOp module, Folder &folder) {
     if (setting == given.end())
       continue;
     found.insert(setting->first);
-    if (id && given.contains(std::to_string(*id)))
-      found.insert(std::to_string(*id));
+    if (auto byId = id ? given.find(std::to_string(*id)) : given.end();
+        byId != given.end()) {
+      if (byId->second != setting->second)
+        return emitError(module.getLoc(), "the constant ")
+               << setting->first << " is given both " << byId->second << " and "
+               << setting->second;
+      found.insert(byId->first);
+    }
     TypedAttr value = parseValue(setting->second, constant.getDefaultValue());
     if (!value)
       return emitError(module.getLoc(), "--constant: '")
@@ -258,13 +264,14 @@ static LogicalResult fixNamed(spirv::ModuleOp module, Folder &folder) {
              << setting->first;
     folder.fix(constant, value);
   }
-  // Printed IR keeps its options, so a later run finds these already folded.
+  // Printed IR keeps its options, so a later run finds these already folded,
+  // or warned of.
   SmallVector<StringRef> earlier = getStrings(module->getAttr("air.folded"));
   for (const auto &[name, value] : given)
-    if (!found.contains(name) && !llvm::is_contained(earlier, name))
-      return emitError(module.getLoc(),
-                       "--constant: there is no specialization constant ")
-             << name;
+    if (!llvm::is_contained(earlier, name) && found.insert(name).second)
+      emitWarning(module.getLoc(),
+                  "--constant: there is no specialization constant ")
+          << name;
   llvm::append_range(earlier, found);
   if (!earlier.empty())
     module->setAttr("air.folded", Builder(module).getStrArrayAttr(earlier));
