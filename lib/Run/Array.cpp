@@ -260,6 +260,20 @@ static bool isNpz(StringRef bytes) {
              .ends_with(".npy");
 }
 
+/// Raw bytes may start with anything, so the name must agree.
+static bool isCompressed(StringRef name, StringRef bytes) {
+  constexpr std::pair<StringLiteral, StringLiteral> formats[] = {
+      {".gz", "\x1F\x8B"},
+      {".bz2", "BZh"},
+      {".xz", "\3757zXZ"},
+      {".zst", "\x28\xB5\x2F\xFD"},
+      {".zip", "PK"}};
+  return any_of(formats, [&](const auto &format) {
+    return name.ends_with_insensitive(format.first) &&
+           bytes.starts_with(format.second);
+  });
+}
+
 Expected<Array> Array::load(StringRef data) {
   if (data.consume_front("zeros:"))
     return makeZeros(data, 1);
@@ -275,6 +289,8 @@ Expected<Array> Array::load(StringRef data) {
   if (isNpz(bytes))
     return makeError("'{0}' is a .npz archive; save one array with numpy.save",
                      data);
+  if (isCompressed(data, bytes))
+    return makeError("'{0}' is compressed; unpack it first", data);
   Expected<Array> array = bytes.starts_with(npyMagic) ? fromNpy(bytes)
                           : bytes.starts_with("\x89PNG\r\n")
                               ? fromPng(bytes)

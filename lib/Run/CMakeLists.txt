@@ -3,7 +3,7 @@ find_library(AIR_LIBPNG png REQUIRED)
 
 air_library(AirRun HEADERS LLVM
   SOURCES Array.cpp Check.cpp Comparison.cpp Execution.cpp Job.cpp Numbers.cpp Png.cpp
-          Runner.cpp Texture.cpp TextureSettings.cpp
+          Relevance.cpp Runner.cpp Texture.cpp TextureSettings.cpp
           Reference/Access.cpp Reference/Atomics.cpp Reference/Branches.cpp Reference/Control.cpp
           Reference/Conversions.cpp Reference/Dispatch.cpp Reference/Draw.cpp Reference/Entry.cpp
           Reference/FloatMath.cpp Reference/Instructions.cpp Reference/IntegerLibrary.cpp

@@ -1,5 +1,6 @@
 #include "Run/Check.h"
 #include "Run/Reference/Reference.h"
+#include "Run/Relevance.h"
 #include "Run/Vulkan/Interface.h"
 #include "Run/Vulkan/Pipeline.h"
 
@@ -94,9 +95,14 @@ build(Compiler &compiler, const vulkan::Adapter &adapter,
   if (program.request.options.target == Target::Metal)
     return makeError("Vulkan cannot run what --target=metal gives");
   std::vector<vulkan::Module> modules;
+  auto isFromAir = [](const Shader &shader) {
+    return shader.source.entry && !shader.compiled && shader.reflection.empty();
+  };
   auto add = [&](const Shader &shader, StringRef stage) -> Error {
     Request request = program.request;
     request.output = OutputKind::SPIRV;
+    request.isPair = program.vertex && !request.linkedVertex &&
+                     isFromAir(*program.vertex) && isFromAir(program.main);
     if (stage == "fragment" && shader.source.entry &&
         program.vertex->source.entry && !request.linkedVertex)
       request.linkedVertex = program.vertex->source;
@@ -154,12 +160,14 @@ Error Runner::run(const Program &program, const Job &job, RunResult &result) {
   };
   Execution expected, actual;
   if (job.onReference && !job.check) {
+    AIR_TRY(checkRelevance(program, job, {}, result.warnings));
     AIR_TRY(runReference({}).moveInto(actual));
   } else {
     AIR_TRY(openAdapter(job, result));
     std::vector<vulkan::Module> modules;
     AIR_TRY(build(compiler, *adapter, program, job, result.warnings)
                 .moveInto(modules));
+    AIR_TRY(checkRelevance(program, job, modules, result.warnings));
     // The reference goes first: what it faults on may crash a device.
     if (job.check)
       AIR_TRY(handleErrors(runReference({}).moveInto(expected),

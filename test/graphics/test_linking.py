@@ -1,5 +1,6 @@
 """With no option, the stages of one library agree on the locations of their varyings."""
 
+import itertools
 import json
 import random
 
@@ -108,3 +109,17 @@ def test_amplification_with_a_layer_is_refused():
     body = f"%position = {ZERO}\n%layer = add i32 %view, 1"
     entry = air.entry("vertex", "v", body, [air.builtin("view", "amplification_id")], outputs)
     assert "amplification" in tools.refusal("--emit=spirv", stdin=air.module(entry))
+
+
+def test_locations_past_what_every_device_has(vulkan):
+    """Any two of the keys meet in some function, so no two share a location."""
+    pairs = list(itertools.combinations([f"k{n}" for n in range(34)], 2))
+    vertices = (vertex(f"v_{a}_{b}", [a, b]) for a, b in pairs)
+    library = vulkan.file(
+        air.module(*vertices, *(fragment(f"f_{a}_{b}", [a, b]) for a, b in pairs))
+    )
+    command = tools.AIR_OPT, library, "--entry=f_k32_k33", "--emit=spirv", "-o", "/dev/null"
+    assert "--varying" in tools.run(*command).stderr
+    assert "--varying" in tools.run(*command, "--target=webgpu", status=1).stderr
+    job = "--vertex=v_k32_k33", "--entry=f_k32_k33", "--vertices=3", "--texture=color0=size=1x1"
+    assert tools.run(tools.AIR_RUN, library, *job).stderr == ""

@@ -198,3 +198,104 @@ def test_reflection_must_describe_the_module(tmp_path):
 
 def test_a_pass_plugin_is_loaded():
     assert "Could not load library" in air_run("--load-pass-plugin=missing.so", status=1).stderr
+
+
+@pytest.mark.parametrize("dtype", [np.complex64, bool, [("a", "<f4"), ("b", "<u2", 2)]])
+def test_a_file_saved_in_place_keeps_its_type(dtype):
+    size = np.dtype(dtype).itemsize
+    np.save("y.npy", np.zeros(16 // size, dtype).reshape(2, -1))
+    air_run("--buffer=1=y.npy", "--save=1=y.npy")
+    saved = np.load("y.npy")
+    assert (saved.dtype, saved.shape) == (np.dtype(dtype), (2, 8 // size))
+    assert saved.tobytes() == np.float32([3, 6, 0, 0]).tobytes()
+
+
+@pytest.mark.parametrize(
+    ("flags", "status"),
+    [
+        ("--texture=t=rgba.png --texture=t=level=1,small.npy --save-texture=t=small.npy", 1),
+        ("--texture=t=deep.png --save-texture=t=deep.png", 1),
+        ("--texture=t=rgb.png --save-texture=t=rgb.png", 1),
+        ("--buffer=t=rgba.png --save=t=rgba.png", 1),
+        ("--texture=t=small.npy --save-texture=t=small.npy", 0),
+        ("--texture=t=rgba.png --save-texture=t=rgba.png", 0),
+    ],
+)
+def test_a_save_in_place_loses_nothing(flags, status, tmp_path):
+    pixels = np.arange(16, dtype=np.uint8).reshape(2, 2, 4)
+    np.save("small.npy", pixels[:1, :1])
+    for name, samples in {
+        "rgba": pixels,
+        "rgb": pixels[..., :3],
+        "deep": pixels.astype("u2"),
+    }.items():
+        (tmp_path / f"{name}.png").write_bytes(png(samples, False))
+    before = {path: path.read_bytes() for path in tmp_path.iterdir() if path.stem != "rgba"}
+    assert ("another name" in air_run(*flags.split(), status=status).stderr) == bool(status)
+    assert all(path.read_bytes() == content for path, content in before.items())
+    np.testing.assert_array_equal(Image.open("rgba.png"), pixels)
+
+
+@pytest.mark.parametrize(
+    ("flag", "words"),
+    [
+        ("--buffer=0=a.npy.gz", "is compressed"),
+        ("--save=1=o.npz", "not as .npz"),
+        ("--save=1=o.png", "not as .png"),
+        ("--save-texture=t=o.JPG", "not as .jpg"),
+    ],
+)
+def test_other_formats_are_refused(flag, words, tmp_path):
+    (tmp_path / "a.npy.gz").write_bytes(zlib.compress(bytes(8), wbits=31))
+    assert words in air_run("--texture=t=size=1x1", flag, status=1).stderr
+    assert len(list(tmp_path.iterdir())) == 1
+
+
+STORES_M = air.kernel(
+    "store i32 $(load i32, p2 @m), p1 %out", air.buffer("out", 0), constants=[("m", "int")]
+)
+
+
+def run_storing_m(tmp_path, flags, status):
+    (tmp_path / "m.ll").write_text(STORES_M)
+    tools.air_opt("m.ll", "-o", "m.spv", "--reflect=m.json")
+    tools.air_opt("m.ll", "--constant=m=1", "-o", "folded.spv", "--reflect=folded.json")
+    job = "--threads=1", "--buffer=0=zeros:4", "--print=0"
+    done = tools.run(tools.AIR_RUN, *flags.split(), *job, status=status)
+    return done.stderr or done.stdout
+
+
+@pytest.mark.parametrize(
+    ("flags", "status", "words"),
+    [
+        ("m.spv --reflection=m.json --guard-bounds", 1, "cannot be honoured"),
+        ("m.spv --reflection=m.json --max-iterations=3", 1, "cannot be honoured"),
+        ("m.spv --reflection=m.json --guard-division", 1, "no pass"),
+        ("m.spv --reflection=m.json --entry=other", 1, "'other'"),
+        ("m.spv --reflection=m.json --constant=m=5", 0, "give --specialize"),
+        ("m.spv --reflection=m.json --entry=test --specialize=m=5", 0, "0: 5"),
+        ("m.spv --reflection=folded.json --specialize=m=5", 1, "not of this module"),
+        (
+            "m.ll --check --compiled=folded.spv --reflection=folded.json"
+            " --constant=m=1 --guard-bounds",
+            0,
+            "0: 1\nequal",
+        ),
+        ("m.ll --constant=m=1 --constant=0=2", 1, "given both"),
+        ("m.ll --constant=m=1 --constant=0=2 --device=cpu", 1, "given both"),
+        ("m.ll --constant=m=1 --specialize=0=2", 1, "given both"),
+        ("m.ll --specialize=m=1 --specialize=0=2", 1, "given both"),
+        ("m.ll --specialize=zz=2", 0, "no constant 'zz'"),
+        ("m.ll --constant=zz=2 --device=cpu", 0, "no constant 'zz'"),
+    ],
+)
+def test_no_flag_is_dropped_in_silence(flags, status, words, tmp_path):
+    assert words in run_storing_m(tmp_path, flags, status)
+
+
+def test_reflection_must_list_the_capabilities():
+    tools.air_opt(SAXPY, "--buffers=addresses", "-o", "a.spv", "--reflect=a.json")
+    with open("a.json") as own, open("b.json", "w") as other:
+        json.dump(json.load(own) | {"capabilities": ["Shader"]}, other)
+    done = tools.run(tools.AIR_RUN, "a.spv", "--reflection=b.json", *JOB, status=1)
+    assert "has the capability" in done.stderr

@@ -101,71 +101,42 @@ Error Command::loadProgram(Program &program) {
   return compileFlags.getRequest().moveInto(program.request);
 }
 
-/// A buffer or a texture may replace the file that its own data came from.
-Error Command::checkSaves(const Job &job) const {
+Expected<std::vector<Save>> Command::planSaves(const Job &job) const {
+  std::vector<Save> planned;
   std::vector<std::string> outputs,
       data(make_second_range(job.dataFiles).begin(),
            make_second_range(job.dataFiles).end());
-  for (const List &flag : {std::cref(saves), std::cref(textureSaves)})
-    for (StringRef setting : flag) {
-      auto [key, path] = setting.split('=');
-      if (path.empty())
-        return makeError("--{0} takes KEY=FILE", flag.ArgStr);
-      std::optional<Place> place = job.findBuffer(key.str());
-      std::string owner = flag.ArgStr == textureSaves.ArgStr
-                              ? "texture=" + key.str()
-                              : "buffer=" + (place ? place->buffer : key.str());
-      outputs.emplace_back(path);
-      bool isInPlace = any_of(job.dataFiles, [&](const auto &source) {
-        return source.first == owner &&
-               sys::fs::equivalent(source.second, path);
-      });
-      if (!isInPlace)
-        if (Error error = checkOutputs(data, outputs.back()))
+  for (bool isTexture : {false, true})
+    for (StringRef setting : isTexture ? textureSaves : saves) {
+      Save &save = planned.emplace_back();
+      if (Error error = Save::plan(job, setting, isTexture).moveInto(save))
+        return error;
+      outputs.push_back(save.path);
+      if (!save.isInPlace)
+        if (Error error = checkOutputs(data, save.path))
           return error;
     }
-  return compileFlags.checkOutputs(
-      {input, reflection, compiled, vertexLibrary, vertexReflection, batch},
-      outputs);
+  if (Error error = compileFlags.checkOutputs(
+          {input, reflection, compiled, vertexLibrary, vertexReflection, batch},
+          outputs))
+    return error;
+  return planned;
 }
 
-Error Command::writeOutput(const Job &job, const Storage &storage,
-                           Report &report) {
-  auto findBuffer = [&](StringRef key) -> Expected<const Array &> {
-    if (std::optional<Place> place = job.findBuffer(key.str()))
-      return storage.buffers.at(place->buffer);
-    return makeError("there is no buffer {0}", key);
-  };
-  for (StringRef key : prints) {
-    Expected<const Array &> array = findBuffer(key);
-    if (!array)
-      return array.takeError();
-    report.printed += key.str() + ": " + array->toText() + "\n";
+Error Command::writeOutput(const Job &job, ArrayRef<Save> planned,
+                           const Storage &storage, Report &report) {
+  for (const std::string &key : prints) {
+    std::optional<Place> place = job.findBuffer(key);
+    if (!place)
+      return makeError("there is no buffer {0}", key);
+    report.printed +=
+        key + ": " + storage.buffers.at(place->buffer).toText() + "\n";
   }
-
   std::vector<std::pair<std::string, std::string>> outputs;
-  for (StringRef setting : saves) {
-    auto [key, path] = setting.split('=');
-    Expected<const Array &> array = findBuffer(key);
-    if (!array)
-      return array.takeError();
-    outputs.emplace_back(path, path.ends_with_insensitive(".npy")
-                                   ? array->toNpy()
-                                   : array->bytes);
-  }
-  for (StringRef setting : textureSaves) {
-    auto [key, path] = setting.split('=');
-    auto found = storage.textures.find(key.str());
-    if (found == storage.textures.end())
-      return makeError("there is no texture {0}", key);
-    const Texture &texture = found->second;
-    outputs.emplace_back(path, path.ends_with_insensitive(".npy")
-                                   ? texture.toArray().toNpy()
-                                   : texture.levels[0]);
-    if (path.ends_with_insensitive(".png"))
-      if (Error error = texture.toPng().moveInto(outputs.back().second))
-        return error;
-  }
+  for (const Save &save : planned)
+    if (Error error = save.encode(storage).moveInto(
+            outputs.emplace_back(save.path, "").second))
+      return error;
   return writeFiles(SmallVector<std::pair<std::string, StringRef>>(
       outputs.begin(), outputs.end()));
 }
@@ -176,7 +147,8 @@ Error Command::run(Report &report) {
     for (const std::string &value : flag)
       if (Error error = job.set(flag.ArgStr.str() + "=" + value))
         return error;
-  if (Error error = checkSaves(job))
+  std::vector<Save> planned;
+  if (Error error = planSaves(job).moveInto(planned))
     return error;
   Program program;
   if (Error error = loadProgram(program))
@@ -185,7 +157,7 @@ Error Command::run(Report &report) {
   if (is_contained({Status::Fault, Status::Refused, Status::Error},
                    report.result.status))
     return Error::success();
-  return writeOutput(job, report.result.storage, report);
+  return writeOutput(job, planned, report.result.storage, report);
 }
 
 Report Command::run() {

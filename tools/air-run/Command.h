@@ -4,6 +4,7 @@
 
 #include "AirDialect/CommandLine.h"
 #include "AirDialect/Run/Runner.h"
+#include "Save.h"
 
 #include "llvm/Support/Chrono.h"
 
@@ -32,10 +33,10 @@ private:
   llvm::Expected<Source> select(const std::string &path, llvm::StringRef name);
   llvm::Error loadShader(const std::string &path, llvm::StringRef name,
                          const std::string &reflectionPath, Shader &shader);
-  llvm::Error checkSaves(const Job &job) const;
+  llvm::Expected<std::vector<Save>> planSaves(const Job &job) const;
   llvm::Error loadProgram(Program &program);
-  llvm::Error writeOutput(const Job &job, const Storage &storage,
-                          Report &report);
+  llvm::Error writeOutput(const Job &job, llvm::ArrayRef<Save> planned,
+                          const Storage &storage, Report &report);
 
   llvm::cl::OptionCategory category{"Air-run options"};
   CompileFlags compileFlags;

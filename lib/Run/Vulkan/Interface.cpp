@@ -1,5 +1,6 @@
 #include "Run/Vulkan/Interface.h"
 
+#include "mlir/Dialect/SPIRV/IR/SPIRVEnums.h"
 #include "llvm/ADT/SetVector.h"
 
 #include <spirv-tools/libspirv.hpp>
@@ -16,12 +17,12 @@ struct Definition {
   /// The type of a variable, and what a pointer or an array holds.
   uint32_t inner = 0;
   spv::StorageClass storage = spv::StorageClass::Max;
-  std::optional<uint32_t> set, binding;
+  std::optional<uint32_t> set, binding, specId;
   /// Of a struct's last member.
   uint32_t lastOffset = 0;
   bool isBufferBlock = false, isStorageImage = false;
   spv::Dim dimension = spv::Dim::Dim2D;
-  /// What a function's body mentions.
+  /// What a function's body, or a constant expression, mentions.
   std::vector<uint32_t> uses;
 };
 
@@ -32,6 +33,7 @@ struct Interface {
 
   std::map<uint32_t, Definition> ids;
   std::map<std::pair<spv::ExecutionModel, std::string>, uint32_t> entries;
+  std::vector<uint32_t> capabilities;
   Definition *function = nullptr;
 };
 
@@ -44,11 +46,13 @@ void Interface::add(const spv_parsed_instruction_t &instruction) {
   result.opcode = spv::Op(instruction.opcode);
   if (result.opcode == OpFunction)
     function = &result;
-  if (function) {
+  if (function || result.opcode == OpSpecConstantOp) {
     for (const auto &operand :
          ArrayRef(instruction.operands, instruction.num_operands))
       if (operand.type == SPV_OPERAND_TYPE_ID)
-        function->uses.push_back(words[operand.offset]);
+        (function ? *function : result).uses.push_back(words[operand.offset]);
+  } else if (result.opcode == OpCapability) {
+    capabilities.push_back(words[1]);
   } else if (result.opcode == OpEntryPoint) {
     entries[{spv::ExecutionModel(words[1]),
              reinterpret_cast<const char *>(words + 3)}] = words[2];
@@ -58,6 +62,8 @@ void Interface::add(const spv_parsed_instruction_t &instruction) {
       ids[words[1]].set = words[3];
     if (decoration == spv::Decoration::Binding)
       ids[words[1]].binding = words[3];
+    if (decoration == spv::Decoration::SpecId)
+      ids[words[1]].specId = words[3];
     ids[words[1]].isBufferBlock |= decoration == spv::Decoration::BufferBlock;
   } else if (result.opcode == OpMemberDecorate &&
              spv::Decoration(words[3]) == spv::Decoration::Offset) {
@@ -113,6 +119,21 @@ static Error complain(const Twine &what) {
                    what.str());
 }
 
+/// A capability may have several names, so one that is not known may be any.
+static Error checkCapabilities(ArrayRef<uint32_t> declared,
+                               ArrayRef<std::string> listed) {
+  for (uint32_t number : declared)
+    if (std::optional<spirv::Capability> capability =
+            spirv::symbolizeCapability(number);
+        capability && !listed.empty() && none_of(listed, [&](StringRef name) {
+          return spirv::symbolizeCapability(name).value_or(*capability) ==
+                 capability;
+        }))
+      return complain("has the capability " +
+                      spirv::stringifyCapability(*capability));
+  return Error::success();
+}
+
 Error checkInterface(ArrayRef<uint32_t> words, const Reflection &reflection) {
   Interface module;
   spvtools::Context context(SPV_ENV_VULKAN_1_3);
@@ -143,6 +164,8 @@ Error checkInterface(ArrayRef<uint32_t> words, const Reflection &reflection) {
                  module.getHeld(item).lastOffset;
         }))
       return complain("uses other push constants");
+    if (item.specId && !reflection.specIds.contains(*item.specId))
+      return complain("uses specialization constant " + Twine(*item.specId));
     if (item.set && item.binding &&
         none_of(reflection.resources, [&](const Resource &resource) {
           return resource.used && resource.descriptor &&
@@ -152,7 +175,7 @@ Error checkInterface(ArrayRef<uint32_t> words, const Reflection &reflection) {
       return complain(formatv("uses another resource at set {0}, binding {1}",
                               *item.set, *item.binding));
   }
-  return Error::success();
+  return checkCapabilities(module.capabilities, reflection.capabilities);
 }
 
 } // namespace mlir::air::vulkan

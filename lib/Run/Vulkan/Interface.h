@@ -7,7 +7,8 @@
 namespace mlir::air::vulkan {
 
 /// Fails unless the reflection has the entry point of the module, which must be
-/// valid, and the descriptors and push constants that it uses.
+/// valid, its capabilities, and the descriptors, push constants and
+/// specialization constants that it uses.
 llvm::Error checkInterface(llvm::ArrayRef<uint32_t> words,
                            const Reflection &reflection);
 

@@ -160,6 +160,7 @@ static void readFields(Reader in, Reflection &out) {
   in.read("name", out.name);
   in.read("stage", out.stage);
   in.read("entry_point", out.entryPoint);
+  in.read("capabilities", out.capabilities);
   in.read("extensions", out.extensions);
   in.read("features", out.features);
   in.read("resources", out.resources);
@@ -199,6 +200,19 @@ bool Reader::convert(const json::Value &value, T &out) {
   }
 }
 
+static void addSpecIds(const json::Value &value, StringRef key,
+                       std::set<uint64_t> &ids) {
+  if (const json::Object *object = value.getAsObject())
+    for (const auto &[name, member] : *object)
+      addSpecIds(member, name, ids);
+  else if (const json::Array *list = value.getAsArray())
+    for (const json::Value &item : *list)
+      addSpecIds(item, key, ids);
+  else if (std::optional<uint64_t> id = value.getAsUINT64();
+           id && key.contains("spec_id"))
+    ids.insert(*id);
+}
+
 Expected<Reflection> Reflection::parse(StringRef text) {
   // LLVM's parser recurses once for each bracket.
   if (text.count('[') + text.count('{') > maxBrackets)
@@ -214,6 +228,7 @@ Expected<Reflection> Reflection::parse(StringRef text) {
     return makeError("the reflection is not a JSON object");
   if (!badKey.empty())
     return makeError("the reflection has a bad '{0}'", badKey);
+  addSpecIds(*value, "", reflection.specIds);
   return reflection;
 }
 

@@ -52,7 +52,9 @@ struct Reflection {
   static llvm::Expected<Reflection> parse(llvm::StringRef text);
 
   std::string name, stage, entryPoint = "main";
-  std::vector<std::string> extensions, features;
+  std::vector<std::string> capabilities, extensions, features;
+  /// Every one that it mentions.
+  std::set<uint64_t> specIds;
   std::vector<Resource> resources;
   std::vector<Constant> constants;
   std::vector<PushConstant> pushConstants;
