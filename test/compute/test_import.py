@@ -87,11 +87,13 @@ def test_unknown_attributes_are_refused():
         "float @___metal_log_gamma_float(float 1.0)",
     ],
 )
-def test_a_name_is_not_taken_for_a_shorter_one(call):
+def test_a_name_is_not_taken_for_a_shorter_one(call, cpu):
     name = call.split("@")[1].split("(")[0]
     prelude = "declare float @___metal_log_gamma_float(float)"
     source = kernel(f"%result = call {call}", OUT, THREAD, prelude=prelude)
     assert name in tools.refusal("-", stdin=source)
+    with pytest.raises(AssertionError, match=name):
+        cpu.run(source, threads=1, buffers=[np.zeros(1, np.uint32)])
 
 
 def test_powers_and_exponents(device):

@@ -53,6 +53,20 @@ def test_each_thread_writes_its_own_level(flags, device):
     assert device.run(source, *flags, **job)[0].tolist() == [10, 11, 12, 0, 3]
 
 
+def test_a_level_that_webgpu_binds_apart(vulkan):
+    value = f"<4 x i32> {vector('i32', 7, 0, 0, 0)}"
+    read = texel("read_texture_2d.u.v4i32", "p1 %image", ORIGIN, "i32 %id, i32 3", type="<4 x i32>")
+    body = f"""
+      call void @air.write_texture_2d.u.v4i32(p1 %image, {ORIGIN}, {value}, i32 1, i32 3)
+      call void @air.wg.barrier(i32 4, i32 1)
+      store i32 $(extractelement <4 x i32> {read}, i32 0), p1 %out[i32, %id]"""
+    source = kernel(body, OUT, texture("image", 0, texel="uint", access="read_write"), THREAD)
+    levels = ("", *(np.full((1, width), width, np.uint32) for width in (4, 2, 1)))
+    job = {"threads": 3, "group": 3, "buffers": [np.zeros(3, np.uint32)], "textures": {0: levels}}
+    flags = ["--target=webgpu", "--storage-format=32=r32ui"]
+    assert vulkan.run(source, *flags, **job)[0].tolist() == [4, 7, 1]
+
+
 @pytest.mark.parametrize(
     ("state", "first", "second"),
     [("mip=nearest,max_lod=0", 1, 0), ("mip=nearest", 0, 1), ("mip=linear", 0.25, 0.75)],

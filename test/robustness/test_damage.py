@@ -67,6 +67,7 @@ def test_offsets_that_lie(tmp_path, field, value):
 )
 def test_bad_npy(cpu, tmp_path, header, words):
     path = tmp_path / "bad.npy"
+    header = "{" + header + "}"
     path.write_bytes(b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header.encode() + bytes(4))
     result = cpu.submit([tools.ROOT / "examples/saxpy.ll", f"--buffer=0={path}"])
     assert result.status == "error" and words in result.message

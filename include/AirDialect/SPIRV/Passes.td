@@ -18,7 +18,7 @@ def FoldSpecConstants : SPIRVPass<"fold-spec-constants"> {
     In a module that was read from SPIR-V, each constant that `--constant`
     names, by its name or its `SpecId`, becomes an ordinary constant. So do the
     integer and boolean expressions, and the array lengths, that then depend on
-    no other. A name that the module does not have is an error.
+    no other. A name that the module does not have gets a warning.
   }];
   let options = [
     Option<"structural", "structural", "bool", "false",

@@ -8,6 +8,36 @@ using namespace llvm;
 
 namespace mlir::air::reference {
 
+static bool namesMetalType(StringRef word) {
+  word = word.rtrim("0123456789");
+  return word.ends_with("int") || word.ends_with("float") ||
+         word.ends_with("half") || word.ends_with("bool");
+}
+
+/// Whether the name has a word, such as "rtz" or "sat", that would make it
+/// another function than its stem.
+static bool hasUnknownWord(const Operation &op) {
+  if (!op.isAir() || op.stem == "convert" || op.name.contains("pack.") ||
+      op.name.ends_with("barrier") || op.name == "air.atomic.fence")
+    return false;
+  // An atomic's memory and operation come first.
+  ArrayRef<StringRef> words = op.tokens;
+  if (op.stem == "atomic")
+    words = words.drop_front(std::min<size_t>(words.size(), 2));
+  for (StringRef word : words) {
+    // A pointer's type may have dots in it.
+    if (word.starts_with("p") && word.size() > 1 && isDigit(word[1]))
+      return false;
+    if (word.consume_front("v"))
+      word = word.ltrim("0123456789");
+    if (!word.ends_with("_coherent") &&
+        !is_contained({"s", "u", "i", "f", "bf", "weak"},
+                      word.rtrim("0123456789")))
+      return true;
+  }
+  return false;
+}
+
 Operation::Operation(Machine &machine, Instruction &instruction)
     : machine(machine), instruction(instruction),
       name(instruction.getOpcodeName()), stem(name),
@@ -19,7 +49,9 @@ Operation::Operation(Machine &machine, Instruction &instruction)
     return;
   stem = name = call->getCalledOperand()->getName();
   if (stem.consume_front("___metal_")) {
-    stem = stem.split('_').first;
+    // The names of the types follow, as in "___metal_fract_float".
+    while (namesMetalType(stem.rsplit('_').second))
+      stem = stem.rsplit('_').first;
   } else if (stem.consume_front("air.") || stem.consume_front("llvm.")) {
     stem.split(tokens, '.');
     stem = tokens[0];
@@ -231,7 +263,8 @@ Step decodeInstruction(Machine &machine, Instruction &instruction) {
     machine.refuse("calls through function pointers");
   Operation op(machine, instruction);
   auto isWide = [](const Register &value) { return value.width > 64; };
-  if (op.isAir() && (isWide(op.result) || any_of(op.operands, isWide)))
+  if (hasUnknownWord(op) ||
+      (op.isAir() && (isWide(op.result) || any_of(op.operands, isWide))))
     return op.refuse();
   if (machine.hasFailed())
     return {};

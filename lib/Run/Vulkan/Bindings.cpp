@@ -286,6 +286,15 @@ Error Bindings::add(const Module &module, const Resource &resource) {
   if (type == VK_DESCRIPTOR_TYPE_SAMPLER ||
       type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER)
     AIR_TRY(addSamplers(module, resource, out));
+  if (resource.element) {
+    auto keepElement = [&](auto &list) {
+      if (*resource.element < list.size())
+        list = {list[*resource.element]};
+    };
+    keepElement(out.buffers);
+    keepElement(out.images);
+    keepElement(out.texelViews);
+  }
   out.binding = {resource.binding, type,
                  uint32_t(std::max({out.buffers.size(), out.images.size(),
                                     out.texelViews.size()})),

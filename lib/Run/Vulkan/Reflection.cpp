@@ -110,7 +110,8 @@ static void readFields(Reader in, Resource &out) {
   in.read("pixel_coordinates", out.takesPixels);
   in.read("embedded", out.embedded);
   in.read("state", out.state);
-  out.isRewritten = in.object->get("bindings");
+  out.isRewritten = in.read("bindings", out.bindings);
+  in.read("element", out.element);
   out.isGated = in.object->get("gate");
   if (!in.readChoice(
           "descriptor", "",
@@ -154,6 +155,24 @@ static void readFields(Reader in, Port &out) {
   in.read("location", out.location);
 }
 
+/// Gives each binding that a resource has become an entry of its own.
+static std::vector<Resource> separateBindings(std::vector<Resource> resources) {
+  std::vector<Resource> separate;
+  for (Resource &resource : resources) {
+    std::vector<Resource> bindings = std::exchange(resource.bindings, {});
+    if (bindings.empty())
+      separate.push_back(resource);
+    for (const Resource &binding : bindings) {
+      Resource &part = separate.emplace_back(resource);
+      part.set = binding.set;
+      part.binding = binding.binding;
+      part.descriptor = binding.descriptor;
+      part.element = binding.element;
+    }
+  }
+  return separate;
+}
+
 static void readFields(Reader in, Reflection &out) {
   if (unsigned version = 0; !in.read("version", version) || version != 1)
     in.badKey = "version";
@@ -164,6 +183,7 @@ static void readFields(Reader in, Reflection &out) {
   in.read("extensions", out.extensions);
   in.read("features", out.features);
   in.read("resources", out.resources);
+  out.resources = separateBindings(std::move(out.resources));
   in.read("constants", out.constants);
   in.read("push_constants", out.pushConstants);
   in.read("inputs", out.inputs);

@@ -23,6 +23,9 @@ struct Resource {
        takesPixels = false;
   /// One of the WebGPU passes has changed it.
   bool isRewritten = false;
+  /// What they have made of it, and which element of an array each of those is.
+  std::vector<Resource> bindings;
+  std::optional<unsigned> element;
   std::optional<VkDescriptorType> descriptor;
   TextureShape shape;
   std::optional<Embedded> embedded;
