@@ -61,7 +61,8 @@ def test_halves_are_rounded_on_their_way_through_a_loop(device):
 
 
 @pytest.mark.parametrize(
-    ("flag", "declared"), [("--no-validate=false", True), ("--disable-feature=half-rounding", False)]
+    ("flag", "declared"),
+    [("--no-validate=false", True), ("--disable-feature=half-rounding", False)],
 )
 def test_half_modes_are_declared(flag, declared, tmp_path):
     source = air.map_kernel("half", "fadd fast half %a, %b", "half", "half")

@@ -113,7 +113,9 @@ def test_an_array_beside_a_pointer_needs_no_addresses(tmp_path):
       %at = getelementptr inbounds { p1, [8 x float] }, p0 %record, i32 0, i32 1, i32 %id
       store float 1.0, p0 %at
       store float $(load float, p0 %at), p1 $(load p1, p0 %record)"""
-    assert "address_zero" not in tools.air_opt("-", "--resolve-pointers", stdin=kernel(body, A, THREAD))
+    assert "address_zero" not in tools.air_opt(
+        "-", "--resolve-pointers", stdin=kernel(body, A, THREAD)
+    )
 
 
 def test_a_texture_in_an_array_is_measured(device):

@@ -32,16 +32,16 @@ def texels(device, value, count, *inputs, flags=(), prelude="", dtype=np.float32
     lanes = "<4 x float>" if dtype == np.float32 else "<4 x i32>"
     body = f"store {lanes} {value}, p1 %out[{lanes}, %id]"
     source = kernel(body, OUT, *inputs, THREAD, prelude=prelude)
-    return device.run(source, *flags, threads=count, buffers=[np.zeros((count, 4), dtype)], **job)[0]
+    return device.run(source, *flags, threads=count, buffers=[np.zeros((count, 4), dtype)], **job)[
+        0
+    ]
 
 
 @pytest.mark.parametrize("flags", [[], ["--guard-bounds"]], ids=["plain", "guarded"])
 def test_each_thread_writes_its_own_level(flags, device):
     """The fourth level is not there, and its write must reach no other."""
     value = f"<4 x i32> {vector('i32', '$(add i32 %id, 10)', 0, 0, 0)}"
-    read = texel(
-        "read_texture_2d.u.v4i32", "p1 %image", ORIGIN, "i32 %id, i32 3", type="<4 x i32>"
-    )
+    read = texel("read_texture_2d.u.v4i32", "p1 %image", ORIGIN, "i32 %id, i32 3", type="<4 x i32>")
     body = f"""
       call void @air.write_texture_2d.u.v4i32(p1 %image, {ORIGIN}, {value}, i32 %id, i32 3)
       call void @air.wg.barrier(i32 4, i32 1)
@@ -136,7 +136,9 @@ def test_a_guarded_read_outside_has_the_formats_alpha(access, format, alpha, dev
 def test_the_clamped_level_keeps_its_fraction(state, expected, device):
     at = "$(fmul <2 x float> %uv, splat (float 3.0))"
     call = f"air.calculate_clamped_lod_texture_2d(p1 %image, p2 %sampler, <2 x float> {at}, i32 0)"
-    source = full_screen(output(vector("float", f"$(call float @{call})", 0.0, 0.0, 0.0)), IMAGE, SAMPLER)
+    source = full_screen(
+        output(vector("float", f"$(call float @{call})", 0.0, 0.0, 0.0)), IMAGE, SAMPLER
+    )
     levels = ("", *(np.zeros((size, size), np.float32) for size in (8, 4, 2, 1)))
     drawn = draw(device, source, f"--sampler=0={state}".rstrip("="), textures={0: levels})
     np.testing.assert_allclose(drawn.textures["color0"][..., 0], expected, atol=0.1)

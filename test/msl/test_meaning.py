@@ -26,7 +26,9 @@ def test_the_math_mode_is_the_originals(flags, is_fast, tmp_path):
 def test_only_precise_functions_say_so(name):
     for prefix in ("", "fast_"):
         call = f"call fast float @air.{prefix}{name}.f32(float %a)"
-        assert (f"precise::{name}(" in from_air(air.map_kernel("float", call, "float"))) != bool(prefix)
+        assert (f"precise::{name}(" in from_air(air.map_kernel("float", call, "float"))) != bool(
+            prefix
+        )
 
 
 def test_a_required_constant_is_not_tested_for():
@@ -52,8 +54,17 @@ def test_null_tests_comparisons_and_far_indices(tmp_path):
       store i32 $(zext i1 $(icmp eq p1 %far, %b) to i32), p1 %out[i32, 3]"""
     msl = from_air(air.kernel(body, OUT, A, B, air.buffer("none", 3)))
     # Large arrays are mapped far from the heap.
-    buffers = {0: np.zeros(4, np.uint32), 1: np.int32([-(1 << 30)]), 2: np.full(1 << 24, 7, np.uint32)}
-    assert metal.Kernels([(msl, {})], tmp_path).run(0, buffers, [1], [1])[0].tolist() == [7, 1, 0, 1]
+    buffers = {
+        0: np.zeros(4, np.uint32),
+        1: np.int32([-(1 << 30)]),
+        2: np.full(1 << 24, 7, np.uint32),
+    }
+    assert metal.Kernels([(msl, {})], tmp_path).run(0, buffers, [1], [1])[0].tolist() == [
+        7,
+        1,
+        0,
+        1,
+    ]
 
 
 def test_a_reference_is_guarded_by_its_size(tmp_path):

@@ -95,7 +95,9 @@ def test_integers_of_any_width(width, device):
     expected = [int(f(a, b)) % 2**width for a, b in pairs for f in operations.values()]
     buffers = [to_cells([0] * len(expected)), to_cells([x for pair in pairs for x in pair])]
     source = kernel("\n".join(body), OUT, IN, THREAD)
-    assert from_cells(device.run(source, threads=len(pairs), group=8, buffers=buffers)[0]) == expected
+    assert (
+        from_cells(device.run(source, threads=len(pairs), group=8, buffers=buffers)[0]) == expected
+    )
 
 
 def test_wide_integers_cross_phis_calls_switches_and_floats(device):
