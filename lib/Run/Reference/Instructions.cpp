@@ -1,6 +1,7 @@
 // LLVM's instructions that move values, and the way to all the others.
 #include "Run/Reference/Operation.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
