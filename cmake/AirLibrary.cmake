@@ -24,13 +24,15 @@ air_precompile(MLIR
   mlir/Dialect/SPIRV/IR/SPIRVDialect.h mlir/Dialect/SPIRV/IR/SPIRVOps.h
   mlir/Dialect/Vector/IR/VectorOps.h mlir/Dialect/UB/IR/UBOps.h mlir/IR/Dominance.h mlir/IR/IRMapping.h
   mlir/IR/Matchers.h mlir/IR/PatternMatch.h mlir/Pass/Pass.h mlir/Pass/PassManager.h
-  llvm/ADT/TypeSwitch.h llvm/IR/IRBuilder.h llvm/IR/IntrinsicInst.h llvm/IR/Module.h
+  mlir/Interfaces/ControlFlowInterfaces.h mlir/Transforms/DialectConversion.h
+  mlir/Transforms/WalkPatternRewriteDriver.h llvm/ADT/TypeSwitch.h llvm/IR/IRBuilder.h llvm/IR/IntrinsicInst.h llvm/IR/Module.h
   llvm/Support/FormatVariadic.h llvm/Support/JSON.h)
 
-# air_library(NAME HEADERS LLVM|MLIR SOURCES ... LINK ... DEPENDS ...)
+# air_library(NAME HEADERS LLVM|MLIR LINK ... DEPENDS ...) builds the sources in and below its folder.
 function(air_library name)
-  cmake_parse_arguments(ARG "" "HEADERS" "SOURCES;LINK;DEPENDS" ${ARGN})
-  add_library(${name} STATIC ${ARG_SOURCES})
+  cmake_parse_arguments(ARG "" "HEADERS" "LINK;DEPENDS" ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${ARG_LINK})
   target_precompile_headers(${name} REUSE_FROM AirHeaders${ARG_HEADERS})
   if(ARG_DEPENDS)

@@ -1,9 +1,9 @@
-// The air dialect, its enumerations and its types.
+// The air dialect and its types.
 #ifndef AIRDIALECT_DIALECT_TD
 #define AIRDIALECT_DIALECT_TD
 
+include "AirDialect/Enums.td"
 include "mlir/IR/AttrTypeBase.td"
-include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpBase.td"
 
 def Air_Dialect : Dialect {
@@ -20,65 +20,27 @@ def Air_Dialect : Dialect {
   }];
   let dependentDialects = ["arith::ArithDialect", "cf::ControlFlowDialect"];
   let useDefaultTypePrinterParser = 1;
+  let useDefaultAttributePrinterParser = 1;
   let hasOperationAttrVerify = 1;
+  let extraClassDeclaration = "void registerAttributes();";
 }
-
-// Each case is its C++ name and its spelling.
-class Air_Enum<string name, string summary, list<list<string>> cases>
-    : I32EnumAttr<name, summary,
-                  !foreach(i, !range(cases),
-                           I32EnumAttrCase<cases[i][0], i, cases[i][1]>)> {
-  let cppNamespace = "::mlir::air";
-}
-
-def Air_Stage : Air_Enum<"Stage", "shader stage", [
-  ["Kernel", "kernel"], ["Vertex", "vertex"], ["Fragment", "fragment"]]>;
-
-// In the order of AIR's numbers.
-def Air_Space : Air_Enum<"Space", "address space", [
-  ["Thread", "thread"], ["Device", "device"], ["Constant", "constant"],
-  ["Threadgroup", "threadgroup"]]>;
-
-def Air_Shape : Air_Enum<"Shape", "texture shape", [
-  ["D1", "1d"], ["D1Array", "1d_array"], ["D2", "2d"], ["D2Array", "2d_array"],
-  ["D2Multisample", "2d_ms"], ["D2MultisampleArray", "2d_ms_array"],
-  ["D3", "3d"], ["Cube", "cube"], ["CubeArray", "cube_array"],
-  ["Buffer", "buffer"]]>;
-
-def Air_Texel : Air_Enum<"Texel", "texel kind", [
-  ["Float", "float"], ["Int", "int"], ["Uint", "uint"], ["Depth", "depth"]]>;
-
-// In the order of AIR's numbers.
-def Air_Access : Air_Enum<"Access", "texture access", [
-  ["Sample", "sample"], ["Read", "read"], ["Write", "write"],
-  ["ReadWrite", "read_write"]]>;
-
-def Air_Combine : Air_Enum<"Combine", "atomic or SIMD-group operation", [
-  ["Add", "add"], ["Sub", "sub"], ["Mul", "mul"], ["And", "and"], ["Or", "or"],
-  ["Xor", "xor"], ["Min", "min"], ["Max", "max"], ["UMin", "umin"],
-  ["UMax", "umax"], ["Load", "load"], ["Store", "store"],
-  ["Exchange", "exchange"], ["CompareExchange", "compare_exchange"]]>;
-
-def Air_Extent : Air_Enum<"Extent", "the lanes that a scan takes in", [
-  ["All", "all"], ["Inclusive", "inclusive"], ["Exclusive", "exclusive"]]>;
-
-def Air_Scope : Air_Enum<"Scope", "set of threads", [
-  ["Simdgroup", "simdgroup"], ["Threadgroup", "threadgroup"],
-  ["Device", "device"]]>;
-
-def Air_Direction : Air_Enum<"Direction", "derivative", [
-  ["X", "dfdx"], ["Y", "dfdy"], ["Width", "fwidth"]]>;
-
-def Air_Site : Air_Enum<"Site", "where in the pixel to interpolate", [
-  ["Centroid", "centroid"], ["Sample", "sample"], ["Offset", "offset"]]>;
-
-def Air_TextureVerb : Air_Enum<"TextureVerb", "texture operation", [
-  ["Sample", "sample"], ["Gather", "gather"], ["Read", "read"],
-  ["Write", "write"], ["Atomic", "atomic"], ["Size", "size"],
-  ["Levels", "levels"], ["Samples", "samples"], ["Lod", "lod"]]>;
 
 class Air_Type<string name, string keyword> : TypeDef<Air_Dialect, name> {
   let mnemonic = keyword;
+}
+
+class Air_Attr<string name, string keyword> : AttrDef<Air_Dialect, name> {
+  let mnemonic = keyword;
+  let assemblyFormat = "`<` struct(params) `>`";
+}
+
+// Parameters that the text leaves out while they say nothing.
+def Air_Flag : DefaultValuedParameter<"bool", "false">;
+def Air_Text : StringRefParameter<"", [{""}]>;
+class Air_Optional<string type> : OptionalParameter<"std::optional<" # type # ">">;
+class Air_List<string type> : OptionalArrayRefParameter<type> {
+  let parser = "parseList<" # type # ">($_parser)";
+  let printer = "printList($_printer, $_self)";
 }
 
 def Air_Pointer : Air_Type<"Pointer", "ptr"> {

@@ -1,5 +1,6 @@
 // The operations of the air dialect.
-include "AirDialect/Dialect.td"
+include "AirDialect/Dialect/Interface.td"
+include "AirDialect/Dialect/Sampler.td"
 include "mlir/Dialect/Arith/IR/ArithBase.td"
 include "mlir/IR/OpAsmInterface.td"
 include "mlir/Interfaces/FunctionInterfaces.td"
@@ -18,21 +19,32 @@ defvar HasEffects = DeclareOpInterfaceMethods<MemoryEffectsOpInterface>;
 def Air_EntryOp : Air_Op<"entry", [FunctionOpInterface, IsolatedFromAbove]> {
   let summary = "A kernel, vertex or fragment function";
   let description = [{
-    Each argument and result has an `air.info` dictionary with the keys that
-    reflection gives it: `kind`, `name`, `slot` and so on. Numbers in the
-    interface are 32 bits wide, or `i1` for a builtin; the body narrows them.
+    Each argument and result has an `air.role`, such as `#air.buffer` or
+    `#air.varying`, and may have an `air.declared` and an `air.usage`. Numbers in
+    the interface are 32 bits wide, or `i1` for a builtin; the body narrows them.
+
+    `guarantees` says what passes have made true of the body, and `max_iterations`
+    is the bound that `--limit-loops` has put on its loops.
   }];
   let arguments = (ins SymbolNameAttr:$sym_name,
                        TypeAttrOf<FunctionType>:$function_type,
                        Air_Stage:$stage,
                        OptionalAttr<I32Attr>:$max_threads,
                        UnitAttr:$early_fragment_tests,
+                       DefaultValuedOptionalAttr<Air_Guarantee,
+                                                 "Guarantee::None">:$guarantees,
+                       OptionalAttr<I64Attr>:$max_iterations,
                        OptionalAttr<DictArrayAttr>:$arg_attrs,
                        OptionalAttr<DictArrayAttr>:$res_attrs);
   let regions = (region MinSizedRegion<1>:$body);
   let hasCustomAssemblyFormat = 1;
   let hasVerifier = 1;
   let extraClassDeclaration = [{
+    bool has(Guarantee guarantee) { return bitEnumContainsAll(getGuarantees(), guarantee); }
+    void add(Guarantee guarantee) { setGuarantees(getGuarantees() | guarantee); }
+    bool isLimitedTo(uint64_t iterations) {
+      return getMaxIterations() && *getMaxIterations() <= iterations;
+    }
     Region *getCallableRegion() { return &getBody(); }
     ArrayRef<Type> getArgumentTypes() { return getFunctionType().getInputs(); }
     ArrayRef<Type> getResultTypes() { return getFunctionType().getResults(); }
@@ -67,9 +79,10 @@ def Air_LoopOp : Air_Op<"loop", [RecursiveMemoryEffects]> {
   let summary = "Runs its body at least once; threads meet again after it";
   let description = [{
     The values of `air.repeat` are the body's next arguments while its condition
-    holds, and then the loop's results.
+    holds, and then the loop's results. A loop that `retries` only repeats a
+    compare-and-swap which another thread spoiled.
   }];
-  let arguments = (ins Variadic<Air_Value>:$initial);
+  let arguments = (ins Variadic<Air_Value>:$initial, UnitAttr:$retries);
   let results = (outs Variadic<Air_Value>:$results);
   let regions = (region SizedRegion<1>:$body);
   let assemblyFormat = [{
@@ -115,10 +128,11 @@ def Air_ExtractOp : Air_Op<"extract", [Pure, TypesMatchWith<
 def Air_MathOp : Air_Op<"math", [Pure]> {
   let summary = "A function of Metal's standard library";
   let description = [{
-    `Math.def` lists the functions. One that is `fast` may be the device's own
+    A function that is `fast` may be the device's own
     instruction, with that instruction's precision and domain.
   }];
-  let arguments = (ins StrAttr:$function, Variadic<Air_Number>:$inputs, UnitAttr:$fast);
+  let arguments = (ins Air_MathFunction:$function, Variadic<Air_Number>:$inputs,
+                       UnitAttr:$fast);
   let results = (outs Air_Number:$result);
   let assemblyFormat = [{
     (`fast` $fast^)? $function `(` $inputs `)` attr-dict `:` functional-type($inputs, $result)
@@ -128,7 +142,7 @@ def Air_MathOp : Air_Op<"math", [Pure]> {
 
 def Air_BuiltinOp : Air_Op<"builtin", [Pure]> {
   let summary = "Reads a builtin input that need not be an argument";
-  let arguments = (ins StrAttr:$builtin);
+  let arguments = (ins Air_Builtin:$builtin);
   let results = (outs Air_Number:$result);
   let assemblyFormat = "$builtin attr-dict `:` type($result)";
 }
@@ -171,10 +185,11 @@ def Air_AddressZeroOp : Air_Op<"address_zero", [Pure]> {
 }
 
 def Air_SamplerOp : Air_Op<"sampler", [Pure]> {
-  let summary = "A constexpr sampler, with AIR's two words of state";
-  let arguments = (ins I64Attr:$state, I64Attr:$extra_state);
+  let summary = "A constexpr sampler";
+  let description = "Its state may also be written as the two words that AIR has for it.";
+  let arguments = (ins Air_SamplerState:$state);
   let results = (outs Air_Sampler:$result);
-  let assemblyFormat = "$state `,` $extra_state attr-dict";
+  let assemblyFormat = "custom<SamplerState>($state) attr-dict";
 }
 
 def Air_OffsetOp : Air_Op<"offset", [Pure, AllTypesMatch<["base", "result"]>]> {
@@ -300,17 +315,15 @@ def Air_AtomicOp : Air_Op<"atomic", [MemoryEffects<[MemRead, MemWrite]>,
 
 def Air_BarrierOp : Air_Op<"barrier", [Convergent]> {
   let summary = "Waits for the threads that reach it together";
-  let description = [{
-    It orders threadgroup memory, and device memory (1) and textures (4) as `flags` say.
-  }];
-  let arguments = (ins Air_Scope:$scope, I32Attr:$flags);
-  let assemblyFormat = "$scope `flags` $flags attr-dict";
+  let description = "It orders threadgroup memory, and the others that `flags` name.";
+  let arguments = (ins Air_Scope:$scope, Air_Memories:$flags);
+  let assemblyFormat = "$scope `flags` custom<Memories>($flags) attr-dict";
 }
 
 def Air_FenceOp : Air_Op<"fence", [MemoryEffects<[MemRead, MemWrite]>]> {
-  let summary = "Orders device memory (1), threadgroup memory (2) and textures (4)";
-  let arguments = (ins Air_Scope:$scope, I32Attr:$flags);
-  let assemblyFormat = "$scope `flags` $flags attr-dict";
+  let summary = "Orders the accesses of the memories that `flags` name";
+  let arguments = (ins Air_Scope:$scope, Air_Memories:$flags);
+  let assemblyFormat = "$scope `flags` custom<Memories>($flags) attr-dict";
 }
 
 //===-- SIMD-groups -------------------------------------------------------===//
@@ -364,7 +377,8 @@ def Air_TextureOp : Air_Op<"texture", [HasEffects, AttrSizedOperandSegments]> {
     Texels are four 32-bit lanes; a comparison's and an atomic's are one. The
     `layer` of a cube that is read or written counts faces. `level` is the sample
     of a multisampled texture. `size` gives the sizes and then the layers, and
-    `lod` the clamped and the unclamped level.
+    `lod` the clamped and the unclamped level. With `normalized`, `--lower-textures`
+    has already adapted the operands to the sampler.
   }];
   let arguments = (ins Air_TextureVerb:$verb, Air_Texture:$texture,
                        Optional<Air_Sampler>:$sampler, Optional<Air_Number>:$coordinate,
@@ -372,7 +386,8 @@ def Air_TextureOp : Air_Op<"texture", [HasEffects, AttrSizedOperandSegments]> {
                        Optional<Air_Number>:$offset, Optional<F32>:$bias,
                        Optional<Air_Word>:$level, Optional<F32>:$min_level,
                        Variadic<Air_Number>:$gradients, Variadic<Air_Number>:$inputs,
-                       OptionalAttr<I32Attr>:$component, OptionalAttr<Air_Combine>:$kind);
+                       OptionalAttr<I32Attr>:$component, OptionalAttr<Air_Combine>:$kind,
+                       UnitAttr:$normalized);
   let results = (outs Optional<Air_Number>:$result);
   let assemblyFormat = [{
     $verb ($kind^)? $texture oilist(

@@ -3,7 +3,9 @@
 #define AIRDIALECT_OPTIONS_H
 
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/DenseMapInfo.h"
 #include "llvm/Support/Error.h"
+#include "llvm/Support/LogicalResult.h"
 
 #include <array>
 #include <map>
@@ -14,29 +16,28 @@
 
 namespace mlir {
 class Operation;
+using llvm::FailureOr;
 } // namespace mlir
+
+#include "AirDialect/OptionEnums.h.inc"
 
 namespace mlir::air {
 
-enum class Target { Vulkan11, Vulkan12, Vulkan13, Metal, WebGPU };
-enum class Buffers { Views, Words, Addresses };
-enum class Feature {
-  Int8,
-  Int16,
-  Int64,
-  Float16,
-  Storage8,
-  Storage16,
-  BufferAddresses,
-  FloatAtomics,
-  Int64Atomics,
-  FloatControls,
-  HalfRounding
+/// What the targets differ in; Capabilities.def explains each.
+enum class Capability {
+#define AIR_CAPABILITY(name, targets) name,
+#include "AirDialect/Capabilities.def"
+#undef AIR_CAPABILITY
 };
 
-llvm::StringRef getName(Target target);
-llvm::StringRef getName(Feature feature);
+inline llvm::StringRef getName(Target target) {
+  return stringifyTarget(target);
+}
+inline llvm::StringRef getName(Feature feature) {
+  return stringifyFeature(feature);
+}
 
+using Labels = std::set<std::string>;
 using FeatureSet = std::set<Feature>;
 using Size3 = std::optional<std::array<unsigned, 3>>;
 using OptionalNumber = std::optional<unsigned>;
@@ -101,13 +102,20 @@ public:
 
   /// Whether the target has the feature and it is not switched off.
   bool has(Feature feature) const;
+  bool has(Capability capability) const;
+  /// Whether the lanes of a SIMD-group exchange values through memory.
+  bool emulatesSimdGroups() const {
+    return !has(Capability::AppleThreads) &&
+           (!has(Capability::Subgroups) || subgroupSize < 32);
+  }
 
-  /// Options live in the IR, in the `air.options` attribute of the builtin
-  /// module, so that printed IR continues to the same result.
+  /// Options live in the IR, in the `air.target` and `air.options` of the
+  /// builtin module, so that printed IR continues to the same result.
   static Options of(Operation *op);
   /// Adds these settings to those that the module has.
   void addTo(Operation *module) const;
-  static constexpr llvm::StringLiteral attributeName = "air.options";
+  static constexpr llvm::StringLiteral attributeName = "air.options",
+                                       targetAttributeName = "air.target";
 
 private:
   std::vector<std::string> settings;

@@ -1,18 +1,15 @@
-// The passes on the air dialect, and the pipeline that composes them.
+// All passes, and the pipelines that compose them.
 #ifndef AIRDIALECT_PASSES_H
 #define AIRDIALECT_PASSES_H
 
-#include "mlir/IR/BuiltinOps.h"
-#include "mlir/Pass/Pass.h"
+#include "AirDialect/Conversion/Passes.h"
+#include "AirDialect/Transforms/Air/Passes.h"
+#include "AirDialect/Transforms/SPIRV/Passes.h"
+#include "AirDialect/Transforms/WebGPU/Passes.h"
+
 #include "mlir/Pass/PassOptions.h"
 
 namespace mlir::air {
-
-#define GEN_PASS_DECL
-#include "AirDialect/Passes.h.inc"
-
-/// On a module that was lowered from AIR: the target's name.
-constexpr StringLiteral loweredForAttrName = "air.lowered_for";
 
 /// The options of `--lower-air`.
 struct LowerAirOptions : PassPipelineOptions<LowerAirOptions> {

@@ -155,7 +155,7 @@ Value Converter::convertLanes(Operation *op, ValueRange in, Type type) {
   if (isa<SelectOp>(op))
     return select(in[0], in[1], in[2]);
   if (auto math = dyn_cast<MathOp>(op)) {
-    StringRef instruction = findMathFunction(math.getFunction())->instruction;
+    StringRef instruction = getSignature(math.getFunction()).instruction;
     if (math.getFast() && !instruction.empty())
       return emitExtended(instruction, type, in);
     // The MSL writer takes the decoration to mean Metal's precise function.

@@ -49,8 +49,8 @@ private:
   Term getLinearIndex() {
     if (!usesSubgroups)
       return get("thread_index_in_threadgroup");
-    return e.builtin("subgroup") * options.subgroupSize +
-           e.builtin("subgroup_lane");
+    return e.builtin(Builtin::subgroup) * options.subgroupSize +
+           e.builtin(Builtin::subgroup_lane);
   }
 
   Term expand(StringRef name, Type type) {
@@ -60,8 +60,9 @@ private:
       if (Value derived = derive(name))
         return e(derived);
     if (isGridVector(name))
-      return e.builtin(name, 3);
-    return e.term<BuiltinOp>(type ? type : e.getI32Type(), name);
+      return e.builtin(*symbolizeBuiltin(name), 3);
+    return e.term<BuiltinOp>(type ? type : e.getI32Type(),
+                             *symbolizeBuiltin(name));
   }
 
   bool runsPerSample() {
@@ -73,12 +74,15 @@ private:
   }
 
   Value derive(StringRef name) {
-    auto vector = [&](StringRef builtin) { return e.builtin(builtin, 3); };
+    auto vector = [&](StringRef builtin) {
+      return e.builtin(*symbolizeBuiltin(builtin), 3);
+    };
     const Size3 &fixed = options.groupSize;
     unsigned width = name.contains("quadgroup") ? 4 : 32;
     if (name == "thread_index_in_simdgroup" ||
         name == "thread_index_in_quadgroup")
-      return (usesSubgroups ? e.builtin("subgroup_lane") : getLinearIndex()) &
+      return (usesSubgroups ? e.builtin(Builtin::subgroup_lane)
+                            : getLinearIndex()) &
              (width - 1);
     if (name.ends_with("group_index_in_threadgroup"))
       return getLinearIndex() >> llvm::Log2_32(width);
@@ -108,13 +112,15 @@ private:
       return vector(("stage_in_" + name).str());
     if (name == "position" && runsPerSample()) {
       // Vulkan's is then the sample's, and Metal's still the pixel's centre.
-      Term position = e.term<BuiltinOp>(withLanes(e.getF32Type(), 4), name);
+      Term position =
+          e.term<BuiltinOp>(withLanes(e.getF32Type(), 4), Builtin::position);
       return e.mapLanes(4, [&](unsigned lane) {
-        return lane < 2 ? position[lane].fast("floor") + 0.5 : position[lane];
+        return lane < 2 ? position[lane].fast(MathFunction::floor) + 0.5
+                        : position[lane];
       });
     }
     if (name == "amplification_count")
-      return e.builtin("view_count");
+      return e.builtin(Builtin::view_count);
     return nullptr;
   }
 
@@ -135,7 +141,7 @@ void expandBuiltins(EntryOp entry, const Options &options) {
                                      : info.text("builtin"));
   for (Operation *op : ops)
     if (auto builtin = dyn_cast<BuiltinOp>(op))
-      expander.replace(builtin, builtin.getBuiltin());
+      expander.replace(builtin, stringifyBuiltin(builtin.getBuiltin()));
 }
 
 } // namespace mlir::air

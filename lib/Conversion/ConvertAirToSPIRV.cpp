@@ -6,7 +6,7 @@
 namespace mlir::air {
 
 #define GEN_PASS_DEF_CONVERTAIRTOSPIRV
-#include "AirDialect/Passes.h.inc"
+#include "AirDialect/Conversion/Passes.h.inc"
 
 void Converter::refuse(const Twine &message) {
   if (!std::exchange(isRefused, true))
@@ -259,7 +259,8 @@ void Converter::convertOp(Operation *op) {
   } else if (isa<ShuffleOp, ScanOp, BallotOp>(op)) {
     convertSimd(op);
   } else if (auto builtin = dyn_cast<BuiltinOp>(op)) {
-    result = readBuiltin(builtin.getBuiltin(), builtin.getType());
+    result =
+        readBuiltin(stringifyBuiltin(builtin.getBuiltin()), builtin.getType());
   } else if (auto open = dyn_cast<FunctionConstantOp>(op)) {
     Values lanes;
     for (Operation *symbol :
@@ -337,10 +338,10 @@ LogicalResult Converter::run() {
 
 /// Passes in another order must not leave a shader that is believed safe.
 static LogicalResult checkSafety(EntryOp entry, const Options &options) {
-  if (options.maxIterations && !isLimitedTo(entry, *options.maxIterations))
+  if (options.maxIterations && !entry.isLimitedTo(*options.maxIterations))
     return emitError(entry.getLoc(), "--max-iterations needs --limit-loops");
-  if (entry->hasAttr(guardedAttrName) &&
-      !entry->hasAttr(guardedTexturesAttrName) &&
+  if (entry.has(Guarantee::GuardedMemory) &&
+      !entry.has(Guarantee::GuardedTextures) &&
       !listOpsOf<TextureOp>(entry).empty())
     return emitError(entry.getLoc(),
                      "--guard-bounds must come before --lower-textures");
@@ -355,7 +356,7 @@ static LogicalResult checkSafety(EntryOp entry, const Options &options) {
 
 static LogicalResult convertEntry(EntryOp entry) {
   Options options = Options::of(entry);
-  if (failed(structurize(entry)) || failed(checkSafety(entry, options)))
+  if (failed(checkSafety(entry, options)))
     return failure();
   expandBuiltins(entry, options);
   removeDeadCode(entry);
@@ -370,7 +371,8 @@ struct ConvertAirToSPIRV : impl::ConvertAirToSPIRVBase<ConvertAirToSPIRV> {
   void runOnOperation() override {
     for (EntryOp entry :
          llvm::make_early_inc_range(getOperation().getOps<EntryOp>())) {
-      if (failed(convertEntry(entry)))
+      if (failed(requireStructured(*this, entry)) ||
+          failed(convertEntry(entry)))
         return signalPassFailure();
       // From the inside out: erasing a nest whole takes time for each level.
       entry->walk<WalkOrder::PostOrder, ReverseIterator>(

@@ -2,6 +2,7 @@
 #ifndef AIR_CONVERSION_CONVERTER_H
 #define AIR_CONVERSION_CONVERTER_H
 
+#include "AirDialect/Conversion/Passes.h"
 #include "AirDialect/SPIRV/Extras.h"
 #include "Conversion/Varyings.h"
 #include "Transforms/Air/Steps.h"
@@ -147,8 +148,7 @@ private:
   DenseMap<Operation *, Resource *> samplerOf;
   /// By the argument or the constexpr state, and by what Vulkan tells apart:
   /// whether it compares, and whether the texels are integers.
-  DenseMap<std::tuple<Value, uint64_t, uint64_t, unsigned>, Resource *>
-      samplers;
+  DenseMap<std::tuple<Value, Attribute, unsigned>, Resource *> samplers;
   unsigned constexprSamplers = 0;
   unsigned reflectedResources = 0, nextSpecId = 0;
   bool writesBuffers = false, sharesDeviceMemory = false,

@@ -317,8 +317,8 @@ Value Converter::convertAccess(const MemoryAccess &access) {
 void Converter::convertBarrier(Operation *op) {
   auto barrier = dyn_cast<BarrierOp>(op);
   Scope scope = barrier ? barrier.getScope() : cast<FenceOp>(op).getScope();
-  unsigned flags =
-      barrier ? barrier.getFlags() | 2 : cast<FenceOp>(op).getFlags();
+  unsigned flags = barrier ? unsigned(barrier.getFlags()) | 2
+                           : unsigned(cast<FenceOp>(op).getFlags());
   if (entry.getStage() != Stage::Kernel) {
     flags &= ~2;
     if (scope == Scope::Threadgroup)

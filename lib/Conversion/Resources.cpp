@@ -1,6 +1,5 @@
 // Bindings and specialization constants, and what reflection says of them.
 #include "Conversion/Converter.h"
-#include "Dialect/SamplerState.h"
 
 namespace mlir::air {
 
@@ -102,11 +101,12 @@ static Info describeSampler(SamplerOp op, bool isInteger) {
                                               "OPAQUE_BLACK", "OPAQUE_WHITE"};
   static constexpr StringLiteral reductions[] = {"WEIGHTED_AVERAGE", "MIN",
                                                  "MAX"};
-  SamplerState state(op);
+  SamplerStateAttr state = op.getState();
   Info info(op.getContext());
   // One past the list is another name for the first: border, and never.
   auto name = [&](StringRef key, StringRef prefix,
-                  ArrayRef<StringLiteral> names, unsigned value) {
+                  ArrayRef<StringLiteral> names, auto given) {
+    auto value = unsigned(given);
     info.set(key, (prefix + names[value < names.size() ? value : 0]).str());
   };
   auto real = [&](StringRef key, double value) {
@@ -115,19 +115,19 @@ static Info describeSampler(SamplerOp op, bool isInteger) {
   name("magFilter", "VK_FILTER_", filters, state.getMagFilter());
   name("minFilter", "VK_FILTER_", filters, state.getMinFilter());
   name("mipmapMode", "VK_SAMPLER_MIPMAP_MODE_", filters,
-       state.getMipFilter() == 2);
+       state.getMipFilter() == MipFilter::Linear);
   for (auto [axis, key] : llvm::enumerate(
            std::array{"addressModeU", "addressModeV", "addressModeW"}))
     name(key, "VK_SAMPLER_ADDRESS_MODE_", addressModes,
          state.getAddressMode(axis));
-  name("compareOp", "VK_COMPARE_OP_", comparisons, state.getCompare());
+  name("compareOp", "VK_COMPARE_OP_", comparisons, state.getComparison());
   name("borderColor",
        isInteger ? "VK_BORDER_COLOR_INT_" : "VK_BORDER_COLOR_FLOAT_", borders,
        state.getBorderColor());
   name("reductionMode", "VK_SAMPLER_REDUCTION_MODE_", reductions,
        state.getReduction());
   // Without mipmaps a quarter still tells minification from magnification.
-  bool hasLevels = state.getMipFilter() != 0;
+  bool hasLevels = state.getMipFilter() != MipFilter::None;
   real("minLod", hasLevels ? state.getMinLod() : 0);
   real("maxLod", hasLevels ? state.getMaxLod() : 0.25);
   real("mipLodBias", state.getLodBias());
@@ -169,21 +169,19 @@ void Converter::declareSampler(TextureOp op, Value root) {
   // The other targets tell a bound sampler's uses apart themselves.
   if (!fixed && !isVulkan())
     return;
-  if (fixed && !SamplerState(fixed).isKnown())
-    return refuse("a constexpr sampler has a state that Metal does not");
   Texel texel = op.getTexture().getType().getTexel();
   bool compares = bool(op.getReference());
   bool isInteger = isVulkan() && (texel == Texel::Int || texel == Texel::Uint);
   Resource *&known =
-      samplers[{fixed ? nullptr : root, fixed ? fixed.getState() : 0,
-                fixed ? fixed.getExtraState() : 0, 2 * compares + isInteger}];
+      samplers[{fixed ? nullptr : root, fixed ? fixed.getState() : nullptr,
+                2 * compares + isInteger}];
   if (!known && fixed) {
     unsigned number = constexprSamplers++;
     known = &resources.emplace_back(context);
     known->info.set("kind", "sampler")
         .set("name", "constexpr_sampler_" + std::to_string(number))
         .set("slot", bindableSamplers + number)
-        .flag("pixel_coordinates", SamplerState(fixed).takesPixels())
+        .flag("pixel_coordinates", fixed.getState().getPixelCoordinates())
         .set("state", describeSampler(fixed, isInteger)
                           .flag("compareEnable", compares)
                           .getDictionary());
@@ -272,7 +270,7 @@ void Converter::declareResources(ArrayRef<Operation *> ops) {
     resource.index = index;
   assignBindings();
 
-  if (usesSubgroups || entry->hasAttr(emulatedAttrName)) {
+  if (usesSubgroups || entry.has(Guarantee::EmulatedSimd)) {
     Info simd(context);
     simd.set("mode", usesSubgroups ? "native" : "emulated");
     if (usesSubgroups)

@@ -7,7 +7,7 @@ using spirv::Decoration;
 using spirv::StorageClass;
 
 namespace {
-struct Builtin {
+struct BuiltinRow {
   StringLiteral name, vulkanName;
   /// As Vulkan declares it; 0 for an array of one.
   unsigned lanes;
@@ -16,7 +16,7 @@ struct Builtin {
 };
 } // namespace
 
-constexpr Builtin builtinRows[] = {
+constexpr BuiltinRow builtinRows[] = {
     {"global_id", "GlobalInvocationId", 3, "k"},
     {"group_id", "WorkgroupId", 3, "k"},
     {"group_count", "NumWorkgroups", 3, "k"},
@@ -47,9 +47,10 @@ constexpr Builtin builtinRows[] = {
     {"depth", "FragDepth", 1, "F"},
     {"stencil", "FragStencilRefEXT", 1, "F"}};
 
-static const Builtin *findBuiltin(StringRef name, Stage stage, bool isOutput) {
+static const BuiltinRow *findBuiltin(StringRef name, Stage stage,
+                                     bool isOutput) {
   char initial = stringifyStage(stage).front();
-  for (const Builtin &row : builtinRows)
+  for (const BuiltinRow &row : builtinRows)
     if (row.name == name &&
         row.stages.contains(isOutput ? llvm::toUpper(initial) : initial))
       return &row;
@@ -66,7 +67,7 @@ void Converter::declarePushConstants(ArrayRef<Operation *> ops) {
   llvm::StringMap<Type> read;
   for (Operation *op : ops)
     if (auto builtin = dyn_cast<BuiltinOp>(op))
-      read[builtin.getBuiltin()] = builtin.getType();
+      read[stringifyBuiltin(builtin.getBuiltin())] = builtin.getType();
   SmallVector<Type> members;
   SmallVector<uint32_t> offsets;
   SmallVector<Info> reflected;
@@ -109,7 +110,8 @@ Value Converter::readBuiltin(StringRef name, Type type) {
       axes.push_back(createReference(*this, loc, symbol));
     return compose(axes);
   }
-  const Builtin *row = findBuiltin(name, entry.getStage(), /*isOutput=*/false);
+  const BuiltinRow *row =
+      findBuiltin(name, entry.getStage(), /*isOutput=*/false);
   // SPIRV-Cross would move the position to the sample, and drop the view.
   bool isMetalsOwn =
       options.target == Target::Metal &&
@@ -227,7 +229,8 @@ Value Converter::convertInterpolation(InterpolateOp op) {
 
 void Converter::writeBuiltin(const Info &info, Value value) {
   StringRef name = info.text("builtin");
-  const Builtin *row = findBuiltin(name, entry.getStage(), /*isOutput=*/true);
+  const BuiltinRow *row =
+      findBuiltin(name, entry.getStage(), /*isOutput=*/true);
   if (!row)
     return refuse("the builtin output '" + name + "' is not supported in " +
                   stringifyStage(entry.getStage()) + " functions");

@@ -55,35 +55,27 @@ LogicalResult recordLocations(EntryOp entry, const Library &library) {
   if (entry.getStage() == Stage::Kernel ||
       !Options::of(entry).varyingLocations.empty())
     return success();
-  auto record = [&](ArrayAttr all) -> ArrayAttr {
-    SmallVector<Attribute> changed;
-    for (auto attributes : all.getAsRange<DictionaryAttr>()) {
-      NamedAttrList list(attributes);
-      if (Info info(attributes.getAs<DictionaryAttr>(Info::attributeName));
-          info.is("varying")) {
-        const VaryingLocations &locations = library.getVaryingLocations();
-        auto found = locations.find(info.text("key"));
-        if (found == locations.end()) {
-          emitError(entry.getLoc(), "the library has no location for '")
-              << info.text("name") << "'; give one with --varying";
-          return nullptr;
-        }
-        list.set(Info::attributeName,
-                 info.set("location", found->second).getDictionary());
-      }
-      changed.push_back(list.getDictionary(entry.getContext()));
-    }
-    return ArrayAttr::get(entry.getContext(), changed);
-  };
-  StringAttr name = entry.getStage() == Stage::Vertex
-                        ? entry.getResAttrsAttrName()
-                        : entry.getArgAttrsAttrName();
-  auto all = entry->getAttrOfType<ArrayAttr>(name);
-  if (!all)
-    return success();
-  if (!(all = record(all)))
-    return failure();
-  entry->setAttr(name, all);
+  bool isVertex = entry.getStage() == Stage::Vertex;
+  SmallVector<DictionaryAttr> ports;
+  isVertex ? entry.getAllResultAttrs(ports) : entry.getAllArgAttrs(ports);
+  for (DictionaryAttr &port : ports) {
+    auto varying = port.getAs<VaryingAttr>(roleAttrName);
+    if (!varying)
+      continue;
+    const VaryingLocations &locations = library.getVaryingLocations();
+    auto found = locations.find(varying.getKey());
+    auto declared = port.getAs<DeclaredAttr>(declaredAttrName);
+    if (found == locations.end())
+      return emitError(entry.getLoc(), "the library has no location for '")
+             << (declared ? declared.getName() : "")
+             << "'; give one with --varying";
+    port = Port{nullptr,
+                VaryingAttr::get(entry.getContext(), varying.getKey(),
+                                 varying.getInterpolation(), found->second),
+                declared}
+               .getAttributes();
+  }
+  isVertex ? entry.setAllResultAttrs(ports) : entry.setAllArgAttrs(ports);
   return success();
 }
 

@@ -5,6 +5,7 @@
 #include "AirDialect/Dialect.h"
 #include "AirDialect/Library.h"
 #include "AirDialect/Options.h"
+#include "Dialect/Info.h"
 
 namespace mlir::air {
 

@@ -16,7 +16,6 @@ static ParseResult parseShape(AsmParser &parser, Shape &shape) {
 } // namespace mlir::air
 
 #include "AirDialect/Dialect.cpp.inc"
-#include "AirDialect/Enums.cpp.inc"
 #define GET_TYPEDEF_CLASSES
 #include "AirDialect/Types.cpp.inc"
 
@@ -27,6 +26,7 @@ void AirDialect::initialize() {
 #define GET_TYPEDEF_LIST
 #include "AirDialect/Types.cpp.inc"
       >();
+  registerAttributes();
   addOperations<
 #define GET_OP_LIST
 #include "AirDialect/Ops.cpp.inc"
@@ -35,6 +35,9 @@ void AirDialect::initialize() {
 
 LogicalResult AirDialect::verifyOperationAttribute(Operation *op,
                                                    NamedAttribute attribute) {
+  if (attribute.getName() == Options::targetAttributeName &&
+      !isa<TargetDescriptionAttr>(attribute.getValue()))
+    return op->emitError("air.target must be an #air.target");
   if (attribute.getName() != Options::attributeName)
     return success();
   auto list = dyn_cast<ArrayAttr>(attribute.getValue());
@@ -62,16 +65,15 @@ unsigned TextureType::getRank() const {
   return getShape() == Shape::D3 ? 3 : 2;
 }
 
-const MathFunction *findMathFunction(StringRef name) {
-  static constexpr MathFunction rows[] = {
+MathSignature getSignature(MathFunction function) {
+  switch (function) {
 #define AIR_MATH(name, operands, kind, instruction)                            \
-  {name, operands, MathFunction::kind, instruction},
+  case MathFunction::name:                                                     \
+    return {operands, MathSignature::kind, instruction};
 #include "AirDialect/Math.def"
 #undef AIR_MATH
-  };
-  const MathFunction *found = llvm::find_if(
-      rows, [&](const MathFunction &row) { return row.name == name; });
-  return found == std::end(rows) ? nullptr : found;
+  }
+  llvm_unreachable("unknown math function");
 }
 
 unsigned getLanes(Type type) {

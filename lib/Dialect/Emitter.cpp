@@ -1,4 +1,4 @@
-#include "Dialect/Emitter.h"
+#include "AirDialect/Dialect/Emitter.h"
 
 namespace mlir::air {
 
@@ -134,7 +134,7 @@ Term Emitter::assemble(ValueRange parts, Type type, unsigned bitOffset) {
   });
 }
 
-Term Emitter::math(StringRef function, ValueRange inputs, Type result) {
+Term Emitter::math(MathFunction function, ValueRange inputs, Type result) {
   return term<MathOp>(result ? result : inputs[0].getType(), function, inputs,
                       /*fast=*/false);
 }
@@ -182,8 +182,8 @@ TypedAttr getIdentity(Combine kind, Type type) {
   return IntegerAttr::get(type, isAllOnes ? -1 : kind == Combine::Mul);
 }
 
-Term Emitter::builtin(StringRef name, unsigned lanes) {
-  return term<BuiltinOp>(withLanes(getI32Type(), lanes), name);
+Term Emitter::builtin(Builtin builtin, unsigned lanes) {
+  return term<BuiltinOp>(withLanes(getI32Type(), lanes), builtin);
 }
 
 Term Emitter::offset(Value base, Operand index, int64_t stride,
@@ -248,7 +248,7 @@ void Emitter::when(Value condition, function_ref<void()> then) {
 }
 
 Values Emitter::loop(ValueRange initial, function_ref<Value(Values &)> body) {
-  auto op = make<LoopOp>(TypeRange(initial), initial);
+  auto op = make<LoopOp>(TypeRange(initial), initial, /*retries=*/false);
   InsertionGuard restore(*this);
   Block *block = createBlock(&op.getBody(), {}, TypeRange(initial),
                              SmallVector<Location>(initial.size(), loc));
@@ -288,7 +288,7 @@ Term encodeSmallFloat(Term magnitude, unsigned mantissaBits) {
   Term rounding = (bits >> dropped & 1) + ((1 << (dropped - 1)) - 1);
   Term normal = (bits - (smallFloatBias << 23) + rounding) >> dropped;
   Term subnormal = (magnitude * std::ldexp(1, 14 + mantissaBits))
-                       .fast("rint")
+                       .fast(MathFunction::rint)
                        .toInteger(32, /*isSigned=*/false);
   Term number = bits.lt((smallFloatBias + 1) << 23)
                     .select(subnormal, normal.min(infinity));

@@ -1,5 +1,5 @@
-#include "Dialect/Flow.h"
-#include "Dialect/Emitter.h"
+#include "AirDialect/Dialect/Flow.h"
+#include "AirDialect/Dialect/Emitter.h"
 
 #include "mlir/IR/RegionGraphTraits.h"
 #include "llvm/ADT/PostOrderIterator.h"

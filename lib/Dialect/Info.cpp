@@ -1,18 +1,146 @@
-#include "AirDialect/Dialect.h"
+#include "Dialect/Info.h"
 
 namespace mlir::air {
 
+static SmallVector<Info> view(ArrayRef<MemberAttr> members) {
+  SmallVector<Info> all;
+  for (MemberAttr m : members) {
+    Info info(m.getContext());
+    info.set("name", m.getName())
+        .set("type_name", m.getTypeName())
+        .set("offset", m.getOffset())
+        .set("size", m.getSize());
+    if (m.getCount())
+      info.set("count", *m.getCount());
+    if (m.getId())
+      info.set("id", *m.getId());
+    if (m.getKind())
+      info.set("kind", stringifyEnum(*m.getKind()));
+    if (m.getTexture())
+      info.set("type", TypeAttr::get(m.getTexture()));
+    if (!m.getMembers().empty())
+      info.set("members", view(m.getMembers()));
+    all.push_back(info);
+  }
+  return all;
+}
+
+static Info view(Type type, Attribute role, DeclaredAttr declared,
+                 UsageAttr usage) {
+  MLIRContext *context = type.getContext();
+  Info info(context);
+  if (!role)
+    return info;
+  auto maybe = [&](StringRef key, auto number) {
+    if (number)
+      info.set(key, int64_t(*number));
+  };
+  if (!declared.getName().empty())
+    info.set("name", declared.getName());
+  if (!declared.getTypeName().empty())
+    info.set("type_name", declared.getTypeName());
+  if (declared.getAbsent())
+    info.flag("absent");
+  if (GateAttr gate = declared.getGate())
+    info.set("gate",
+             Info(context)
+                 .set("name", gate.getName())
+                 .set("constants", Attribute(ArrayAttr::get(
+                                       context, llvm::to_vector_of<Attribute>(
+                                                    gate.getConstants()))))
+                 .getDictionary());
+  if (usage) {
+    for (auto [use, key] : {std::pair{BufferUse::Used, "used"},
+                            {BufferUse::Read, "read"},
+                            {BufferUse::Written, "written"},
+                            {BufferUse::Escapes, "escapes"},
+                            {BufferUse::Address, "has_address"}})
+      if (usage.has(use))
+        info.flag(key);
+    if (usage.has(BufferUse::Uniform))
+      info.set("descriptor", "uniform_buffer");
+    maybe("table_index", usage.getTableIndex());
+    maybe("reachable_bytes", usage.getReachableBytes());
+  }
+  auto layout = [&](LayoutAttr l) {
+    maybe("size", l.getSize());
+    maybe("type_size", l.getTypeSize());
+    maybe("type_align", l.getTypeAlign());
+    if (!l.getMembers().empty())
+      info.set("members", view(l.getMembers()));
+  };
+  StringRef handle = isa<SamplerType>(type) ? "sampler" : "texture";
+  TypeSwitch<Attribute>(role)
+      .Case([&](BufferAttr r) {
+        info.set("kind", "buffer")
+            .set("slot", r.getSlot())
+            .set("access", stringifyEnum(r.getAccess()))
+            .set("address_space",
+                 stringifyEnum(cast<PointerType>(type).getSpace()));
+        layout(r.getLayout());
+      })
+      .Case([&](ThreadgroupBufferAttr r) {
+        info.set("kind", "threadgroup_buffer").set("slot", r.getSlot());
+        layout(r.getLayout());
+      })
+      .Case([&](TableRoleAttr r) {
+        info.set("kind", stringifyEnum(r.getTable()));
+      })
+      .Case([&](HandleAttr r) {
+        info.set("kind", handle).set("slot", r.getSlot());
+        maybe("count", r.getCount());
+        maybe("levels", r.getLevels());
+        if (EmbeddedAttr e = r.getEmbedded())
+          info.set("embedded", Info(context)
+                                   .set("buffer", e.getBuffer())
+                                   .set("offset", e.getOffset())
+                                   .set("id", e.getId())
+                                   .getDictionary());
+      })
+      .Case([&](HeapAttr) {
+        info.set("kind", handle).set("count", int64_t(0)).flag("heap");
+      })
+      .Case([&](VertexAttributeAttr r) {
+        info.set("kind", "attribute").set("location", r.getLocation());
+      })
+      .Case([&](VaryingAttr r) {
+        info.set("kind", "varying").set("key", r.getKey());
+        maybe("location", r.getLocation());
+        if (r.getInterpolation())
+          info.set("interpolation", stringifyEnum(*r.getInterpolation()));
+      })
+      .Case([&](ColorAttr r) {
+        info.set("kind", "color")
+            .set("location", r.getLocation())
+            .set("index", r.getIndex());
+      })
+      .Case([&](ColorInputAttr r) {
+        info.set("kind", "color_input").set("slot", r.getSlot());
+      })
+      .Case([&](BuiltinRoleAttr r) {
+        info.set("kind", "builtin")
+            .set("builtin", stringifyEnum(r.getBuiltin()));
+        if (r.getBuiltin() == Builtin::barycentric_coord_no_perspective)
+          info.set("builtin", "barycentric_coord")
+              .set("interpolation", "center_no_perspective");
+        if (r.getInvariant())
+          info.flag("invariant");
+        if (r.getPostDepthCoverage())
+          info.flag("post_depth_coverage");
+        if (r.getDepthQualifier())
+          info.set("depth_qualifier", stringifyEnum(*r.getDepthQualifier()));
+      });
+  return info;
+}
+
 Info Info::of(Value value) {
-  if (auto argument = dyn_cast<BlockArgument>(value))
-    if (auto entry = dyn_cast<EntryOp>(argument.getOwner()->getParentOp());
-        entry && argument.getOwner()->isEntryBlock())
-      return Info(entry.getArgAttrOfType<DictionaryAttr>(
-          argument.getArgNumber(), attributeName));
-  return Info(value.getContext());
+  return view(value.getType(), getRole(value), getDeclared(value),
+              getUsage(value));
 }
 
 Info Info::ofResult(EntryOp entry, unsigned index) {
-  return Info(entry.getResultAttrOfType<DictionaryAttr>(index, attributeName));
+  return view(entry.getResultTypes()[index], getResultRole(entry, index),
+              getResultDeclared(entry, index), {});
 }
 
 StringRef Info::text(StringRef key) const {
@@ -65,24 +193,18 @@ Info &Info::erase(StringRef key) {
 
 void Info::attachTo(BlockArgument argument) const {
   cast<EntryOp>(argument.getOwner()->getParentOp())
-      .setArgAttr(argument.getArgNumber(), attributeName, getDictionary());
+      .setArgAttrs(argument.getArgNumber(), upgradeInfo(getDictionary()));
 }
 
 SmallVector<BlockArgument>
 addArguments(EntryOp entry, ArrayRef<std::pair<Type, Info>> arguments) {
-  Builder builder(entry);
-  SmallVector<DictionaryAttr> attributes;
-  entry.getAllArgAttrs(attributes);
-  SmallVector<BlockArgument> added;
+  SmallVector<Port> ports;
   for (const auto &[type, info] : arguments) {
-    added.push_back(entry.front().addArgument(type, entry.getLoc()));
-    attributes.push_back(builder.getDictionaryAttr(
-        builder.getNamedAttr(Info::attributeName, info.getDictionary())));
+    DictionaryAttr all = upgradeInfo(info.getDictionary());
+    ports.push_back({type, all.get(roleAttrName),
+                     all.getAs<DeclaredAttr>(declaredAttrName)});
   }
-  entry.setType(builder.getFunctionType(entry.front().getArgumentTypes(),
-                                        entry.getResultTypes()));
-  entry.setAllArgAttrs(attributes);
-  return added;
+  return addArguments(entry, ArrayRef<Port>(ports));
 }
 
 } // namespace mlir::air

@@ -1,6 +1,50 @@
-#include "AirDialect/Dialect.h"
+#include "AirDialect/Dialect/Interface.h"
 
 #include "mlir/Interfaces/FunctionImplementation.h"
+
+namespace mlir::air {
+static void printSamplerState(OpAsmPrinter &printer, Operation *,
+                              SamplerStateAttr state) {
+  printer.printStrippedAttrOrType(state);
+}
+
+static ParseResult parseSamplerState(OpAsmParser &parser,
+                                     SamplerStateAttr &state) {
+  uint64_t first, second;
+  OptionalParseResult asWords = parser.parseOptionalInteger(first);
+  if (!asWords.has_value())
+    return parser.parseCustomAttributeWithFallback(state);
+  if (failed(*asWords) || parser.parseComma() || parser.parseInteger(second))
+    return failure();
+  state = SamplerStateAttr::decode(parser.getContext(), first, second);
+  if (!state)
+    return parser.emitError(parser.getNameLoc(),
+                            "a sampler has a state that Metal does not");
+  return success();
+}
+
+static void printMemories(OpAsmPrinter &printer, Operation *,
+                          MemoriesAttr memories) {
+  printer << stringifyMemories(memories.getValue());
+}
+
+/// Names joined by `|`, or AIR's number for them.
+static ParseResult parseMemories(OpAsmParser &parser, MemoriesAttr &memories) {
+  uint32_t bits = 0;
+  if (!parser.parseOptionalInteger(bits).has_value())
+    do {
+      StringRef name;
+      if (parser.parseKeyword(&name))
+        return failure();
+      bits |= uint32_t(symbolizeMemories(name).value_or(Memories(-1)));
+    } while (succeeded(parser.parseOptionalVerticalBar()));
+  if (!symbolizeMemories(bits))
+    return parser.emitError(parser.getNameLoc(),
+                            "expected none, device, threadgroup or texture");
+  memories = MemoriesAttr::get(parser.getContext(), Memories(bits));
+  return success();
+}
+} // namespace mlir::air
 
 #define GET_OP_CLASSES
 #include "AirDialect/Ops.cpp.inc"
@@ -41,54 +85,7 @@ void EntryOp::print(OpAsmPrinter &printer) {
   printer.printRegion(getBody(), /*printEntryBlockArgs=*/false);
 }
 
-/// What an argument or result of this kind lacks, if anything.
-static StringRef checkInterface(Attribute attribute, Type type) {
-  auto dictionary = dyn_cast_or_null<DictionaryAttr>(attribute);
-  if (!dictionary)
-    return "an air.info dictionary";
-  Info info(dictionary);
-  StringRef kind = info.text("kind");
-  bool isSynthetic = kind == "buffer_table" || kind == "address_ranges";
-  bool isBound = isReference(type) || kind == "color_input";
-  if (isBound && !isSynthetic && !info.has("heap") &&
-      info.number("slot").value_or(-1) < 0)
-    return "a slot";
-  if (isSynthetic || kind == "buffer" || kind == "threadgroup_buffer") {
-    auto pointer = dyn_cast<PointerType>(type);
-    bool fits = pointer && (kind == "threadgroup_buffer"
-                                ? pointer.getSpace() == Space::Threadgroup
-                                : isBufferSpace(pointer.getSpace()));
-    return fits ? "" : "a pointer into the memory of its kind";
-  }
-  if (kind == "texture")
-    return isa<TextureType>(type) ? "" : "a texture type";
-  if (kind == "sampler")
-    return isa<SamplerType>(type) ? "" : "the sampler type";
-  if (!llvm::is_contained(
-          {"attribute", "varying", "color", "color_input", "builtin"}, kind))
-    return "a known kind";
-  Type element = getElementTypeOrSelf(type);
-  if (!element.isF32() && !element.isInteger(32) &&
-      !(kind == "builtin" && type.isInteger(1)))
-    return "a type of 32-bit numbers";
-  if ((kind == "attribute" || kind == "color") && !info.number("location"))
-    return "a location";
-  return "";
-}
-
-LogicalResult EntryOp::verify() {
-  for (auto [index, type] : llvm::enumerate(getArgumentTypes()))
-    if (StringRef lack =
-            checkInterface(getArgAttr(index, Info::attributeName), type);
-        !lack.empty())
-      return emitOpError("argument ") << index << " needs " << lack;
-  for (auto [index, type] : llvm::enumerate(getResultTypes()))
-    if (StringRef lack =
-            checkInterface(getResultAttr(index, Info::attributeName), type);
-        !lack.empty())
-      return emitOpError("result ") << index << " needs " << lack;
-  return success();
-}
+LogicalResult EntryOp::verify() { return verifyInterface(*this); }
 
 static LogicalResult verifyTypes(Operation *op, StringRef what,
                                  ValueRange given, TypeRange expected) {
@@ -137,33 +134,33 @@ LogicalResult ExtractOp::verify() {
 }
 
 static bool fitsMixed(MathOp op) {
-  StringRef name = op.getFunction();
+  MathFunction function = op.getFunction();
   Type first = op.getInputs().front().getType();
   Type last = op.getInputs().back().getType(), result = op.getType();
   Type integers = withElement(first, Builder(op).getI32Type());
   if (!isa<FloatType>(getElementTypeOrSelf(first)))
     return false;
-  if (name == "dot")
+  if (function == MathFunction::dot)
     return first == last && result == getElementTypeOrSelf(first);
-  if (name == "ldexp")
+  if (function == MathFunction::ldexp)
     return last == integers && result == first;
-  if (name.starts_with("to_"))
+  if (function == MathFunction::to_signed ||
+      function == MathFunction::to_unsigned)
     return getElementTypeOrSelf(result).isInteger() &&
            getLanes(result) == getLanes(first);
-  return result == (name == "frexp_mantissa" ? first : integers);
+  return result ==
+         (function == MathFunction::frexp_mantissa ? first : integers);
 }
 
 LogicalResult MathOp::verify() {
-  const MathFunction *row = findMathFunction(getFunction());
-  if (!row)
-    return emitOpError("has no function ") << getFunctionAttr();
-  bool fits = getInputs().size() == row->operands;
-  if (fits && row->kind == MathFunction::Mixed)
+  MathSignature row = getSignature(getFunction());
+  bool fits = getInputs().size() == row.operands;
+  if (fits && row.kind == MathSignature::Mixed)
     fits = fitsMixed(*this);
   else if (fits)
-    fits = llvm::count(getInputs().getTypes(), getType()) == row->operands &&
+    fits = llvm::count(getInputs().getTypes(), getType()) == row.operands &&
            getElementTypeOrSelf(getType()).isInteger() ==
-               (row->kind == MathFunction::Integer);
+               (row.kind == MathSignature::Integer);
   return require(*this, fits, "has the wrong types for its function");
 }
 
@@ -267,7 +264,7 @@ void TextureOp::getEffects(Effects &effects) {
 }
 
 LogicalResult InterpolateOp::verify() {
-  if (!Info::of(getVarying()).is("varying"))
+  if (!getRole<VaryingAttr>(getVarying()))
     return emitOpError("takes a varying argument");
   return require(*this, bool(getWhere()) == (getSite() != Site::Centroid),
                  "needs a sample or an offset, except at the centroid");

@@ -1,4 +1,4 @@
-#include "Dialect/Emitter.h"
+#include "AirDialect/Dialect/Emitter.h"
 
 namespace mlir::air {
 
@@ -206,14 +206,14 @@ Term Term::select(Operand ifTrue, Operand ifFalse) const {
 
 Term Term::min(Operand other, bool isSigned) const {
   if (isFloat())
-    return fast("fmin", other);
+    return fast(MathFunction::fmin, other);
   return isSigned ? binary<arith::MinSIOp>(like(other))
                   : binary<arith::MinUIOp>(like(other));
 }
 
 Term Term::max(Operand other, bool isSigned) const {
   if (isFloat())
-    return fast("fmax", other);
+    return fast(MathFunction::fmax, other);
   return isSigned ? binary<arith::MaxSIOp>(like(other))
                   : binary<arith::MaxUIOp>(like(other));
 }
@@ -296,7 +296,7 @@ Values Term::lanes() const {
   return all;
 }
 
-Term Term::fast(StringRef function, ArrayRef<Operand> others) const {
+Term Term::fast(MathFunction function, ArrayRef<Operand> others) const {
   Values inputs{*this};
   for (const Operand &other : others)
     inputs.push_back(like(other));

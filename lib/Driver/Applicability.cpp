@@ -1,7 +1,8 @@
 #include "Driver/Applicability.h"
 #include "AirDialect/Dialect.h"
 #include "AirDialect/Passes.h"
-#include "Target/Reflect.h"
+#include "Dialect/Info.h"
+#include "Target/SPIRV/Reflect.h"
 
 #include "llvm/ADT/StringSet.h"
 #include "llvm/IR/Constants.h"

@@ -1,4 +1,3 @@
 air_library(AirDriver HEADERS MLIR
-  SOURCES Applicability.cpp CommandLine.cpp Compiler.cpp Entries.cpp Files.cpp IRText.cpp Pipelines.cpp
-  LINK AirContainer AirConversion AirImport AirIsolation AirSPIRVTransforms AirTarget MLIRParser
-       MLIRPluginsLib MLIRTransforms)
+  LINK AirContainer AirConversion AirImport AirIsolation AirTarget AirWebGPUTransforms
+       MLIRParser MLIRPluginsLib MLIRTransforms)

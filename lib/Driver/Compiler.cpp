@@ -3,7 +3,6 @@
 #include "AirDialect/Import.h"
 #include "AirDialect/Passes.h"
 #include "AirDialect/SPIRV/Extras.h"
-#include "AirDialect/SPIRV/Passes.h"
 #include "AirDialect/SPIRV/Target.h"
 #include "Conversion/Varyings.h"
 #include "Driver/Applicability.h"
@@ -145,7 +144,7 @@ private:
       module = readSPIRV(source.buffer, &context, options);
     } else {
       TimingScope timing = time("Parse MLIR");
-      ParserConfig config(&context);
+      ParserConfig config(&context, /*verifyAfterParse=*/false);
       reproducer.attachResourceParser(config);
       if ((module = parseIR(source.buffer, config))) {
         Options earlier = Options::of(*module);

@@ -1,6 +1,7 @@
 #include "Driver/Entries.h"
 #include "AirDialect/Dialect.h"
 #include "AirDialect/Passes.h"
+#include "Dialect/Info.h"
 #include "SPIRV/Queries.h"
 
 namespace mlir::air {

@@ -1,8 +1,10 @@
 #include "Driver/IRText.h"
+#include "AirDialect/Dialect/Upgrade.h"
 #include "AirDialect/Library.h"
 #include "AirDialect/Text.h"
 
 #include "mlir/IR/AsmState.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -29,7 +31,10 @@ OwningOpRef<ModuleOp> parseIR(llvm::MemoryBufferRef buffer,
   sources->AddNewSourceBuffer(
       llvm::MemoryBuffer::getMemBufferCopy(*text, buffer.getBufferIdentifier()),
       SMLoc());
-  return parseSourceFile<ModuleOp>(sources, config);
+  auto module = parseSourceFile<ModuleOp>(sources, config);
+  if (!module || failed(upgrade(*module)) || failed(verify(*module)))
+    return nullptr;
+  return module;
 }
 
 static std::string print(ModuleOp module, OpPrintingFlags flags) {

@@ -1,5 +1,4 @@
 #include "AirDialect/Passes.h"
-#include "AirDialect/SPIRV/Passes.h"
 
 #include "mlir/Transforms/Passes.h"
 
@@ -8,7 +7,13 @@
 namespace mlir::air {
 
 #define GEN_PASS_REGISTRATION
-#include "AirDialect/Passes.h.inc"
+#include "AirDialect/Conversion/Passes.h.inc"
+#define GEN_PASS_REGISTRATION
+#include "AirDialect/Transforms/Air/Passes.h.inc"
+#define GEN_PASS_REGISTRATION
+#include "AirDialect/Transforms/SPIRV/Passes.h.inc"
+#define GEN_PASS_REGISTRATION
+#include "AirDialect/Transforms/WebGPU/Passes.h.inc"
 
 void buildLowerAirPipeline(OpPassManager &manager,
                            const LowerAirOptions &options) {
@@ -39,7 +44,7 @@ void buildLowerAirPipeline(OpPassManager &manager,
   manager.addPass(createExpandMath());
   // Last, since the passes above compute with any type.
   manager.addPass(createLegalizeTypes());
-  manager.addPass(createConvertAirToSPIRV());
+  buildConversionPipeline(manager);
   manager.addPass(createSetStorageFormats());
   if (options.guardDivision)
     manager.addPass(createGuardDivision());
@@ -51,12 +56,17 @@ void registerPasses() {
   static std::once_flag once;
   std::call_once(once, [] {
     registerAirPasses();
+    registerConversionPasses();
     registerSPIRVPasses();
+    registerWebGPUPasses();
     registerCanonicalizerPass();
     registerCSEPass();
     PassPipelineRegistration<LowerAirOptions>(
         "lower-air", "Lower the air dialect to the SPIR-V dialect",
         buildLowerAirPipeline);
+    PassPipelineRegistration<>("fit-webgpu",
+                               "The passes that --target=webgpu runs",
+                               buildWebGPUPipeline);
   });
 }
 

@@ -1,3 +1,2 @@
 air_library(AirEmbed HEADERS MLIR
-  SOURCES Flags.cpp Helper.cpp Translator.cpp
   LINK AirDriver AirIsolation)

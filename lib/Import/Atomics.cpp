@@ -1,5 +1,5 @@
 // Atomics, fences and barriers: AIR's intrinsics, and LLVM's own instructions.
-#include "Dialect/Flow.h"
+#include "AirDialect/Dialect/Flow.h"
 #include "Import/Importer.h"
 
 namespace mlir::air {
@@ -12,7 +12,7 @@ static Values emitOrdered(Emitter &e, std::optional<Scope> scope,
                           function_ref<Values()> emit) {
   auto fence = [&] {
     if (scope)
-      e.make<FenceOp>(*scope, deviceMemory | threadgroupMemory);
+      e.make<FenceOp>(*scope, Memories::Device | Memories::Threadgroup);
   };
   fence();
   Values results = emit();
@@ -36,16 +36,17 @@ static Scope toScope(Value operand) {
 }
 
 /// Higher flags name memory whose use is refused.
-static unsigned nextFlags(Call &call) {
-  return matchInteger(call.next()).value_or(allMemory) & allMemory;
+static Memories nextFlags(Call &call) {
+  return Memories(matchInteger(call.next()).value_or(-1)) & allMemory;
 }
 
 /// flags, [order,] scope
 static void importBarrier(Call &call, Scope threads) {
-  unsigned flags = nextFlags(call), beyond = flags & ~threadgroupMemory;
+  Memories flags = nextFlags(call), beyond = flags & ~Memories::Threadgroup;
   Values rest = call.rest();
   auto fence = [&] {
-    if (beyond && !rest.empty() && toScope(rest.back()) == Scope::Device)
+    if (beyond != Memories::None && !rest.empty() &&
+        toScope(rest.back()) == Scope::Device)
       call.e.make<FenceOp>(Scope::Device, beyond);
   };
   fence();
@@ -58,7 +59,7 @@ static Imported importAtomic(Call &call) {
   Emitter &e = call.e;
   auto [space, rest] = call.name.drop_front(strlen("air.atomic.")).split('.');
   if (space == "fence") {
-    unsigned flags = nextFlags(call);
+    Memories flags = nextFlags(call);
     call.next();
     e.make<FenceOp>(toScope(call.next()), flags);
     return Values();
@@ -209,7 +210,7 @@ static Term importUpdate(AtomicRMWInst::BinOp operation, Term pointer,
                               {next, expected});
         return expected.ne(state[0]);
       });
-  seen[0].getDefiningOp()->setAttr(retriesAttrName, e.getUnitAttr());
+  seen[0].getDefiningOp<LoopOp>().setRetries(true);
   return fromWord(e(seen[0]), type);
 }
 
@@ -219,7 +220,7 @@ Values Importer::importAtomic(llvm::Instruction &instruction) {
   };
   if (auto *fence = dyn_cast<llvm::FenceInst>(&instruction)) {
     if (auto scope = getOrderingScope(instruction, fence->getOrdering()))
-      e.make<FenceOp>(*scope, deviceMemory | threadgroupMemory);
+      e.make<FenceOp>(*scope, Memories::Device | Memories::Threadgroup);
     return {};
   }
   // Aligned words are loaded and stored whole without being atomics, which a

@@ -124,8 +124,7 @@ Value Importer::importGlobal(llvm::GlobalVariable &global) {
   if (isSamplerState(global)) {
     using llvm::support::endian::read64le;
     Value sampler =
-        e.term<SamplerOp>(SamplerType::get(e.getContext()),
-                          read64le(bytes.data()), read64le(bytes.data() + 8));
+        importSampler(read64le(bytes.data()), read64le(bytes.data() + 8));
     markHandle(sampler, sampler.getType());
     return sampler;
   }

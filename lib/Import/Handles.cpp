@@ -1,6 +1,7 @@
 // In AIR a texture or sampler is a pointer like any other. Each set of values
 // that flow into one another gets the type that its arguments and uses imply.
-#include "Dialect/Flow.h"
+#include "AirDialect/Dialect/Flow.h"
+#include "Dialect/Info.h"
 #include "Import/Importer.h"
 
 namespace mlir::air {
@@ -19,6 +20,13 @@ static Type merge(Type known, Type claimed) {
       a.getContext(), a.getShape(), std::max(a.getTexel(), b.getTexel()),
       readsAndWrites ? Access::ReadWrite
                      : std::max(a.getAccess(), b.getAccess()));
+}
+
+Value Importer::importSampler(uint64_t state, uint64_t extra) {
+  auto decoded = SamplerStateAttr::decode(e.getContext(), state, extra);
+  if (!decoded)
+    refuse("a constexpr sampler has a state that Metal does not");
+  return e.term<SamplerOp>(SamplerType::get(e.getContext()), decoded);
 }
 
 void Importer::typeHandles() {
@@ -52,9 +60,7 @@ void Importer::typeHandles() {
   // AIR 1.x passes a constexpr sampler's state in place of its address.
   for (FromIntegerOp cast : states) {
     e.before(cast);
-    replaceOp(cast, e.term<SamplerOp>(cast.getType(),
-                                      uint64_t(*matchInteger(cast.getInput())),
-                                      uint64_t(0)));
+    replaceOp(cast, importSampler(*matchInteger(cast.getInput()), 0));
   }
   e.entry.setType(e.getFunctionType(e.entry.front().getArgumentTypes(),
                                     e.entry.getResultTypes()));

@@ -1,6 +1,6 @@
 #include "AirDialect/Import.h"
+#include "AirDialect/Dialect/Flow.h"
 #include "AirDialect/Limits.h"
-#include "Dialect/Flow.h"
 #include "Import/Importer.h"
 
 #include "mlir/IR/Verifier.h"
@@ -200,7 +200,7 @@ static EntryOp createEntry(const EntryNode &source, ModuleOp module) {
                       builder.getFunctionType({}, {}), *stage, IntegerAttr(),
                       source.node.has("early_fragment_tests") ||
                           source.attribute("early_fragment_tests").size(),
-                      ArrayAttr(), ArrayAttr());
+                      Guarantee::None, IntegerAttr(), ArrayAttr(), ArrayAttr());
   if (auto limit = source.attribute("air.max_work_group_size").number(1))
     entry.setMaxThreads(std::clamp<int64_t>(*limit, 1, 1024));
   entry.addEntryBlock();

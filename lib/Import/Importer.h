@@ -2,14 +2,15 @@
 #ifndef AIR_IMPORT_IMPORTER_H
 #define AIR_IMPORT_IMPORTER_H
 
-#include "Dialect/Emitter.h"
+#include "AirDialect/Dialect/Emitter.h"
+#include "Dialect/Info.h"
 #include "Import/Prepare.h"
 
 namespace mlir::air {
 
 /// The flags of a barrier or a fence.
-constexpr unsigned deviceMemory = 1, threadgroupMemory = 2, textureMemory = 4,
-                   allMemory = 7;
+constexpr Memories allMemory =
+    Memories::Device | Memories::Threadgroup | Memories::Texture;
 
 /// A scalar, vector or pointer inside a struct or array, which is imported as
 /// one value per leaf.
@@ -70,6 +71,8 @@ private:
   std::optional<int64_t> getNumber(const Node &node, unsigned position);
   Value addArgument(Type type, const Info &info);
   // Handles.cpp
+  /// A constexpr sampler, from AIR's two words.
+  Value importSampler(uint64_t state, uint64_t extra);
   void typeHandles();
 
   /// The instructions in which <64 x T> is a SIMD-group matrix, of which a lane

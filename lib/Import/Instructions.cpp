@@ -39,7 +39,7 @@ static Value importBinary(Emitter &e, unsigned opcode, Term a, Value b) {
   case Instruction::FDiv:
     return e.term<arith::DivFOp>(Value(a), b, e.fastMath);
   case Instruction::FRem:
-    return e.math("fmod", {a, b});
+    return e.math(MathFunction::fmod, {a, b});
   case Instruction::Shl:
     return a << b;
   case Instruction::LShr:
@@ -75,8 +75,9 @@ Term convertNumber(Term input, bool fromSigned, Type element, bool toSigned) {
     return input.toFloat(element, fromSigned);
   if (!input.isFloat())
     return input.resize(getBits(element), fromSigned);
-  return input.getEmitter().math(toSigned ? "to_signed" : "to_unsigned", input,
-                                 withElement(input.getType(), element));
+  return input.getEmitter().math(toSigned ? MathFunction::to_signed
+                                          : MathFunction::to_unsigned,
+                                 input, withElement(input.getType(), element));
 }
 
 Term castToPointer(Term integer, Type type) {

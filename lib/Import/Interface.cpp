@@ -1,5 +1,6 @@
 // The arguments and results of an entry, from its metadata.
 #include "AirDialect/Limits.h"
+#include "Dialect/Info.h"
 #include "Import/Importer.h"
 
 namespace mlir::air {
@@ -59,8 +60,7 @@ static void requireDecided(const Info &info) {
 Value Importer::addArgument(Type type, const Info &info) {
   if (argumentAttrs.size() >= limits::resources)
     refuse("more than the limit of {0} arguments", limits::resources);
-  argumentAttrs.push_back(e.getDictionaryAttr(
-      e.getNamedAttr(Info::attributeName, info.getDictionary())));
+  argumentAttrs.push_back(upgradeInfo(info.getDictionary()));
   return e.entry.front().addArgument(type, e.loc);
 }
 
@@ -276,8 +276,10 @@ Value Importer::importStageIn(const Node &node, Type type) {
   Value buffer;
   for (auto [argument, attrs] :
        llvm::zip(e.entry.getArguments(), argumentAttrs))
-    if (Info info(attrs.getAs<DictionaryAttr>(Info::attributeName));
-        info.is("buffer") && info.number("slot") == slot && !info.has("absent"))
+    if (auto role = attrs.getAs<BufferAttr>(roleAttrName);
+        role && role.getSlot() == slot &&
+        !(attrs.contains(declaredAttrName) &&
+          attrs.getAs<DeclaredAttr>(declaredAttrName).getAbsent()))
       buffer = argument;
   if (!buffer)
     buffer = addArgument(PointerType::get(e.getContext(), Space::Device),
@@ -291,8 +293,8 @@ Value Importer::importStageIn(const Node &node, Type type) {
   if (step != "constant")
     pointer = e.offset(pointer,
                        e.builtin(step.starts_with("group")
-                                     ? "threadgroup_position_in_grid"
-                                     : "thread_position_in_grid",
+                                     ? Builtin::threadgroup_position_in_grid
+                                     : Builtin::thread_position_in_grid,
                                  2)[step.ends_with("y")],
                        stride);
   Term fetched = e.load(withLanes(element, lanes), pointer,
@@ -461,8 +463,7 @@ void Importer::importOutputs() {
       refuse("the output '{0}' is a struct or matrix", node.name());
     type = widen(type, info);
     types.push_back(leaves.size() > 1 ? withLanes(type, leaves.size()) : type);
-    attributes.push_back(e.getDictionaryAttr(
-        e.getNamedAttr(Info::attributeName, info.getDictionary())));
+    attributes.push_back(upgradeInfo(info.getDictionary()));
     outputLeaves.emplace_back(first, leaves.size());
   }
   e.entry.setType(e.getFunctionType({}, types));

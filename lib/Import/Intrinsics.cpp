@@ -1,4 +1,5 @@
 // Calls: math, conversions and fragment operations.
+#include "Dialect/Info.h"
 #include "Import/Importer.h"
 
 namespace mlir::air {
@@ -169,16 +170,17 @@ static Imported importMath(Call &call) {
   if (stem.consume_front("__metal_"))
     while (isMetalTypeName(stem.rsplit('_').second))
       stem = stem.rsplit('_').first;
-  auto apply = [&](StringRef function, ValueRange inputs, Type type) {
+  auto apply = [&](MathFunction function, ValueRange inputs, Type type) {
     return e.term<MathOp>(type, function, inputs, isFast);
   };
   if (stem == "sincos" || stem == "frexp" || stem == "modf") {
     Term x = call.nextFloat().toFloat(getElementTypeOrSelf(call.resultType()));
     Type type = x.getType();
-    Term second =
-        stem == "frexp"
-            ? apply("frexp_exponent", x, withElement(type, e.getI32Type()))
-            : apply(stem == "modf" ? "trunc" : "cos", x, type);
+    Term second = stem == "frexp" ? apply(MathFunction::frexp_exponent, x,
+                                          withElement(type, e.getI32Type()))
+                                  : apply(stem == "modf" ? MathFunction::trunc
+                                                         : MathFunction::cos,
+                                          x, type);
     // Some front ends pass the pointer as an integer.
     Term place =
         call.remaining() && call.nextType()->isIntegerTy(64)
@@ -187,37 +189,44 @@ static Imported importMath(Call &call) {
             : call.nextPointer();
     e.store(second, place, second.bits() / 8);
     if (stem == "modf")
-      return {{e.math("copysign", {x.eq(second).select(0, x - second), x})}};
-    return {{apply(stem == "frexp" ? "frexp_mantissa" : "sin", x, type)}};
+      return {{e.math(MathFunction::copysign,
+                      {x.eq(second).select(0, x - second), x})}};
+    return {{apply(stem == "frexp" ? MathFunction::frexp_mantissa
+                                   : MathFunction::sin,
+                   x, type)}};
   }
   if (!call.remaining() || call.nextType()->isPointerTy())
     return std::nullopt;
 
   // Integer functions differ by sign, and some float ones have two names.
   bool isFloat = call.nextType()->isFPOrFPVectorTy();
-  const MathFunction *row = findMathFunction(stem);
-  if (isFloat && !row)
-    row = findMathFunction(("f" + stem).str());
-  else if (!isFloat && findMathFunction(("u" + stem).str()))
-    row = findMathFunction(((call.requireSign() ? "s" : "u") + stem).str());
-  if (!row || isFloat == (row->kind == MathFunction::Integer))
+  std::optional<MathFunction> function = symbolizeMathFunction(stem);
+  if (isFloat && !function)
+    function = symbolizeMathFunction(("f" + stem).str());
+  else if (!isFloat && symbolizeMathFunction(("u" + stem).str()))
+    function =
+        symbolizeMathFunction(((call.requireSign() ? "s" : "u") + stem).str());
+  if (!function)
+    return std::nullopt;
+  MathSignature row = getSignature(*function);
+  if (isFloat == (row.kind == MathSignature::Integer))
     return std::nullopt;
   // A flag may follow, which says where the result may be anything.
   Values inputs = call.rest();
-  if (inputs.size() < row->operands ||
-      llvm::any_of(llvm::drop_begin(inputs, row->operands),
+  if (inputs.size() < row.operands ||
+      llvm::any_of(llvm::drop_begin(inputs, row.operands),
                    [](Value flag) { return !flag.getType().isInteger(1); }))
     call.malformed();
-  inputs.truncate(row->operands);
+  inputs.truncate(row.operands);
   Type type = call.resultType();
   // A bit position, or an exponent, is one scalar for all lanes.
   for (Value &input : llvm::drop_begin(inputs)) {
-    if (row->kind == MathFunction::Integer && !e(input).isFloat())
+    if (row.kind == MathSignature::Integer && !e(input).isFloat())
       input = e(input).resize(getBits(type));
     if (!isa<VectorType>(input.getType()))
       input = e.compose(Values(getLanes(inputs[0].getType()), input));
   }
-  return {{apply(row->name, inputs, type)}};
+  return {{apply(*function, inputs, type)}};
 }
 
 static Imported importFragment(Call &call) {
@@ -274,22 +283,23 @@ static Imported importOthers(Call &call) {
   if (stem == "get_simdgroup_size")
     return {{e.constant(call.resultType(), 32)}};
   if (stem == "get_thread_index_in_simdgroup")
-    return {{e.builtin(stem.drop_front(strlen("get_")))
+    return {{e.builtin(Builtin::thread_index_in_simdgroup)
                  .resize(getBits(call.resultType()))}};
   if (stem == "get_num_samples")
-    return {{e.builtin("sample_count").resize(getBits(call.resultType()))}};
-  StringRef builtin =
-      llvm::StringSwitch<StringRef>(stem)
-          .Case("get_global_id", "thread_position_in_grid")
-          .Case("get_local_id", "thread_position_in_threadgroup")
-          .Case("get_group_id", "threadgroup_position_in_grid")
-          .Case("get_local_size", "threads_per_threadgroup")
-          .Case("get_global_size", "threads_per_grid")
-          .Case("get_num_groups", "threadgroups_per_grid")
-          .Default("");
-  if (builtin.empty())
+    return {
+        {e.builtin(Builtin::sample_count).resize(getBits(call.resultType()))}};
+  auto builtin =
+      llvm::StringSwitch<std::optional<Builtin>>(stem)
+          .Case("get_global_id", Builtin::thread_position_in_grid)
+          .Case("get_local_id", Builtin::thread_position_in_threadgroup)
+          .Case("get_group_id", Builtin::threadgroup_position_in_grid)
+          .Case("get_local_size", Builtin::threads_per_threadgroup)
+          .Case("get_global_size", Builtin::threads_per_grid)
+          .Case("get_num_groups", Builtin::threadgroups_per_grid)
+          .Default(std::nullopt);
+  if (!builtin)
     return std::nullopt;
-  Term all = e.builtin(builtin, 3), axis = call.nextInteger();
+  Term all = e.builtin(*builtin, 3), axis = call.nextInteger();
   return {{axis.eq(0)
                .select(all[0], axis.eq(1).select(all[1], all[2]))
                .resize(getBits(call.resultType()))}};

@@ -6,9 +6,9 @@ namespace mlir::air {
 namespace llvm_id = llvm::Intrinsic;
 
 /// Those that are a function of Math.def.
-static StringRef getMathFunction(llvm_id::ID id) {
-  static constexpr std::pair<llvm_id::ID, StringLiteral> rows[] = {
-#define SAME(name) {llvm_id::name, #name}
+static std::optional<MathFunction> getMathFunction(llvm_id::ID id) {
+  static constexpr std::pair<llvm_id::ID, MathFunction> rows[] = {
+#define SAME(name) {llvm_id::name, MathFunction::name}
       SAME(fma),
       SAME(fabs),
       SAME(floor),
@@ -48,22 +48,22 @@ static StringRef getMathFunction(llvm_id::ID id) {
       SAME(fshl),
       SAME(fshr),
 #undef SAME
-      {llvm_id::fmuladd, "fma"},
-      {llvm_id::abs, "sabs"},
-      {llvm_id::maxnum, "fmax"},
-      {llvm_id::minnum, "fmin"},
-      {llvm_id::bitreverse, "reverse_bits"},
-      {llvm_id::ctpop, "popcount"},
-      {llvm_id::ctlz, "clz"},
-      {llvm_id::cttz, "ctz"},
-      {llvm_id::roundeven, "rint"},
-      {llvm_id::nearbyint, "rint"},
-      {llvm_id::fptosi_sat, "to_signed"},
-      {llvm_id::fptoui_sat, "to_unsigned"}};
+      {llvm_id::fmuladd, MathFunction::fma},
+      {llvm_id::abs, MathFunction::sabs},
+      {llvm_id::maxnum, MathFunction::fmax},
+      {llvm_id::minnum, MathFunction::fmin},
+      {llvm_id::bitreverse, MathFunction::reverse_bits},
+      {llvm_id::ctpop, MathFunction::popcount},
+      {llvm_id::ctlz, MathFunction::clz},
+      {llvm_id::cttz, MathFunction::ctz},
+      {llvm_id::roundeven, MathFunction::rint},
+      {llvm_id::nearbyint, MathFunction::rint},
+      {llvm_id::fptosi_sat, MathFunction::to_signed},
+      {llvm_id::fptoui_sat, MathFunction::to_unsigned}};
   for (auto [known, function] : rows)
     if (known == id)
       return function;
-  return "";
+  return std::nullopt;
 }
 
 namespace {
@@ -124,7 +124,9 @@ static Values computeWithOverflow(Term a, Term b, llvm::WithOverflowInst &op) {
   Emitter &e = a.getEmitter();
   bool isSigned = op.isSigned();
   if (op.getBinaryOp() == llvm::Instruction::Mul) {
-    Term low = a * b, high = e.math(isSigned ? "smul_hi" : "umul_hi", {a, b});
+    Term low = a * b,
+         high = e.math(isSigned ? MathFunction::smul_hi : MathFunction::umul_hi,
+                       {a, b});
     return {low, high.ne(isSigned ? low.shiftSigned(a.bits() - 1) : a.like(0))};
   }
   if (op.getBinaryOp() == llvm::Instruction::Add) {
@@ -214,12 +216,13 @@ static Imported importOthers(Call &call, llvm_id::ID id) {
   case llvm_id::powi: {
     Term x = call.next(), power = call.next().toF32(/*isSigned=*/true);
     Term all = e.compose(Values(getLanes(x.getType()), power));
-    return {{e.math("pow", {x.toF32(), all}).toFloat(getElementTypeOrSelf(x))}};
+    return {{e.math(MathFunction::pow, {x.toF32(), all})
+                 .toFloat(getElementTypeOrSelf(x))}};
   }
   case llvm_id::frexp: {
     Term x = call.next();
-    return {{e.math("frexp_mantissa", x),
-             e.math("frexp_exponent", x,
+    return {{e.math(MathFunction::frexp_mantissa, x),
+             e.math(MathFunction::frexp_exponent, x,
                     withElement(x.getType(), e.getI32Type()))}};
   }
   case llvm_id::is_fpclass: {
@@ -260,13 +263,13 @@ Imported importLLVM(Call &call) {
     return computeWithOverflow(a, call.next(), *checked);
   }
   llvm_id::ID id = call.call.getIntrinsicID();
-  const MathFunction *row = findMathFunction(getMathFunction(id));
-  if (!row)
+  std::optional<MathFunction> function = getMathFunction(id);
+  if (!function)
     return importOthers(call, id);
   // What follows only says where the result may be poison.
   Values inputs = call.rest();
-  inputs.truncate(row->operands);
-  return {{call.e.math(row->name, inputs, call.resultType())}};
+  inputs.truncate(getSignature(*function).operands);
+  return {{call.e.math(*function, inputs, call.resultType())}};
 }
 
 } // namespace mlir::air

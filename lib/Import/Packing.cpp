@@ -27,7 +27,8 @@ constexpr Format formats[] = {{"1x8", {8}},
                               {".rgb9e5", {9, 9, 9}, Format::SharedExponent}};
 
 static Term power(Term base, double exponent) {
-  return base.getEmitter().math("powr", {base, base.like(exponent)});
+  return base.getEmitter().math(MathFunction::powr,
+                                {base, base.like(exponent)});
 }
 
 static Term toSrgb(Term x) {
@@ -104,7 +105,7 @@ Imported importPacking(Call &call) {
       } else {
         x = clampNumber(x, -int(isSigned), 1);
         field = ((isCurved ? toSrgb(x) : x) * scale)
-                    .fast("rint")
+                    .fast(MathFunction::rint)
                     .toInteger(32, true);
       }
       packed = packed | (field & mask).resize(width) << at;
@@ -120,7 +121,7 @@ Imported importPacking(Call &call) {
                          powerOfTwo((input >> 27) - sharedBias));
     } else {
       Term x = field.toF32(isSigned);
-      x = e.math("divide", {x, x.like(scale)}).max(-1);
+      x = e.math(MathFunction::divide, {x, x.like(scale)}).max(-1);
       unpacked.push_back(isCurved ? fromSrgb(x) : x);
     }
   }

@@ -1,6 +1,6 @@
 // SIMD-group and quad functions, matrices and async copies, in terms of
 // air.shuffle, air.scan and air.ballot on 32-bit values.
-#include "Dialect/Lanes.h"
+#include "AirDialect/Dialect/Lanes.h"
 #include "Import/Importer.h"
 
 namespace mlir::air {
@@ -12,7 +12,7 @@ public:
   Lanes(Call &call, unsigned width)
       : call(call), e(call.e), width(width),
         isPixelQuad(width == 4 && e.entry.getStage() == Stage::Fragment),
-        self(e.builtin("thread_index_in_simdgroup")),
+        self(e.builtin(Builtin::thread_index_in_simdgroup)),
         position(width == 32 ? self : self & (width - 1)),
         first(width == 32 ? e.i32(0) : self - position) {}
 
@@ -49,7 +49,8 @@ public:
             ? e.term<ToIntegerOp>(e.getI64Type(), Value(call.nextPointer()))
             : call.next().asInteger();
     Term differs = e.boolean(false);
-    for (Value lane : shuffle(value, e.math("ctz", active())).ne(value).lanes())
+    for (Value lane :
+         shuffle(value, e.math(MathFunction::ctz, active())).ne(value).lanes())
       differs = differs | lane;
     return ballot(differs).eq(0);
   }
@@ -63,7 +64,8 @@ private:
       return bits;
     // Vulkan may leave helpers out of everything but the quad instructions.
     Term helpers = e.inPrologue([&] {
-      return gatherVotes(e.term<BuiltinOp>(e.getI1Type(), "helper_thread"));
+      return gatherVotes(
+          e.term<BuiltinOp>(e.getI1Type(), Builtin::helper_thread));
     });
     return bits | (gatherVotes(e(condition)) & helpers);
   }
@@ -118,7 +120,7 @@ private:
   Imported importShuffle(StringRef name) {
     Term value = call.next();
     if (name == "broadcast_first")
-      return {{shuffle(value, e.math("ctz", active()))}};
+      return {{shuffle(value, e.math(MathFunction::ctz, active()))}};
     bool isUp = name.ends_with("_up");
     StringRef way = isUp ? name.drop_back(strlen("_up")) : name;
     bool isDown = !isUp && way.consume_back("_down");
@@ -158,9 +160,9 @@ private:
     if (name == "vote_all")
       return (call.nextInteger() & getMask()).eq(getMask());
     if (name == "is_first")
-      return e.math("ctz", active()).eq(position);
+      return e.math(MathFunction::ctz, active()).eq(position);
     if (name == "is_helper_thread")
-      return e.term<BuiltinOp>(e.getI1Type(), "helper_thread");
+      return e.term<BuiltinOp>(e.getI1Type(), Builtin::helper_thread);
     return nullptr;
   }
 
@@ -202,7 +204,7 @@ static Imported importCells(Call &call, StringRef name) {
         withLanes(getElementTypeOrSelf(call.resultType()), 2), Value(a),
         Value(b), Value(c))}};
   }
-  Term lane = e.builtin("thread_index_in_simdgroup");
+  Term lane = e.builtin(Builtin::thread_index_in_simdgroup);
   Term row = getMatrixRow(lane), column = getMatrixColumn(lane);
   if (name == "init_diag" || name == "init_filled") {
     Term x = call.next();
@@ -275,10 +277,10 @@ static Value importAsyncCopy(Call &call, bool isTile) {
   }
 
   Term active = e.term<BallotOp>(e.getI32Type(), e.boolean(true));
-  Term below = (e.i32(1) << e.builtin("thread_index_in_simdgroup")) - 1;
+  Term below = (e.i32(1) << e.builtin(Builtin::thread_index_in_simdgroup)) - 1;
   Term width = to.tile[0];
-  e.forRange(e.math("popcount", active & below), width * to.tile[1],
-             e.math("popcount", active), [&](Term index) {
+  e.forRange(e.math(MathFunction::popcount, active & below), width * to.tile[1],
+             e.math(MathFunction::popcount, active), [&](Term index) {
                Term y = index / width, x = index - y * width;
                auto source = [&](Term wanted, unsigned axis) {
                  return wanted.min(from.tile[axis] - 1, true).max(0, true);
@@ -308,7 +310,8 @@ Imported importSimd(Call &call) {
     return {{Lanes(call, 32).isUniform()}};
   if (stem != "wait_simdgroup_events")
     return std::nullopt;
-  call.e.make<BarrierOp>(Scope::Simdgroup, 3);
+  call.e.make<BarrierOp>(Scope::Simdgroup,
+                         Memories::Device | Memories::Threadgroup);
   return Values();
 }
 

@@ -52,7 +52,7 @@ public:
     }
     texture = call.nextPointer();
     if (verb == "fence") {
-      e.make<FenceOp>(Scope::Threadgroup, textureMemory);
+      e.make<FenceOp>(Scope::Threadgroup, Memories::Texture);
       return Values();
     }
     if (llvm::is_contained(
@@ -61,10 +61,10 @@ public:
     if (verb == "read" || verb == "write") {
       bool isCoherent = call.name.contains("_coherent.");
       if (isCoherent && verb == "read")
-        e.make<FenceOp>(Scope::Device, textureMemory);
+        e.make<FenceOp>(Scope::Device, Memories::Texture);
       Values results = verb == "read" ? read() : write();
       if (isCoherent && verb == "write")
-        e.make<FenceOp>(Scope::Device, textureMemory);
+        e.make<FenceOp>(Scope::Device, Memories::Texture);
       return results;
     }
     if (verb.consume_front("atomic_") && verb.consume_back("_explicit"))

@@ -7,6 +7,5 @@ add_custom_command(OUTPUT ${grammar}
 add_custom_target(AirSPIRVGrammarIncGen DEPENDS ${grammar})
 
 air_library(AirSPIRV HEADERS MLIR
-  SOURCES ExtraOps.cpp Extras.cpp Grammar.cpp Queries.cpp Reflection.cpp
-  LINK MLIRSPIRVDialect
+  LINK AirDialect MLIRSPIRVDialect
   DEPENDS AirSPIRVGrammarIncGen AirSPIRVOpsIncGen)

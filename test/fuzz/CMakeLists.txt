@@ -18,6 +18,6 @@ air_fuzzer(container Container.cpp AirContainer Container/Identify.cpp Container
 air_fuzzer(npy Npy.cpp AirRun Run/Array.cpp Run/Numbers.cpp Run/Texture.cpp Run/TextureSettings.cpp)
 air_fuzzer(reflection Reflection.cpp AirRun Run/Vulkan/Reflection.cpp)
 air_fuzzer(spirv Spirv.cpp AirTarget
-  Target/ReadBinary.cpp Target/ReadDeclarations.cpp Target/ReadFunction.cpp)
+  Target/SPIRV/ReadBinary.cpp Target/SPIRV/ReadDeclarations.cpp Target/SPIRV/ReadFunction.cpp)
 air_fuzzer(metadata Metadata.cpp "AirImport;AirContainer"
   Import/Import.cpp Import/Interface.cpp Import/Metadata.cpp Import/Prepare.cpp)

@@ -1,10 +1,10 @@
-#include "Transforms/Air/BufferTable.h"
-#include "Transforms/Air/WordAccess.h"
+#include "Transforms/Utils/Memory/BufferTable.h"
+#include "Transforms/Utils/Memory/WordAccess.h"
 
 namespace mlir::air {
 
 #define GEN_PASS_DEF_ALIASRAWWORDS
-#include "AirDialect/Passes.h.inc"
+#include "AirDialect/Transforms/Air/Passes.h.inc"
 
 /// What every Vulkan device allows.
 constexpr int64_t maxUniformBytes = 16384;
@@ -261,8 +261,11 @@ static LogicalResult aliasRawWords(EntryOp entry) {
 }
 
 namespace {
-struct AliasRawWords
-    : EntryPass<impl::AliasRawWordsBase<AliasRawWords>, aliasRawWords> {
+struct AliasRawWords : EntryPass<impl::AliasRawWordsBase<AliasRawWords>> {
+  LogicalResult runOnEntry(EntryOp entry) override {
+    return aliasRawWords(entry);
+  }
+
   using EntryPass::EntryPass;
   void runOnOperation() override {
     if (!buffers.empty() &&

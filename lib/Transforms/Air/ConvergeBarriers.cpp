@@ -1,16 +1,14 @@
-#include "Transforms/Air/Masking.h"
+#include "Transforms/Utils/Threads/Masking.h"
 
 namespace mlir::air {
 
 #define GEN_PASS_DEF_CONVERGEBARRIERS
-#include "AirDialect/Passes.h.inc"
+#include "AirDialect/Transforms/Air/Passes.h.inc"
 
 static LogicalResult convergeBarriers(EntryOp entry) {
   if (Options::of(entry).target == Target::Metal ||
-      entry->hasAttr(convergedAttrName))
+      entry.has(Guarantee::ConvergedBarriers))
     return success();
-  if (failed(structurize(entry)))
-    return failure();
   SmallVector<Operation *> barriers = listOpsOf<BarrierOp>(entry);
   llvm::erase_if(barriers, isSimd);
   if (barriers.empty())
@@ -20,14 +18,19 @@ static LogicalResult convergeBarriers(EntryOp entry) {
                      "threadgroup barriers are only for kernels");
   Emitter e(entry);
   runCollectively(e, barriers, /*reservedBytes=*/0, [](Operation *, Term) {});
-  entry->setAttr(convergedAttrName, e.getUnitAttr());
+  entry.add(Guarantee::ConvergedBarriers);
   return success();
 }
 
 namespace {
 struct ConvergeBarriers
-    : EntryPass<impl::ConvergeBarriersBase<ConvergeBarriers>,
-                convergeBarriers> {};
+    : EntryPass<impl::ConvergeBarriersBase<ConvergeBarriers>> {
+  LogicalResult runOnEntry(EntryOp entry) override {
+    if (failed(requireStructured(*this, entry)))
+      return failure();
+    return convergeBarriers(entry);
+  }
+};
 } // namespace
 
 } // namespace mlir::air

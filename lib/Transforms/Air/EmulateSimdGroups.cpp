@@ -1,9 +1,9 @@
-#include "Transforms/Air/Masking.h"
+#include "Transforms/Utils/Threads/Masking.h"
 
 namespace mlir::air {
 
 #define GEN_PASS_DEF_EMULATESIMDGROUPS
-#include "AirDialect/Passes.h.inc"
+#include "AirDialect/Transforms/Air/Passes.h.inc"
 
 constexpr unsigned width = 32, wordBytes = 4;
 
@@ -32,7 +32,7 @@ public:
           combine(scan.getKind(), scan.getExtent(), value.getType()));
     } else {
       Term bit = (active & value).resize(32);
-      publish(bit << e.builtin("thread_index_in_simdgroup"));
+      publish(bit << e.builtin(Builtin::thread_index_in_simdgroup));
       results.push_back(combine(Combine::Or, Extent::All, bit.getType()));
     }
     replaceOp(op, results);
@@ -43,9 +43,9 @@ private:
     scratch = e.variable(Space::Threadgroup, wordBytes);
     scratch.getDefiningOp<VariableOp>().setPerThread(true);
     e.inPrologue([&] {
-      thread = e.builtin("thread_index_in_threadgroup");
+      thread = e.builtin(Builtin::thread_index_in_threadgroup);
       first = e(thread) & ~(width - 1);
-      Term size = e.builtin("threads_per_threadgroup", 3);
+      Term size = e.builtin(Builtin::threads_per_threadgroup, 3);
       return count = (size[0] * size[1] * size[2] - first).min(width);
     });
   }
@@ -53,9 +53,9 @@ private:
   void publish(Term value) {
     if (!scratch)
       prepare();
-    e.make<BarrierOp>(Scope::Threadgroup, 0);
+    e.make<BarrierOp>(Scope::Threadgroup, Memories::None);
     e.store(value, e.offset(scratch, thread, wordBytes), wordBytes);
-    e.make<BarrierOp>(Scope::Threadgroup, 0);
+    e.make<BarrierOp>(Scope::Threadgroup, Memories::None);
   }
 
   Term read(Term lane, Type type) {
@@ -106,8 +106,6 @@ static LogicalResult emulateSimdGroups(EntryOp entry) {
     return emitError(
         entry.getLoc(),
         "SIMD-group operations outside kernels need subgroups of 32 lanes");
-  if (failed(structurize(entry)) || failed(expandMatrices(entry)))
-    return failure();
   SmallVector<Operation *> collective = listOps(entry);
   llvm::erase_if(collective, [](Operation *op) {
     return !isSimd(op) && !isa<BarrierOp>(op);
@@ -136,18 +134,23 @@ static LogicalResult emulateSimdGroups(EntryOp entry) {
       e, collective, options.groupSize ? scratch : 1024 * wordBytes,
       [&](Operation *op, Term active) { emulator.lower(op, active); });
   mergeBarriers(entry);
-  entry->setAttr(emulatedAttrName, e.getUnitAttr());
-  entry->setAttr(convergedAttrName, e.getUnitAttr());
+  entry.add(Guarantee::EmulatedSimd);
+  entry.add(Guarantee::ConvergedBarriers);
   return success();
 }
 
 namespace {
 struct EmulateSimdGroups
-    : EntryPass<impl::EmulateSimdGroupsBase<EmulateSimdGroups>,
-                emulateSimdGroups> {
+    : EntryPass<impl::EmulateSimdGroupsBase<EmulateSimdGroups>> {
+  LogicalResult runOnEntry(EntryOp entry) override {
+    if (failed(requireStructured(*this, entry)))
+      return failure();
+    return emulateSimdGroups(entry);
+  }
+
   using EntryPass::EntryPass;
   void runOnOperation() override {
-    if (!ifNeeded || emulatesSimdGroups(air::Options::of(getOperation())))
+    if (!ifNeeded || air::Options::of(getOperation()).emulatesSimdGroups())
       EntryPass::runOnOperation();
   }
 };

@@ -1,10 +1,10 @@
-#include "Transforms/Air/Math.h"
 #include "Transforms/Air/Steps.h"
+#include "Transforms/Utils/Numbers/Math.h"
 
 namespace mlir::air {
 
 #define GEN_PASS_DEF_EXPANDMATH
-#include "AirDialect/Passes.h.inc"
+#include "AirDialect/Transforms/Air/Passes.h.inc"
 
 /// Whether the device's instruction is as good as the precise function.
 static bool isExactOnDevice(StringRef name) {
@@ -33,12 +33,16 @@ static Term nextAfter(Term x, Term y) {
 }
 
 namespace {
+struct Row : MathSignature {
+  StringRef name;
+};
+
 class Expander {
 public:
   explicit Expander(EntryOp entry) : e(entry), options(Options::of(entry)) {}
 
   void expand(MathOp op) {
-    const MathFunction &row = *findMathFunction(op.getFunction());
+    Row row{getSignature(op.getFunction()), stringifyEnum(op.getFunction())};
     Type element = getElementTypeOrSelf(op.getType());
     // Metal's own functions are what they are.
     bool isNative = !row.instruction.empty() &&
@@ -73,7 +77,7 @@ public:
 
 private:
   /// Whether MSL has a precise function beside the fast one.
-  bool keepsPrecise(const MathFunction &row, Type element) const {
+  bool keepsPrecise(const Row &row, Type element) const {
     return options.target == Target::Metal && element.isF32() &&
            (!isExactOnDevice(row.name) || row.name.ends_with("sqrt"));
   }
@@ -82,13 +86,13 @@ private:
     Term a = e(op.getInputs()[0]).toF32(), b = e(op.getInputs()[1]).toF32();
     Term sum = a[0] * b[0];
     for (unsigned lane : llvm::seq(1u, getLanes(a.getType())))
-      sum = a[lane].fast("fma", {b[lane], sum});
+      sum = a[lane].fast(MathFunction::fma, {b[lane], sum});
     return sum;
   }
 
-  Term expandLane(const MathFunction &row, MutableArrayRef<Term> inputs,
-                  Type element, bool isNative, bool isFast) {
-    if (row.kind == MathFunction::Integer)
+  Term expandLane(const Row &row, MutableArrayRef<Term> inputs, Type element,
+                  bool isNative, bool isFast) {
+    if (row.kind == MathSignature::Integer)
       return expandIntegerFunction(row.name, inputs,
                                    options.has(Feature::Int64));
     if (row.name == "copysign")
@@ -102,10 +106,11 @@ private:
       return convertToInteger(inputs[0], getBits(element),
                               row.name == "to_signed");
     Term result =
-        isNative ? e.term<MathOp>(e.getF32Type(), row.name,
-                                  Values(inputs.begin(), inputs.end()),
-                                  isFast || !keepsPrecise(row, e.getF32Type()))
-                 : expandFloatFunction(row.name, inputs, isFast, element);
+        isNative
+            ? e.term<MathOp>(e.getF32Type(), *symbolizeMathFunction(row.name),
+                             Values(inputs.begin(), inputs.end()),
+                             isFast || !keepsPrecise(row, e.getF32Type()))
+            : expandFloatFunction(row.name, inputs, isFast, element);
     return result.isFloat() ? result.toFloat(element) : result;
   }
 
@@ -125,7 +130,9 @@ static LogicalResult expandMath(EntryOp entry) {
 }
 
 namespace {
-struct ExpandMath : EntryPass<impl::ExpandMathBase<ExpandMath>, expandMath> {};
+struct ExpandMath : EntryPass<impl::ExpandMathBase<ExpandMath>> {
+  LogicalResult runOnEntry(EntryOp entry) override { return expandMath(entry); }
+};
 } // namespace
 
 } // namespace mlir::air

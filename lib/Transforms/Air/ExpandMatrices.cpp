@@ -1,10 +1,10 @@
-#include "Dialect/Lanes.h"
+#include "AirDialect/Dialect/Lanes.h"
 #include "Transforms/Air/Steps.h"
 
 namespace mlir::air {
 
 #define GEN_PASS_DEF_EXPANDMATRICES
-#include "AirDialect/Passes.h.inc"
+#include "AirDialect/Transforms/Air/Passes.h.inc"
 
 constexpr unsigned order = 8;
 
@@ -19,7 +19,7 @@ public:
     Values columns = gather(op.getB(), /*isRow=*/false);
     Term sum = e(op.getC()).toF32();
     for (unsigned k : llvm::seq(order))
-      sum = e(row[k]).fast("fma", {columns[k], sum});
+      sum = e(row[k]).fast(MathFunction::fma, {columns[k], sum});
     op.replaceAllUsesWith(
         Value(sum.toFloat(getElementTypeOrSelf(op.getType()))));
   }
@@ -30,7 +30,7 @@ private:
     Values &lanes = sources[isRow];
     if (lanes.empty())
       e.inPrologue([&] {
-        Term shared = e.builtin("thread_index_in_simdgroup") &
+        Term shared = e.builtin(Builtin::thread_index_in_simdgroup) &
                       (isRow ? matrixRowBits : matrixColumnBits);
         for (unsigned k = 0; k < order; k += isRow ? 2 : 1)
           lanes.push_back(shared | (isRow ? getColumnBits(k) : getRowBits(k)));
@@ -65,7 +65,7 @@ private:
 };
 } // namespace
 
-LogicalResult expandMatrices(EntryOp entry) {
+static LogicalResult expandMatrices(EntryOp entry) {
   SmallVector<Operation *> products = listOpsOf<MatrixMultiplyOp>(entry);
   Multiplier multiplier(entry);
   for (Operation *op : products)
@@ -76,8 +76,11 @@ LogicalResult expandMatrices(EntryOp entry) {
 }
 
 namespace {
-struct ExpandMatrices
-    : EntryPass<impl::ExpandMatricesBase<ExpandMatrices>, expandMatrices> {};
+struct ExpandMatrices : EntryPass<impl::ExpandMatricesBase<ExpandMatrices>> {
+  LogicalResult runOnEntry(EntryOp entry) override {
+    return expandMatrices(entry);
+  }
+};
 } // namespace
 
 } // namespace mlir::air

@@ -3,7 +3,7 @@
 namespace mlir::air {
 
 #define GEN_PASS_DEF_GUARDBOUNDS
-#include "AirDialect/Passes.h.inc"
+#include "AirDialect/Transforms/Air/Passes.h.inc"
 
 static bool isProvablyInside(Value pointer, unsigned bytes) {
   uint64_t offset = 0;
@@ -20,7 +20,7 @@ static bool isProvablyInside(Value pointer, unsigned bytes) {
 }
 
 static LogicalResult guardBounds(EntryOp entry) {
-  if (entry->hasAttr(guardedAttrName))
+  if (entry.has(Guarantee::GuardedMemory))
     return success();
   Emitter e(entry);
   for (Operation *op : listOps(entry)) {
@@ -36,13 +36,16 @@ static LogicalResult guardBounds(EntryOp entry) {
                                      access->align, isa<AtomicOp>(op)));
   }
   // Handles are guarded by --lower-textures, once their arrays are known.
-  entry->setAttr(guardedAttrName, e.getUnitAttr());
+  entry.add(Guarantee::GuardedMemory);
   return success();
 }
 
 namespace {
-struct GuardBounds
-    : EntryPass<impl::GuardBoundsBase<GuardBounds>, guardBounds> {
+struct GuardBounds : EntryPass<impl::GuardBoundsBase<GuardBounds>> {
+  LogicalResult runOnEntry(EntryOp entry) override {
+    return guardBounds(entry);
+  }
+
   void runOnOperation() override {
     // Doing nothing would leave a shader unguarded that is believed safe.
     if (!getOperation().getOps<EntryOp>().empty())

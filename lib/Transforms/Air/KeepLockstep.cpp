@@ -12,7 +12,7 @@
 namespace mlir::air {
 
 #define GEN_PASS_DEF_KEEPLOCKSTEP
-#include "AirDialect/Passes.h.inc"
+#include "AirDialect/Transforms/Air/Passes.h.inc"
 
 namespace {
 /// How a value changes from one iteration to the next.
@@ -128,7 +128,7 @@ public:
 private:
   void separate(Summary &before, Operation *op) {
     e.before(op);
-    e.make<BarrierOp>(Scope::Simdgroup, 0);
+    e.make<BarrierOp>(Scope::Simdgroup, Memories::None);
     before.last = {};
     before.isOpen = false;
   }
@@ -181,9 +181,9 @@ private:
 
 static LogicalResult keepLockstep(EntryOp entry) {
   Options options = Options::of(entry);
-  if (options.target == Target::Metal || entry->hasAttr(emulatedAttrName))
+  if (options.target == Target::Metal || entry.has(Guarantee::EmulatedSimd))
     return success();
-  bool isEmulated = emulatesSimdGroups(options);
+  bool isEmulated = options.emulatesSimdGroups();
   bool touches = false, reliesOnLanes = isEmulated;
   for (Operation *op : listOps(entry)) {
     reliesOnLanes |= isSimd(op);
@@ -204,8 +204,11 @@ static LogicalResult keepLockstep(EntryOp entry) {
 }
 
 namespace {
-struct KeepLockstep
-    : EntryPass<impl::KeepLockstepBase<KeepLockstep>, keepLockstep> {};
+struct KeepLockstep : EntryPass<impl::KeepLockstepBase<KeepLockstep>> {
+  LogicalResult runOnEntry(EntryOp entry) override {
+    return keepLockstep(entry);
+  }
+};
 } // namespace
 
 } // namespace mlir::air

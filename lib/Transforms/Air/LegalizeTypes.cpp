@@ -1,11 +1,11 @@
-#include "Transforms/Air/Legalization.h"
-#include "Transforms/Air/Math.h"
 #include "Transforms/Air/Steps.h"
+#include "Transforms/Utils/Numbers/Legalization.h"
+#include "Transforms/Utils/Numbers/Math.h"
 
 namespace mlir::air {
 
 #define GEN_PASS_DEF_LEGALIZETYPES
-#include "AirDialect/Passes.h.inc"
+#include "AirDialect/Transforms/Air/Passes.h.inc"
 
 using namespace arith;
 
@@ -279,8 +279,6 @@ static void keepRoundTrips(EntryOp entry, ArrayRef<Operation *> narrowings) {
 }
 
 static LogicalResult legalizeTypes(EntryOp entry) {
-  if (failed(structurize(entry)))
-    return failure();
   Options options = Options::of(entry);
   llvm::SmallDenseSet<Type, 16> types;
   llvm::SetVector<Value> extended;
@@ -318,8 +316,13 @@ static LogicalResult legalizeTypes(EntryOp entry) {
 }
 
 namespace {
-struct LegalizeTypes
-    : EntryPass<impl::LegalizeTypesBase<LegalizeTypes>, legalizeTypes> {};
+struct LegalizeTypes : EntryPass<impl::LegalizeTypesBase<LegalizeTypes>> {
+  LogicalResult runOnEntry(EntryOp entry) override {
+    if (failed(requireStructured(*this, entry)))
+      return failure();
+    return legalizeTypes(entry);
+  }
+};
 } // namespace
 
 } // namespace mlir::air

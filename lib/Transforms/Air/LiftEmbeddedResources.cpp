@@ -1,10 +1,11 @@
+#include "AirDialect/Analysis/PointerAnalysis.h"
 #include "AirDialect/Limits.h"
-#include "Transforms/Air/PointerAnalysis.h"
+#include "Transforms/Air/Steps.h"
 
 namespace mlir::air {
 
 #define GEN_PASS_DEF_LIFTEMBEDDEDRESOURCES
-#include "AirDialect/Passes.h.inc"
+#include "AirDialect/Transforms/Air/Passes.h.inc"
 
 constexpr int64_t handleBytes = 8;
 
@@ -249,8 +250,11 @@ static LogicalResult liftEmbeddedResources(EntryOp entry) {
 
 namespace {
 struct LiftEmbeddedResources
-    : EntryPass<impl::LiftEmbeddedResourcesBase<LiftEmbeddedResources>,
-                liftEmbeddedResources> {};
+    : EntryPass<impl::LiftEmbeddedResourcesBase<LiftEmbeddedResources>> {
+  LogicalResult runOnEntry(EntryOp entry) override {
+    return liftEmbeddedResources(entry);
+  }
+};
 } // namespace
 
 } // namespace mlir::air

@@ -9,7 +9,7 @@
 namespace mlir::air {
 
 #define GEN_PASS_DEF_LIMITLOOPS
-#include "AirDialect/Passes.h.inc"
+#include "AirDialect/Transforms/Air/Passes.h.inc"
 
 /// Rebuilds an if or a loop with the count as its last result, and returns
 /// that.
@@ -24,8 +24,7 @@ static Term addResult(Emitter &e, Operation *op) {
 /// Returns what is left after the block.
 static Term spend(Emitter &e, Block &block, Term left) {
   for (Operation &op : llvm::make_early_inc_range(block)) {
-    if (auto loop = dyn_cast<LoopOp>(op);
-        loop && !op.hasAttr(retriesAttrName)) {
+    if (auto loop = dyn_cast<LoopOp>(op); loop && !loop.getRetries()) {
       Block &body = loop.getBody().front();
       loop.getInitialMutable().append(left);
       left = spend(e, body, e(body.addArgument(left.getType(), op.getLoc())));
@@ -52,18 +51,20 @@ static Term spend(Emitter &e, Block &block, Term left) {
 static LogicalResult limitLoops(EntryOp entry) {
   std::optional<unsigned> limit = Options::of(entry).maxIterations;
   Builder builder(entry);
-  if (!limit || isLimitedTo(entry, *limit))
+  if (!limit || entry.isLimitedTo(*limit))
     return success();
   if (!entry.getBody().hasOneBlock())
     return entry.emitError("--limit-loops needs --structurize first");
   Emitter e(entry);
   spend(e, entry.front(), e.i32(*limit));
-  entry->setAttr(limitedAttrName, builder.getI64IntegerAttr(*limit));
+  entry.setMaxIterations(*limit);
   return success();
 }
 
 namespace {
-struct LimitLoops : EntryPass<impl::LimitLoopsBase<LimitLoops>, limitLoops> {};
+struct LimitLoops : EntryPass<impl::LimitLoopsBase<LimitLoops>> {
+  LogicalResult runOnEntry(EntryOp entry) override { return limitLoops(entry); }
+};
 } // namespace
 
 } // namespace mlir::air

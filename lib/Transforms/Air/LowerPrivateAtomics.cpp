@@ -1,9 +1,9 @@
-#include "Transforms/Air/PointerAnalysis.h"
+#include "AirDialect/Analysis/PointerAnalysis.h"
 
 namespace mlir::air {
 
 #define GEN_PASS_DEF_LOWERPRIVATEATOMICS
-#include "AirDialect/Passes.h.inc"
+#include "AirDialect/Transforms/Air/Passes.h.inc"
 
 static void lower(Emitter &e, AtomicOp op) {
   e.before(op);
@@ -45,8 +45,11 @@ static LogicalResult lowerPrivateAtomics(EntryOp entry) {
 
 namespace {
 struct LowerPrivateAtomics
-    : EntryPass<impl::LowerPrivateAtomicsBase<LowerPrivateAtomics>,
-                lowerPrivateAtomics> {};
+    : EntryPass<impl::LowerPrivateAtomicsBase<LowerPrivateAtomics>> {
+  LogicalResult runOnEntry(EntryOp entry) override {
+    return lowerPrivateAtomics(entry);
+  }
+};
 } // namespace
 
 } // namespace mlir::air

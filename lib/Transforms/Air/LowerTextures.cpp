@@ -1,12 +1,11 @@
 // Reads, writes and queries of textures in the forms that Vulkan has, and their
 // guards.
-#include "Dialect/SamplerState.h"
-#include "Transforms/Air/TextureQueries.h"
+#include "Transforms/Utils/Textures/TextureQueries.h"
 
 namespace mlir::air {
 
 #define GEN_PASS_DEF_LOWERTEXTURES
-#include "AirDialect/Passes.h.inc"
+#include "AirDialect/Transforms/Air/Passes.h.inc"
 
 /// Of a texture that is 32,768 texels wide.
 constexpr int64_t mostLevels = 16;
@@ -34,8 +33,8 @@ public:
   TextureLowering(Emitter &e, const Options &options, TextureOp op,
                   int64_t views)
       : TextureQueries(e, op.getTexture()), options(options), op(op),
-        views(views), isGuarded(e.entry->hasAttr(guardedAttrName) &&
-                                !e.entry->hasAttr(guardedTexturesAttrName)) {}
+        views(views), isGuarded(e.entry.has(Guarantee::GuardedMemory) &&
+                                !e.entry.has(Guarantee::GuardedTextures)) {}
 
   LogicalResult run() {
     e.before(op);
@@ -194,7 +193,7 @@ private:
     Term slot = e.i32(info.number("slot").value_or(0));
     if (index && info.has("count"))
       slot = slot + e(index) / info.number("levels").value_or(views);
-    Term mask = e.builtin("textures_without_alpha", 4), word = e.i32(0);
+    Term mask = e.builtin(Builtin::textures_without_alpha, 4), word = e.i32(0);
     for (unsigned lane : llvm::seq(4u))
       word = (slot >> 5).eq(lane).select(mask[lane], word);
     return (word >> (slot & 31) & 1).ne(0);
@@ -214,7 +213,7 @@ private:
     op.setVerb(TextureVerb::Sample);
     op.getSamplerMutable().assign(
         e.term<SamplerOp>(SamplerType::get(e.getContext()),
-                          SamplerState::nearestTexel, uint64_t(0)));
+                          SamplerStateAttr::getNearestTexel(e.getContext())));
     op.getCoordinateMutable().assign(e.compose({x, y, z}));
     op.getLevelMutable().assign(level.toF32());
     if (type.isArray())
@@ -267,14 +266,17 @@ static LogicalResult lowerTextures(EntryOp entry) {
       info.set("count", info.number("count").value_or(1) * count)
           .set("levels", count)
           .attachTo(cast<BlockArgument>(root));
-  if (entry->hasAttr(guardedAttrName))
-    entry->setAttr(guardedTexturesAttrName, e.getUnitAttr());
+  if (entry.has(Guarantee::GuardedMemory))
+    entry.add(Guarantee::GuardedTextures);
   return success();
 }
 
 namespace {
-struct LowerTextures
-    : EntryPass<impl::LowerTexturesBase<LowerTextures>, lowerTextures> {};
+struct LowerTextures : EntryPass<impl::LowerTexturesBase<LowerTextures>> {
+  LogicalResult runOnEntry(EntryOp entry) override {
+    return lowerTextures(entry);
+  }
+};
 } // namespace
 
 } // namespace mlir::air

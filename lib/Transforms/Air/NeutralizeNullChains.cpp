@@ -1,9 +1,9 @@
-#include "Transforms/Air/PointerAnalysis.h"
+#include "AirDialect/Analysis/PointerAnalysis.h"
 
 namespace mlir::air {
 
 #define GEN_PASS_DEF_NEUTRALIZENULLCHAINS
-#include "AirDialect/Passes.h.inc"
+#include "AirDialect/Transforms/Air/Passes.h.inc"
 
 void nullUnboundBuffers(EntryOp entry) {
   Emitter e(entry);
@@ -52,8 +52,11 @@ static LogicalResult neutralizeNullChains(EntryOp entry) {
 
 namespace {
 struct NeutralizeNullChains
-    : EntryPass<impl::NeutralizeNullChainsBase<NeutralizeNullChains>,
-                neutralizeNullChains> {};
+    : EntryPass<impl::NeutralizeNullChainsBase<NeutralizeNullChains>> {
+  LogicalResult runOnEntry(EntryOp entry) override {
+    return neutralizeNullChains(entry);
+  }
+};
 } // namespace
 
 } // namespace mlir::air

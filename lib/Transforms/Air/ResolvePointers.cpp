@@ -4,14 +4,14 @@
 //   %p = select %c, %a, %b         %selector = select %c, A, B
 //   air.load %p[%i]          ==>   air.if (%selector == A) { air.load %a[%i] }
 //                                  else { air.load %b[%i] }
-#include "Transforms/Air/PointerBounds.h"
+#include "Transforms/Utils/Memory/PointerBounds.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 
 namespace mlir::air {
 
 #define GEN_PASS_DEF_RESOLVEPOINTERS
-#include "AirDialect/Passes.h.inc"
+#include "AirDialect/Transforms/Air/Passes.h.inc"
 
 /// Whether a texture or sampler of this type can be that operand of the op.
 static bool fits(TextureOp op, Type operand, Type candidate) {
@@ -285,8 +285,11 @@ LogicalResult resolvePointers(EntryOp entry) {
 }
 
 namespace {
-struct ResolvePointers
-    : EntryPass<impl::ResolvePointersBase<ResolvePointers>, resolvePointers> {};
+struct ResolvePointers : EntryPass<impl::ResolvePointersBase<ResolvePointers>> {
+  LogicalResult runOnEntry(EntryOp entry) override {
+    return resolvePointers(entry);
+  }
+};
 } // namespace
 
 } // namespace mlir::air

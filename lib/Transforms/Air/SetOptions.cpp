@@ -3,7 +3,7 @@
 namespace mlir::air {
 
 #define GEN_PASS_DEF_SETOPTIONS
-#include "AirDialect/Passes.h.inc"
+#include "AirDialect/Transforms/Air/Passes.h.inc"
 
 LogicalResult setOptions(ModuleOp module, ArrayRef<std::string> settings) {
   Options options;

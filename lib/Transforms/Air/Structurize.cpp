@@ -2,7 +2,7 @@
 // holds all those edges. If control may have gone elsewhere, it is emitted
 // under a flag that its edges set. Flags and block arguments are variables,
 // whose values are merged after each if.
-#include "Transforms/Air/LoopForest.h"
+#include "AirDialect/Analysis/LoopForest.h"
 #include "Transforms/Air/Steps.h"
 
 #include "mlir/Transforms/RegionUtils.h"
@@ -10,7 +10,7 @@
 namespace mlir::air {
 
 #define GEN_PASS_DEF_STRUCTURIZE
-#include "AirDialect/Passes.h.inc"
+#include "AirDialect/Transforms/Air/Passes.h.inc"
 
 /// Deeper code is a flat row of ifs, so that a chain of early exits stays
 /// shallow.
@@ -471,7 +471,7 @@ static Block *mergeReturns(EntryOp entry) {
   return exit;
 }
 
-LogicalResult structurize(EntryOp entry) {
+static LogicalResult structurize(EntryOp entry) {
   if (entry.getBody().hasOneBlock())
     return success();
   IRRewriter rewriter(entry);
@@ -491,8 +491,11 @@ LogicalResult structurize(EntryOp entry) {
 }
 
 namespace {
-struct Structurize
-    : EntryPass<impl::StructurizeBase<Structurize>, structurize> {};
+struct Structurize : EntryPass<impl::StructurizeBase<Structurize>> {
+  LogicalResult runOnEntry(EntryOp entry) override {
+    return structurize(entry);
+  }
+};
 } // namespace
 
 } // namespace mlir::air

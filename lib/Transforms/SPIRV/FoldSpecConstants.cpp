@@ -1,12 +1,12 @@
 #include "AirDialect/Constants.h"
 #include "AirDialect/Options.h"
-#include "AirDialect/SPIRV/Passes.h"
+#include "AirDialect/Transforms/SPIRV/Passes.h"
 #include "SPIRV/Queries.h"
 
 namespace mlir::air {
 
 #define GEN_PASS_DEF_FOLDSPECCONSTANTS
-#include "AirDialect/SPIRV/Passes.h.inc"
+#include "AirDialect/Transforms/SPIRV/Passes.h.inc"
 
 static TypedAttr parseValue(StringRef text, TypedAttr unset) {
   if (text == "undefined")

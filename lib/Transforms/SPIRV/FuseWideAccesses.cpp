@@ -2,15 +2,15 @@
 // the widest runs that the target can take.
 #include "AirDialect/Options.h"
 #include "AirDialect/Passes.h"
-#include "AirDialect/SPIRV/Passes.h"
-#include "Transforms/SPIRV/Rewriting.h"
-#include "Transforms/SPIRV/WideAccess.h"
+#include "AirDialect/Transforms/SPIRV/Passes.h"
+#include "Transforms/Utils/SPIRV/Rewriting.h"
+#include "Transforms/Utils/SPIRV/WideAccess.h"
 
 namespace mlir::air {
 
 #define GEN_PASS_DEF_FUSEWIDELOADS
 #define GEN_PASS_DEF_FUSEWIDESTORES
-#include "AirDialect/SPIRV/Passes.h.inc"
+#include "AirDialect/Transforms/SPIRV/Passes.h.inc"
 
 namespace {
 
@@ -29,8 +29,9 @@ public:
 
 private:
   const char *findObjection(const Group &group);
-  unsigned fuseFront(const Group &group, ArrayRef<ArrayRef<Access>> lanes);
-  void fuse(const Group &group, ArrayRef<ArrayRef<Access>> lanes);
+  unsigned fuseFront(const Group &group,
+                     ArrayRef<ArrayRef<BufferAccess>> lanes);
+  void fuse(const Group &group, ArrayRef<ArrayRef<BufferAccess>> lanes);
   void noteFused(const Run &run, StringRef how);
 
   bool isMetal, hasViews;
@@ -70,7 +71,7 @@ const char *Fuser::findObjection(const Group &group) {
   if (group.size < 4 &&
       llvm::any_of(
           group.accesses,
-          [](const Access &access) {
+          [](const BufferAccess &access) {
             return !getAccessedType(access.op).isSignlessInteger();
           }))
     return "its elements are narrow, and not unsigned integers";
@@ -86,8 +87,8 @@ const char *Fuser::findObjection(const Group &group) {
 }
 
 void Fuser::noteFused(const Run &run, StringRef how) {
-  for (ArrayRef<Access> lane : run.lanes)
-    for (const Access &access : lane)
+  for (ArrayRef<BufferAccess> lane : run.lanes)
+    for (const BufferAccess &access : lane)
       replaced.push_back(access.op);
   if (rules.remarks)
     emitRemark(run.lanes[0][0].op->getLoc())
@@ -97,7 +98,7 @@ void Fuser::noteFused(const Run &run, StringRef how) {
 
 /// Fuses as many of the first lanes as it can, and returns their number.
 unsigned Fuser::fuseFront(const Group &group,
-                          ArrayRef<ArrayRef<Access>> lanes) {
+                          ArrayRef<ArrayRef<BufferAccess>> lanes) {
   if (isMetal) {
     // Five lanes are better cut as three and two than as four and one.
     Run run{group.size,
@@ -125,7 +126,7 @@ unsigned Fuser::fuseFront(const Group &group,
 }
 
 /// Fuses lanes that follow each other without a gap.
-void Fuser::fuse(const Group &group, ArrayRef<ArrayRef<Access>> lanes) {
+void Fuser::fuse(const Group &group, ArrayRef<ArrayRef<BufferAccess>> lanes) {
   const char *objection = findObjection(group);
   Location loc = lanes[0][0].op->getLoc();
   size_t before = replaced.size();
@@ -140,11 +141,11 @@ void Fuser::fuse(const Group &group, ArrayRef<ArrayRef<Access>> lanes) {
 
 void Fuser::fuse(spirv::FuncOp function) {
   for (const Group &group : findGroups(function, symbols, rules)) {
-    SmallVector<ArrayRef<Access>> lanes;
-    for (ArrayRef<Access> rest = group.accesses; !rest.empty();) {
+    SmallVector<ArrayRef<BufferAccess>> lanes;
+    for (ArrayRef<BufferAccess> rest = group.accesses; !rest.empty();) {
       int64_t offset = rest.front().offset;
       lanes.push_back(rest.take_while(
-          [&](const Access &access) { return access.offset == offset; }));
+          [&](const BufferAccess &access) { return access.offset == offset; }));
       rest = rest.drop_front(lanes.back().size());
       if (!rest.empty() && rest.front().offset == offset + group.size)
         continue;

@@ -1,4 +1,4 @@
-#include "AirDialect/SPIRV/Passes.h"
+#include "AirDialect/Transforms/SPIRV/Passes.h"
 #include "SPIRV/Queries.h"
 
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
@@ -6,7 +6,7 @@
 namespace mlir::air {
 
 #define GEN_PASS_DEF_GUARDDIVISION
-#include "AirDialect/SPIRV/Passes.h.inc"
+#include "AirDialect/Transforms/SPIRV/Passes.h.inc"
 
 /// On a specialization constant: it is a divisor that this pass has made.
 constexpr StringLiteral safeDivisorAttrName = "air.safe_divisor";

@@ -1,0 +1,184 @@
+// Builds air and arith ops from C++ expressions, folding what is trivial.
+#ifndef AIRDIALECT_DIALECT_EMITTER_H
+#define AIRDIALECT_DIALECT_EMITTER_H
+
+#include "AirDialect/Dialect.h"
+
+namespace mlir::air {
+
+class Emitter;
+class Term;
+using Values = SmallVector<Value, 4>;
+
+/// A value, or a literal that takes the type of the other operand.
+struct Operand {
+  Operand(Value value) : value(value) {}
+  Operand(std::integral auto literal) : integer(literal), real(literal) {}
+  Operand(double literal) : real(literal) {}
+  Value value;
+  int64_t integer = 0;
+  double real = 0;
+};
+
+/// A scalar or vector whose operators emit ops. Integer operators are unsigned.
+class Term : public Value {
+public:
+  Term(Emitter &emitter, Value value) : Value(value), emitter(&emitter) {}
+
+  Term operator+(Operand other) const;
+  Term operator-(Operand other) const;
+  Term operator*(Operand other) const;
+  /// Of floats, only as precise as the device's division.
+  Term operator/(Operand other) const;
+  Term operator&(Operand other) const;
+  Term operator|(Operand other) const;
+  Term operator^(Operand other) const;
+  Term operator<<(Operand other) const;
+  Term operator>>(Operand other) const;
+  Term operator-() const;
+  Term operator~() const { return *this ^ -1; }
+  Term shiftSigned(Operand other) const;
+
+  /// Comparisons of floats are false for a NaN, except `ne`.
+  Term eq(Operand other) const;
+  Term ne(Operand other) const;
+  Term lt(Operand other, bool isSigned = false) const;
+  Term gt(Operand other, bool isSigned = false) const;
+  Term le(Operand other, bool isSigned = false) const;
+  Term ge(Operand other, bool isSigned = false) const;
+  Term compare(arith::CmpIPredicate predicate, Operand other) const;
+  Term isNegative() const { return lt(0, /*isSigned=*/true); }
+  /// On a condition. At least one operand is a value.
+  Term select(Operand ifTrue, Operand ifFalse) const;
+  Term min(Operand other, bool isSigned = false) const;
+  Term max(Operand other, bool isSigned = false) const;
+
+  /// Extends or truncates an integer.
+  Term resize(unsigned bits, bool isSigned = false) const;
+  /// Converts an integer or float to a float with this element type.
+  Term toFloat(Type element, bool isSigned = false) const;
+  Term toF32(bool isSigned = false) const;
+  /// Rounds toward zero; the value must fit.
+  Term toInteger(unsigned bits, bool isSigned) const;
+  /// Reinterprets lane by lane.
+  Term as(Type element) const;
+  Term asInteger() const;
+  Term asF32() const;
+  Term operator[](unsigned lane) const;
+  Values lanes() const;
+
+  /// The device's own form of a function of Math.def.
+  Term fast(MathFunction function, ArrayRef<Operand> others = {}) const;
+  Term abs() const { return fast(MathFunction::fabs); }
+  /// A literal of this type.
+  Term like(Operand literal) const;
+
+  unsigned bits() const { return getBits(getType()); }
+  bool isFloat() const;
+  Emitter &getEmitter() const { return *emitter; }
+
+private:
+  template <typename IntegerOp, typename FloatOp = IntegerOp>
+  Term binary(Value other) const;
+  Term order(Operand other, arith::CmpIPredicate ifUnsigned, bool isSigned,
+             arith::CmpFPredicate ifFloat) const;
+  Emitter *emitter;
+};
+
+/// The value of a scalar integer constant.
+std::optional<int64_t> matchInteger(Value value);
+
+/// Splits an integer into a value, which may be null, and a constant addend.
+std::pair<Value, uint64_t> splitAddend(Value value);
+
+/// The 32-bit value with which `kind` leaves the other operand unchanged.
+TypedAttr getIdentity(Combine kind, Type type);
+
+class Emitter : public OpBuilder {
+public:
+  /// Constants go to the top of the entry. None may be erased meanwhile.
+  explicit Emitter(EntryOp entry)
+      : OpBuilder(entry.getContext()), loc(entry.getLoc()), entry(entry) {}
+
+  /// For a pattern: builds before `op`, and tells the rewriter of each new op.
+  Emitter(RewriterBase &rewriter, Operation *op)
+      : OpBuilder(op, rewriter.getListener()), loc(op->getLoc()),
+        entry(op->getParentOfType<EntryOp>()) {}
+
+  Term operator()(Value value) { return {*this, value}; }
+  void before(Operation *op);
+  void after(Value value);
+  /// Emits a value that depends on arguments alone where all code can use it.
+  Term inPrologue(function_ref<Value()> emit);
+
+  template <typename Op, typename... Args>
+  Op make(Args &&...args) {
+    return Op::create(*this, loc, std::forward<Args>(args)...);
+  }
+  template <typename Op, typename... Args>
+  Term term(Args &&...args) {
+    return {*this, make<Op>(std::forward<Args>(args)...)->getResult(0)};
+  }
+
+  Term constant(TypedAttr value);
+  Term constant(Type type, Operand literal);
+  Term i32(int64_t value) { return constant(getI32Type(), value); }
+  Term boolean(bool value) { return constant(getI1Type(), int(value)); }
+  /// Zero, or a null pointer or handle.
+  Term zero(Type type);
+  Term undef(Type type);
+  /// One lane gives a scalar.
+  Term compose(ValueRange lanes);
+  Term mapLanes(unsigned count, function_ref<Value(unsigned)> lane);
+  /// The value of `type` whose bits lie at `bitOffset` in the joined `parts`.
+  /// Bits past their end are zero.
+  Term assemble(ValueRange parts, Type type, unsigned bitOffset = 0);
+  Term math(MathFunction function, ValueRange inputs, Type result = {});
+  Term combine(Combine kind, Value lhs, Value rhs);
+  Term identity(Combine kind, Type type) {
+    return constant(getIdentity(kind, type));
+  }
+  Term builtin(Builtin builtin, unsigned lanes = 1);
+
+  Term offset(Value base, Operand index, int64_t stride = 1,
+              IntegerAttr count = nullptr);
+  Term castSpace(Value pointer, Type type);
+  Term load(Type type, Value pointer, unsigned align);
+  void store(Value value, Value pointer, unsigned align);
+  Term variable(Space space, unsigned bytes);
+
+  using Arm = function_ref<Values()>;
+  /// Without `otherwise` the results are zero there.
+  Values branch(Value condition, Arm then, Arm otherwise = nullptr);
+  void when(Value condition, function_ref<void()> then);
+  /// `body` updates the values and returns whether to repeat.
+  Values loop(ValueRange initial, function_ref<Value(Values &)> body);
+  /// Runs `body` for `first`, `first + step`, ... while below `end`.
+  void forRange(Value first, Value end, Operand step,
+                function_ref<void(Term)> body);
+  /// Moves `op` under the condition; its results are zero otherwise.
+  void guard(Operation *op, Value condition);
+
+  Location loc;
+  /// For the float arithmetic that is emitted.
+  arith::FastMathFlags fastMath = arith::FastMathFlags::none;
+  EntryOp entry;
+
+private:
+  void atTop();
+  void afterPrologue();
+
+  Operation *prologueEnd = nullptr;
+  DenseMap<Attribute, Value> constants;
+  DenseMap<std::pair<Type, int64_t>, Value> integers;
+  DenseMap<Type, Value> undefs;
+};
+
+/// A float with five exponent bits and no sign, as in half, in an i32. Encoding
+/// rounds to nearest even.
+Term encodeSmallFloat(Term magnitude, unsigned mantissaBits);
+Term decodeSmallFloat(Term code, unsigned mantissaBits);
+
+} // namespace mlir::air
+
+#endif // AIRDIALECT_DIALECT_EMITTER_H

@@ -1,0 +1,160 @@
+// What an entry's arguments and results are to the host and to other stages.
+#ifndef AIRDIALECT_DIALECT_INTERFACE_TD
+#define AIRDIALECT_DIALECT_INTERFACE_TD
+
+include "AirDialect/Dialect.td"
+
+//===-- air.declared ------------------------------------------------------===//
+
+def Air_Gate : Air_Attr<"Gate", "gate"> {
+  let summary = "The open function constants on which an argument's existence depends";
+  let parameters = (ins Air_Text:$name, Air_List<"StringAttr">:$constants);
+}
+
+def Air_Declared : Air_Attr<"Declared", "declared"> {
+  let summary = "How the source declares an argument or result";
+  let description = "One that is `absent` was gated off by a function constant.";
+  let parameters = (ins Air_Text:$name, Air_Text:$type_name,
+                        OptionalParameter<"GateAttr">:$gate, Air_Flag:$absent);
+  let builders = [AttrBuilder<(ins "StringRef":$name, CArg<"StringRef", "{}">:$typeName),
+                              "return get($_ctxt, name, typeName, GateAttr(), false);">];
+}
+
+//===-- air.role ----------------------------------------------------------===//
+
+def Air_Member : Air_Attr<"Member", "member"> {
+  let summary = "A member of a struct in a buffer";
+  let description = [{
+    With `count` it is an array of elements of `size` bytes. The members of an argument
+    buffer have an `id` and, unless they are structs, a `kind`.
+  }];
+  let parameters = (ins Air_Text:$name, Air_Text:$type_name, "int64_t":$offset,
+                        "int64_t":$size, Air_Optional<"int64_t">:$count,
+                        Air_Optional<"int64_t">:$id, Air_Optional<"MemberKind">:$kind,
+                        OptionalParameter<"TextureType">:$texture,
+                        Air_List<"MemberAttr">:$members);
+  let genVerifyDecl = 1;
+}
+
+def Air_Layout : Air_Attr<"Layout", "layout"> {
+  let summary = "What the source says of a buffer's content";
+  let description = "Only a reference has a `size`; a pointer has that of its type.";
+  let parameters = (ins Air_Optional<"int64_t">:$size, Air_Optional<"int64_t">:$type_size,
+                        Air_Optional<"int64_t">:$type_align,
+                        Air_List<"MemberAttr">:$members);
+  let builders = [AttrBuilder<(ins), "return get($_ctxt, {}, {}, {}, {});">];
+}
+
+def Air_LayoutParameter : DefaultValuedParameter<"LayoutAttr", "LayoutAttr::get($_ctxt)">;
+
+def Air_Buffer : Air_Attr<"Buffer", "buffer"> {
+  let summary = "Role: a buffer in device or constant memory";
+  let parameters = (ins "unsigned":$slot,
+                        DefaultValuedParameter<"Access", "Access::ReadWrite">:$access,
+                        Air_LayoutParameter:$layout);
+  let genVerifyDecl = 1;
+}
+
+def Air_ThreadgroupBuffer : Air_Attr<"ThreadgroupBuffer", "threadgroup_buffer"> {
+  let summary = "Role: threadgroup memory whose length the host gives";
+  let parameters = (ins "unsigned":$slot, Air_LayoutParameter:$layout);
+}
+
+def Air_TableRole : Air_Attr<"TableRole", "table"> {
+  let summary = "Role: a buffer in which the host describes the others";
+  let parameters = (ins EnumParameter<Air_Table>:$table);
+  let assemblyFormat = "`<` $table `>`";
+}
+
+def Air_Embedded : Air_Attr<"Embedded", "embedded"> {
+  let summary = "Where a handle lay in an argument buffer";
+  let parameters = (ins "unsigned":$buffer, "int64_t":$offset, "int64_t":$id);
+}
+
+def Air_Handle : Air_Attr<"Handle", "handle"> {
+  let summary = "Role: a texture or sampler, as its type says";
+  let description = [{
+    With `count` it is an array. With `levels`, each texture takes that many elements
+    of the array, one for each mip level.
+  }];
+  let parameters = (ins "unsigned":$slot, Air_Optional<"unsigned">:$count,
+                        Air_Optional<"unsigned">:$levels,
+                        OptionalParameter<"EmbeddedAttr">:$embedded);
+  let genVerifyDecl = 1;
+}
+
+def Air_Heap : Air_Attr<"Heap", "heap"> {
+  let summary = "Role: all the textures or samplers of one type that buffers can name";
+  let assemblyFormat = ?;
+}
+
+def Air_VertexAttribute : Air_Attr<"VertexAttribute", "attribute"> {
+  let summary = "Role: a vertex attribute";
+  let parameters = (ins "unsigned":$location);
+}
+
+def Air_Varying : Air_Attr<"Varying", "varying"> {
+  let summary = "Role: a value that passes from vertices to fragments";
+  let description = [{
+    The stages link by `key`, and `location` is the one that the library gives that key.
+  }];
+  let parameters = (ins Air_Text:$key, Air_Optional<"Interpolation">:$interpolation,
+                        Air_Optional<"unsigned">:$location);
+  let extraClassDeclaration = [{
+    bool isPerSample() const {
+      return getInterpolation() == Interpolation::SamplePerspective ||
+             getInterpolation() == Interpolation::SampleNoPerspective;
+    }
+  }];
+}
+
+def Air_Color : Air_Attr<"Color", "color"> {
+  let summary = "Role: a render target; `index` 1 is the second source of blending";
+  let parameters = (ins "unsigned":$location, DefaultValuedParameter<"unsigned", "0">:$index);
+}
+
+def Air_ColorInput : Air_Attr<"ColorInput", "color_input"> {
+  let summary = "Role: what a render target holds already";
+  let parameters = (ins "unsigned":$slot);
+}
+
+def Air_BuiltinRole : Air_Attr<"BuiltinRole", "builtin"> {
+  let summary = "Role: a builtin input or output";
+  let parameters = (ins EnumParameter<Air_Builtin>:$builtin, Air_Flag:$invariant,
+                        Air_Flag:$post_depth_coverage,
+                        Air_Optional<"DepthQualifier">:$depth_qualifier);
+  let builders = [AttrBuilder<(ins "Builtin":$builtin),
+                              "return get($_ctxt, builtin, false, false, {});">];
+  let assemblyFormat = [{
+    `<` $builtin (`,` struct($invariant, $post_depth_coverage, $depth_qualifier)^)? `>`
+  }];
+  let genVerifyDecl = 1;
+}
+
+//===-- air.usage ---------------------------------------------------------===//
+
+def Air_Usage : Air_Attr<"Usage", "usage"> {
+  let summary = "What passes have found an entry to do with a buffer";
+  let description = [{
+    It records what can no longer be seen once accesses go by address. A buffer
+    `escapes` if its address is handed on, has an `address` if the buffer table must
+    give one, at `table_index`, and is `uniform` if it is bound as a uniform buffer.
+  }];
+  let parameters = (ins DefaultValuedParameter<"BufferUse", "BufferUse::None">:$uses,
+                        Air_Optional<"unsigned">:$table_index,
+                        Air_Optional<"int64_t">:$reachable_bytes);
+  let extraClassDeclaration = [{
+    bool has(BufferUse use) const { return bitEnumContainsAll(getUses(), use); }
+    UsageAttr with(BufferUse use) const {
+      return get(getContext(), getUses() | use, getTableIndex(), getReachableBytes());
+    }
+    UsageAttr withTableIndex(unsigned index) const {
+      return get(getContext(), getUses(), index, getReachableBytes());
+    }
+    UsageAttr withReachableBytes(int64_t bytes) const {
+      return get(getContext(), getUses(), getTableIndex(), bytes);
+    }
+  }];
+}
+
+#endif // AIRDIALECT_DIALECT_INTERFACE_TD

@@ -1,0 +1,17 @@
+// Brings MLIR text of an earlier version up to date.
+#ifndef AIRDIALECT_DIALECT_UPGRADE_H
+#define AIRDIALECT_DIALECT_UPGRADE_H
+
+#include "AirDialect/Dialect/Interface.h"
+
+namespace mlir::air {
+
+/// The attributes of an argument or result that has this `air.info`.
+DictionaryAttr upgradeInfo(DictionaryAttr info);
+
+/// Upgrades a module that was parsed without verification.
+LogicalResult upgrade(ModuleOp module);
+
+} // namespace mlir::air
+
+#endif // AIRDIALECT_DIALECT_UPGRADE_H

@@ -1,0 +1,153 @@
+// The enumerations of the air dialect. MLIR's generic form stores a case as its
+// number, so new cases go at the end.
+#ifndef AIRDIALECT_ENUMS_TD
+#define AIRDIALECT_ENUMS_TD
+
+include "AirDialect/EnumBase.td"
+
+def Air_Stage : Air_Enum<"Stage", "shader stage", [
+  ["Kernel", "kernel"], ["Vertex", "vertex"], ["Fragment", "fragment"]]>;
+
+// In the order of AIR's numbers.
+def Air_Space : Air_Enum<"Space", "address space", [
+  ["Thread", "thread"], ["Device", "device"], ["Constant", "constant"],
+  ["Threadgroup", "threadgroup"]]>;
+
+def Air_Shape : Air_Enum<"Shape", "texture shape", [
+  ["D1", "1d"], ["D1Array", "1d_array"], ["D2", "2d"], ["D2Array", "2d_array"],
+  ["D2Multisample", "2d_ms"], ["D2MultisampleArray", "2d_ms_array"],
+  ["D3", "3d"], ["Cube", "cube"], ["CubeArray", "cube_array"],
+  ["Buffer", "buffer"]]>;
+
+def Air_Texel : Air_Enum<"Texel", "texel kind", [
+  ["Float", "float"], ["Int", "int"], ["Uint", "uint"], ["Depth", "depth"]]>;
+
+// In the order of AIR's numbers.
+def Air_Access : Air_Enum<"Access", "texture access", [
+  ["Sample", "sample"], ["Read", "read"], ["Write", "write"],
+  ["ReadWrite", "read_write"]]>;
+
+def Air_Combine : Air_Enum<"Combine", "atomic or SIMD-group operation", [
+  ["Add", "add"], ["Sub", "sub"], ["Mul", "mul"], ["And", "and"], ["Or", "or"],
+  ["Xor", "xor"], ["Min", "min"], ["Max", "max"], ["UMin", "umin"],
+  ["UMax", "umax"], ["Load", "load"], ["Store", "store"],
+  ["Exchange", "exchange"], ["CompareExchange", "compare_exchange"]]>;
+
+def Air_Extent : Air_Enum<"Extent", "the lanes that a scan takes in", [
+  ["All", "all"], ["Inclusive", "inclusive"], ["Exclusive", "exclusive"]]>;
+
+def Air_Scope : Air_Enum<"Scope", "set of threads", [
+  ["Simdgroup", "simdgroup"], ["Threadgroup", "threadgroup"],
+  ["Device", "device"]]>;
+
+def Air_Direction : Air_Enum<"Direction", "derivative", [
+  ["X", "dfdx"], ["Y", "dfdy"], ["Width", "fwidth"]]>;
+
+def Air_Site : Air_Enum<"Site", "where in the pixel to interpolate", [
+  ["Centroid", "centroid"], ["Sample", "sample"], ["Offset", "offset"]]>;
+
+def Air_TextureVerb : Air_Enum<"TextureVerb", "texture operation", [
+  ["Sample", "sample"], ["Gather", "gather"], ["Read", "read"],
+  ["Write", "write"], ["Atomic", "atomic"], ["Size", "size"],
+  ["Levels", "levels"], ["Samples", "samples"], ["Lod", "lod"]]>;
+
+// In the order of AIR's bits.
+def Air_Memories : Air_Bits<"Memories", "kinds of memory", [
+  ["Device", "device"], ["Threadgroup", "threadgroup"], ["Texture", "texture"]]>;
+
+def Air_Guarantee : Air_Bits<"Guarantee", "what passes have made true of an entry", [
+  ["GuardedMemory", "guarded_memory"], ["GuardedTextures", "guarded_textures"],
+  ["ConvergedBarriers", "converged_barriers"], ["EmulatedSimd", "emulated_simd"]]>;
+
+// A float function has AIR's name; an integer one has it after "s" or "u" if it has
+// a sign. Math.def says what each takes.
+def Air_MathFunction : Air_NamedEnum<"MathFunction", "function of Metal's library", [
+  "fabs", "floor", "ceil", "trunc", "rint", "round", "fract", "sign", "saturate",
+  "sqrt", "rsqrt", "exp", "exp2", "exp10", "log", "log2", "log10", "sin", "cos", "tan",
+  "sinpi", "cospi", "tanpi", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh",
+  "acosh", "atanh", "fmin", "fmax", "fmod", "fdim", "pow", "powr", "atan2", "divide",
+  "copysign", "nextafter", "fma", "mix", "clamp", "fmin3", "fmax3", "fmedian3", "dot",
+  "ldexp", "ilogb", "frexp_mantissa", "frexp_exponent", "to_signed", "to_unsigned",
+  "sabs", "uabs", "smin", "umin", "smax", "umax", "sclamp", "uclamp", "smin3", "umin3",
+  "smax3", "umax3", "smedian3", "umedian3", "sabs_diff", "uabs_diff", "sadd_sat",
+  "uadd_sat", "ssub_sat", "usub_sat", "shadd", "uhadd", "srhadd", "urhadd", "smul_hi",
+  "umul_hi", "smad_hi", "umad_hi", "smad_sat", "umad_sat", "smul24", "umul24", "smad24",
+  "umad24", "sextract_bits", "uextract_bits", "sinsert_bits", "uinsert_bits", "clz",
+  "ctz", "bswap", "rotate", "fshl", "fshr", "popcount", "reverse_bits", "find_msb"]>;
+
+def Air_Builtin : Air_NamedEnum<"Builtin", "builtin input or output", [
+  // Of Metal's kernels.
+  "thread_position_in_grid", "thread_position_in_threadgroup",
+  "threadgroup_position_in_grid", "thread_index_in_threadgroup",
+  "thread_index_in_simdgroup", "thread_index_in_quadgroup",
+  "simdgroup_index_in_threadgroup", "quadgroup_index_in_threadgroup",
+  "threads_per_grid", "threadgroups_per_grid", "threads_per_threadgroup",
+  "dispatch_threads_per_threadgroup", "simdgroups_per_threadgroup",
+  "dispatch_simdgroups_per_threadgroup", "quadgroups_per_threadgroup",
+  "dispatch_quadgroups_per_threadgroup", "threads_per_simdgroup",
+  "thread_execution_width", "stage_in_grid_origin", "stage_in_grid_size",
+  // Of Metal's vertex and fragment functions.
+  "vertex_id", "instance_id", "base_vertex", "base_instance", "amplification_id",
+  "amplification_count", "position", "point_size", "clip_distance",
+  "render_target_array_index", "viewport_array_index", "front_facing", "helper_thread",
+  "point_coord", "primitive_id", "barycentric_coord",
+  "barycentric_coord_no_perspective", "sample_id", "sample_mask_in", "sample_mask",
+  "depth", "stencil",
+  // Vulkan's, from which Metal's are made.
+  "global_id", "group_id", "group_count", "subgroup", "subgroup_lane",
+  // What the host gives in push constants.
+  "base_thread", "base_group", "grid_threads", "grid_groups", "group_size",
+  "stage_in_origin", "stage_in_size", "sample_count", "view_count",
+  "textures_without_alpha"]>;
+
+//===-- The interface -----------------------------------------------------===//
+
+def Air_Interpolation : Air_Enum<"Interpolation", "how a varying is interpolated", [
+  ["Flat", "flat"], ["CenterPerspective", "center_perspective"],
+  ["CenterNoPerspective", "center_no_perspective"],
+  ["CentroidPerspective", "centroid_perspective"],
+  ["CentroidNoPerspective", "centroid_no_perspective"],
+  ["SamplePerspective", "sample_perspective"],
+  ["SampleNoPerspective", "sample_no_perspective"]]>;
+
+def Air_DepthQualifier : Air_Enum<"DepthQualifier", "how a written depth may differ", [
+  ["Less", "less"], ["Greater", "greater"]]>;
+
+def Air_MemberKind : Air_Enum<"MemberKind", "what a member of an argument buffer is", [
+  ["Constant", "constant"], ["Buffer", "buffer"], ["Texture", "texture"],
+  ["Sampler", "sampler"]]>;
+
+def Air_Table : Air_Enum<"Table", "a buffer that describes other buffers", [
+  ["Buffers", "buffer_table"], ["AddressRanges", "address_ranges"]]>;
+
+def Air_BufferUse : Air_Bits<"BufferUse", "what an entry does with a buffer", [
+  ["Used", "used"], ["Read", "read"], ["Written", "written"], ["Escapes", "escapes"],
+  ["Address", "address"], ["Uniform", "uniform"]]>;
+
+//===-- Samplers, in the order of AIR's numbers ---------------------------===//
+
+def Air_AddressMode : Air_Enum<"AddressMode", "what lies outside a texture", [
+  ["ClampToZero", "clamp_to_zero"], ["ClampToEdge", "clamp_to_edge"],
+  ["Repeat", "repeat"], ["MirroredRepeat", "mirrored_repeat"],
+  ["ClampToBorder", "clamp_to_border"]]>;
+
+def Air_Filter : Air_Enum<"Filter", "filter within a level", [
+  ["Nearest", "nearest"], ["Linear", "linear"], ["Bicubic", "bicubic"]]>;
+
+def Air_MipFilter : Air_Enum<"MipFilter", "filter between levels", [
+  ["None", "none"], ["Nearest", "nearest"], ["Linear", "linear"]]>;
+
+def Air_Comparison : Air_Enum<"Comparison", "depth comparison", [
+  ["None", "none"], ["Less", "less"], ["LessEqual", "less_equal"],
+  ["Greater", "greater"], ["GreaterEqual", "greater_equal"], ["Equal", "equal"],
+  ["NotEqual", "not_equal"], ["Always", "always"], ["Never", "never"]]>;
+
+def Air_BorderColor : Air_Enum<"BorderColor", "border colour", [
+  ["TransparentBlack", "transparent_black"], ["OpaqueBlack", "opaque_black"],
+  ["OpaqueWhite", "opaque_white"]]>;
+
+def Air_Reduction : Air_Enum<"Reduction", "how filtered texels combine", [
+  ["WeightedAverage", "weighted_average"], ["Minimum", "minimum"],
+  ["Maximum", "maximum"]]>;
+
+#endif // AIRDIALECT_ENUMS_TD

@@ -1,0 +1,23 @@
+// The values of options. They have no attribute classes, so that Options.h needs no MLIR.
+#ifndef AIRDIALECT_OPTIONENUMS_TD
+#define AIRDIALECT_OPTIONENUMS_TD
+
+include "AirDialect/EnumBase.td"
+
+let genSpecializedAttr = 0 in {
+def Air_Target : Air_Enum<"Target", "the API that takes the result", [
+  ["Vulkan11", "vulkan1.1"], ["Vulkan12", "vulkan1.2"], ["Vulkan13", "vulkan1.3"],
+  ["Metal", "metal"], ["WebGPU", "webgpu"]]>;
+
+def Air_Feature : Air_Enum<"Feature", "optional feature of a device", [
+  ["Int8", "int8"], ["Int16", "int16"], ["Int64", "int64"], ["Float16", "float16"],
+  ["Storage8", "storage8"], ["Storage16", "storage16"],
+  ["BufferAddresses", "buffer-addresses"], ["FloatAtomics", "float-atomics"],
+  ["Int64Atomics", "int64-atomics"], ["FloatControls", "float-controls"],
+  ["HalfRounding", "half-rounding"]]>;
+
+def Air_Buffers : Air_Enum<"Buffers", "how buffers are reached", [
+  ["Views", "views"], ["Words", "words"], ["Addresses", "addresses"]]>;
+}
+
+#endif // AIRDIALECT_OPTIONENUMS_TD

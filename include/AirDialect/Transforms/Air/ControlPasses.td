@@ -1,0 +1,51 @@
+// The passes on control flow, and on where threads meet.
+include "AirDialect/PassBase.td"
+
+def ConvergeBarriers : AirPass<"converge-barriers"> {
+  let summary = "Make the whole threadgroup reach every barrier";
+  let description = [{
+    Apple's GPUs tolerate a barrier that only some threads reach, and Vulkan does
+    not. Every thread runs the divergent ifs and loops around such a barrier, with
+    their effects under a mask, and a divergent loop ends on a vote. Uniform code
+    is left as it is.
+  }];
+}
+
+def EmulateSimdGroups : AirPass<"emulate-simd-groups"> {
+  let summary = "Exchange values between SIMD lanes through threadgroup memory";
+  let description = [{
+    For devices whose subgroups have fewer than 32 lanes. It takes one word for
+    each thread of the group, and masks the enclosing regions as
+    `--converge-barriers` does.
+  }];
+  let options = [Option<"ifNeeded", "if-needed", "bool", "false",
+                        "Only if the target's subgroups are narrower, or it has none">];
+}
+
+def KeepLockstep : AirPass<"keep-lockstep"> {
+  let summary = "Order the lanes' accesses of threadgroup memory, as lockstep does";
+  let description = [{
+    The lanes of Apple's SIMD-groups take each step together, and real kernels pass
+    values between them with no barrier. This pass puts a SIMD-group barrier between
+    two accesses of one variable, if one of them writes.
+
+    With subgroups of 32 lanes or more it leaves a kernel alone that has neither
+    SIMD operations nor volatile accesses. Pointers must be resolved.
+  }];
+}
+
+def LimitLoops : AirPass<"limit-loops"> {
+  let summary = "End a thread's loops after `--max-iterations` iterations in all";
+  let description = [{
+    Each thread has one count for all of its loops, copies of variable length among
+    them. Once that is spent, no loop repeats. Without the option nothing changes.
+  }];
+}
+
+def Structurize : AirPass<"structurize"> {
+  let summary = "Turn any control-flow graph into ifs and loops";
+  let description = [{
+    No block is copied, threads meet again as `docs/convergence.md` says, and the
+    time is linear in the graph.
+  }];
+}

@@ -1,0 +1,64 @@
+// The passes on the SPIR-V dialect.
+include "AirDialect/PassBase.td"
+
+class FusionPass<string flag> : AirPass<flag> {
+  let options = [
+    Option<"alignment", "alignment", "std::string", "",
+           "Overrides --wide-alignment: prove, test or assume">,
+    Option<"remarks", "remarks", "bool", "false",
+           "Say what was fused, and why a run was not">
+  ];
+}
+
+def FoldSpecConstants : AirPass<"fold-spec-constants"> {
+  let summary = "Fix the specialization constants that --constant names";
+  let description = [{
+    In a module that was read from SPIR-V, each constant that `--constant`
+    names, by its name or its `SpecId`, becomes an ordinary constant. So do the
+    integer and boolean expressions, and the array lengths, that then depend on
+    no other. A name that the module does not have gets a warning.
+  }];
+  let options = [
+    Option<"structural", "structural", "bool", "false",
+           "Also fix, at its default, each constant that an array length, the "
+           "workgroup size or another constant depends on">
+  ];
+}
+
+def FuseWideLoads : FusionPass<"fuse-wide-loads"> {
+  let summary = "Read neighbouring elements of a buffer as one vector";
+  let description = [{
+    Two to four loads from one buffer, at neighbouring offsets from a common
+    value, become one vector load. Loads of 8 and 16 bits are joined into words
+    in the same way. The pass sees through constant adds, multiplications,
+    shifts, casts and function variables, in any order of the loads. It never
+    reaches across a store that may alias, an atomic, a barrier, an image write,
+    a call or a volatile access.
+
+    Vulkan needs the vector to be aligned. Where that cannot be proved,
+    `--wide-alignment` leaves the loads alone (`prove`), tests the address at
+    run time (`test`) or trusts it (`assume`). MSL reads a `packed_uintN`, which
+    needs only the alignment of a word.
+  }];
+}
+
+def FuseWideStores : FusionPass<"fuse-wide-stores"> {
+  let summary = "Write neighbouring elements of a buffer as one vector";
+  let description = [{
+    The counterpart of `--fuse-wide-loads`: stores that cover 4, 8 or 16
+    neighbouring bytes become one, at the place of the last. No store moves past
+    an access that may touch the same bytes. The bindings of a module from AIR
+    start at multiples of 16, so there a load and a store whose offsets differ
+    modulo 16 are apart even if the kernel runs in place.
+  }];
+}
+
+def GuardDivision : AirPass<"guard-division"> {
+  let summary = "Keep integer division defined for every divisor";
+  let description = [{
+    SPIR-V leaves `x / 0` and `INT_MIN / -1` undefined. In both cases this pass
+    divides by one, lane by lane: the quotient is `x` and the remainder zero.
+    Divisors that are known to be safe are left alone. Expressions of
+    specialization constants are guarded too.
+  }];
+}

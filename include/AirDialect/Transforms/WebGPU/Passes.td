@@ -1,0 +1,115 @@
+// The passes that fit SPIR-V to WebGPU, in the order of their pipeline.
+include "AirDialect/PassBase.td"
+
+def SplitBindingArrays : AirPass<"split-binding-arrays"> {
+  let summary = "Give each element of an array of descriptors its own binding";
+  let description = [{
+    A constant index picks one binding. A dynamic index becomes a switch around
+    the use, and one that is out of range picks the last element. Derivatives
+    are taken before the switch; where a sample has no form with gradients,
+    every element is sampled and the switch picks a result.
+  }];
+}
+
+def FetchIntegerTextures : AirPass<"fetch-integer-textures"> {
+  let summary = "Read integer textures where they are sampled";
+  let description = [{
+    WebGPU has no sampling of integers, so the shader picks the nearest level
+    and texel itself. It follows a constexpr sampler's state. The first level
+    of a 2D texture is gathered through a bound sampler; for the rest, the host
+    gives that sampler's state in an overridable constant.
+  }];
+}
+
+def SplitCombinedSamplers : AirPass<"split-combined-samplers"> {
+  let summary = "Make a combined image sampler a texture and a sampler";
+  let description = [{
+    The texture keeps the binding, and the sampler takes the next free one of
+    the set.
+  }];
+}
+
+def SplitDepthResources : AirPass<"split-depth-resources"> {
+  let summary = "Keep depth comparison apart from other sampling";
+  let description = [{
+    In WebGPU, comparison is part of the type of a texture and of a sampler. One
+    that is used both ways gets a second binding, for the comparisons.
+  }];
+}
+
+def StorageCubesToArrays : AirPass<"storage-cubes-to-arrays"> {
+  let summary = "Make storage cubes and cube arrays 2D arrays";
+  let description = [{
+    Their coordinates are already a texel and a layer, six to a cube. Size
+    queries keep their results.
+  }];
+}
+
+def PruneUnusedResources : AirPass<"prune-unused-resources"> {
+  let summary = "Drop the textures and samplers that nothing uses";
+  let description = [{
+    Loading a handle, or passing it to a function, is not a use.
+  }];
+}
+
+def SetStorageFormats : AirPass<"set-storage-formats"> {
+  let summary = "Give storage textures the formats of --storage-format";
+  let description = [{
+    It changes only textures that have no format. WebGPU needs one, so there the
+    rest get four 32-bit channels of their texel type, with a warning.
+  }];
+}
+
+def PushConstantsToUniform : AirPass<"push-constants-to-uniform"> {
+  let summary = "Put push constants in a uniform buffer";
+  let description = [{
+    The buffer is in the set that `--push-constant-set` gives, or in the next
+    free one. It holds the same bytes as the push constants did: where a uniform
+    buffer cannot have their layout, it is declared as vectors of words.
+  }];
+}
+
+def FitResourcesToWebGPU : AirPass<"fit-resources-to-webgpu"> {
+  let summary = "Give resources the types, access and bindings of WebGPU";
+  let description = [{
+    Each storage texture gets the narrowest access, and no buffer stays
+    write-only. A buffer whose layout WebGPU lacks becomes an array of words.
+    So does a coherent or volatile one that is read and written, and each access
+    to it is atomic. The layer count of a texture becomes a constant that the
+    host sets. Bindings move to agree with `--shared-layout`.
+  }];
+}
+
+def ExpandNanInfTests : AirPass<"expand-nan-inf-tests"> {
+  let summary = "Test for NaN and infinity by looking at the bits";
+  let description = [{
+    It handles floats of every width with 32-bit integers.
+  }];
+}
+
+def FitInstructionsToWebGPU : AirPass<"fit-instructions-to-webgpu"> {
+  let summary = "Replace the instructions and modes that WebGPU lacks";
+  let description = [{
+    Demotion becomes a discard, and carries, wide products, unordered
+    comparisons and logical copies are spelled out. Integers get the signedness
+    of their operation, and infinities are made from bits. The workgroup size
+    becomes a `LocalSize`. A primitive is drawn only if its layer and viewport
+    outputs equal overridable constants.
+  }];
+}
+
+def FitControlFlowToWebGPU : AirPass<"fit-control-flow-to-webgpu"> {
+  let summary = "Replace the control flow that wgpu misreads";
+  let description = [{
+    Cases of a switch that fall into one another become one case, which holds a
+    row of ifs, and each case gets a single label. No code is copied.
+    A pointer or handle that is used outside its block is made again at the use.
+  }];
+}
+
+def CheckForWebGPU : AirPass<"check-for-webgpu"> {
+  let summary = "Refuse, by name, what WebGPU lacks and no pass replaces";
+  let description = [{
+    It changes nothing. What a capability stands for is refused by the writer.
+  }];
+}

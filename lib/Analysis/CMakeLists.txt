@@ -1,0 +1,1 @@
+air_library(AirAnalysis HEADERS MLIR LINK AirDialect AirSPIRV MLIRPass)

@@ -1,0 +1,220 @@
+#include "AirDialect/Dialect/Interface.h"
+
+namespace mlir::air {
+
+static Attribute getArgumentAttr(Value value, StringRef name) {
+  auto argument = dyn_cast<BlockArgument>(value);
+  if (!argument || !argument.getOwner()->isEntryBlock())
+    return nullptr;
+  auto entry = dyn_cast_or_null<EntryOp>(argument.getOwner()->getParentOp());
+  return entry ? entry.getArgAttr(argument.getArgNumber(), name) : nullptr;
+}
+
+static void setArgumentAttr(BlockArgument argument, StringRef name,
+                            Attribute value) {
+  cast<EntryOp>(argument.getOwner()->getParentOp())
+      .setArgAttr(argument.getArgNumber(), name, value);
+}
+
+Attribute getRole(Value value) { return getArgumentAttr(value, roleAttrName); }
+
+Attribute getResultRole(EntryOp entry, unsigned index) {
+  return entry.getResultAttr(index, roleAttrName);
+}
+
+static DeclaredAttr orEmpty(Attribute declared, MLIRContext *context) {
+  return declared ? cast<DeclaredAttr>(declared)
+                  : DeclaredAttr::get(context, "");
+}
+
+DeclaredAttr getDeclared(Value value) {
+  return orEmpty(getArgumentAttr(value, declaredAttrName), value.getContext());
+}
+
+DeclaredAttr getResultDeclared(EntryOp entry, unsigned index) {
+  return orEmpty(entry.getResultAttr(index, declaredAttrName),
+                 entry.getContext());
+}
+
+UsageAttr getUsage(Value value) {
+  Attribute usage = getArgumentAttr(value, usageAttrName);
+  return usage ? cast<UsageAttr>(usage)
+               : UsageAttr::get(value.getContext(), BufferUse::None, {}, {});
+}
+
+LayoutAttr getLayout(Value value) {
+  if (auto buffer = getRole<BufferAttr>(value))
+    return buffer.getLayout();
+  auto shared = getRole<ThreadgroupBufferAttr>(value);
+  return shared ? shared.getLayout() : LayoutAttr::get(value.getContext());
+}
+
+std::optional<Builtin> getBuiltin(Value value) {
+  if (auto op = value.getDefiningOp<BuiltinOp>())
+    return op.getBuiltin();
+  if (auto role = getRole<BuiltinRoleAttr>(value))
+    return role.getBuiltin();
+  return std::nullopt;
+}
+
+unsigned countHandles(Value value) {
+  auto handle = getRole<HandleAttr>(value);
+  return handle ? handle.getCount().value_or(1) : 1;
+}
+
+void setRole(BlockArgument argument, Attribute role) {
+  setArgumentAttr(argument, roleAttrName, role);
+}
+
+void setUsage(BlockArgument argument, UsageAttr usage) {
+  setArgumentAttr(argument, usageAttrName, usage);
+}
+
+DictionaryAttr Port::getAttributes() const {
+  MLIRContext *context = role.getContext();
+  NamedAttrList attributes;
+  if (declared && declared != DeclaredAttr::get(context, ""))
+    attributes.append(declaredAttrName, declared);
+  attributes.append(roleAttrName, role);
+  return attributes.getDictionary(context);
+}
+
+SmallVector<BlockArgument> addArguments(EntryOp entry, ArrayRef<Port> ports) {
+  SmallVector<DictionaryAttr> attributes;
+  entry.getAllArgAttrs(attributes);
+  SmallVector<BlockArgument> added;
+  for (const Port &port : ports) {
+    added.push_back(entry.front().addArgument(port.type, entry.getLoc()));
+    attributes.push_back(port.getAttributes());
+  }
+  entry.setType(FunctionType::get(entry.getContext(),
+                                  entry.front().getArgumentTypes(),
+                                  entry.getResultTypes()));
+  entry.setAllArgAttrs(attributes);
+  return added;
+}
+
+//===-- Verification ------------------------------------------------------===//
+
+// Each of these says what a port lacks, if anything.
+
+static StringRef checkPointer(Type type, ArrayRef<Space> spaces) {
+  auto pointer = dyn_cast<PointerType>(type);
+  return pointer && llvm::is_contained(spaces, pointer.getSpace())
+             ? ""
+             : "a pointer into the memory of its role";
+}
+
+static StringRef checkNumbers(Type type) {
+  Type element = getElementTypeOrSelf(type);
+  return element.isF32() || element.isInteger(32) ? ""
+                                                  : "a type of 32-bit numbers";
+}
+
+static StringRef checkType(Attribute role, Type type) {
+  return TypeSwitch<Attribute, StringRef>(role)
+      .Case<BufferAttr, TableRoleAttr>([&](auto) {
+        return checkPointer(type, {Space::Device, Space::Constant});
+      })
+      .Case([&](ThreadgroupBufferAttr) {
+        return checkPointer(type, Space::Threadgroup);
+      })
+      .Case<HandleAttr, HeapAttr>([&](auto) {
+        return isHandle(type) ? "" : "a texture or sampler type";
+      })
+      .Case([&](BuiltinRoleAttr) {
+        return type.isInteger(1) ? "" : checkNumbers(type);
+      })
+      .Case<VertexAttributeAttr, VaryingAttr, ColorAttr, ColorInputAttr>(
+          [&](auto) { return checkNumbers(type); })
+      .Default(StringRef("an air.role that is a role"));
+}
+
+static bool suitsStage(Attribute role, Stage stage, bool isResult) {
+  if (isa<BuiltinRoleAttr>(role))
+    return !isResult || stage != Stage::Kernel;
+  if (isa<VaryingAttr>(role))
+    return stage == (isResult ? Stage::Vertex : Stage::Fragment);
+  if (isa<ColorAttr>(role))
+    return isResult && stage == Stage::Fragment;
+  if (isa<ColorInputAttr>(role))
+    return !isResult && stage == Stage::Fragment;
+  if (isa<VertexAttributeAttr>(role))
+    return !isResult && stage == Stage::Vertex;
+  return !isResult;
+}
+
+static StringRef checkPort(DictionaryAttr attributes, Type type, Stage stage,
+                           bool isResult) {
+  Attribute role = attributes ? attributes.get(roleAttrName) : nullptr;
+  if (!role)
+    return "an air.role";
+  for (NamedAttribute attribute : attributes) {
+    StringRef name = attribute.getName();
+    Attribute value = attribute.getValue();
+    if (name.starts_with("air.") && name != roleAttrName &&
+        !(name == declaredAttrName && isa<DeclaredAttr>(value)) &&
+        !(name == usageAttrName && isa<UsageAttr>(value)))
+      return "no attribute of air but its role, an #air.declared and an "
+             "#air.usage";
+  }
+  if (StringRef lack = checkType(role, type); !lack.empty())
+    return lack;
+  return suitsStage(role, stage, isResult) ? "" : "a role that its stage has";
+}
+
+LogicalResult verifyInterface(EntryOp entry) {
+  for (auto [index, type] : llvm::enumerate(entry.getArgumentTypes()))
+    if (StringRef lack = checkPort(entry.getArgAttrDict(index), type,
+                                   entry.getStage(), /*isResult=*/false);
+        !lack.empty())
+      return entry.emitOpError("argument ") << index << " needs " << lack;
+  for (auto [index, type] : llvm::enumerate(entry.getResultTypes()))
+    if (StringRef lack = checkPort(entry.getResultAttrDict(index), type,
+                                   entry.getStage(), /*isResult=*/true);
+        !lack.empty())
+      return entry.emitOpError("result ") << index << " needs " << lack;
+  return success();
+}
+
+using ErrorEmitter = function_ref<InFlightDiagnostic()>;
+
+LogicalResult MemberAttr::verify(ErrorEmitter emitError, StringRef, StringRef,
+                                 int64_t, int64_t, std::optional<int64_t>,
+                                 std::optional<int64_t>,
+                                 std::optional<MemberKind> kind,
+                                 TextureType texture, ArrayRef<MemberAttr>) {
+  if (texture && kind != MemberKind::Texture)
+    return emitError() << "only a member of the kind texture has a texture";
+  return success();
+}
+
+LogicalResult BufferAttr::verify(ErrorEmitter emitError, unsigned,
+                                 Access access, LayoutAttr) {
+  if (access == Access::Sample)
+    return emitError() << "a buffer cannot be sampled";
+  return success();
+}
+
+LogicalResult HandleAttr::verify(ErrorEmitter emitError, unsigned,
+                                 std::optional<unsigned> count,
+                                 std::optional<unsigned> levels, EmbeddedAttr) {
+  if (count == 0u)
+    return emitError() << "an array of handles cannot be empty";
+  if (levels && (*levels == 0 || !count || *count % *levels))
+    return emitError() << "the count must be a multiple of the levels";
+  return success();
+}
+
+LogicalResult
+BuiltinRoleAttr::verify(ErrorEmitter emitError, Builtin builtin, bool,
+                        bool postDepthCoverage,
+                        std::optional<DepthQualifier> depthQualifier) {
+  if (depthQualifier && builtin != Builtin::depth)
+    return emitError() << "only depth has a depth_qualifier";
+  if (postDepthCoverage && builtin != Builtin::sample_mask_in)
+    return emitError() << "only sample_mask_in has post_depth_coverage";
+  return success();
+}
+
+} // namespace mlir::air

@@ -1,0 +1,258 @@
+#include "AirDialect/Options.h"
+#include "AirDialect/Attributes.h"
+#include "AirDialect/Error.h"
+
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/BuiltinOps.h"
+
+using llvm::Error;
+
+namespace mlir::air {
+
+// Each `parse` returns what it expected if the text is not that.
+using Complaint = std::optional<std::string>;
+
+template <typename Enum>
+static Complaint parseEnum(StringRef text, unsigned last, Enum &value) {
+  if (std::optional<Enum> found = symbolizeEnum<Enum>(text)) {
+    value = *found;
+    return std::nullopt;
+  }
+  SmallVector<StringRef> names;
+  for (unsigned number : llvm::seq(last + 1))
+    names.push_back(stringifyEnum(Enum(number)));
+  return "one of " + llvm::join(names, ", ");
+}
+
+static Complaint parse(StringRef text, Target &value) {
+  return parseEnum(text, getMaxEnumValForTarget(), value);
+}
+static Complaint parse(StringRef text, Buffers &value) {
+  return parseEnum(text, getMaxEnumValForBuffers(), value);
+}
+static Complaint parse(StringRef text, Feature &value) {
+  return parseEnum(text, getMaxEnumValForFeature(), value);
+}
+static Complaint parse(StringRef text, std::string &value) {
+  value = text;
+  return text.empty() ? Complaint("a value") : std::nullopt;
+}
+static Complaint parse(StringRef text, unsigned &value) {
+  return text.getAsInteger(10, value) ? Complaint("a number") : std::nullopt;
+}
+static Complaint parse(StringRef text, OptionalNumber &value) {
+  return parse(text, value.emplace());
+}
+static Complaint parse(StringRef text, bool &value) {
+  value = text.empty() || text == "true" || text == "1";
+  if (value || text == "false" || text == "0")
+    return std::nullopt;
+  return "true or false";
+}
+
+static Complaint parse(StringRef text, Size3 &value) {
+  value = {1, 1, 1};
+  unsigned axis = 0;
+  for (StringRef part : llvm::split(text, ','))
+    if (axis > 2 || parse(part, (*value)[axis]) || (*value)[axis++] == 0)
+      return "one to three positive numbers";
+  return std::nullopt;
+}
+
+template <typename T>
+static Complaint parse(StringRef text, std::set<T> &values) {
+  for (StringRef part : llvm::split(text, ',')) {
+    T value;
+    if (Complaint complaint = parse(part, value))
+      return complaint;
+    values.insert(value);
+  }
+  return std::nullopt;
+}
+
+template <typename Key, typename T>
+static Complaint parse(StringRef text, std::map<Key, T> &values) {
+  if (!text.contains('='))
+    return "KEY=VALUE";
+  auto [keyText, valueText] = text.rsplit('=');
+  Key key;
+  if (Complaint complaint = parse(keyText, key))
+    return *complaint + " before the '='";
+  if (Complaint complaint = parse(valueText, values[key]))
+    return *complaint + " after the '='";
+  return std::nullopt;
+}
+
+static bool isSubgroupSize(unsigned lanes) {
+  return llvm::isPowerOf2_32(lanes) && lanes <= 128;
+}
+
+static Complaint checkRanges(const Options &options) {
+  if (!isSubgroupSize(options.subgroupSize))
+    return "a power of two up to 128";
+  if (!llvm::isPowerOf2_32(options.bufferOffsetAlignment))
+    return "a power of two";
+  if (const Size3 &size = options.groupSize)
+    if (double((*size)[0]) * (*size)[1] * (*size)[2] > 1024)
+      return "at most 1024 threads";
+  for (const auto &[kind, base] : options.bindingBases)
+    if (!llvm::is_contained({"buffer", "texture", "sampler", "color"}, kind))
+      return "buffer, texture, sampler or color before the '='";
+  return std::nullopt;
+}
+
+ArrayRef<OptionInfo> Options::describe() {
+  using namespace applies;
+  static constexpr OptionInfo rows[] = {
+#define AIR_OPTION(Type, field, initial, flag, where, valueName, help)         \
+  {flag, valueName, help, where},
+#include "AirDialect/Options.def"
+#include "AirDialect/SPIRV/Options.def"
+#undef AIR_OPTION
+  };
+  return rows;
+}
+
+static std::optional<Complaint> apply(Options &options, StringRef name,
+                                      StringRef value) {
+#define AIR_OPTION(Type, field, initial, flag, ...)                            \
+  if (name == flag)                                                            \
+    return parse(value, options.field);
+#include "AirDialect/Options.def"
+#include "AirDialect/SPIRV/Options.def"
+#undef AIR_OPTION
+  return std::nullopt;
+}
+
+Error Options::set(StringRef setting) {
+  auto [name, value] = setting.split('=');
+  Options changed = *this;
+  std::optional<Complaint> result = apply(changed, name, value);
+  if (!result)
+    return makeError("unknown option '{0}'", name);
+  if (Complaint complaint = *result ? *result : checkRanges(changed))
+    return makeError("--{0}: expected {1}, not '{2}'", name, *complaint, value);
+  *this = std::move(changed);
+  settings.push_back(setting.str());
+  return Error::success();
+}
+
+bool Options::has(Feature feature) const {
+  if (target == Target::WebGPU || disabledFeatures.contains(feature))
+    return false;
+  if (feature == Feature::BufferAddresses || feature == Feature::Int64Atomics)
+    return target != Target::Metal && has(Feature::Int64);
+  if (feature == Feature::Storage8)
+    return has(Feature::Int8);
+  if (feature == Feature::Storage16 || feature == Feature::Float16)
+    return has(Feature::Int16);
+  return true;
+}
+
+bool Options::has(Capability capability) const {
+  enum : unsigned { Vulkan = 1, Metal = 2, WebGPU = 4 };
+  static constexpr unsigned owners[] = {
+#define AIR_CAPABILITY(name, targets) targets,
+#include "AirDialect/Capabilities.def"
+#undef AIR_CAPABILITY
+  };
+  switch (target) {
+  case Target::Vulkan11:
+  case Target::Vulkan12:
+  case Target::Vulkan13:
+    return owners[int(capability)] & Vulkan;
+  case Target::Metal:
+    return owners[int(capability)] & Metal;
+  case Target::WebGPU:
+    return owners[int(capability)] & WebGPU;
+  }
+  llvm_unreachable("unknown target");
+}
+
+//===-- Options in the IR -------------------------------------------------===//
+
+/// The settings that say what a description of the target does.
+static SmallVector<std::string> toSettings(TargetDescriptionAttr target) {
+  SmallVector<std::string> settings;
+  if (std::optional<Target> api = target.getApi())
+    settings.push_back(("target=" + getName(*api)).str());
+  for (Feature feature : target.getDisabledFeatures())
+    settings.push_back(("disable-feature=" + getName(feature)).str());
+  for (auto [flag, number] :
+       {std::pair{"subgroup-size=", target.getSubgroupSize()},
+        {"max-threadgroup-memory=", target.getMaxThreadgroupMemory()},
+        {"buffer-offset-alignment=", target.getBufferOffsetAlignment()}})
+    if (number)
+      settings.push_back(flag + std::to_string(*number));
+  return settings;
+}
+
+LogicalResult TargetDescriptionAttr::verify(
+    function_ref<InFlightDiagnostic()> emitError, std::optional<Target>,
+    ArrayRef<Feature>, std::optional<unsigned> subgroupSize,
+    std::optional<unsigned>, std::optional<unsigned> bufferOffsetAlignment) {
+  if (subgroupSize && !isSubgroupSize(*subgroupSize))
+    return emitError() << "subgroup_size must be a power of two up to 128";
+  if (bufferOffsetAlignment && !llvm::isPowerOf2_32(*bufferOffsetAlignment))
+    return emitError() << "buffer_offset_alignment must be a power of two";
+  return success();
+}
+
+Options Options::of(Operation *op) {
+  Options options;
+  while (op && !isa<ModuleOp>(op))
+    op = op->getParentOp();
+  if (!op)
+    return options;
+  if (auto target =
+          op->getAttrOfType<TargetDescriptionAttr>(targetAttributeName))
+    llvm::append_range(options.settings, toSettings(target));
+  if (auto list = op->getAttrOfType<ArrayAttr>(attributeName))
+    for (StringRef setting : list.getAsValueRange<StringAttr>())
+      options.settings.push_back(setting.str());
+  // The dialect's verifier has checked the settings.
+  for (StringRef setting : options.settings) {
+    auto [name, value] = setting.split('=');
+    apply(options, name, value);
+  }
+  // Without addresses or two variables on one binding, only words are left.
+  if (!options.has(Capability::Aliasing))
+    options.buffers = Buffers::Words;
+  return options;
+}
+
+void Options::addTo(Operation *module) const {
+  MLIRContext *context = module->getContext();
+  context->loadDialect<AirDialect>();
+  Options merged = of(module);
+  llvm::SetVector<StringRef> rest(llvm::from_range, merged.settings);
+  for (StringRef setting : settings) {
+    auto [name, value] = setting.split('=');
+    apply(merged, name, value);
+    rest.remove(setting);
+    rest.insert(setting);
+  }
+  // Takes the settings of a flag out of the list, and gives their value.
+  auto take = [&]<typename T>(StringRef flag, const T &value) {
+    bool isGiven = rest.remove_if(
+        [&](StringRef setting) { return setting.split('=').first == flag; });
+    return isGiven ? std::optional(value) : std::nullopt;
+  };
+  size_t count = rest.size();
+  auto target = TargetDescriptionAttr::get(
+      context, take("target", merged.target),
+      llvm::to_vector(take("disable-feature", merged.disabledFeatures)
+                          .value_or(FeatureSet())),
+      take("subgroup-size", merged.subgroupSize),
+      take("max-threadgroup-memory", merged.maxThreadgroupMemory),
+      take("buffer-offset-alignment", merged.bufferOffsetAlignment));
+  if (rest.size() < count)
+    module->setAttr(targetAttributeName, target);
+  if (rest.empty())
+    module->removeAttr(attributeName);
+  else
+    module->setAttr(attributeName,
+                    Builder(context).getStrArrayAttr(rest.getArrayRef()));
+}
+
+} // namespace mlir::air

@@ -1,1 +1,0 @@
-air_library(AirOptions HEADERS MLIR SOURCES Constants.cpp Options.cpp LINK MLIRIR)

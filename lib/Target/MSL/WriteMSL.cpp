@@ -1,0 +1,273 @@
+#include "Target/MSL/MSLStandIn.h"
+
+#include "llvm/Support/VersionTuple.h"
+
+namespace mlir::air {
+
+/// SPIRV-Cross recurses once for each block, with up to 4 KB a level.
+constexpr unsigned maxBlocks = 20'000;
+
+[[noreturn]] static void refuse(const Twine &message) {
+  throw cross::CompilerError(message.str());
+}
+
+static void checkSize(const SPIRVBinary &binary) {
+  unsigned blocks = 0;
+  for (size_t at = 5; at < binary.words.size(); at += binary.words[at] >> 16) {
+    uint32_t opcode = binary.words[at] & 0xffff;
+    blocks = opcode == spv::OpFunction ? 0 : blocks + (opcode == spv::OpLabel);
+    if (blocks > maxBlocks)
+      refuse("a function has more than " + Twine(maxBlocks) + " blocks");
+  }
+}
+
+static void checkStage(spirv::EntryPointOp entry) {
+  using enum spirv::ExecutionModel;
+  if (!entry)
+    refuse("the module has no entry point");
+  if (!llvm::is_contained({Vertex, TessellationControl, TessellationEvaluation,
+                           Fragment, GLCompute},
+                          entry.getExecutionModel()))
+    refuse("there is none for the stage " +
+           spirv::stringifyExecutionModel(entry.getExecutionModel()));
+}
+
+/// SPIRV-Cross prints these as in GLSL, which Metal's compiler will reject.
+static void checkCapabilities(const SPIRVBinary &binary) {
+  for (StringRef capability : binary.capabilities)
+    if (llvm::is_contained({"Float64", "Groups", "SubgroupBallotKHR",
+                            "SubgroupVoteKHR", "ShaderClockKHR", "DotProduct",
+                            "FragmentMaskAMD", "TransformFeedback"},
+                           capability))
+      refuse("it has nothing for the capability " + capability);
+}
+
+static bool hasAtomicFence(spirv::ModuleOp module) {
+  using enum spirv::MemorySemantics;
+  return module
+      .walk([](spirv::MemoryBarrierOp fence) {
+        return bitEnumContainsAny(fence.getMemorySemantics(),
+                                  UniformMemory | WorkgroupMemory)
+                   ? WalkResult::interrupt()
+                   : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+static llvm::VersionTuple chooseVersion(spirv::ModuleOp module,
+                                        const Options &options,
+                                        const SPIRVBinary &binary,
+                                        const json::Object &reflection,
+                                        bool isFromAir) {
+  llvm::VersionTuple version(2, 3);
+  if (!options.mslVersion.empty()) {
+    if (version.tryParse(options.mslVersion) || version.getMajor() == 0 ||
+        version.getMajor() > 9 || version.getMinor() > 9)
+      refuse("--msl-version: expected a version such as 2.3, not '" +
+             options.mslVersion + "'");
+    return version;
+  }
+  if (!isFromAir)
+    return version;
+  if (hasAtomicFence(module))
+    return llvm::VersionTuple(3, 2);
+  if (const json::Array *constants = reflection.getArray("constants"))
+    for (const json::Value &constant : *constants)
+      if (const json::Object *object = constant.getAsObject();
+          object &&
+          object->getString("type_name").value_or("").starts_with("bfloat"))
+        return llvm::VersionTuple(3, 1);
+  return llvm::is_contained(binary.capabilities, "AtomicFloat32AddEXT")
+             ? llvm::VersionTuple(3, 0)
+             : version;
+}
+
+static void configure(MSLCompiler &compiler, const Options &options,
+                      llvm::VersionTuple version, bool isFromAir) {
+  cross::CompilerMSL::Options msl;
+  msl.set_msl_version(version.getMajor(), version.getMinor().value_or(0));
+  msl.platform = options.mslIos ? msl.iOS : msl.macOS;
+  msl.ios_use_simdgroup_functions = msl.supports_msl_version(2, 2);
+  msl.ios_support_base_vertex_instance = true;
+  msl.argument_buffers = options.mslArgumentBuffers && !isFromAir;
+  msl.argument_buffers_tier = decltype(msl)::ArgumentBuffersTier::Tier2;
+  msl.texture_buffer_native = options.mslNativeTextureBuffers || isFromAir;
+  msl.pad_fragment_output_components = options.mslPadFragmentOutputs;
+  msl.use_framebuffer_fetch_subpasses = msl.force_native_arrays = isFromAir;
+  compiler.set_msl_options(msl);
+}
+
+using BindingMap =
+    std::map<std::pair<uint32_t, uint32_t>, cross::MSLResourceBinding>;
+
+static BindingMap parseBindings(const Options &options) {
+  BindingMap bindings;
+  for (const auto &[key, value] : options.mslBindings) {
+    cross::MSLResourceBinding entry;
+    auto [set, binding] = StringRef(key).split('.');
+    auto [slot, sampler] = StringRef(value).split(',');
+    entry.desc_set = cross::kPushConstDescSet;
+    entry.binding = key == "push" ? cross::kPushConstBinding
+                                  : cross::kArgumentBufferBinding;
+    if ((key != "push" && set.getAsInteger(10, entry.desc_set)) ||
+        (!binding.empty() && binding.getAsInteger(10, entry.binding)) ||
+        slot.getAsInteger(10, entry.msl_buffer) ||
+        (sampler.empty() ? slot : sampler).getAsInteger(10, entry.msl_sampler))
+      refuse("--msl-binding: expected SET.BINDING=SLOT[,SAMPLER], not '" + key +
+             "=" + value + "'");
+    entry.msl_texture = entry.msl_buffer;
+    if (sampler.empty() && options.mslArgumentBuffers)
+      entry.count = 1; // Marks that a sampler's [[id]] is still to be chosen.
+    bindings[{entry.desc_set, entry.binding}] = entry;
+  }
+  return bindings;
+}
+
+/// Applies --msl-binding. What it leaves out comes after what it names, where
+/// SPIRV-Cross would start from zero again.
+static void bind(MSLCompiler &compiler, const Options &options,
+                 json::Object &reflection) {
+  BindingMap bindings = parseBindings(options);
+  const json::Array *resources = reflection.getArray("resources");
+  if (bindings.empty() || !resources)
+    return;
+  // The next free slot of each kind, or the next free [[id]] of each set.
+  std::map<std::string, uint32_t> next;
+  auto place = [&](StringRef kind, uint32_t set, uint32_t &slot, uint32_t count,
+                   bool isGiven) {
+    uint32_t &free =
+        next[options.mslArgumentBuffers && set != cross::kPushConstDescSet
+                 ? std::to_string(set)
+                 : kind.str()];
+    if (!isGiven)
+      slot = free;
+    free = std::max(free, slot + count);
+  };
+  BindingMap given = bindings;
+  for (bool placesGiven : {true, false}) {
+    for (const json::Value &value : *resources) {
+      const json::Object &resource = *value.getAsObject();
+      uint32_t set = *resource.getInteger("set");
+      std::pair<uint32_t, uint32_t> key(set, *resource.getInteger("binding"));
+      bool isGiven = given.contains(key);
+      if (!isGiven && (placesGiven || resource.getBoolean("used") == false))
+        continue;
+      cross::MSLResourceBinding &entry = bindings[key];
+      std::tie(entry.desc_set, entry.binding) = key;
+      uint32_t count =
+          std::max<int64_t>(resource.getInteger("count").value_or(1), 1);
+      StringRef kind = *resource.getString("kind");
+      bool isCombined =
+          resource.getString("descriptor") == "combined_image_sampler";
+      if (kind == "sampler")
+        place(kind, set, entry.msl_sampler, count, isGiven);
+      else if (kind == "texture" || kind == "color_input")
+        place("texture", set, entry.msl_texture, count, isGiven);
+      else
+        place("buffer", set, entry.msl_buffer, count, isGiven);
+      bool hasSampler = isGiven && !entry.count;
+      if (isCombined && (hasSampler || !placesGiven))
+        place("sampler", set, entry.msl_sampler, count, hasSampler);
+    }
+    std::pair push(cross::kPushConstDescSet, cross::kPushConstBinding);
+    if (given.contains(push) || (!placesGiven && !options.mslArgumentBuffers)) {
+      std::tie(bindings[push].desc_set, bindings[push].binding) = push;
+      place("buffer", push.first, bindings[push].msl_buffer, 1,
+            given.contains(push));
+    }
+  }
+  for (cross::MSLResourceBinding entry : llvm::make_second_range(bindings)) {
+    entry.stage = compiler.get_execution_model();
+    entry.count = 0;
+    compiler.add_msl_resource_binding(entry);
+  }
+}
+
+static void reflectSlots(MSLCompiler &compiler, spirv::ModuleOp module,
+                         const MSLHints &hints, json::Object &reflection) {
+  Options options = Options::of(module);
+  BindingMap given = parseBindings(options);
+  for (auto variable : module.getOps<spirv::GlobalVariableOp>()) {
+    Id id = hints.symbols.lookup(variable.getSymNameAttr());
+    uint32_t slot = compiler.get_automatic_msl_resource_binding(id);
+    if (slot == UINT32_MAX)
+      continue;
+    if (variable.storageClass() == spirv::StorageClass::PushConstant)
+      reflection["push_constant_slot"] = slot;
+    json::Object *resource = findResource(reflection, variable);
+    if (!resource)
+      continue;
+    bool isCombined =
+        resource->getString("descriptor") == "combined_image_sampler";
+    bool isSampler =
+        getOpaqueInstruction(stripArrays(getPointee(variable.getType())));
+    (*resource)[isCombined && isSampler ? "sampler_slot" : "slot"] = slot;
+    uint32_t second = compiler.get_automatic_msl_resource_binding_secondary(id);
+    if (second != UINT32_MAX)
+      (*resource)[isCombined ? "sampler_slot" : "atomic_buffer_slot"] = second;
+    if (!options.mslArgumentBuffers)
+      continue;
+    uint32_t set = variable.getDescriptorSet().value_or(0);
+    auto moved = given.find({set, cross::kArgumentBufferBinding});
+    (*resource)["argument_buffer"] =
+        moved == given.end() ? set : moved->second.msl_buffer;
+  }
+  if (std::optional<uint32_t> slot = compiler.getBufferSizesSlot())
+    reflection["buffer_sizes_slot"] = *slot;
+}
+
+static MSLSource translate(spirv::ModuleOp module, const SPIRVBinary &binary,
+                           const MSLHints &hints) {
+  auto [entry, name] = getChosenEntryPoint(module);
+  checkStage(entry);
+  checkSize(binary);
+  checkCapabilities(binary);
+  Options options = Options::of(module);
+  json::Object reflection = reflect(module);
+  bool isFromAir =
+      module->hasAttr(reflectionAttrName) && !module->hasAttr(versionAttrName);
+  llvm::VersionTuple version =
+      chooseVersion(module, options, binary, reflection, isFromAir);
+  reflection["target"] = getName(Target::Metal);
+  reflection["msl_version"] = version.getAsString();
+  reflection.try_emplace("name", toUTF8(name));
+
+  std::unique_ptr<MSLCompiler> compiler =
+      isFromAir ? createStandIn(binary, hints, module, reflection)
+                : std::make_unique<MSLCompiler>(binary, hints);
+  auto model = spv::ExecutionModel(entry.getExecutionModel());
+  compiler->set_entry_point(name.str(), model);
+  configure(*compiler, options, version, isFromAir);
+  if (!isFromAir)
+    bind(*compiler, options, reflection);
+  std::string text = compiler->compile();
+  if (isFromAir) {
+    reflection["entry_point"] = json::Value(reflection["name"]);
+  } else {
+    reflection["entry_point"] =
+        toUTF8(compiler->get_cleansed_entry_point_name(name.str(), model));
+    reflectSlots(*compiler, module, hints, reflection);
+  }
+  return {std::move(text), print(std::move(reflection))};
+}
+
+FailureOr<MSLSource> writeMSL(ModuleOp module) {
+  MSLHints hints;
+  FailureOr<SPIRVBinary> binary = writeSPIRV(module, &hints);
+  if (failed(binary) || (!Options::of(module).noValidate &&
+                         failed(validateSPIRV(module, *binary))))
+    return failure();
+  std::optional<MSLSource> source;
+  std::string reason;
+  try {
+    source = translate(getSPIRVModule(module), *binary, hints);
+  } catch (const std::exception &error) {
+    reason = error.what();
+  }
+  if (!source)
+    return emitError(module.getLoc(), "no MSL: ")
+           << StringRef(reason).rtrim('.');
+  return std::move(*source);
+}
+
+} // namespace mlir::air

@@ -1,0 +1,1 @@
+air_library(AirTransformUtils HEADERS MLIR LINK AirAnalysis MLIRTransformUtils)

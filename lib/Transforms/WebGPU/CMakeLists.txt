@@ -1,0 +1,1 @@
+air_library(AirWebGPUTransforms HEADERS MLIR LINK AirSPIRVTransforms)
