@@ -18,6 +18,9 @@ def Air_Feature : Air_Enum<"Feature", "optional feature of a device", [
 
 def Air_Buffers : Air_Enum<"Buffers", "how buffers are reached", [
   ["Views", "views"], ["Words", "words"], ["Addresses", "addresses"]]>;
+
+def Air_WideAlignment : Air_Enum<"WideAlignment", "how a fused access comes to be aligned", [
+  ["Prove", "prove"], ["Test", "test"], ["Assume", "assume"]]>;
 }
 
 #endif // AIRDIALECT_OPTIONENUMS_TD

@@ -30,6 +30,9 @@ static Complaint parse(StringRef text, Target &value) {
 static Complaint parse(StringRef text, Buffers &value) {
   return parseEnum(text, getMaxEnumValForBuffers(), value);
 }
+static Complaint parse(StringRef text, WideAlignment &value) {
+  return parseEnum(text, getMaxEnumValForWideAlignment(), value);
+}
 static Complaint parse(StringRef text, Feature &value) {
   return parseEnum(text, getMaxEnumValForFeature(), value);
 }

@@ -161,7 +161,7 @@ static LogicalResult fuseAccesses(ModuleOp outer, bool stores,
                                   StringRef alignment, bool remarks) {
   Options options = Options::of(outer);
   if (alignment.empty())
-    alignment = options.wideAlignment;
+    alignment = stringifyWideAlignment(options.wideAlignment);
   auto policy = StringSwitch<std::optional<Policy>>(alignment)
                     .Case("prove", Policy::Prove)
                     .Case("test", Policy::Test)
