@@ -122,7 +122,8 @@ def Air_Table : Air_Enum<"Table", "a buffer that describes other buffers", [
 
 def Air_BufferUse : Air_Bits<"BufferUse", "what an entry does with a buffer", [
   ["Used", "used"], ["Read", "read"], ["Written", "written"], ["Escapes", "escapes"],
-  ["Address", "address"], ["Uniform", "uniform"]]>;
+  ["Address", "address"], ["Uniform", "uniform"], ["Coherent", "coherent"],
+  ["Writable", "writable"]]>;
 
 //===-- Samplers, in the order of AIR's numbers ---------------------------===//
 
