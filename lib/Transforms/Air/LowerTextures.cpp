@@ -232,11 +232,6 @@ private:
 static LogicalResult lowerTextures(EntryOp entry) {
   if (llvm::none_of(entry.getArgumentTypes(), isHandle))
     return success();
-  if (!llvm::all_of(
-          listOpsOf<TextureOp>(entry),
-          [](Operation *op) { return isResolved(cast<TextureOp>(op)); }) &&
-      failed(resolvePointers(entry)))
-    return failure();
   Emitter e(entry);
   Options options = Options::of(entry);
   SmallVector<Operation *> ops = listOpsOf<TextureOp>(entry);
@@ -274,6 +269,10 @@ static LogicalResult lowerTextures(EntryOp entry) {
 namespace {
 struct LowerTextures : EntryPass<impl::LowerTexturesBase<LowerTextures>> {
   LogicalResult runOnEntry(EntryOp entry) override {
+    if (llvm::any_of(entry.getArgumentTypes(), isHandle))
+      for (Operation *op : listOpsOf<TextureOp>(entry))
+        if (!isResolved(cast<TextureOp>(op)))
+          return emitNeedsPass(*this, op, "resolve-pointers");
     return lowerTextures(entry);
   }
 };
