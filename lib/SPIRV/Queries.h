@@ -3,6 +3,7 @@
 #ifndef AIR_SPIRV_QUERIES_H
 #define AIR_SPIRV_QUERIES_H
 
+#include "AirDialect/SPIRV/Instructions.h"
 #include "SPIRV/ExtraOps.h"
 
 #include "mlir/IR/BuiltinOps.h"
@@ -14,12 +15,6 @@ spirv::ModuleOp getSPIRVModule(ModuleOp module);
 
 /// The instruction that `op` is written as, or null.
 const grammar::Instruction *getInstruction(Operation *op);
-/// Its opcode, or OpNop; `op` may be null.
-spv::Op getOpcode(Operation *op);
-/// The opcode of what defines `value`.
-inline spv::Op getOpcode(Value value) {
-  return getOpcode(value.getDefiningOp());
-}
 bool isAccessChain(Operation *op);
 /// Whether `op` only informs a debugger.
 bool isNonSemantic(Operation *op);
@@ -36,14 +31,6 @@ SmallVector<uint32_t, 4> getScopesAndSemantics(Operation *op);
 APInt getBits(Attribute number);
 /// The words of such bits, as a literal of `type`.
 SmallVector<uint32_t, 2> getNumberWords(const APInt &bits, Type type);
-/// The value of a scalar integer constant, zero-extended.
-std::optional<uint64_t> getConstantInt(Value value);
-/// A scalar or splat integer constant of `type`.
-Value createConstantInt(OpBuilder &builder, Location loc, Type type,
-                        uint64_t value);
-
-/// `value` itself if it has the type already.
-Value createBitcast(OpBuilder &builder, Location loc, Value value, Type type);
 
 std::optional<uint32_t> getDecorationNumber(Operation *op,
                                             spirv::Decoration decoration);

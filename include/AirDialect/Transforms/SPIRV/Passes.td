@@ -58,7 +58,12 @@ def GuardDivision : AirPass<"guard-division"> {
   let description = [{
     SPIR-V leaves `x / 0` and `INT_MIN / -1` undefined. In both cases this pass
     divides by one, lane by lane: the quotient is `x` and the remainder zero.
-    Divisors that are known to be safe are left alone. Expressions of
-    specialization constants are guarded too.
+    Divisors that are known to be safe are left alone.
+
+    | Pattern | What it guards |
+    |---|---|
+    | `unsigned-division` | `OpUDiv` and `OpUMod`, against zero |
+    | `signed-division` | `OpSDiv`, `OpSRem` and `OpSMod`, against zero and overflow |
+    | `spec-constant-division` | The same, in expressions of specialization constants |
   }];
 }
