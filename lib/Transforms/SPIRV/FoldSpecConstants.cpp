@@ -1,12 +1,165 @@
+// --fold-spec-constants. The pass fixes the constants that it is told to, and
+// its patterns carry their values through the constants that are made of them.
+// With --constant=n=4:
+//
+//   @n    = SpecConstant 1                  @n    = OpConstant 4
+//   @size = OpSpecConstantOp IMul @n, 3  => @size = OpConstant 12
+//   %x    = valueof @size                   %x    = spirv.Constant 12
+#include "AirDialect/Transforms/SPIRV/FoldSpecConstants.h"
 #include "AirDialect/Constants.h"
 #include "AirDialect/Options.h"
 #include "AirDialect/Transforms/SPIRV/Passes.h"
 #include "SPIRV/Queries.h"
+#include "Transforms/Utils/PatternDriver.h"
+#include "Transforms/Utils/SPIRV/SpecOperations.h"
 
 namespace mlir::air {
 
 #define GEN_PASS_DEF_FOLDSPECCONSTANTS
 #include "AirDialect/Transforms/SPIRV/Passes.h.inc"
+
+/// On a spirv.module: the names from `--constant` that have been folded, or
+/// warned of. Printed IR keeps its options, so a later run meets them again.
+constexpr StringLiteral foldedAttrName = "air.folded";
+
+static FlatSymbolRefAttr getSymbol(Operation *op) {
+  return FlatSymbolRefAttr::get(SymbolTable::getSymbolName(op));
+}
+
+FixedConstants::FixedConstants(Operation *module) {
+  for (auto global : cast<spirv::ModuleOp>(module).getOps<GlobalInstOp>())
+    if (llvm::is_contained({spv::OpConstant, spv::OpConstantTrue,
+                            spv::OpConstantFalse, spv::OpConstantNull,
+                            spv::OpConstantComposite},
+                           getOpcode(global)))
+      addOrdinary(global);
+}
+
+void FixedConstants::addOrdinary(Operation *constant) {
+  ordinary.insert(getSymbol(constant));
+}
+
+void FixedConstants::fix(RewriterBase &rewriter, Operation *constant,
+                         TypedAttr value) {
+  values[getSymbol(constant)] = value;
+  addOrdinary(constant);
+  StringRef opcode = "OpConstant";
+  SmallVector<Attribute> arguments;
+  if (auto lanes = dyn_cast<DenseElementsAttr>(value)) {
+    opcode = "OpConstantComposite";
+    llvm::append_range(arguments, lanes.getValues<Attribute>());
+  } else if (auto flag = dyn_cast<BoolAttr>(value)) {
+    opcode = flag.getValue() ? "OpConstantTrue" : "OpConstantFalse";
+  } else {
+    arguments.push_back(rewriter.getDenseI32ArrayAttr(SmallVector<int32_t>(
+        ArrayRef<uint32_t>(getNumberWords(getBits(value), value.getType())))));
+  }
+  rewriter.setInsertionPoint(constant);
+  auto fixed = GlobalInstOp::create(
+      rewriter, constant->getLoc(), getSymbol(constant).getValue(), opcode,
+      rewriter.getArrayAttr(arguments), TypeAttr::get(value.getType()));
+  fixed->setDiscardableAttrs(constant->getDiscardableAttrDictionary());
+  fixed->removeAttr("spec_id");
+  rewriter.eraseOp(constant);
+}
+
+//===----------------------------------------------------------------------===//
+// Patterns
+//===----------------------------------------------------------------------===//
+
+namespace {
+
+struct ConstantPattern : OpRewritePattern<GlobalInstOp> {
+  ConstantPattern(MLIRContext *context, FixedConstants &fixed)
+      : OpRewritePattern(context), fixed(fixed) {}
+
+protected:
+  /// The arguments of `op`, with a value for each symbol that is fixed.
+  ArrayAttr substitute(GlobalInstOp op) const {
+    SmallVector<Attribute> arguments(op.getArguments().getValue());
+    for (Attribute &argument : arguments)
+      if (TypedAttr value = fixed.lookup(argument))
+        argument = value;
+    return ArrayAttr::get(op.getContext(), arguments);
+  }
+
+  FixedConstants &fixed;
+};
+
+/// An operation on known values becomes its result.
+struct FoldOperation : ConstantPattern {
+  using ConstantPattern::ConstantPattern;
+
+  LogicalResult matchAndRewrite(GlobalInstOp op,
+                                PatternRewriter &rewriter) const override {
+    if (getOpcode(op) != spv::OpSpecConstantOp)
+      return rewriter.notifyMatchFailure(op, "not an operation");
+    TypedAttr value =
+        evaluateSpecOperation(substitute(op).getValue(), *op.getType());
+    if (!value)
+      return rewriter.notifyMatchFailure(op, "its value is not known");
+    fixed.fix(rewriter, op, value);
+    return success();
+  }
+};
+
+/// A composite of ordinary constants is an ordinary constant.
+struct FoldComposite : ConstantPattern {
+  using ConstantPattern::ConstantPattern;
+
+  LogicalResult matchAndRewrite(GlobalInstOp op,
+                                PatternRewriter &rewriter) const override {
+    if (getOpcode(op) != spv::OpSpecConstantComposite)
+      return rewriter.notifyMatchFailure(op, "not a composite");
+    ArrayAttr parts = substitute(op);
+    if (llvm::any_of(parts, [&](Attribute part) {
+          return isa<SymbolRefAttr>(part) && !fixed.isOrdinary(part);
+        }))
+      return rewriter.notifyMatchFailure(op, "a part can still be specialized");
+
+    auto vector = dyn_cast<VectorType>(*op.getType());
+    if (vector && vector.getNumElements() == int64_t(parts.size()) &&
+        llvm::all_of(parts, llvm::IsaPred<IntegerAttr, FloatAttr>)) {
+      fixed.fix(rewriter, op, DenseElementsAttr::get(vector, parts.getValue()));
+      return success();
+    }
+    rewriter.modifyOpInPlace(op, [&] {
+      op.setOpcode("OpConstantComposite");
+      op.setArgumentsAttr(parts);
+    });
+    fixed.addOrdinary(op);
+    return success();
+  }
+};
+
+/// What cannot be folded, such as an execution mode, takes the values it can.
+struct SubstituteArguments : ConstantPattern {
+  using ConstantPattern::ConstantPattern;
+
+  LogicalResult matchAndRewrite(GlobalInstOp op,
+                                PatternRewriter &rewriter) const override {
+    ArrayAttr arguments = substitute(op);
+    if (arguments == op.getArguments())
+      return rewriter.notifyMatchFailure(op, "it uses no fixed constant");
+    rewriter.modifyOpInPlace(op, [&] { op.setArgumentsAttr(arguments); });
+    return success();
+  }
+};
+
+} // namespace
+
+void populateFoldSpecConstantsPatterns(RewritePatternSet &patterns,
+                                       FixedConstants &fixed) {
+  MLIRContext *context = patterns.getContext();
+  addPattern<FoldOperation>(patterns, "spec-operation", context, fixed);
+  addPattern<FoldComposite>(patterns, "spec-composite", context, fixed);
+  // Last: it matches whatever the others do.
+  addPattern<SubstituteArguments>(patterns, "fixed-arguments", context, fixed);
+}
+
+//===----------------------------------------------------------------------===//
+// Pass
+//===----------------------------------------------------------------------===//
 
 static TypedAttr parseValue(StringRef text, TypedAttr unset) {
   if (text == "undefined")
@@ -20,266 +173,50 @@ static TypedAttr parseValue(StringRef text, TypedAttr unset) {
   return value ? IntegerAttr::get(type, *value) : nullptr;
 }
 
-static std::optional<APInt> evaluate(spv::Op opcode, const APInt &a,
-                                     const APInt &b, unsigned width) {
-  auto flag = [](bool value) { return APInt(1, value); };
-  switch (opcode) {
-  case spv::OpUConvert:
-    return a.zextOrTrunc(width);
-  case spv::OpSConvert:
-    return a.sextOrTrunc(width);
-  case spv::OpShiftLeftLogical:
-    return a.shl(b);
-  case spv::OpShiftRightLogical:
-    return a.lshr(b);
-  case spv::OpShiftRightArithmetic:
-    return a.ashr(b);
-  default:
-    if (a.getBitWidth() != b.getBitWidth())
-      return std::nullopt;
-  }
-  // Division by zero is undefined; --guard-division divides by one too.
-  APInt divisor = b.isZero() ? APInt(b.getBitWidth(), 1) : b;
-  // clang-format off
-  switch (opcode) {
-  case spv::OpSNegate: return -a;
-  case spv::OpNot: case spv::OpLogicalNot: return ~a;
-  case spv::OpIAdd: return a + b;
-  case spv::OpISub: return a - b;
-  case spv::OpIMul: return a * b;
-  case spv::OpUDiv: return a.udiv(divisor);
-  case spv::OpSDiv: return a.sdiv(divisor);
-  case spv::OpUMod: return a.urem(divisor);
-  case spv::OpSRem: return a.srem(divisor);
-  case spv::OpSMod:
-    return a - divisor * llvm::APIntOps::RoundingSDiv(a, divisor, APInt::Rounding::DOWN);
-  case spv::OpBitwiseAnd: case spv::OpLogicalAnd: return a & b;
-  case spv::OpBitwiseOr: case spv::OpLogicalOr: return a | b;
-  case spv::OpBitwiseXor: return a ^ b;
-  case spv::OpIEqual: case spv::OpLogicalEqual: return flag(a == b);
-  case spv::OpINotEqual: case spv::OpLogicalNotEqual: return flag(a != b);
-  case spv::OpULessThan: return flag(a.ult(b));
-  case spv::OpSLessThan: return flag(a.slt(b));
-  case spv::OpULessThanEqual: return flag(a.ule(b));
-  case spv::OpSLessThanEqual: return flag(a.sle(b));
-  case spv::OpUGreaterThan: return flag(a.ugt(b));
-  case spv::OpSGreaterThan: return flag(a.sgt(b));
-  case spv::OpUGreaterThanEqual: return flag(a.uge(b));
-  case spv::OpSGreaterThanEqual: return flag(a.sge(b));
-  default: return std::nullopt;
-  }
-  // clang-format on
-}
-
-static TypedAttr evaluate(ArrayRef<Attribute> arguments, Type type);
-
-static TypedAttr evaluateVector(spv::Op opcode, ArrayRef<Attribute> arguments,
-                                VectorType type) {
-  SmallVector<Attribute> inputs, lanes;
-  SmallVector<uint32_t> literals;
-  for (Attribute argument : arguments.drop_front())
-    if (auto words = dyn_cast<DenseI32ArrayAttr>(argument))
-      llvm::append_range(literals, words.asArrayRef());
-    else if (auto vector = dyn_cast<DenseElementsAttr>(argument))
-      llvm::append_range(inputs, vector.getValues<Attribute>());
-    else if (isa<IntegerAttr, FloatAttr>(argument))
-      inputs.push_back(argument);
-    else
-      return {};
-  for (unsigned lane : llvm::seq<unsigned>(type.getNumElements())) {
-    if (opcode == spv::OpVectorShuffle || opcode == spv::OpCompositeInsert) {
-      // The inserted scalar comes before the vector's lanes.
-      bool inserts = opcode == spv::OpCompositeInsert;
-      if (inputs.empty() || literals.size() <= (inserts ? 0 : lane))
-        return {};
-      unsigned index = !inserts              ? literals[lane]
-                       : literals[0] == lane ? 0
-                                             : lane + 1;
-      lanes.push_back(inputs[index < inputs.size() ? index : 0]);
-    } else {
-      SmallVector<Attribute> scalars(arguments);
-      for (Attribute &argument : scalars)
-        if (auto vector = dyn_cast<DenseElementsAttr>(argument);
-            vector && lane < vector.size())
-          argument = vector.getValues<Attribute>()[lane];
-      lanes.push_back(evaluate(scalars, type.getElementType()));
-    }
-    auto value = dyn_cast_or_null<TypedAttr>(lanes.back());
-    if (!value || value.getType() != type.getElementType())
-      return {};
-  }
-  return DenseElementsAttr::get(type, lanes);
-}
-
-/// The value of an OpSpecConstantOp of plain constants, or null.
-static TypedAttr evaluate(ArrayRef<Attribute> arguments, Type type) {
-  auto getLiteral = [&](unsigned index) -> std::optional<uint32_t> {
-    auto words = dyn_cast<DenseI32ArrayAttr>(arguments[index]);
-    return words && !words.empty() ? std::optional(words[0]) : std::nullopt;
-  };
-  if (arguments.size() < 2 || !getLiteral(0))
-    return {};
-  auto opcode = spv::Op(*getLiteral(0));
-  if (auto lanes = dyn_cast<VectorType>(type))
-    return evaluateVector(opcode, arguments, lanes);
-  auto vector = dyn_cast<DenseElementsAttr>(arguments[1]);
-  if (opcode == spv::OpCompositeExtract && vector && arguments.size() == 3 &&
-      getLiteral(2).value_or(-1) < vector.size())
-    return cast<TypedAttr>(vector.getValues<Attribute>()[*getLiteral(2)]);
-  auto first = dyn_cast<IntegerAttr>(arguments[1]);
-  if (first && opcode == spv::OpSelect && arguments.size() == 4)
-    return dyn_cast<TypedAttr>(arguments[first.getValue().isZero() ? 3 : 2]);
-  auto last = dyn_cast<IntegerAttr>(arguments.back());
-  if (!first || !last || !type.isInteger())
-    return {};
-  unsigned width = type.getIntOrFloatBitWidth();
-  std::optional<APInt> result =
-      evaluate(opcode, first.getValue(), last.getValue(), width);
-  return result && result->getBitWidth() == width
-             ? IntegerAttr::get(type, *result)
-             : nullptr;
-}
-
-namespace {
-
-class Folder {
-public:
-  explicit Folder(spirv::ModuleOp module) : module(module), builder(module) {}
-  /// Makes the constant an ordinary one.
-  void fix(Operation *constant, TypedAttr value);
-  /// Carries the fixed values to all that uses them.
-  void propagate();
-
-private:
-  void propagate(GlobalInstOp global);
-
-  spirv::ModuleOp module;
-  OpBuilder builder;
-  DenseMap<Attribute, TypedAttr> values;
-  /// The symbols of constants that no specialization can change.
-  DenseSet<Attribute> closed;
-};
-
-} // namespace
-
-static FlatSymbolRefAttr getSymbol(Operation *op) {
-  return FlatSymbolRefAttr::get(SymbolTable::getSymbolName(op));
-}
-
-void Folder::fix(Operation *constant, TypedAttr value) {
-  values[getSymbol(constant)] = value;
-  // The symbol stays, for its name and for the array types that refer to it.
-  StringRef opcode = "OpConstant";
-  SmallVector<Attribute> arguments;
-  if (auto lanes = dyn_cast<DenseElementsAttr>(value)) {
-    opcode = "OpConstantComposite";
-    llvm::append_range(arguments, lanes.getValues<Attribute>());
-  } else if (auto flag = dyn_cast<BoolAttr>(value)) {
-    opcode = flag.getValue() ? "OpConstantTrue" : "OpConstantFalse";
-  } else {
-    arguments.push_back(builder.getDenseI32ArrayAttr(SmallVector<int32_t>(
-        ArrayRef<uint32_t>(getNumberWords(getBits(value), value.getType())))));
-  }
-  builder.setInsertionPoint(constant);
-  auto fixed = GlobalInstOp::create(
-      builder, constant->getLoc(), getSymbol(constant).getValue(), opcode,
-      builder.getArrayAttr(arguments), TypeAttr::get(value.getType()));
-  constant->removeAttr("spec_id");
-  fixed->setDiscardableAttrs(constant->getDiscardableAttrDictionary());
-  constant->erase();
-}
-
-void Folder::propagate(GlobalInstOp global) {
-  SmallVector<Attribute> arguments(global.getArguments().getValue());
-  for (Attribute &argument : arguments)
-    if (TypedAttr value = values.lookup(argument))
-      argument = value;
-  global.setArgumentsAttr(builder.getArrayAttr(arguments));
-  spv::Op opcode = getOpcode(global);
-  if (opcode == spv::OpSpecConstantOp) {
-    if (TypedAttr value = evaluate(arguments, *global.getType()))
-      fix(global, value);
-    return;
-  }
-  if (opcode == spv::OpSpecConstantComposite) {
-    auto vector = dyn_cast<VectorType>(*global.getType());
-    if (vector && vector.getNumElements() == int64_t(arguments.size()) &&
-        llvm::all_of(arguments, llvm::IsaPred<IntegerAttr, FloatAttr>))
-      return fix(global, DenseElementsAttr::get(vector, arguments));
-    if (llvm::all_of(arguments, [&](Attribute argument) {
-          return !isa<SymbolRefAttr>(argument) || closed.contains(argument);
-        }))
-      global.setOpcode("OpConstantComposite");
-  }
-  if (global.getOpcode().starts_with("OpConstant"))
-    closed.insert(getSymbol(global));
-}
-
-void Folder::propagate() {
-  if (values.empty())
-    return;
-  for (auto global : llvm::make_early_inc_range(module.getOps<GlobalInstOp>()))
-    propagate(global);
-  // An execution mode comes before the constants that it names.
-  for (auto global : module.getOps<GlobalInstOp>())
-    if (!global.getType())
-      propagate(global);
-  module.walk([&](Operation *op) {
-    TypedAttr value = values.lookup(getReferencedSymbol(op));
-    if (!value)
-      return;
-    builder.setInsertionPoint(op);
-    op->replaceAllUsesWith(spirv::ConstantOp::create(builder, op->getLoc(),
-                                                     value.getType(), value));
-    op->erase();
-  });
-}
-
-static LogicalResult fixNamed(spirv::ModuleOp module, Folder &folder) {
+/// Fixes each constant that `--constant` gives a value, by its name or its id.
+static LogicalResult fixNamed(spirv::ModuleOp module, FixedConstants &fixed) {
+  IRRewriter rewriter(module);
   NamedValues given = Options::of(module).constants;
   std::set<std::string> found;
-  for (Operation &op : llvm::make_early_inc_range(*module.getBody())) {
-    auto constant = dyn_cast<spirv::SpecConstantOp>(op);
-    if (!constant)
-      continue;
+  for (auto constant :
+       llvm::make_early_inc_range(module.getOps<spirv::SpecConstantOp>())) {
     auto id = getDecorationNumber(constant, spirv::Decoration::SpecId);
+    auto byId = id ? given.find(std::to_string(*id)) : given.end();
     auto setting = given.find(getDebugName(constant).str());
-    if (setting == given.end() && id)
-      setting = given.find(std::to_string(*id));
+    if (setting == given.end())
+      setting = byId;
     if (setting == given.end())
       continue;
-    found.insert(setting->first);
-    if (auto byId = id ? given.find(std::to_string(*id)) : given.end();
-        byId != given.end()) {
-      if (byId->second != setting->second)
+    const auto &[name, text] = *setting;
+    found.insert(name);
+    if (byId != given.end()) {
+      if (byId->second != text)
         return emitError(module.getLoc(), "the constant ")
-               << setting->first << " is given both " << byId->second << " and "
-               << setting->second;
+               << name << " is given both " << byId->second << " and " << text;
       found.insert(byId->first);
     }
-    TypedAttr value = parseValue(setting->second, constant.getDefaultValue());
+    TypedAttr value = parseValue(text, constant.getDefaultValue());
     if (!value)
       return emitError(module.getLoc(), "--constant: '")
-             << setting->second << "' is not a value of the constant "
-             << setting->first;
-    folder.fix(constant, value);
+             << text << "' is not a value of the constant " << name;
+    fixed.fix(rewriter, constant, value);
   }
-  // Printed IR keeps its options, so a later run finds these already folded,
-  // or warned of.
-  SmallVector<StringRef> earlier = getStrings(module->getAttr("air.folded"));
-  for (const auto &[name, value] : given)
+
+  SmallVector<StringRef> earlier = getStrings(module->getAttr(foldedAttrName));
+  for (const std::string &name : llvm::make_first_range(given))
     if (!llvm::is_contained(earlier, name) && found.insert(name).second)
       emitWarning(module.getLoc(),
                   "--constant: there is no specialization constant ")
           << name;
   llvm::append_range(earlier, found);
   if (!earlier.empty())
-    module->setAttr("air.folded", Builder(module).getStrArrayAttr(earlier));
+    module->setAttr(foldedAttrName, rewriter.getStrArrayAttr(earlier));
   return success();
 }
 
 /// Fixes, at its default, each constant that a type or another constant uses.
-static void fixStructural(spirv::ModuleOp module, Folder &folder) {
+static void fixStructural(spirv::ModuleOp module, FixedConstants &fixed) {
+  IRRewriter rewriter(module);
   DenseSet<Attribute> used;
   for (auto global : module.getOps<GlobalInstOp>())
     used.insert_range(global.getArguments());
@@ -292,23 +229,55 @@ static void fixStructural(spirv::ModuleOp module, Folder &folder) {
     emitWarning(module.getLoc(), "the specialization constant ")
         << constant.getSymName()
         << " is fixed at its default; --constant gives it another value";
-    folder.fix(constant, constant.getDefaultValue());
+    fixed.fix(rewriter, constant, constant.getDefaultValue());
   }
+}
+
+/// This is no pattern, since it cannot be left out: upstream's op may only
+/// refer to a constant that can be specialized.
+static void replaceReferences(spirv::ModuleOp module,
+                              const FixedConstants &fixed) {
+  IRRewriter rewriter(module);
+  module.walk([&](Operation *op) {
+    if (TypedAttr value = fixed.lookup(getReferencedSymbol(op))) {
+      rewriter.setInsertionPoint(op);
+      rewriter.replaceOpWithNewOp<spirv::ConstantOp>(op, value.getType(),
+                                                     value);
+    }
+  });
 }
 
 namespace {
 
 struct FoldSpecConstants : impl::FoldSpecConstantsBase<FoldSpecConstants> {
   using Base::Base;
+
+  void propagate(spirv::ModuleOp module, FixedConstants &fixed) {
+    RewritePatternSet patterns(&getContext());
+    populateFoldSpecConstantsPatterns(patterns, fixed);
+    PatternDriver driver(*this, module, std::move(patterns));
+    for (auto global :
+         llvm::make_early_inc_range(module.getOps<GlobalInstOp>()))
+      if (global.getType())
+        driver.apply(global);
+    // An execution mode comes before the constants that it names.
+    for (auto global :
+         llvm::make_early_inc_range(module.getOps<GlobalInstOp>()))
+      if (!global.getType())
+        driver.apply(global);
+    replaceReferences(module, fixed);
+  }
+
   void runOnOperation() override {
     for (auto module : getOperation().getOps<spirv::ModuleOp>()) {
+      FixedConstants fixed(module);
       // The constants given for AIR were folded when it was imported.
-      Folder folder(module);
-      if (module->hasAttr(versionAttrName) && failed(fixNamed(module, folder)))
+      if (module->hasAttr(versionAttrName) && failed(fixNamed(module, fixed)))
         return signalPassFailure();
       if (structural)
-        fixStructural(module, folder);
-      folder.propagate();
+        fixStructural(module, fixed);
+      if (!fixed.empty())
+        propagate(module, fixed);
     }
   }
 };

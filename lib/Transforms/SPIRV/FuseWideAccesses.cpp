@@ -1,10 +1,14 @@
-// --fuse-wide-loads and --fuse-wide-stores: cuts each group of accesses into
-// the widest runs that the target can take.
-#include "AirDialect/Options.h"
-#include "AirDialect/Passes.h"
+// --fuse-wide-loads and --fuse-wide-stores. `AccessRuns` says which accesses
+// may be fused. Each pattern here takes the widest vector of its kind from the
+// front of such a run, and the pass goes on with the lane after it:
+//
+//   %x = load a[4 * i]       =>   %v = load a_as_8_bytes[2 * i]
+//   %y = load a[4 * i + 1]        %x = extract %v[0]
+//                                 %y = extract %v[1]
+#include "AirDialect/Transforms/SPIRV/FuseWideAccesses.h"
 #include "AirDialect/Transforms/SPIRV/Passes.h"
+#include "Transforms/Utils/PatternDriver.h"
 #include "Transforms/Utils/SPIRV/Rewriting.h"
-#include "Transforms/Utils/SPIRV/WideAccess.h"
 
 namespace mlir::air {
 
@@ -12,193 +16,320 @@ namespace mlir::air {
 #define GEN_PASS_DEF_FUSEWIDESTORES
 #include "AirDialect/Transforms/SPIRV/Passes.h.inc"
 
+using Answer = KnownAlignment::Answer;
+
+//===----------------------------------------------------------------------===//
+// Patterns
+//===----------------------------------------------------------------------===//
+
+/// A module may be allowed to store a narrow type, but not to compute with it.
+static bool canComputeWithLanes(const AccessRun &run) {
+  Attribute declared = run.front()->getParentOfType<spirv::ModuleOp>()->getAttr(
+      capabilitiesAttrName);
+  if (run.laneBytes >= 4 || !declared)
+    return true;
+  using enum spirv::Capability;
+  spirv::Capability needed = getAccessedType(run.front()).isF16() ? Float16
+                             : run.laneBytes == 1                 ? Int8
+                                                                  : Int16;
+  return llvm::is_contained(getStrings(declared), stringifyCapability(needed));
+}
+
+/// Narrow lanes get into words by zero extension.
+static bool canJoinIntoWords(const AccessRun &run) {
+  auto isUnsigned = [](Operation *access) {
+    return getAccessedType(access).isSignlessInteger();
+  };
+  return run.laneBytes >= 4 ||
+         llvm::all_of(run.lanes, [&](const AccessRun::Lane &lane) {
+           return llvm::all_of(lane.accesses, isUnsigned);
+         });
+}
+
+/// A written variable and its view must both be Aliased, which a member that is
+/// Restrict would contradict.
+static bool canHaveView(spirv::GlobalVariableOp variable) {
+  using enum spirv::Decoration;
+  return isDecoratedThroughout(variable, NonWritable) ||
+         getDecoration(variable, Restrict) ||
+         !isDecoratedAnywhere(variable, Restrict);
+}
+
+/// Vulkan aligns a vector of three words as one of four.
+static Answer isAligned(const AccessRun &vector) {
+  return vector.alignment.isMultipleOf(llvm::PowerOf2Ceil(vector.getBytes()));
+}
+
 namespace {
 
-enum class Policy { Prove, Test, Assume };
-enum class Aligned { No, Maybe, Yes };
+/// Matches a load or store that a run continues from.
+template <typename AccessOp>
+struct RunPattern : OpRewritePattern<AccessOp> {
+  RunPattern(MLIRContext *context, const AccessRuns &runs, BufferViews &views,
+             const Options &options)
+      : OpRewritePattern<AccessOp>(context), runs(runs), views(views),
+        options(options) {}
 
-class Fuser {
-public:
-  Fuser(spirv::ModuleOp module, const Options &options, Policy policy,
-        const GroupingRules &rules)
-      : isMetal(options.target == Target::Metal),
-        hasViews(options.buffers != Buffers::Words &&
-                 options.target != Target::WebGPU),
-        policy(policy), rules(rules), symbols(module), views(module, symbols) {}
-  void fuse(spirv::FuncOp function);
+  virtual LogicalResult rewriteRun(const AccessRun &run,
+                                   PatternRewriter &rewriter) const = 0;
 
-private:
-  const char *findObjection(const Group &group);
-  unsigned fuseFront(const Group &group,
-                     ArrayRef<ArrayRef<BufferAccess>> lanes);
-  void fuse(const Group &group, ArrayRef<ArrayRef<BufferAccess>> lanes);
-  void noteFused(const Run &run, StringRef how);
+  LogicalResult matchAndRewrite(AccessOp op,
+                                PatternRewriter &rewriter) const final {
+    std::optional<AccessRun> run = runs.getRunFrom(op);
+    if (!run)
+      return rewriter.notifyMatchFailure(op, "no run continues from here");
+    if (!canComputeWithLanes(*run))
+      return rewriter.notifyMatchFailure(
+          op, "the module has no arithmetic on its narrow type");
+    return rewriteRun(*run, rewriter);
+  }
 
-  bool isMetal, hasViews;
-  Policy policy;
-  GroupingRules rules;
-  SymbolTable symbols;
-  Views views;
-  SmallVector<Operation *> replaced;
+protected:
+  /// Null for a device address.
+  spirv::GlobalVariableOp getVariable(const AccessRun &run) const {
+    return cast_or_null<spirv::GlobalVariableOp>(
+        findRootVariable(run.front()->getOperand(0), views.getSymbols()));
+  }
+
+  /// The most words at the front of `run` that are aligned at least as
+  /// certainly as `least`.
+  FailureOr<AccessRun> matchWords(const AccessRun &run, Answer least,
+                                  PatternRewriter &rewriter) const {
+    auto fail = [&](const char *reason) {
+      return rewriter.notifyMatchFailure(run.front(), reason);
+    };
+    if (!canJoinIntoWords(run.takeFront(16 / run.laneBytes)))
+      return fail("its elements are narrow, and not unsigned integers");
+    if (spirv::GlobalVariableOp variable = getVariable(run)) {
+      if (options.buffers == Buffers::Words)
+        return fail("buffers are arrays of words");
+      if (!canHaveView(variable))
+        return fail("a written buffer with Restrict members cannot have a "
+                    "second view");
+    }
+    for (unsigned bytes : {16, 12, 8, 4}) {
+      AccessRun vector = run.takeFront(bytes / run.laneBytes);
+      if (vector.lanes.size() > 1 && vector.getBytes() == bytes &&
+          isAligned(vector) >= least)
+        return vector;
+    }
+    return fail("no vector is known to be aligned there; see --wide-alignment");
+  }
+
+  void remarkFused(const AccessRun &vector, StringRef how = "") const {
+    if (options.fusionRemarks)
+      emitRemark(vector.front()->getLoc())
+          << "fused " << vector.lanes.size()
+          << (std::is_same_v<AccessOp, spirv::StoreOp> ? " stores" : " loads")
+          << " into one of " << vector.getBytes() << " bytes" << how;
+  }
+
+  const AccessRuns &runs;
+  BufferViews &views;
+  const Options &options;
+};
+
+/// A vector of words, where its alignment is proved or assumed.
+template <typename AccessOp>
+struct FuseAligned : RunPattern<AccessOp> {
+  using RunPattern<AccessOp>::RunPattern;
+
+  LogicalResult rewriteRun(const AccessRun &run,
+                           PatternRewriter &rewriter) const override {
+    bool assumes = this->options.wideAlignment == WideAlignment::Assume;
+    FailureOr<AccessRun> vector =
+        this->matchWords(run, assumes ? Answer::Maybe : Answer::Yes, rewriter);
+    if (failed(vector))
+      return failure();
+    this->remarkFused(*vector);
+    replaceWithAlignedAccess(rewriter, *vector, this->views);
+    return success();
+  }
+};
+
+/// A vector of words that may be aligned, behind a test of its address.
+template <typename AccessOp>
+struct FuseTested : RunPattern<AccessOp> {
+  using RunPattern<AccessOp>::RunPattern;
+
+  LogicalResult rewriteRun(const AccessRun &run,
+                           PatternRewriter &rewriter) const override {
+    FailureOr<AccessRun> vector =
+        this->matchWords(run, Answer::Maybe, rewriter);
+    if (failed(vector))
+      return failure();
+    if (isAligned(*vector) == Answer::Yes)
+      return rewriter.notifyMatchFailure(run.front(), "it needs no test");
+    this->remarkFused(*vector, ", behind a test of its alignment");
+    replaceWithTestedAccess(rewriter, *vector, this->views);
+    return success();
+  }
+};
+
+/// A packed vector, which needs only the alignment of an element.
+template <typename AccessOp>
+struct FusePacked : RunPattern<AccessOp> {
+  using RunPattern<AccessOp>::RunPattern;
+
+  LogicalResult rewriteRun(const AccessRun &run,
+                           PatternRewriter &rewriter) const override {
+    if (run.laneBytes > 4 || !this->getVariable(run))
+      return rewriter.notifyMatchFailure(run.front(),
+                                         "MSL has no packed vector for it");
+    // Five lanes are better cut as three and two than as four and one.
+    AccessRun vector = run.takeFront(run.lanes.size() == 5 ? 3 : 4);
+    this->remarkFused(vector, ", packed");
+    replaceWithPackedAccess(rewriter, vector);
+    return success();
+  }
 };
 
 } // namespace
 
-static Aligned checkAlignment(const Group &group, int64_t offset,
-                              unsigned alignment) {
-  if ((offset - group.phase) % std::min(group.alignment, alignment))
-    return Aligned::No;
-  return group.alignment >= alignment ? Aligned::Yes : Aligned::Maybe;
+void populateFuseWideLoadsPatterns(RewritePatternSet &patterns,
+                                   const LoadRunAnalysis &runs,
+                                   BufferViews &views, const Options &options) {
+  using spirv::LoadOp;
+  MLIRContext *context = patterns.getContext();
+  if (options.has(Capability::Pointers))
+    return addPattern<FusePacked<LoadOp>>(patterns, "packed-loads", context,
+                                          runs, views, options);
+  // First, since it may take more lanes than are proved to be aligned.
+  if (options.wideAlignment == WideAlignment::Test)
+    addPattern<FuseTested<LoadOp>>(patterns, "tested-loads", context, runs,
+                                   views, options);
+  addPattern<FuseAligned<LoadOp>>(patterns, "aligned-loads", context, runs,
+                                  views, options);
 }
 
-/// Why the target cannot fuse these accesses, however they are aligned.
-const char *Fuser::findObjection(const Group &group) {
-  Operation *op = group.accesses.front().op;
-  spirv::GlobalVariableOp variable =
-      Place::of(op->getOperand(0), symbols)->variable;
-  // A module may be allowed to store a narrow type, but not to compute with it.
-  Type type = getAccessedType(op);
-  Attribute declared =
-      op->getParentOfType<spirv::ModuleOp>()->getAttr(capabilitiesAttrName);
-  if (group.size < 4 && declared &&
-      !llvm::is_contained(getStrings(declared), type.isF16()      ? "Float16"
-                                                : group.size == 1 ? "Int8"
-                                                                  : "Int16"))
-    return "the module has no arithmetic on its narrow type";
-  if (isMetal)
-    return group.size > 4 || !variable ? "MSL has no packed vector for it"
-                                       : nullptr;
-  if (group.size < 4 &&
-      llvm::any_of(
-          group.accesses,
-          [](const BufferAccess &access) {
-            return !getAccessedType(access.op).isSignlessInteger();
-          }))
-    return "its elements are narrow, and not unsigned integers";
-  if (!variable)
-    return nullptr;
-  if (!hasViews)
-    return "buffers are arrays of words";
-  if (!isDecoratedThroughout(variable, spirv::Decoration::NonWritable) &&
-      !getDecoration(variable, spirv::Decoration::Restrict) &&
-      isDecoratedAnywhere(variable, spirv::Decoration::Restrict))
-    return "a written buffer with Restrict members cannot have a second view";
-  return nullptr;
+void populateFuseWideStoresPatterns(RewritePatternSet &patterns,
+                                    const StoreRunAnalysis &runs,
+                                    BufferViews &views,
+                                    const Options &options) {
+  using spirv::StoreOp;
+  MLIRContext *context = patterns.getContext();
+  if (options.has(Capability::Pointers))
+    return addPattern<FusePacked<StoreOp>>(patterns, "packed-stores", context,
+                                           runs, views, options);
+  if (options.wideAlignment == WideAlignment::Test)
+    addPattern<FuseTested<StoreOp>>(patterns, "tested-stores", context, runs,
+                                    views, options);
+  addPattern<FuseAligned<StoreOp>>(patterns, "aligned-stores", context, runs,
+                                   views, options);
 }
 
-void Fuser::noteFused(const Run &run, StringRef how) {
-  for (ArrayRef<BufferAccess> lane : run.lanes)
-    for (const BufferAccess &access : lane)
-      replaced.push_back(access.op);
-  if (rules.remarks)
-    emitRemark(run.lanes[0][0].op->getLoc())
-        << "fused " << run.lanes.size() << (rules.stores ? " stores" : " loads")
-        << " into one of " << run.getBytes() << " bytes" << how;
+//===----------------------------------------------------------------------===//
+// Passes
+//===----------------------------------------------------------------------===//
+
+static StringRef describeObstacle(Operation *op) {
+  const grammar::Instruction *instruction = getInstruction(op);
+  if (!instruction)
+    return "control flow";
+  if (instruction->opcode == spv::OpStore)
+    return "a store that may alias";
+  if (instruction->opcode == spv::OpLoad)
+    return "a load that may alias or is volatile";
+  if (instruction->opcode == spv::OpFunctionCall)
+    return "a call";
+  return StringSwitch<StringRef>(instruction->family)
+      .Case("Atomic", "an atomic")
+      .Case("Barrier", "a barrier")
+      .Case("Image", "an image access")
+      .Default(instruction->name);
 }
 
-/// Fuses as many of the first lanes as it can, and returns their number.
-unsigned Fuser::fuseFront(const Group &group,
-                          ArrayRef<ArrayRef<BufferAccess>> lanes) {
-  if (isMetal) {
-    // Five lanes are better cut as three and two than as four and one.
-    Run run{group.size,
-            llvm::to_vector(lanes.take_front(lanes.size() == 5 ? 3 : 4))};
-    fusePacked(run);
-    noteFused(run, ", packed");
-    return run.lanes.size();
-  }
-  for (unsigned bytes : {16, 12, 8, 4}) {
-    unsigned count = bytes / group.size;
-    if (count < 2 || count > lanes.size())
-      continue;
-    Aligned aligned =
-        checkAlignment(group, lanes[0][0].offset, llvm::PowerOf2Ceil(bytes));
-    if (aligned == Aligned::No ||
-        (aligned == Aligned::Maybe && policy == Policy::Prove))
-      continue;
-    bool isTested = aligned == Aligned::Maybe && policy == Policy::Test;
-    Run run{group.size, llvm::to_vector(lanes.take_front(count))};
-    fuseAligned(run, isTested, views);
-    noteFused(run, isTested ? ", behind a test of its alignment" : "");
-    return count;
-  }
-  return 0;
-}
-
-/// Fuses lanes that follow each other without a gap.
-void Fuser::fuse(const Group &group, ArrayRef<ArrayRef<BufferAccess>> lanes) {
-  const char *objection = findObjection(group);
-  Location loc = lanes[0][0].op->getLoc();
-  size_t before = replaced.size();
-  while (!objection && lanes.size() > 1)
-    lanes = lanes.drop_front(std::max(fuseFront(group, lanes), 1u));
-  if (rules.remarks && replaced.size() == before)
-    emitRemark(loc, "not fused with its neighbour: ")
-        << (objection ? objection
-                      : "no vector is known to be aligned there; see "
-                        "--wide-alignment");
-}
-
-void Fuser::fuse(spirv::FuncOp function) {
-  for (const Group &group : findGroups(function, symbols, rules)) {
-    SmallVector<ArrayRef<BufferAccess>> lanes;
-    for (ArrayRef<BufferAccess> rest = group.accesses; !rest.empty();) {
-      int64_t offset = rest.front().offset;
-      lanes.push_back(rest.take_while(
-          [&](const BufferAccess &access) { return access.offset == offset; }));
-      rest = rest.drop_front(lanes.back().size());
-      if (!rest.empty() && rest.front().offset == offset + group.size)
-        continue;
-      if (lanes.size() > 1)
-        fuse(group, lanes);
-      lanes.clear();
-    }
-  }
-  eraseWithOperands(std::exchange(replaced, {}));
-}
-
-static LogicalResult fuseAccesses(ModuleOp outer, bool stores,
-                                  StringRef alignment, bool remarks) {
-  Options options = Options::of(outer);
-  if (alignment.empty())
-    alignment = stringifyWideAlignment(options.wideAlignment);
-  auto policy = StringSwitch<std::optional<Policy>>(alignment)
-                    .Case("prove", Policy::Prove)
-                    .Case("test", Policy::Test)
-                    .Case("assume", Policy::Assume)
-                    .Default(std::nullopt);
-  if (!policy)
-    return emitError(outer.getLoc(), "--wide-alignment: expected one of prove, "
-                                     "test, assume, not '")
-           << alignment << "'";
-  bool isMetal = options.target == Target::Metal;
-  GroupingRules rules{stores, isMetal, !options.noAlias,
-                      !isMetal && outer->hasAttr(loweredForAttrName),
-                      remarks || options.fusionRemarks};
-  for (auto module : outer.getOps<spirv::ModuleOp>()) {
-    Fuser fuser(module, options, *policy, rules);
-    for (auto function : module.getOps<spirv::FuncOp>())
-      fuser.fuse(function);
-  }
-  return success();
+static InFlightDiagnostic remarkNotFused(Operation *access) {
+  return emitRemark(access->getLoc(), "not fused with its neighbour: ");
 }
 
 namespace {
 
-struct FuseWideLoads : impl::FuseWideLoadsBase<FuseWideLoads> {
-  using Base::Base;
+/// Follows what the patterns do.
+struct FusionListener : RewriterBase::Listener {
+  void notifyOperationErased(Operation *op) override {
+    erased.insert(op);
+    sources.remove(op);
+    for (Value operand : op->getOperands())
+      if (Operation *source = operand.getDefiningOp())
+        sources.insert(source);
+  }
+
+  void notifyMatchFailure(Location loc,
+                          function_ref<void(Diagnostic &)> explain) override {
+    explain(lastFailure.emplace(loc, DiagnosticSeverity::Remark));
+  }
+
+  DenseSet<Operation *> erased;
+  /// The ops that those used.
+  llvm::SetVector<Operation *> sources;
+  std::optional<Diagnostic> lastFailure;
+};
+
+} // namespace
+
+/// Offers the patterns each lane that they have not taken yet.
+static void fuseRuns(const Pass &pass, spirv::ModuleOp module,
+                     const AccessRuns &runs, RewritePatternSet &&patterns,
+                     bool remarks) {
+  if (remarks)
+    for (auto [access, obstacle] : runs.getInterruptions())
+      remarkNotFused(access)
+          << describeObstacle(obstacle) << " comes between them";
+
+  FusionListener listener;
+  PatternDriver driver(pass, module, std::move(patterns), &listener);
+  for (const AccessRun &run : runs.getRuns()) {
+    bool isAnyFused = false;
+    for (const AccessRun::Lane &lane : run.lanes.drop_back())
+      if (!listener.erased.contains(lane.accesses.front()))
+        isAnyFused |= driver.apply(lane.accesses.front());
+    if (remarks && !isAnyFused && listener.lastFailure)
+      remarkNotFused(run.front()) << listener.lastFailure->str();
+  }
+
+  // Only now, since an unused address may be made from a load in a later run.
+  eraseWithOperands(
+      llvm::filter_to_vector(listener.sources, isOpTriviallyDead));
+}
+
+namespace {
+
+template <typename Generated, typename Runs, auto populate>
+struct FusionPass : Generated {
+  using Generated::Generated;
+
   void runOnOperation() override {
-    if (failed(fuseAccesses(getOperation(), false, alignment, remarks)))
-      signalPassFailure();
+    ModuleOp outer = this->getOperation();
+    Options options = Options::of(outer);
+    options.fusionRemarks |= this->remarks;
+    if (!this->alignment.empty())
+      if (llvm::Error error =
+              options.set("wide-alignment=" + this->alignment.getValue())) {
+        emitError(outer.getLoc(), toString(std::move(error)));
+        return this->signalPassFailure();
+      }
+
+    for (auto module : outer.getOps<spirv::ModuleOp>()) {
+      const Runs &runs = this->template getChildAnalysis<Runs>(module);
+      BufferViews views(module);
+      RewritePatternSet patterns(&this->getContext());
+      populate(patterns, runs, views, options);
+      fuseRuns(*this, module, runs, std::move(patterns), options.fusionRemarks);
+    }
   }
 };
 
-struct FuseWideStores : impl::FuseWideStoresBase<FuseWideStores> {
-  using Base::Base;
-  void runOnOperation() override {
-    if (failed(fuseAccesses(getOperation(), true, alignment, remarks)))
-      signalPassFailure();
-  }
+struct FuseWideLoads
+    : FusionPass<impl::FuseWideLoadsBase<FuseWideLoads>, LoadRunAnalysis,
+                 populateFuseWideLoadsPatterns> {
+  using FusionPass::FusionPass;
+};
+
+struct FuseWideStores
+    : FusionPass<impl::FuseWideStoresBase<FuseWideStores>, StoreRunAnalysis,
+                 populateFuseWideStoresPatterns> {
+  using FusionPass::FusionPass;
 };
 
 } // namespace

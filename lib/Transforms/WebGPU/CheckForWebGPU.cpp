@@ -1,76 +1,166 @@
+// --check-for-webgpu. It refuses the first op that WebGPU cannot take: one that
+// no pass replaces, or one whose pass or pattern has not run. wgpu would accept
+// many of the latter, and silently compute something else.
+#include "AirDialect/Analysis/SPIRV/Switches.h"
 #include "AirDialect/Transforms/WebGPU/Passes.h"
-#include "SPIRV/Queries.h"
+#include "Transforms/Utils/SPIRV/WebGPUInstructions.h"
 
 namespace mlir::air {
 
 #define GEN_PASS_DEF_CHECKFORWEBGPU
 #include "AirDialect/Transforms/WebGPU/Passes.h.inc"
 
-static const char *findInVariable(spirv::GlobalVariableOp variable) {
+static InFlightDiagnostic refuse(Operation *op, const Twine &feature) {
+  return emitError(op->getLoc(), "WebGPU has no ") << feature;
+}
+
+/// Refuses what the pass with this flag should have replaced.
+static LogicalResult refuseLeftOver(Operation *op, const Twine &feature,
+                                    StringRef pass) {
+  InFlightDiagnostic error = refuse(op, feature);
+  error.attachNote() << "--" << pass << " replaces it";
+  return error;
+}
+
+static LogicalResult checkVariable(spirv::GlobalVariableOp variable) {
   using enum spirv::StorageClass;
   if (variable.storageClass() == Workgroup &&
       (variable.getInitializer() || variable->hasAttr(initializerAttrName)))
-    return "initializers of workgroup variables";
+    return refuse(variable, "initializers of workgroup variables");
   if (variable.storageClass() != Input && variable.storageClass() != Output)
-    return nullptr;
-  if (variable.getBuiltIn() == "ClipDistance" ||
-      variable.getBuiltIn() == "CullDistance")
-    return "clip or cull distances";
+    return success();
+  std::optional<spirv::BuiltIn> builtin =
+      spirv::symbolizeBuiltIn(variable.getBuiltIn().value_or(""));
+  if (builtin == spirv::BuiltIn::ClipDistance ||
+      builtin == spirv::BuiltIn::CullDistance)
+    return refuse(variable, "clip or cull distances");
   if (variable.getLocation() && !getPlainSize(getPointee(variable.getType())))
-    return "inputs or outputs that are blocks, arrays or matrices";
-  return nullptr;
+    return refuse(variable,
+                  "inputs or outputs that are blocks, arrays or matrices");
+  return success();
 }
 
-static const char *findInComparison(Operation *sample) {
-  SmallVector<uint32_t, 4> literals = getLiterals(sample);
-  uint32_t mask = literals.empty() ? 0 : literals[0];
+static LogicalResult checkDepthComparison(Operation *op) {
+  uint32_t mask = getImageOperands(op);
   if (mask & (spv::ImageOperandsBiasMask | spv::ImageOperandsGradMask))
-    return "depth comparison with a bias or gradients";
-  if ((mask & spv::ImageOperandsLodMask) && sample->getNumOperands() > 3 &&
-      !matchPattern(sample->getOperand(3), m_AnyZeroFloat()))
-    return "depth comparison at a level other than the constant 0";
-  return nullptr;
+    return refuse(op, "depth comparison with a bias or gradients");
+  if ((mask & spv::ImageOperandsLodMask) && op->getNumOperands() > 3 &&
+      !matchPattern(op->getOperand(3), m_AnyZeroFloat()))
+    return refuse(op, "depth comparison at a level other than the constant 0");
+  return success();
 }
 
-/// What WebGPU lacks of this op, if anything.
-static const char *findMissingFeature(Operation *op) {
-  if (auto variable = dyn_cast<spirv::GlobalVariableOp>(op))
-    return findInVariable(variable);
-  const grammar::Instruction *instruction = getInstruction(op);
-  if (!instruction)
-    return nullptr;
-  if (instruction->opcode == spv::OpImageQueryLod)
-    return "query for the level of detail";
-  if (instruction->opcode == spv::OpImageTexelPointer)
-    return "atomics on textures";
-  if (instruction->name.contains("Dref"))
-    return findInComparison(op);
-  bool isSigned = instruction->name.starts_with("OpAtomicSM");
-  if ((isSigned || instruction->name.starts_with("OpAtomicUM")) &&
-      op->getNumResults() &&
-      isSigned != op->getResultTypes()[0].isSignedInteger())
-    return "atomic minimum or maximum whose signedness is not its buffer's";
-  return nullptr;
+static LogicalResult checkAtomicExtreme(Operation *op, bool isSigned) {
+  if (op->getNumResults() &&
+      isSigned != op->getResult(0).getType().isSignedInteger())
+    return refuse(
+        op, "atomic minimum or maximum whose signedness is not its buffer's");
+  return success();
+}
+
+/// What no pass replaces.
+static LogicalResult checkFeatures(Operation *op, spv::Op opcode) {
+  switch (opcode) {
+  case spv::OpImageQueryLod:
+    return refuse(op, "query for the level of detail");
+  case spv::OpImageTexelPointer:
+    return refuse(op, "atomics on textures");
+  case spv::OpImageSampleDrefImplicitLod:
+  case spv::OpImageSampleDrefExplicitLod:
+  case spv::OpImageSampleProjDrefImplicitLod:
+  case spv::OpImageSampleProjDrefExplicitLod:
+  case spv::OpImageDrefGather:
+    return checkDepthComparison(op);
+  case spv::OpAtomicSMin:
+  case spv::OpAtomicSMax:
+    return checkAtomicExtreme(op, /*isSigned=*/true);
+  case spv::OpAtomicUMin:
+  case spv::OpAtomicUMax:
+    return checkAtomicExtreme(op, /*isSigned=*/false);
+  default:
+    auto variable = dyn_cast<spirv::GlobalVariableOp>(op);
+    return variable ? checkVariable(variable) : success();
+  }
+}
+
+/// Whether --fit-instructions-to-webgpu replaces every use of the instruction.
+static bool isAlwaysReplaced(const grammar::Instruction &instruction) {
+  return llvm::is_contained(
+             {spv::OpSMod, spv::OpIAddCarry, spv::OpISubBorrow,
+              spv::OpUMulExtended, spv::OpSMulExtended, spv::OpFUnordEqual,
+              spv::OpFUnordNotEqual, spv::OpFUnordLessThan,
+              spv::OpFUnordLessThanEqual, spv::OpFUnordGreaterThan,
+              spv::OpFUnordGreaterThanEqual, spv::OpCopyLogical,
+              spv::OpDemoteToHelperInvocation, spv::OpTerminateInvocation,
+              spv::OpSourceContinued},
+             instruction.opcode) ||
+         llvm::is_contained({GLSLstd450Modf, GLSLstd450ModfStruct},
+                            GLSLstd450(instruction.extended));
+}
+
+static LogicalResult checkInstruction(Operation *op,
+                                      const grammar::Instruction &instruction) {
+  constexpr StringLiteral pass = "fit-instructions-to-webgpu";
+  if (instruction.opcode == spv::OpIsNan || instruction.opcode == spv::OpIsInf)
+    return refuseLeftOver(op, instruction.name, "expand-nan-inf-tests");
+  // Of a float of another width, the writer refuses the type.
+  bool isFrexp = llvm::is_contained({GLSLstd450Frexp, GLSLstd450FrexpStruct},
+                                    GLSLstd450(instruction.extended)) &&
+                 op->getNumOperands() &&
+                 getElementTypeOrSelf(op->getOperand(0)).isF32();
+  if (isFrexp || isAlwaysReplaced(instruction))
+    return refuseLeftOver(op, instruction.name, pass);
+  if (instruction.opcode == spv::OpImageFetch &&
+      (getImageOperands(op) & imageOffsetMasks))
+    return refuseLeftOver(op, "fetch with an offset", pass);
+  if (hasWrongSignedness(op))
+    return refuseLeftOver(
+        op, instruction.name + " on integers of the other signedness", pass);
+  if (auto constant = dyn_cast<spirv::ConstantOp>(op);
+      constant && isNonFinite(constant))
+    return refuseLeftOver(op, "literal for infinity or NaN", pass);
+  return success();
+}
+
+static LogicalResult checkControlFlow(Operation *op,
+                                      const SwitchAnalysis &switches) {
+  constexpr StringLiteral pass = "fit-control-flow-to-webgpu";
+  if (const IrregularSwitch *shape = switches.lookup(op))
+    return shape->cases.empty()
+               ? refuse(op, "switch of this shape")
+               : refuseLeftOver(op, "switch of this shape", pass);
+  if (llvm::any_of(op->getOpOperands(), isFarPointer))
+    return refuseLeftOver(op, "pointer or handle from another block", pass);
+  return success();
+}
+
+static LogicalResult check(spirv::ModuleOp module,
+                           const SwitchAnalysis &switches) {
+  bool hasWarned = false;
+  WalkResult result = module.walk([&](Operation *op) {
+    const grammar::Instruction *instruction = getInstruction(op);
+    spv::Op opcode = instruction ? instruction->opcode : spv::OpNop;
+    if (opcode == spv::OpAtomicCompareExchange && !op->use_empty() &&
+        !std::exchange(hasWarned, true))
+      emitWarning(op->getLoc(), "wgpu's SPIR-V reader may reject, or abort on, "
+                                "a compare-and-swap whose result is used");
+    if (failed(checkFeatures(op, opcode)) ||
+        (instruction && failed(checkInstruction(op, *instruction))) ||
+        failed(checkControlFlow(op, switches)))
+      return WalkResult::interrupt();
+    return WalkResult::advance();
+  });
+  return failure(result.wasInterrupted());
 }
 
 namespace {
 
 struct CheckForWebGPU : impl::CheckForWebGPUBase<CheckForWebGPU> {
   void runOnOperation() override {
-    bool hasWarned = false;
-    getOperation().walk([&](Operation *op) {
-      if (getOpcode(op) == spv::OpAtomicCompareExchange && !op->use_empty() &&
-          !std::exchange(hasWarned, true))
-        emitWarning(op->getLoc(),
-                    "wgpu's SPIR-V reader may reject, or abort on, a "
-                    "compare-and-swap whose result is used");
-      const char *feature = findMissingFeature(op);
-      if (!feature)
-        return WalkResult::advance();
-      emitError(op->getLoc(), "WebGPU has no ") << feature;
-      signalPassFailure();
-      return WalkResult::interrupt();
-    });
+    for (auto module : getOperation().getOps<spirv::ModuleOp>())
+      if (failed(check(module, getChildAnalysis<SwitchAnalysis>(module))))
+        return signalPassFailure();
+    markAllAnalysesPreserved();
   }
 };
 

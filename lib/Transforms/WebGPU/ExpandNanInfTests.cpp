@@ -1,5 +1,13 @@
+// --expand-nan-inf-tests. WebGPU has neither test, and may assume that a float
+// is finite, so `x != x` will not do. The bits of the float still tell:
+//
+//   IsNan(x)   =>   (bitcast(x) & 0x7fffffff) >  0x7f800000
+//   IsInf(x)   =>   (bitcast(x) & 0x7fffffff) == 0x7f800000
+#include "AirDialect/Transforms/SPIRV/InstructionPattern.h"
+#include "AirDialect/Transforms/WebGPU/InstructionPatterns.h"
 #include "AirDialect/Transforms/WebGPU/Passes.h"
 #include "SPIRV/Queries.h"
+#include "Transforms/Utils/PatternDriver.h"
 
 namespace mlir::air {
 
@@ -37,46 +45,61 @@ static std::pair<Value, uint32_t> buildMagnitude(OpBuilder &builder,
           infinity};
 }
 
-static Value buildTest(OpBuilder &builder, Location loc, Value scalar,
-                       bool isNan) {
-  auto [magnitude, infinity] = buildMagnitude(builder, loc, scalar);
-  Value limit = createConstantInt(builder, loc, magnitude.getType(), infinity);
-  if (isNan)
-    return spirv::UGreaterThanOp::create(builder, loc, magnitude, limit);
-  return spirv::IEqualOp::create(builder, loc, magnitude, limit);
-}
+namespace {
 
-static void expand(Operation *test) {
-  OpBuilder builder(test);
-  Location loc = test->getLoc();
-  bool isNan = getOpcode(test) == spv::OpIsNan;
-  Value operand = test->getOperand(0), result;
-  if (auto vector = dyn_cast<VectorType>(operand.getType())) {
+/// Compares the magnitude of each lane with infinity's, by a `CompareOp`.
+template <spv::Op opcode, typename CompareOp>
+struct ExpandTest : InstructionPattern {
+  explicit ExpandTest(MLIRContext *context)
+      : InstructionPattern(context, opcode) {}
+
+  static Value buildTest(OpBuilder &builder, Location loc, Value scalar) {
+    auto [magnitude, infinity] = buildMagnitude(builder, loc, scalar);
+    Value limit =
+        createConstantInt(builder, loc, magnitude.getType(), infinity);
+    return CompareOp::create(builder, loc, magnitude, limit);
+  }
+
+  LogicalResult rewriteInstruction(Operation *op,
+                                   PatternRewriter &rewriter) const override {
+    if (op->getNumOperands() != 1 || op->getNumResults() != 1)
+      return rewriter.notifyMatchFailure(op,
+                                         "its operands or result are invalid");
+    Location loc = op->getLoc();
+    Value operand = op->getOperand(0);
+    auto vector = dyn_cast<VectorType>(operand.getType());
+    if (!vector) {
+      rewriter.replaceOp(op, buildTest(rewriter, loc, operand));
+      return success();
+    }
     SmallVector<Value> lanes;
     for (int32_t lane : llvm::seq(vector.getNumElements()))
       lanes.push_back(buildTest(
-          builder, loc,
-          spirv::CompositeExtractOp::create(builder, loc, operand, lane),
-          isNan));
-    result = spirv::CompositeConstructOp::create(
-        builder, loc, test->getResultTypes()[0], lanes);
-  } else {
-    result = buildTest(builder, loc, operand, isNan);
+          rewriter, loc,
+          spirv::CompositeExtractOp::create(rewriter, loc, operand, lane)));
+    rewriter.replaceOpWithNewOp<spirv::CompositeConstructOp>(
+        op, op->getResult(0).getType(), lanes);
+    return success();
   }
-  test->getResult(0).replaceAllUsesWith(result);
-  test->erase();
-}
+};
 
-namespace {
+using ExpandNanTest = ExpandTest<spv::OpIsNan, spirv::UGreaterThanOp>;
+using ExpandInfinityTest = ExpandTest<spv::OpIsInf, spirv::IEqualOp>;
 
 struct ExpandNanInfTests : impl::ExpandNanInfTestsBase<ExpandNanInfTests> {
   void runOnOperation() override {
-    getOperation().walk([](Operation *op) {
-      if (getOpcode(op) == spv::OpIsNan || getOpcode(op) == spv::OpIsInf)
-        expand(op);
-    });
+    RewritePatternSet patterns(&getContext());
+    populateExpandNanInfTestsPatterns(patterns);
+    applyPatternsToAllBlocks(*this, getOperation(), std::move(patterns));
   }
 };
 
 } // namespace
+
+void populateExpandNanInfTestsPatterns(RewritePatternSet &patterns) {
+  MLIRContext *context = patterns.getContext();
+  addPattern<ExpandNanTest>(patterns, "nan-test", context);
+  addPattern<ExpandInfinityTest>(patterns, "infinity-test", context);
+}
+
 } // namespace mlir::air

@@ -1,7 +1,18 @@
+// --fit-control-flow-to-webgpu. wgpu misreads a case that falls through or has
+// several labels. Each chain of cases becomes one case, which holds a row of
+// ifs, and the switch goes by the number of the chain:
+//
+//   switch (x) {               switch (x == 1 || x == 2 ? 1 : 0) {
+//   case 1: a();               case 1:
+//   case 2: b(); break;   =>     if (x == 1) a();
+//   default: c();                b(); break;
+//   }                          default: c();
+//                              }
+#include "AirDialect/Transforms/WebGPU/InstructionPatterns.h"
 #include "AirDialect/Transforms/WebGPU/Passes.h"
 #include "SPIRV/Queries.h"
-
-#include "mlir/Transforms/WalkPatternRewriteDriver.h"
+#include "Transforms/Utils/PatternDriver.h"
+#include "Transforms/Utils/SPIRV/WebGPUInstructions.h"
 
 namespace mlir::air {
 
@@ -10,273 +21,210 @@ namespace mlir::air {
 
 namespace {
 
-/// A block that a switch goes to.
-struct Case {
-  Block *block;
-  SmallVector<Value> arguments;
-  SmallVector<APInt> literals;
-  /// The blocks of another case that fall into this one.
-  SmallVector<Block *> fallers;
-};
+/// Builds what takes the place of one switch.
+class ChainBuilder {
+public:
+  ChainBuilder(RewriterBase &rewriter, spirv::SwitchOp op,
+               const IrregularSwitch &shape)
+      : rewriter(rewriter), op(op), loc(op.getLoc()), cases(shape.cases),
+        freeLabel(shape.firstFreeLabel) {}
+  void replaceSwitch();
 
-/// A switch, with each case after the one that falls into it.
-struct Switch {
+private:
+  bool isDefault(const SwitchCase &target) {
+    return target.block == op.getDefaultTarget();
+  }
+  Value buildIsChosen(const SwitchCase &target);
+  Block *createGate(const SwitchCase &target, Region::iterator place,
+                    Value yes);
+  Block *buildGates(ArrayRef<SwitchCase> chain);
+
+  RewriterBase &rewriter;
   spirv::SwitchOp op;
-  SmallVector<Case> cases;
-};
-
-/// wgpu passes a value from one block to another through a variable, which can
-/// hold no pointer or handle.
-struct RepeatPointerAtUse : RewritePattern {
-  explicit RepeatPointerAtUse(MLIRContext *context)
-      : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/1, context) {}
-
-  static bool isFar(Value value, Operation *user) {
-    Operation *source = value.getDefiningOp();
-    if (!source || !(isa<spirv::PointerType>(value.getType()) ||
-                     isHandleType(value.getType())))
-      return false;
-    Block *home = source->getBlock();
-    return !home->isEntryBlock() && !home->findAncestorOpInBlock(*user) &&
-           (isAccessChain(source) ||
-            llvm::is_contained(
-                {spv::OpCopyObject, spv::OpImage, spv::OpSampledImage},
-                getOpcode(source)) ||
-            isa<spirv::AddressOfOp>(source) ||
-            (isa<spirv::LoadOp>(source) && isHandleType(value.getType())));
-  }
-
-  LogicalResult matchAndRewrite(Operation *op,
-                                PatternRewriter &rewriter) const override {
-    bool hasChanged = false;
-    for (OpOperand &operand : op->getOpOperands()) {
-      if (!isFar(operand.get(), op))
-        continue;
-      rewriter.setInsertionPoint(op);
-      Operation *copy = rewriter.clone(*operand.get().getDefiningOp());
-      rewriter.modifyOpInPlace(op, [&] { operand.set(copy->getResult(0)); });
-      (void)matchAndRewrite(copy, rewriter);
-      hasChanged = true;
-    }
-    return success(hasChanged);
-  }
+  Location loc;
+  ArrayRef<SwitchCase> cases;
+  uint32_t freeLabel;
 };
 
 } // namespace
 
-/// Returns nothing for a switch that wgpu reads as it is.
-static std::optional<Switch> analyze(spirv::SwitchOp op, Block *merge,
-                                     DominanceInfo &dominance) {
-  Block *header = op->getBlock();
-  llvm::MapVector<Block *, Case> cases;
-  bool isPlain = true;
-  if (std::optional<DenseIntElementsAttr> literals = op.getLiterals())
-    for (auto [literal, target, arguments] :
-         llvm::zip(*literals, op.getTargets(), op.getTargetOperands())) {
-      auto [known, isNew] = cases.try_emplace(target, Case{target, arguments});
-      known->second.literals.push_back(literal);
-      isPlain &= isNew && target != merge;
-    }
-  Block *otherwise = op.getDefaultTarget();
-  isPlain &=
-      cases.try_emplace(otherwise, Case{otherwise, op.getDefaultOperands()})
-          .second;
-
-  DenseMap<Block *, Block *> next;
-  for (auto &[block, target] : cases) {
-    if (block == merge)
-      continue;
-    for (Block *from : block->getPredecessors()) {
-      // A case may be the header of a loop.
-      if (from == header || dominance.dominates(block, from))
-        continue;
-      DominanceInfoNode *node = dominance.getNode(from);
-      while (node->getIDom() && node->getIDom()->getBlock() != header)
-        node = node->getIDom();
-      next[node->getBlock()] = block;
-      target.fallers.push_back(from);
-    }
-  }
-  if (isPlain && next.empty())
-    return std::nullopt;
-  Switch result{op};
-  for (auto &[first, target] : cases)
-    if (target.fallers.empty())
-      for (Block *block = first;
-           cases.contains(block) && result.cases.size() <= cases.size();
-           block = next.lookup(block))
-        result.cases.push_back(cases[block]);
-  // Only an invalid module has cases that fall in a circle, or into one case.
-  if (result.cases.size() != cases.size())
-    result.cases.clear();
-  return result;
-}
-
 /// Whether the switch itself goes to the case.
-static Value buildIsChosen(OpBuilder &builder, Switch &whole,
-                           const Case &target) {
-  Location loc = whole.op.getLoc();
-  Value selector = whole.op.getSelector(), any;
-  auto addLiterals = [&](const Case &from) {
+Value ChainBuilder::buildIsChosen(const SwitchCase &target) {
+  Value selector = op.getSelector(), any;
+  auto addLiterals = [&](const SwitchCase &from) {
     for (const APInt &literal : from.literals) {
       Value equals = spirv::IEqualOp::create(
-          builder, loc, selector,
-          createConstantInt(builder, loc, selector.getType(),
+          rewriter, loc, selector,
+          createConstantInt(rewriter, loc, selector.getType(),
                             literal.getZExtValue()));
       any =
-          any ? spirv::LogicalOrOp::create(builder, loc, any, equals) : equals;
+          any ? spirv::LogicalOrOp::create(rewriter, loc, any, equals) : equals;
     }
   };
-  if (target.block != whole.op.getDefaultTarget()) {
+  if (!isDefault(target)) {
     addLiterals(target);
     return any;
   }
-  for (const Case &other : whole.cases)
+  for (const SwitchCase &other : cases)
     if (&other != &target)
       addLiterals(other);
-  return spirv::LogicalNotOp::create(builder, loc, any);
+  return spirv::LogicalNotOp::create(rewriter, loc, any);
 }
 
-/// Each case gets a gate: a block that takes the case's arguments, and whether
-/// the case before fell through. A gate is the header of an if around its case,
-/// and the merge block of the gate before it. Returns the first.
-static Block *buildGates(Switch &whole, ArrayRef<Case> chain,
-                         uint32_t &freeLabel) {
-  Location loc = whole.op.getLoc();
-  OpBuilder builder(whole.op);
-  Type flag = builder.getI1Type();
-  Value no = spirv::ConstantOp::getZero(flag, loc, builder);
-  Value yes = spirv::ConstantOp::getOne(flag, loc, builder);
-
-  Block *header = whole.op->getBlock();
-  SmallVector<Block *> gates;
-  auto after = std::next(header->getIterator());
-  for (const Case &target : chain) {
-    Block *gate = builder.createBlock(header->getParent(), after);
-    gates.push_back(gate);
-    if (target.fallers.empty())
-      continue;
-    for (Type type : target.block->getArgumentTypes())
-      gate->addArgument(type, loc);
-    gate->addArgument(flag, loc);
-    for (Block *from : target.fallers) {
-      auto branch = cast<BranchOpInterface>(from->getTerminator());
+/// A gate is the block in front of a case. If another case falls into that one,
+/// it takes the case's arguments, and whether control did fall through.
+Block *ChainBuilder::createGate(const SwitchCase &target,
+                                Region::iterator place, Value yes) {
+  Block *gate = rewriter.createBlock(op->getParentRegion(), place);
+  if (target.fallers.empty())
+    return gate;
+  for (Type type : target.block->getArgumentTypes())
+    gate->addArgument(type, loc);
+  gate->addArgument(yes.getType(), loc);
+  for (Block *from : target.fallers) {
+    auto branch = cast<BranchOpInterface>(from->getTerminator());
+    rewriter.modifyOpInPlace(branch, [&] {
       for (BlockOperand &edge : branch->getBlockOperands())
         if (edge.get() == target.block) {
           edge.set(gate);
           branch.getSuccessorOperands(edge.getOperandNumber()).append(yes);
         }
-    }
+    });
   }
+  return gate;
+}
+
+/// Each gate is the header of an if around its case, and the merge block of the
+/// gate before it. Returns the first.
+Block *ChainBuilder::buildGates(ArrayRef<SwitchCase> chain) {
+  OpBuilder::InsertionGuard guard(rewriter);
+  Value no = spirv::ConstantOp::getZero(rewriter.getI1Type(), loc, rewriter);
+  Value yes = spirv::ConstantOp::getOne(rewriter.getI1Type(), loc, rewriter);
+  Region::iterator after = std::next(op->getBlock()->getIterator());
+  SmallVector<Block *> gates;
+  for (const SwitchCase &target : chain)
+    gates.push_back(createGate(target, after, yes));
 
   for (auto [index, target, gate] : llvm::enumerate(chain, gates)) {
-    builder.setInsertionPointToEnd(gate);
+    rewriter.setInsertionPointToEnd(gate);
     if (index)
-      LabelOp::create(builder, loc, freeLabel++);
+      LabelOp::create(rewriter, loc, freeLabel++);
     ValueRange arguments = index ? ValueRange(gate->getArguments().drop_back())
                                  : ValueRange(target.arguments);
     // What no other case has taken is the last one's.
     if (gate == gates.back()) {
-      spirv::BranchOp::create(builder, loc, target.block, arguments);
+      spirv::BranchOp::create(rewriter, loc, target.block, arguments);
       break;
     }
-    Value enters = buildIsChosen(builder, whole, target);
+    Value enters = buildIsChosen(target);
     if (index)
-      enters = spirv::LogicalOrOp::create(builder, loc, enters,
+      enters = spirv::LogicalOrOp::create(rewriter, loc, enters,
                                           gate->getArguments().back());
     SmallVector<Value> passed = chain[index + 1].arguments;
     passed.push_back(no);
-    HeaderOp::create(builder, loc, freeLabel, nullptr, ArrayRef<int32_t>{0});
-    spirv::BranchConditionalOp::create(builder, loc, enters, target.block,
+    HeaderOp::create(rewriter, loc, freeLabel, nullptr, ArrayRef<int32_t>{0});
+    spirv::BranchConditionalOp::create(rewriter, loc, enters, target.block,
                                        arguments, gates[index + 1], passed);
   }
   return gates.front();
 }
 
-/// Switches on the number of a chain of cases that fall into one another.
-static void rewriteByChains(Switch &whole, uint32_t &freeLabel) {
-  Location loc = whole.op.getLoc();
-  OpBuilder builder(whole.op);
-  Value number = createConstantInt(builder, loc, builder.getI32Type(), 0);
+void ChainBuilder::replaceSwitch() {
+  // Chains count from one; the one with the default is zero.
+  Value number = createConstantInt(rewriter, loc, rewriter.getI32Type(), 0);
   Block *otherwise = nullptr;
   SmallVector<Block *> targets;
-  for (ArrayRef<Case> rest = whole.cases; !rest.empty();) {
+  for (ArrayRef<SwitchCase> rest = cases; !rest.empty();) {
     size_t length = 1;
     while (length < rest.size() && !rest[length].fallers.empty())
       ++length;
-    ArrayRef<Case> chain = rest.take_front(length);
+    ArrayRef<SwitchCase> chain = rest.take_front(length);
     rest = rest.drop_front(length);
-    Block *gate = buildGates(whole, chain, freeLabel);
-    if (llvm::any_of(chain, [&](const Case &target) {
-          return target.block == whole.op.getDefaultTarget();
-        })) {
+    Block *gate = buildGates(chain);
+    if (llvm::any_of(chain,
+                     [&](const auto &each) { return isDefault(each); })) {
       otherwise = gate;
       continue;
     }
     targets.push_back(gate);
-    for (const Case &target : chain)
+    for (const SwitchCase &target : chain) {
+      Value isChosen = buildIsChosen(target);
       number = spirv::SelectOp::create(
-          builder, loc, buildIsChosen(builder, whole, target),
-          createConstantInt(builder, loc, number.getType(), targets.size()),
+          rewriter, loc, isChosen,
+          createConstantInt(rewriter, loc, number.getType(), targets.size()),
           number);
+    }
   }
-  spirv::SwitchOp::create(
-      builder, loc, number, otherwise, ValueRange(),
+  rewriter.replaceOpWithNewOp<spirv::SwitchOp>(
+      op, number, otherwise, ValueRange(),
       llvm::to_vector(llvm::seq<int32_t>(1, targets.size() + 1)), targets,
       SmallVector<ValueRange>(targets.size()));
-  whole.op.erase();
-}
-
-static LogicalResult rewriteSwitches(spirv::FuncOp function) {
-  DenseMap<uint32_t, Block *> labelled;
-  uint32_t freeLabel = 0;
-  SmallVector<spirv::SwitchOp> ops;
-  function.walk([&](Operation *op) {
-    if (auto label = dyn_cast<LabelOp>(op)) {
-      labelled[label.getNumber()] = op->getBlock();
-      freeLabel = std::max(freeLabel, label.getNumber() + 1);
-    } else if (auto header = dyn_cast<HeaderOp>(op)) {
-      freeLabel = std::max({freeLabel, header.getMerge() + 1,
-                            header.getContinueTarget().value_or(0) + 1});
-    } else if (auto branch = dyn_cast<spirv::SwitchOp>(op)) {
-      ops.push_back(branch);
-    }
-  });
-  DominanceInfo dominance(function);
-  SmallVector<Switch> switches;
-  for (spirv::SwitchOp op : ops) {
-    if (!dominance.isReachableFromEntry(op->getBlock()))
-      continue;
-    auto headers = op->getBlock()->getOps<HeaderOp>();
-    Block *merge = headers.empty()
-                       ? &op->getParentRegion()->back()
-                       : labelled.lookup((*headers.begin()).getMerge());
-    std::optional<Switch> found = analyze(op, merge, dominance);
-    if (!found)
-      continue;
-    if (headers.empty() || found->cases.empty())
-      return emitError(op.getLoc(), "WebGPU has no switch of this shape");
-    switches.push_back(std::move(*found));
-  }
-  for (Switch &whole : switches)
-    rewriteByChains(whole, freeLabel);
-  return success();
 }
 
 namespace {
 
+struct SwitchOnChains : OpRewritePattern<spirv::SwitchOp> {
+  SwitchOnChains(MLIRContext *context, const SwitchAnalysis &switches)
+      : OpRewritePattern(context), switches(switches) {}
+
+  LogicalResult matchAndRewrite(spirv::SwitchOp op,
+                                PatternRewriter &rewriter) const override {
+    const IrregularSwitch *shape = switches.lookup(op);
+    if (!shape)
+      return rewriter.notifyMatchFailure(op, "wgpu reads it as it is");
+    if (shape->cases.empty())
+      return rewriter.notifyMatchFailure(op, "its cases do not form chains");
+    ChainBuilder(rewriter, op, *shape).replaceSwitch();
+    return success();
+  }
+
+  const SwitchAnalysis &switches;
+};
+
+/// Makes a pointer or handle from another block again, in front of its user.
+struct RepeatPointerAtUse : RewritePattern {
+  explicit RepeatPointerAtUse(MLIRContext *context)
+      : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/1, context) {}
+
+  static void repeatOperands(Operation *op, RewriterBase &rewriter) {
+    for (OpOperand &operand : op->getOpOperands()) {
+      if (!isFarPointer(operand))
+        continue;
+      rewriter.setInsertionPoint(op);
+      Operation *copy = rewriter.clone(*operand.get().getDefiningOp());
+      rewriter.modifyOpInPlace(op, [&] { operand.set(copy->getResult(0)); });
+      repeatOperands(copy, rewriter);
+    }
+  }
+
+  LogicalResult matchAndRewrite(Operation *op,
+                                PatternRewriter &rewriter) const override {
+    if (llvm::none_of(op->getOpOperands(), isFarPointer))
+      return rewriter.notifyMatchFailure(op, "no pointer from another block");
+    repeatOperands(op, rewriter);
+    return success();
+  }
+};
+
 struct FitControlFlowToWebGPU
     : impl::FitControlFlowToWebGPUBase<FitControlFlowToWebGPU> {
   void runOnOperation() override {
-    for (auto module : getOperation().getOps<spirv::ModuleOp>())
-      for (auto function : module.getOps<spirv::FuncOp>())
-        if (failed(rewriteSwitches(function)))
-          return signalPassFailure();
-    RewritePatternSet patterns(&getContext());
-    patterns.add<RepeatPointerAtUse>(&getContext());
-    walkAndApplyPatterns(getOperation(), std::move(patterns));
+    for (auto module : getOperation().getOps<spirv::ModuleOp>()) {
+      RewritePatternSet patterns(&getContext());
+      populateFitControlFlowToWebGPUPatterns(
+          patterns, getChildAnalysis<SwitchAnalysis>(module));
+      applyPatternsToAllBlocks(*this, module, std::move(patterns));
+    }
   }
 };
 
 } // namespace
+
+void populateFitControlFlowToWebGPUPatterns(RewritePatternSet &patterns,
+                                            const SwitchAnalysis &switches) {
+  MLIRContext *context = patterns.getContext();
+  addPattern<SwitchOnChains>(patterns, "switch-on-chains", context, switches);
+  addPattern<RepeatPointerAtUse>(patterns, "repeat-pointer", context);
+}
+
 } // namespace mlir::air

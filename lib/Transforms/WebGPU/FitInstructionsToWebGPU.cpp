@@ -1,7 +1,16 @@
+// --fit-instructions-to-webgpu: a pattern for each instruction that WebGPU
+// lacks, or that wgpu would give another meaning. For example:
+//
+//   %less = FUnordLessThan %x, %y   =>   %no   = FOrdGreaterThanEqual %x, %y
+//                                        %less = LogicalNot %no
+//
+// Each op is visited once, so what a pattern builds must need no other pattern.
+#include "AirDialect/Transforms/SPIRV/InstructionPattern.h"
+#include "AirDialect/Transforms/WebGPU/InstructionPatterns.h"
 #include "AirDialect/Transforms/WebGPU/Passes.h"
-#include "Transforms/Utils/SPIRV/Resources.h"
+#include "Transforms/Utils/PatternDriver.h"
 #include "Transforms/Utils/SPIRV/Rewriting.h"
-#include "Transforms/Utils/SPIRV/WebGPUInterface.h"
+#include "Transforms/Utils/SPIRV/WebGPUInstructions.h"
 
 namespace mlir::air {
 
@@ -10,427 +19,534 @@ namespace mlir::air {
 
 namespace {
 
-/// Builds an op's replacement, in front of it.
-class Expander {
+/// Builds instructions whose integers have the signedness that WebGPU wants.
+class InstBuilder {
 public:
-  Expander(spirv::ModuleOp module, Operation *op)
-      : module(module), op(op), builder(op), loc(op->getLoc()) {}
-  void run();
+  InstBuilder(OpBuilder &builder, Operation *replaced)
+      : builder(builder), loc(replaced->getLoc()) {}
 
-private:
-  Value build(StringRef opcode, ValueRange operands, Type type = {}) {
-    return createInst(builder, loc, opcode, type ? type : operands[0].getType(),
-                      operands);
+  /// Without a `type`, the result has that of the first operand.
+  Value operator()(spv::Op opcode, ValueRange operands, Type type = {}) {
+    return createWithSignedness(builder, loc, *grammar::findInstruction(opcode),
+                                type ? type : operands[0].getType(), operands);
   }
   Value constant(Value like, uint64_t value) {
     return createConstantInt(builder, loc, like.getType(), value);
   }
-  Value buildPair(Value first, Value second) {
-    return build("OpCompositeConstruct", {first, second},
-                 op->getResultTypes()[0]);
+  Value shiftRight(Value x, unsigned bits) {
+    return (*this)(spv::OpShiftRightLogical, {x, constant(x, bits)});
   }
-  Value buildIsBelow(Value a, Value b);
-  Value buildHighProduct(Value a, Value b, bool isSigned);
-  Value buildModulo(Value a, Value b);
-  Value buildCopy(Value value, Type type);
-  Value buildFractionAndExponent(Value x);
-  Value buildTwoResults(Value first, Value second);
-  void buildDiscard();
-  Value buildFromBits(Attribute constant);
-  Value buildFetchWithoutOffset();
-  Value buildReplacement(spv::Op opcode);
+  Value mask(Value x, uint64_t bits) {
+    return (*this)(spv::OpBitwiseAnd, {x, constant(x, bits)});
+  }
+  /// One where `a < b` without a sign, and zero elsewhere.
+  Value isBelow(Value a, Value b) {
+    Type flags = builder.getI1Type();
+    if (auto vector = dyn_cast<VectorType>(a.getType()))
+      flags = vector.clone(flags);
+    Value less = (*this)(spv::OpULessThan, {a, b}, flags);
+    return (*this)(spv::OpSelect, {less, constant(a, 1), constant(a, 0)},
+                   a.getType());
+  }
 
-  spirv::ModuleOp module;
-  Operation *op;
-  OpBuilder builder;
+private:
+  OpBuilder &builder;
   Location loc;
 };
 
 } // namespace
 
-/// One where `a < b`, and zero elsewhere.
-Value Expander::buildIsBelow(Value a, Value b) {
-  Type flags = builder.getI1Type();
-  if (auto vector = dyn_cast<VectorType>(a.getType()))
-    flags = vector.clone(flags);
-  return build(
-      "OpSelect",
-      {build("OpULessThan", {a, b}, flags), constant(a, 1), constant(a, 0)},
-      a.getType());
+static LogicalResult notifyMalformed(PatternRewriter &rewriter, Operation *op) {
+  return rewriter.notifyMatchFailure(op, "its operands or result are invalid");
 }
 
-Value Expander::buildHighProduct(Value a, Value b, bool isSigned) {
-  auto high = [&](Value x) {
-    return build("OpShiftRightLogical", {x, constant(x, 16)});
-  };
-  auto low = [&](Value x) {
-    return build("OpBitwiseAnd", {x, constant(x, 0xffff)});
-  };
-  auto multiplyAdd = [&](Value x, Value y, Value z) {
-    return build("OpIAdd", {build("OpIMul", {x, y}), z});
-  };
-  Value first =
-      multiplyAdd(high(a), low(b), high(build("OpIMul", {low(a), low(b)})));
-  Value second = multiplyAdd(low(a), high(b), low(first));
-  Value product = build(
-      "OpIAdd", {multiplyAdd(high(a), high(b), high(first)), high(second)});
-  if (!isSigned)
-    return product;
-  for (auto [x, y] : {std::pair(a, b), {b, a}}) {
-    Value isNegative = build("OpShiftRightLogical", {x, constant(x, 31)});
-    product = build("OpISub", {product, build("OpIMul", {isNegative, y})});
+static bool isInteger(Type type) {
+  return getElementTypeOrSelf(type).isInteger();
+}
+
+/// Whether `op` has a result, and two operands of this kind or vectors of them.
+template <typename Scalar>
+static bool isBinary(Operation *op) {
+  return op->getNumResults() == 1 && op->getNumOperands() == 2 &&
+         llvm::all_of(op->getOperandTypes(), [](Type type) {
+           return isa<Scalar>(getElementTypeOrSelf(type));
+         });
+}
+
+/// Replaces an instruction that gives a struct of two members.
+static void replaceWithPair(PatternRewriter &rewriter, Operation *op,
+                            Value first, Value second) {
+  rewriter.replaceOp(op, InstBuilder(rewriter, op)(spv::OpCompositeConstruct,
+                                                   {first, second},
+                                                   op->getResult(0).getType()));
+}
+
+//===----------------------------------------------------------------------===//
+// Integers
+//===----------------------------------------------------------------------===//
+
+namespace {
+
+/// SDiv(x, y) : i32  =>  bitcast(SDiv(bitcast(x), bitcast(y)) : si32)
+struct MatchSignedness : RewritePattern {
+  explicit MatchSignedness(MLIRContext *context)
+      : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/1, context) {}
+
+  LogicalResult matchAndRewrite(Operation *op,
+                                PatternRewriter &rewriter) const override {
+    if (!hasWrongSignedness(op))
+      return rewriter.notifyMatchFailure(op, "its types suit its opcode");
+    rewriter.replaceOp(op, createWithSignedness(
+                               rewriter, op->getLoc(), *getInstruction(op),
+                               op->getResult(0).getType(), op->getOperands()));
+    return success();
   }
-  return product;
+};
+
+/// The remainder, plus the divisor if their signs differ. wgpu would take the
+/// quotient in floats.
+struct ExpandSignedModulo : InstructionPattern {
+  explicit ExpandSignedModulo(MLIRContext *context)
+      : InstructionPattern(context, spv::OpSMod) {}
+
+  LogicalResult rewriteInstruction(Operation *op,
+                                   PatternRewriter &rewriter) const override {
+    if (!isBinary<IntegerType>(op) || !isInteger(op->getResult(0).getType()))
+      return notifyMalformed(rewriter, op);
+    InstBuilder build(rewriter, op);
+    Type type = op->getResult(0).getType();
+    Value a = createBitcast(rewriter, op->getLoc(), op->getOperand(0), type);
+    Value b = createBitcast(rewriter, op->getLoc(), op->getOperand(1), type);
+    Value quotient = build(spv::OpSDiv, {a, b});
+    Value rest = build(spv::OpISub, {a, build(spv::OpIMul, {quotient, b})});
+    Value signsDiffer =
+        build.shiftRight(build(spv::OpBitwiseXor, {rest, b}), 31);
+    Value isNonZero = build.isBelow(build.constant(a, 0), rest);
+    Value wraps = build(spv::OpBitwiseAnd, {signsDiffer, isNonZero});
+    rewriter.replaceOp(
+        op, build(spv::OpIAdd, {rest, build(spv::OpIMul, {wraps, b})}));
+    return success();
+  }
+};
+
+/// IAddCarry(a, b)  =>  {a + b, a + b < a}
+struct ExpandAddCarry : InstructionPattern {
+  explicit ExpandAddCarry(MLIRContext *context)
+      : InstructionPattern(context, spv::OpIAddCarry) {}
+
+  LogicalResult rewriteInstruction(Operation *op,
+                                   PatternRewriter &rewriter) const override {
+    if (!isBinary<IntegerType>(op))
+      return notifyMalformed(rewriter, op);
+    InstBuilder build(rewriter, op);
+    Value sum = build(spv::OpIAdd, op->getOperands());
+    replaceWithPair(rewriter, op, sum, build.isBelow(sum, op->getOperand(0)));
+    return success();
+  }
+};
+
+/// ISubBorrow(a, b)  =>  {a - b, a < b}
+struct ExpandSubtractBorrow : InstructionPattern {
+  explicit ExpandSubtractBorrow(MLIRContext *context)
+      : InstructionPattern(context, spv::OpISubBorrow) {}
+
+  LogicalResult rewriteInstruction(Operation *op,
+                                   PatternRewriter &rewriter) const override {
+    if (!isBinary<IntegerType>(op))
+      return notifyMalformed(rewriter, op);
+    InstBuilder build(rewriter, op);
+    Value difference = build(spv::OpISub, op->getOperands());
+    replaceWithPair(rewriter, op, difference,
+                    build.isBelow(op->getOperand(0), op->getOperand(1)));
+    return success();
+  }
+};
+
+/// Both words of a product, by long multiplication of 16-bit digits.
+struct ExpandWideProduct : InstructionPattern {
+  explicit ExpandWideProduct(MLIRContext *context)
+      : InstructionPattern(context,
+                           {spv::OpUMulExtended, spv::OpSMulExtended}) {}
+
+  static Value buildUnsignedHighWord(InstBuilder &build, Value a, Value b) {
+    auto high = [&](Value x) { return build.shiftRight(x, 16); };
+    auto low = [&](Value x) { return build.mask(x, 0xffff); };
+    auto multiplyAdd = [&](Value x, Value y, Value z) {
+      return build(spv::OpIAdd, {build(spv::OpIMul, {x, y}), z});
+    };
+    Value first = multiplyAdd(high(a), low(b),
+                              high(build(spv::OpIMul, {low(a), low(b)})));
+    Value second = multiplyAdd(low(a), high(b), low(first));
+    return build(spv::OpIAdd,
+                 {multiplyAdd(high(a), high(b), high(first)), high(second)});
+  }
+
+  LogicalResult rewriteInstruction(Operation *op,
+                                   PatternRewriter &rewriter) const override {
+    if (!isBinary<IntegerType>(op))
+      return notifyMalformed(rewriter, op);
+    InstBuilder build(rewriter, op);
+    Value a = op->getOperand(0), b = op->getOperand(1);
+    Value high = buildUnsignedHighWord(build, a, b);
+    // Without its sign, a negative factor is 2^32 too large.
+    if (getOpcode(op) == spv::OpSMulExtended)
+      for (auto [x, y] : {std::pair(a, b), {b, a}})
+        high = build(spv::OpISub,
+                     {high, build(spv::OpIMul, {build.shiftRight(x, 31), y})});
+    replaceWithPair(rewriter, op, build(spv::OpIMul, {a, b}), high);
+    return success();
+  }
+};
+
+} // namespace
+
+//===----------------------------------------------------------------------===//
+// Floats
+//===----------------------------------------------------------------------===//
+
+/// `modf` and `frexp` give their second result through a pointer, or else in a
+/// struct. This is its type, or null if the op has neither form.
+static Type getSecondResultType(Operation *op) {
+  if (op->getNumResults() != 1)
+    return {};
+  if (op->getNumOperands() == 2) {
+    auto pointer = dyn_cast<spirv::PointerType>(op->getOperand(1).getType());
+    return pointer ? pointer.getPointeeType() : nullptr;
+  }
+  auto pair = dyn_cast<spirv::StructType>(op->getResult(0).getType());
+  return op->getNumOperands() == 1 && pair && pair.getNumElements() == 2
+             ? pair.getElementType(1)
+             : nullptr;
 }
 
-/// wgpu would take the quotient in floats.
-Value Expander::buildModulo(Value a, Value b) {
-  Value rest =
-      build("OpISub", {a, build("OpIMul", {build("OpSDiv", {a, b}), b})});
-  Value signsDiffer =
-      build("OpShiftRightLogical",
-            {build("OpBitwiseXor", {rest, b}), constant(a, 31)});
-  Value wraps =
-      build("OpBitwiseAnd", {signsDiffer, buildIsBelow(constant(a, 0), rest)});
-  return build("OpIAdd", {rest, build("OpIMul", {wraps, b})});
-}
-
-Value Expander::buildCopy(Value value, Type type) {
-  auto from = dyn_cast<spirv::CompositeType>(value.getType());
-  auto to = dyn_cast<spirv::CompositeType>(type);
-  if (!from || !to || from == to)
-    return value;
-  auto array = dyn_cast<spirv::ArrayType>(from);
-  SmallVector<Value> parts;
-  for (uint32_t index :
-       llvm::seq(array ? getArrayLength(module, array).value_or(0)
-                       : from.getNumElements()))
-    parts.push_back(
-        buildCopy(createInst(builder, loc, "OpCompositeExtract",
-                             from.getElementType(index), value, index),
-                  to.getElementType(index)));
-  return build("OpCompositeConstruct", parts, type);
-}
-
-/// Gives the second result through the op's pointer, or else in a struct.
-Value Expander::buildTwoResults(Value first, Value second) {
+static void replaceWithTwoResults(PatternRewriter &rewriter, Operation *op,
+                                  Value first, Value second) {
   if (op->getNumOperands() == 1)
-    return buildPair(first, second);
-  spirv::StoreOp::create(builder, loc, op->getOperand(1), second);
-  return first;
+    return replaceWithPair(rewriter, op, first, second);
+  spirv::StoreOp::create(rewriter, op->getLoc(), op->getOperand(1), second);
+  rewriter.replaceOp(op, first);
 }
 
-/// Takes a denormal for zero, as WebGPU allows.
-Value Expander::buildFractionAndExponent(Value x) {
-  Type type =
-      op->getNumOperands() == 1
-          ? cast<spirv::StructType>(op->getResultTypes()[0]).getElementType(1)
-          : getPointee(op->getOperand(1).getType());
-  Value bits = build("OpBitcast", x, type);
-  Value biased =
-      build("OpShiftRightLogical",
-            {build("OpBitwiseAnd", {bits, constant(bits, 0x7f800000)}),
-             constant(bits, 23)});
-  Value isNormal = buildIsBelow(constant(bits, 0), biased);
-  Value fraction = build(
-      "OpBitwiseOr", {build("OpBitwiseAnd", {bits, constant(bits, 0x807fffff)}),
-                      constant(bits, 0x3f000000)});
-  return buildTwoResults(
-      build("OpBitcast", build("OpIMul", {fraction, isNormal}), x.getType()),
-      build("OpIMul",
-            {build("OpISub", {biased, constant(bits, 126)}), isNormal}));
-}
+namespace {
 
-/// WebGPU has no literal for infinity or NaN. Returns null for other constants.
-Value Expander::buildFromBits(Attribute constant) {
-  Type type = op->getResultTypes()[0], word = builder.getI32Type();
-  if (!getElementTypeOrSelf(type).isF32())
-    return {};
-  TypedAttr bits;
-  auto isFinite = [](const APFloat &number) { return number.isFinite(); };
-  if (auto scalar = dyn_cast<FloatAttr>(constant);
-      scalar && !isFinite(scalar.getValue()))
-    bits = IntegerAttr::get(word, getBits(scalar));
-  if (auto lanes = dyn_cast<DenseFPElementsAttr>(constant);
-      lanes && !llvm::all_of(lanes, isFinite))
-    bits = lanes.bitcast(word);
-  if (!bits)
-    return {};
-  return build("OpBitcast",
-               {spirv::ConstantOp::create(builder, loc, bits.getType(), bits)},
-               type);
-}
+/// An unordered comparison is the negation of the opposite ordered one. WebGPU
+/// would take it for the ordered comparison of the same name.
+struct InvertUnorderedComparison : InstructionPattern {
+  explicit InvertUnorderedComparison(MLIRContext *context)
+      : InstructionPattern(context,
+                           {spv::OpFUnordEqual, spv::OpFUnordNotEqual,
+                            spv::OpFUnordLessThan, spv::OpFUnordLessThanEqual,
+                            spv::OpFUnordGreaterThan,
+                            spv::OpFUnordGreaterThanEqual}) {}
 
-/// OpKill ends its block, so it gets a branch that is always taken. WebGPU
-/// defines it as a demotion.
-void Expander::buildDiscard() {
-  Value always = spirv::ConstantOp::getOne(builder.getI1Type(), loc, builder);
-  SelectionBuilder selection(builder, loc, {});
-  Block *discard = selection.addArm(), *never = selection.addArm();
-  spirv::BranchConditionalOp::create(builder, loc, always, discard, {}, never,
-                                     {});
-  builder.setInsertionPointToEnd(discard);
-  spirv::KillOp::create(builder, loc);
-  selection.fillArm(never, [] { return SmallVector<Value>(); });
-}
+  static Value buildOpposite(InstBuilder &build, Operation *op) {
+    auto compare = [&](spv::Op opcode) {
+      return build(opcode, op->getOperands(), op->getResult(0).getType());
+    };
+    switch (getOpcode(op)) {
+    case spv::OpFUnordEqual:
+      // WebGPU's `!=` holds for NaN.
+      return build(spv::OpLogicalOr, {compare(spv::OpFOrdLessThan),
+                                      compare(spv::OpFOrdGreaterThan)});
+    case spv::OpFUnordNotEqual:
+      return compare(spv::OpFOrdEqual);
+    case spv::OpFUnordLessThan:
+      return compare(spv::OpFOrdGreaterThanEqual);
+    case spv::OpFUnordLessThanEqual:
+      return compare(spv::OpFOrdGreaterThan);
+    case spv::OpFUnordGreaterThan:
+      return compare(spv::OpFOrdLessThanEqual);
+    case spv::OpFUnordGreaterThanEqual:
+      return compare(spv::OpFOrdLessThan);
+    default:
+      llvm_unreachable("not an unordered comparison");
+    }
+  }
 
-/// wgpu would ignore the offset. Returns null if there is none.
-Value Expander::buildFetchWithoutOffset() {
-  const uint32_t offsets =
-      spv::ImageOperandsConstOffsetMask | spv::ImageOperandsOffsetMask;
-  SmallVector<uint32_t, 4> literals = getLiterals(op);
-  uint32_t mask = literals.empty() ? 0 : literals[0];
-  unsigned place = 2 + bool(mask & spv::ImageOperandsLodMask);
-  if (!(mask & offsets) || place >= op->getNumOperands())
-    return {};
-  SmallVector<Value> operands(op->getOperands());
-  Value &coordinate = operands[1], offset = operands[place];
-  // The layer has no offset. wgpu cannot fold a vector made of a vector.
-  auto wanted = dyn_cast<VectorType>(coordinate.getType());
-  auto given = dyn_cast<VectorType>(offset.getType());
-  if (wanted && given && given.getNumElements() < wanted.getNumElements()) {
+  LogicalResult rewriteInstruction(Operation *op,
+                                   PatternRewriter &rewriter) const override {
+    if (!isBinary<FloatType>(op))
+      return notifyMalformed(rewriter, op);
+    InstBuilder build(rewriter, op);
+    rewriter.replaceOp(op, build(spv::OpLogicalNot, buildOpposite(build, op)));
+    return success();
+  }
+};
+
+/// modf(x)  =>  {x - trunc(x), trunc(x)}
+struct ExpandModf : InstructionPattern {
+  explicit ExpandModf(MLIRContext *context)
+      : InstructionPattern(context, {GLSLstd450Modf, GLSLstd450ModfStruct}) {}
+
+  LogicalResult rewriteInstruction(Operation *op,
+                                   PatternRewriter &rewriter) const override {
+    if (!getSecondResultType(op))
+      return notifyMalformed(rewriter, op);
+    Value x = op->getOperand(0);
+    Value whole = createGLInst(rewriter, op->getLoc(), "Trunc", x.getType(), x);
+    Value fraction = InstBuilder(rewriter, op)(spv::OpFSub, {x, whole});
+    replaceWithTwoResults(rewriter, op, fraction, whole);
+    return success();
+  }
+};
+
+/// Cuts the fraction and the exponent from the bits. It takes a denormal for
+/// zero, as WebGPU allows.
+struct ExpandFrexp : InstructionPattern {
+  explicit ExpandFrexp(MLIRContext *context)
+      : InstructionPattern(context, {GLSLstd450Frexp, GLSLstd450FrexpStruct}) {}
+
+  LogicalResult rewriteInstruction(Operation *op,
+                                   PatternRewriter &rewriter) const override {
+    Type exponentType = getSecondResultType(op);
+    if (!exponentType || !isInteger(exponentType))
+      return notifyMalformed(rewriter, op);
+    Value x = op->getOperand(0);
+    if (!getElementTypeOrSelf(x).isF32())
+      return rewriter.notifyMatchFailure(op, "WebGPU has no such float");
+
+    InstBuilder build(rewriter, op);
+    Value bits = build(spv::OpBitcast, x, exponentType);
+    Value biased = build.shiftRight(build.mask(bits, 0x7f800000), 23);
+    Value isNormal = build.isBelow(build.constant(bits, 0), biased);
+    // The sign and digits of x, with the exponent of one half.
+    Value fraction =
+        build(spv::OpBitwiseOr,
+              {build.mask(bits, 0x807fffff), build.constant(bits, 0x3f000000)});
+    fraction = build(spv::OpBitcast, build(spv::OpIMul, {fraction, isNormal}),
+                     x.getType());
+    Value exponent = build(spv::OpISub, {biased, build.constant(bits, 126)});
+    replaceWithTwoResults(rewriter, op, fraction,
+                          build(spv::OpIMul, {exponent, isNormal}));
+    return success();
+  }
+};
+
+/// infinity  =>  bitcast(0x7f800000)
+struct BuildNonFiniteFromBits : OpRewritePattern<spirv::ConstantOp> {
+  using OpRewritePattern::OpRewritePattern;
+
+  LogicalResult matchAndRewrite(spirv::ConstantOp op,
+                                PatternRewriter &rewriter) const override {
+    if (!isNonFinite(op))
+      return rewriter.notifyMatchFailure(op, "WebGPU has a literal for it");
+    Type word = rewriter.getI32Type();
+    TypedAttr bits;
+    if (auto lanes = dyn_cast<DenseElementsAttr>(op.getValue()))
+      bits = lanes.bitcast(word);
+    else
+      bits = IntegerAttr::get(word, getBits(op.getValue()));
+    Value words =
+        spirv::ConstantOp::create(rewriter, op.getLoc(), bits.getType(), bits);
+    rewriter.replaceOp(
+        op, InstBuilder(rewriter, op)(spv::OpBitcast, words, op.getType()));
+    return success();
+  }
+};
+
+//===----------------------------------------------------------------------===//
+// Composites and images
+//===----------------------------------------------------------------------===//
+
+/// Copies a value into a type of another layout, part by part.
+struct ExpandLogicalCopy : InstructionPattern {
+  explicit ExpandLogicalCopy(MLIRContext *context)
+      : InstructionPattern(context, spv::OpCopyLogical) {}
+
+  static Value buildCopy(OpBuilder &builder, Operation *op, Value value,
+                         Type type) {
+    auto from = dyn_cast<spirv::CompositeType>(value.getType());
+    auto to = dyn_cast<spirv::CompositeType>(type);
+    if (!from || !to || from == to)
+      return value;
+    auto module = op->getParentOfType<spirv::ModuleOp>();
+    auto array = dyn_cast<spirv::ArrayType>(from);
+    uint32_t count = array ? getArrayLength(module, array).value_or(0)
+                           : from.getNumElements();
+    SmallVector<Value> parts;
+    for (uint32_t index : llvm::seq(count)) {
+      Value part = createInst(builder, op->getLoc(), "OpCompositeExtract",
+                              from.getElementType(index), value, index);
+      parts.push_back(buildCopy(builder, op, part, to.getElementType(index)));
+    }
+    return InstBuilder(builder, op)(spv::OpCompositeConstruct, parts, type);
+  }
+
+  LogicalResult rewriteInstruction(Operation *op,
+                                   PatternRewriter &rewriter) const override {
+    if (op->getNumOperands() != 1 || op->getNumResults() != 1)
+      return notifyMalformed(rewriter, op);
+    rewriter.replaceOp(op, buildCopy(rewriter, op, op->getOperand(0),
+                                     op->getResult(0).getType()));
+    return success();
+  }
+};
+
+/// Adds the offset of a fetch to its coordinate. wgpu would ignore it.
+struct AddFetchOffset : InstructionPattern {
+  explicit AddFetchOffset(MLIRContext *context)
+      : InstructionPattern(context, spv::OpImageFetch) {}
+
+  /// An offset has no lane for the layer, so it gets a zero there. wgpu cannot
+  /// fold a vector made of a vector, which is why it is taken apart.
+  static Value padOffset(OpBuilder &builder, Operation *op, Value offset) {
+    auto wanted = dyn_cast<VectorType>(op->getOperand(1).getType());
+    auto given = dyn_cast<VectorType>(offset.getType());
+    if (!wanted || !given || given.getNumElements() >= wanted.getNumElements())
+      return offset;
+    Location loc = op->getLoc();
     Type element = given.getElementType();
     SmallVector<Value> lanes;
     for (int32_t lane : llvm::seq<int32_t>(given.getNumElements()))
       lanes.push_back(
           spirv::CompositeExtractOp::create(builder, loc, offset, lane));
     lanes.push_back(createConstantInt(builder, loc, element, 0));
-    offset = build("OpCompositeConstruct", lanes, wanted.clone(element));
+    return InstBuilder(builder, op)(spv::OpCompositeConstruct, lanes,
+                                    wanted.clone(element));
   }
-  coordinate = build(
-      "OpIAdd",
-      {coordinate, createBitcast(builder, loc, offset, coordinate.getType())});
-  operands.erase(operands.begin() + place);
-  mask &= ~offsets;
-  return createInst(builder, loc, "OpImageFetch", op->getResultTypes()[0],
-                    operands, ArrayRef(&mask, mask != 0));
-}
 
-Value Expander::buildReplacement(spv::Op opcode) {
-  if (auto constant = dyn_cast<spirv::ConstantOp>(op))
-    return buildFromBits(constant.getValue());
-  if (op->getNumOperands() == 0)
-    return {};
-  Value a = op->getOperand(0), b = op->getOperands().back();
-  Type type = op->getResultTypes()[0];
-  // WebGPU would take an unordered comparison for the ordered one.
-  auto invert = [&](StringRef opposite) {
-    return build("OpLogicalNot", build(opposite, {a, b}, type));
-  };
-  switch (opcode) {
-  case spv::OpFUnordLessThan:
-    return invert("OpFOrdGreaterThanEqual");
-  case spv::OpFUnordLessThanEqual:
-    return invert("OpFOrdGreaterThan");
-  case spv::OpFUnordGreaterThan:
-    return invert("OpFOrdLessThanEqual");
-  case spv::OpFUnordGreaterThanEqual:
-    return invert("OpFOrdLessThan");
-  case spv::OpFUnordNotEqual:
-    return invert("OpFOrdEqual");
-  case spv::OpFUnordEqual:
-    return build(
-        "OpLogicalNot",
-        build("OpLogicalOr", {build("OpFOrdLessThan", {a, b}, type),
-                              build("OpFOrdGreaterThan", {a, b}, type)}));
-  case spv::OpSMod:
-    return buildModulo(createBitcast(builder, loc, a, type),
-                       createBitcast(builder, loc, b, type));
-  case spv::OpIAddCarry: {
-    Value sum = build("OpIAdd", {a, b});
-    return buildPair(sum, buildIsBelow(sum, a));
+  LogicalResult rewriteInstruction(Operation *op,
+                                   PatternRewriter &rewriter) const override {
+    uint32_t mask = getImageOperands(op);
+    if (!(mask & imageOffsetMasks))
+      return rewriter.notifyMatchFailure(op, "it has no offset");
+    // The image, the coordinate and any level come before the offset.
+    unsigned place = 2 + bool(mask & spv::ImageOperandsLodMask);
+    if (op->getNumResults() != 1 || place >= op->getNumOperands() ||
+        !isInteger(op->getOperand(place).getType()))
+      return notifyMalformed(rewriter, op);
+
+    Location loc = op->getLoc();
+    SmallVector<Value> operands(op->getOperands());
+    Value offset =
+        createBitcast(rewriter, loc, padOffset(rewriter, op, operands[place]),
+                      operands[1].getType());
+    operands[1] = InstBuilder(rewriter, op)(spv::OpIAdd, {operands[1], offset});
+    operands.erase(operands.begin() + place);
+    SmallVector<uint32_t, 1> literals;
+    if (uint32_t rest = mask & ~imageOffsetMasks)
+      literals.push_back(rest);
+    rewriter.replaceOp(op, createInst(rewriter, loc, "OpImageFetch",
+                                      op->getResult(0).getType(), operands,
+                                      literals));
+    return success();
   }
-  case spv::OpISubBorrow:
-    return buildPair(build("OpISub", {a, b}), buildIsBelow(a, b));
-  case spv::OpUMulExtended:
-  case spv::OpSMulExtended: {
-    Value high = buildHighProduct(a, b, opcode == spv::OpSMulExtended);
-    return buildPair(build("OpIMul", {a, b}), high);
+};
+
+//===----------------------------------------------------------------------===//
+// Discards and annotations
+//===----------------------------------------------------------------------===//
+
+/// WebGPU defines OpKill as a demotion. It ends its block, so it gets a branch
+/// that is always taken.
+struct DemoteByKill : InstructionPattern {
+  explicit DemoteByKill(MLIRContext *context)
+      : InstructionPattern(context, spv::OpDemoteToHelperInvocation) {}
+
+  LogicalResult rewriteInstruction(Operation *op,
+                                   PatternRewriter &rewriter) const override {
+    Location loc = op->getLoc();
+    Value always =
+        spirv::ConstantOp::getOne(rewriter.getI1Type(), loc, rewriter);
+    SelectionBuilder selection(rewriter, loc, {});
+    Block *discard = selection.addArm(), *never = selection.addArm();
+    spirv::BranchConditionalOp::create(rewriter, loc, always, discard, {},
+                                       never, {});
+    rewriter.setInsertionPointToEnd(discard);
+    spirv::KillOp::create(rewriter, loc);
+    selection.fillArm(never, [] { return SmallVector<Value>(); });
+    rewriter.eraseOp(op);
+    return success();
   }
-  case spv::OpExtInst:
-    if (getInstruction(op)->name.starts_with("GL.Modf")) {
-      Value whole = build("GL.Trunc", a);
-      return buildTwoResults(build("OpFSub", {a, whole}), whole);
-    }
-    return getInstruction(op)->name.starts_with("GL.Frexp") &&
-                   getElementTypeOrSelf(a).isF32()
-               ? buildFractionAndExponent(a)
-               : Value();
-  case spv::OpImageFetch:
-    return buildFetchWithoutOffset();
-  case spv::OpCopyLogical:
-    return buildCopy(a, type);
-  default:
-    return {};
+};
+
+struct TerminateByKill : InstructionPattern {
+  explicit TerminateByKill(MLIRContext *context)
+      : InstructionPattern(context, spv::OpTerminateInvocation) {}
+
+  LogicalResult rewriteInstruction(Operation *op,
+                                   PatternRewriter &rewriter) const override {
+    rewriter.replaceOpWithNewOp<spirv::KillOp>(op);
+    return success();
   }
-}
+};
 
-void Expander::run() {
-  spv::Op opcode = getOpcode(op);
-  if (opcode == spv::OpDemoteToHelperInvocation)
-    buildDiscard();
-  else if (opcode == spv::OpTerminateInvocation)
-    spirv::KillOp::create(builder, loc);
-  else if (op->getNumResults() != 1)
-    return;
-  else if (Value replacement = buildReplacement(opcode))
-    op->getResult(0).replaceAllUsesWith(replacement);
-  else
-    return;
-  op->erase();
-}
+/// The rest of a long source text, which only a debugger reads.
+struct DropContinuedSource : InstructionPattern {
+  explicit DropContinuedSource(MLIRContext *context)
+      : InstructionPattern(context, spv::OpSourceContinued) {}
 
-/// The signedness that an instruction gives its integers, if it gives any.
-/// Where either will do, the operand and the result must still agree.
-static std::optional<IntegerType::SignednessSemantics>
-getSignedness(StringRef name) {
-  if (llvm::is_contained({"OpSDiv", "OpSRem", "OpSMod", "OpSNegate",
-                          "OpShiftRightArithmetic", "OpConvertSToF",
-                          "OpConvertFToS", "OpBitFieldSExtract", "GL.SAbs",
-                          "GL.SSign", "GL.SMin", "GL.SMax", "GL.SClamp",
-                          "GL.FindSMsb", "GL.Ldexp"},
-                         name))
-    return IntegerType::Signed;
-  if (llvm::is_contained(
-          {"OpUDiv", "OpUMod", "OpShiftRightLogical", "OpConvertUToF",
-           "OpConvertFToU", "OpBitFieldUExtract", "GL.UMin", "GL.UMax",
-           "GL.UClamp", "GL.FindUMsb", "GL.FindILsb", "OpBitCount"},
-          name))
-    return IntegerType::Signless;
-  return std::nullopt;
-}
-
-/// WebGPU takes an operation's signedness from its types, not from its opcode.
-static void matchSignedness(Operation *op) {
-  const grammar::Instruction *instruction = getInstruction(op);
-  if (!instruction || op->getNumResults() != 1)
-    return;
-  Value result = op->getResult(0);
-  auto signedness = getSignedness(instruction->name);
-  if (!signedness)
-    return;
-  auto convert = [&](Type type) -> Type {
-    auto scalar = dyn_cast<IntegerType>(getElementTypeOrSelf(type));
-    if (!scalar)
-      return type;
-    scalar =
-        IntegerType::get(type.getContext(), scalar.getWidth(), *signedness);
-    auto vector = dyn_cast<VectorType>(type);
-    return vector ? Type(vector.clone(scalar)) : scalar;
-  };
-  OpBuilder builder(op);
-  Location loc = op->getLoc();
-  auto operands = llvm::map_to_vector(op->getOperands(), [&](Value operand) {
-    return createBitcast(builder, loc, operand, convert(operand.getType()));
-  });
-  Value matched = createInst(builder, loc, instruction->name,
-                             convert(result.getType()), operands);
-  result.replaceAllUsesWith(
-      createBitcast(builder, loc, matched, result.getType()));
-  op->erase();
-}
-
-/// `type` without the layout of any struct whose matrices WebGPU cannot
-/// declare. No buffer has such a struct any more, but values may.
-static Type dropMatrixLayouts(Type type, DenseMap<Type, Type> &known) {
-  if (Type found = known.lookup(type))
-    return found;
-  Type result = known[type] = type;
-  auto drop = [&](Type part) { return dropMatrixLayouts(part, known); };
-  if (auto pointer = dyn_cast<spirv::PointerType>(type)) {
-    result = spirv::PointerType::get(drop(pointer.getPointeeType()),
-                                     pointer.getStorageClass());
-  } else if (auto function = dyn_cast<FunctionType>(type)) {
-    result = function.clone(llvm::map_to_vector(function.getInputs(), drop),
-                            llvm::map_to_vector(function.getResults(), drop));
-  } else if (auto array = dyn_cast<spirv::ArrayType>(type)) {
-    if (Type element = drop(array.getElementType());
-        element != array.getElementType())
-      result = spirv::ArrayType::get(element, array.getNumElements());
-  } else if (auto members = dyn_cast<spirv::StructType>(type)) {
-    auto parts = llvm::map_to_vector(members.getElementTypes(), drop);
-    if (!llvm::equal(parts, members.getElementTypes()) ||
-        hasForeignMatrix(members))
-      result = spirv::StructType::get(parts);
+  LogicalResult rewriteInstruction(Operation *op,
+                                   PatternRewriter &rewriter) const override {
+    rewriter.eraseOp(op);
+    return success();
   }
-  return known[type] = result;
-}
+};
 
-static void dropMatrixLayouts(spirv::ModuleOp module) {
-  DenseMap<Type, Type> known;
-  auto retype = [&](ValueRange values) {
-    for (Value value : values)
-      value.setType(dropMatrixLayouts(value.getType(), known));
-  };
-  module.walk([&](Block *block) {
-    retype(block->getArguments());
-    for (Operation &op : *block) {
-      retype(op.getResults());
-      if (op.getParentOp() != module || isa<TypeInfoOp>(op))
-        continue;
-      for (StringRef name : {"type", "function_type"})
-        if (auto type = op.getAttrOfType<TypeAttr>(name))
-          op.setAttr(name,
-                     TypeAttr::get(dropMatrixLayouts(type.getValue(), known)));
-    }
-  });
-}
+/// Decorations that WebGPU has no use for, once resources are fitted to it.
+struct DropDecorations : RewritePattern {
+  explicit DropDecorations(MLIRContext *context)
+      : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/1, context) {
+    for (spv::Decoration decoration :
+         {spv::DecorationAliased, spv::DecorationCoherent,
+          spv::DecorationVolatile, spv::DecorationNoContraction,
+          spv::DecorationNonUniform, spv::DecorationUserSemantic,
+          spv::DecorationUserTypeGOOGLE, spv::DecorationCounterBuffer})
+      names.push_back(
+          StringAttr::get(context, grammar::getDecorationAttrName(decoration)));
+  }
 
-/// To cut the layer off a coordinate, wgpu looks for the shorter vector among
-/// the module's types, and panics if it is not there.
-static void declareCoordinateTypes(spirv::ModuleOp module) {
-  auto hasImage = [](spirv::GlobalVariableOp variable) {
-    return bool(getImageType(variable));
-  };
-  if (llvm::none_of(module.getOps<spirv::GlobalVariableOp>(), hasImage))
-    return;
-  auto builder = OpBuilder::atBlockBegin(module.getBody());
-  for (auto signedness : {IntegerType::Signed, IntegerType::Signless})
-    for (int lanes : {2, 3}) {
-      std::string name =
-          llvm::formatv("coordinate_type_{0}_{1}", int(signedness), lanes);
-      Type type = VectorType::get(
-          lanes, IntegerType::get(module.getContext(), 32, signedness));
-      if (!module.lookupSymbol(name))
-        GlobalInstOp::create(builder, module.getLoc(), name, "OpConstantNull",
-                             builder.getArrayAttr({}), TypeAttr::get(type));
-    }
-}
+  LogicalResult matchAndRewrite(Operation *op,
+                                PatternRewriter &rewriter) const override {
+    if (llvm::none_of(op->getRawDictionaryAttrs(), [&](NamedAttribute attr) {
+          return llvm::is_contained(names, attr.getName());
+        }))
+      return rewriter.notifyMatchFailure(op, "it has none of the decorations");
+    rewriter.modifyOpInPlace(op, [&] {
+      for (StringAttr name : names)
+        op->removeDiscardableAttr(name);
+    });
+    return success();
+  }
 
-static LogicalResult fitInstructions(spirv::ModuleOp module) {
-  // What is left decides the capabilities now.
-  module->removeAttr(capabilitiesAttrName);
-  module->removeAttr(extensionsAttrName);
-  if (failed(fitInterfaceToWebGPU(module)))
-    return failure();
-  dropMatrixLayouts(module);
-  declareCoordinateTypes(module);
-  module.walk([&](Operation *op) {
-    for (StringRef hint :
-         {"aliased", "coherent", "volatile", "no_contraction", "non_uniform",
-          "user_semantic", "user_type_google", "counter_buffer"})
-      if (!op->getRawDictionaryAttrs().empty())
-        op->removeDiscardableAttr(hint);
-    if (getOpcode(op) == spv::OpSourceContinued)
-      op->erase();
-    else if (op != module)
-      Expander(module, op).run();
-  });
-  // Last, since the expansions shift signed numbers too.
-  module.walk(matchSignedness);
-  return success();
-}
-
-namespace {
+  SmallVector<StringAttr> names;
+};
 
 struct FitInstructionsToWebGPU
     : impl::FitInstructionsToWebGPUBase<FitInstructionsToWebGPU> {
   void runOnOperation() override {
-    for (auto module : getOperation().getOps<spirv::ModuleOp>())
-      if (failed(fitInstructions(module)))
-        return signalPassFailure();
+    for (auto module : getOperation().getOps<spirv::ModuleOp>()) {
+      // The writer now derives these from what is left.
+      module->removeAttr(capabilitiesAttrName);
+      module->removeAttr(extensionsAttrName);
+      RewritePatternSet patterns(&getContext());
+      populateFitInstructionsToWebGPUPatterns(patterns);
+      applyPatternsToAllBlocks(*this, module, std::move(patterns));
+    }
   }
 };
 
 } // namespace
+
+void populateFitInstructionsToWebGPUPatterns(RewritePatternSet &patterns) {
+  MLIRContext *context = patterns.getContext();
+  addPattern<ExpandSignedModulo>(patterns, "signed-modulo", context);
+  addPattern<ExpandAddCarry>(patterns, "add-carry", context);
+  addPattern<ExpandSubtractBorrow>(patterns, "subtract-borrow", context);
+  addPattern<ExpandWideProduct>(patterns, "wide-product", context);
+  addPattern<InvertUnorderedComparison>(patterns, "unordered-comparison",
+                                        context);
+  addPattern<ExpandModf>(patterns, "split-modf", context);
+  addPattern<ExpandFrexp>(patterns, "split-frexp", context);
+  addPattern<BuildNonFiniteFromBits>(patterns, "non-finite-constant", context);
+  addPattern<ExpandLogicalCopy>(patterns, "logical-copy", context);
+  addPattern<AddFetchOffset>(patterns, "fetch-offset", context);
+  addPattern<DemoteByKill>(patterns, "demote-by-kill", context);
+  addPattern<TerminateByKill>(patterns, "terminate-by-kill", context);
+  addPattern<DropContinuedSource>(patterns, "continued-source", context);
+  // Last: an op that is replaced above needs neither.
+  addPattern<MatchSignedness>(patterns, "match-signedness", context);
+  addPattern<DropDecorations>(patterns, "drop-decorations", context);
+}
+
 } // namespace mlir::air

@@ -21,6 +21,9 @@ void buildWebGPUPipeline(OpPassManager &manager) {
   manager.addPass(createPushConstantsToUniform());
   manager.addPass(createFitResourcesToWebGPU());
   manager.addPass(createExpandNanInfTests());
+  manager.addPass(createFitInterfaceToWebGPU());
+  manager.addPass(createFitTypesToWebGPU());
+  // After the passes that compute with integers of any signedness.
   manager.addPass(createFitInstructionsToWebGPU());
   // After the passes that make pointers.
   manager.addPass(createFitControlFlowToWebGPU());

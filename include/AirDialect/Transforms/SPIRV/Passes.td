@@ -17,6 +17,12 @@ def FoldSpecConstants : AirPass<"fold-spec-constants"> {
     names, by its name or its `SpecId`, becomes an ordinary constant. So do the
     integer and boolean expressions, and the array lengths, that then depend on
     no other. A name that the module does not have gets a warning.
+
+    | Pattern | What it does |
+    |---|---|
+    | `spec-operation` | Computes an operation on known values |
+    | `spec-composite` | Makes a composite of ordinary constants an ordinary one |
+    | `fixed-arguments` | Gives what cannot be folded the values that are known |
   }];
   let options = [
     Option<"structural", "structural", "bool", "false",
@@ -39,6 +45,12 @@ def FuseWideLoads : FusionPass<"fuse-wide-loads"> {
     `--wide-alignment` leaves the loads alone (`prove`), tests the address at
     run time (`test`) or trusts it (`assume`). MSL reads a `packed_uintN`, which
     needs only the alignment of a word.
+
+    | Pattern | What it makes |
+    |---|---|
+    | `aligned-loads` | A load of one to four words, whose alignment is proved or assumed |
+    | `tested-loads` | The same behind a test of its address, with `--wide-alignment=test` |
+    | `packed-loads` | A load of a packed vector, for MSL |
   }];
 }
 
@@ -50,6 +62,8 @@ def FuseWideStores : FusionPass<"fuse-wide-stores"> {
     an access that may touch the same bytes. The bindings of a module from AIR
     start at multiples of 16, so there a load and a store whose offsets differ
     modulo 16 are apart even if the kernel runs in place.
+
+    Its patterns are `aligned-stores`, `tested-stores` and `packed-stores`.
   }];
 }
 
@@ -65,5 +79,14 @@ def GuardDivision : AirPass<"guard-division"> {
     | `unsigned-division` | `OpUDiv` and `OpUMod`, against zero |
     | `signed-division` | `OpSDiv`, `OpSRem` and `OpSMod`, against zero and overflow |
     | `spec-constant-division` | The same, in expressions of specialization constants |
+  }];
+}
+
+def PrintAlignment : AirPass<"print-alignment"> {
+  let summary = "Show what is known of the address of each buffer access";
+  let description = [{
+    A remark at each load and store of a buffer gives what `AlignmentAnalysis`
+    has found, in bytes: `base 0 + 20 is 4 modulo 16`. Accesses of one block
+    with the same base are as far apart as their constants say.
   }];
 }

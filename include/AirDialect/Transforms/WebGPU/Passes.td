@@ -83,33 +83,63 @@ def FitResourcesToWebGPU : AirPass<"fit-resources-to-webgpu"> {
 def ExpandNanInfTests : AirPass<"expand-nan-inf-tests"> {
   let summary = "Test for NaN and infinity by looking at the bits";
   let description = [{
-    It handles floats of every width with 32-bit integers.
+    It handles floats of every width with 32-bit integers. Its patterns are
+    `nan-test` and `infinity-test`.
+  }];
+}
+
+def FitInterfaceToWebGPU : AirPass<"fit-interface-to-webgpu"> {
+  let summary = "Give execution modes and builtins the forms of WebGPU";
+  let description = [{
+    The workgroup size becomes a `LocalSize`, a sample mask becomes one word, and
+    promises about depth are dropped. A primitive is drawn only if its layer and
+    viewport outputs equal overridable constants.
+  }];
+}
+
+def FitTypesToWebGPU : AirPass<"fit-types-to-webgpu"> {
+  let summary = "Declare only the types that wgpu reads, and all that it needs";
+  let description = [{
+    It follows `--fit-resources-to-webgpu`, after which no buffer has a matrix
+    layout that WebGPU lacks: values lose such layouts too. A module with a
+    texture declares the vectors that wgpu cuts coordinates to.
   }];
 }
 
 def FitInstructionsToWebGPU : AirPass<"fit-instructions-to-webgpu"> {
-  let summary = "Replace the instructions and modes that WebGPU lacks";
+  let summary = "Replace the instructions that WebGPU lacks";
   let description = [{
-    Demotion becomes a discard, and carries, wide products, unordered
-    comparisons and logical copies are spelled out. Integers get the signedness
-    of their operation, and infinities are made from bits. The workgroup size
-    becomes a `LocalSize`. A primitive is drawn only if its layer and viewport
-    outputs equal overridable constants.
+    | Pattern | What it replaces |
+    |---|---|
+    | `match-signedness` | An operation whose types have another signedness than its opcode |
+    | `signed-modulo` | `OpSMod` |
+    | `add-carry`, `subtract-borrow` | `OpIAddCarry`, `OpISubBorrow` |
+    | `wide-product` | `OpUMulExtended` and `OpSMulExtended` |
+    | `unordered-comparison` | `OpFUnordLessThan` and the like |
+    | `split-modf`, `split-frexp` | `modf` and `frexp` |
+    | `non-finite-constant` | Infinity and NaN, which are made from bits |
+    | `logical-copy` | `OpCopyLogical` |
+    | `fetch-offset` | The offset of `OpImageFetch` |
+    | `demote-by-kill`, `terminate-by-kill` | `OpDemoteToHelperInvocation`, `OpTerminateInvocation` |
+    | `continued-source` | `OpSourceContinued`, with nothing |
+    | `drop-decorations` | `NonUniform`, `NoContraction` and other hints, with nothing |
   }];
 }
 
 def FitControlFlowToWebGPU : AirPass<"fit-control-flow-to-webgpu"> {
   let summary = "Replace the control flow that wgpu misreads";
   let description = [{
-    Cases of a switch that fall into one another become one case, which holds a
-    row of ifs, and each case gets a single label. No code is copied.
-    A pointer or handle that is used outside its block is made again at the use.
+    | Pattern | What it does |
+    |---|---|
+    | `switch-on-chains` | Cases that fall into one another become one case, which holds a row of ifs, and each case gets a single label. No code is copied |
+    | `repeat-pointer` | A pointer or handle that is used outside its block is made again at the use |
   }];
 }
 
 def CheckForWebGPU : AirPass<"check-for-webgpu"> {
-  let summary = "Refuse, by name, what WebGPU lacks and no pass replaces";
+  let summary = "Refuse, by name, what WebGPU lacks";
   let description = [{
-    It changes nothing. What a capability stands for is refused by the writer.
+    It changes nothing. Where an instruction is left that another pass replaces,
+    a note names that pass. What a capability stands for is refused by the writer.
   }];
 }

@@ -1,4 +1,11 @@
-// WebGPU shares memory between workgroups only through relaxed atomics.
+// WebGPU shares memory between workgroups only through relaxed atomics. A
+// buffer that is Coherent or Volatile, and both read and written, must
+// therefore be accessed atomically throughout:
+//
+//   coherent buffer B { uint flag; };   while (flag == 0);
+//                                  =>   while (atomicLoad(flag) == 0);
+//
+// That is not enough for a read that a fence orders, which is refused.
 #include "Transforms/Utils/SPIRV/Resources.h"
 
 namespace mlir::air {

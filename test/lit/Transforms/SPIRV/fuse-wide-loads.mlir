@@ -3,6 +3,10 @@
 // RUN: air-opt %s --fuse-wide-loads --assume-no-alias | FileCheck %s --check-prefix=NOALIAS
 // RUN: air-opt %s --fuse-wide-loads --target=metal | FileCheck %s --check-prefix=METAL
 // RUN: air-opt %s --fuse-wide-loads --buffers=words | not grep vector
+// RUN: air-opt %s --fuse-wide-loads --wide-alignment=assume | FileCheck %s --check-prefixes=CHECK,ASSUME
+// RUN: air-opt %s --fuse-wide-loads=alignment=test --disable-pattern=tested-loads \
+// RUN:   | FileCheck %s --check-prefixes=CHECK,PROVE
+// RUN: air-opt %s --fuse-wide-loads --disable-pattern=aligned-loads | not grep vector
 
 // CHECK: spirv.GlobalVariable @a_as_16_bytes bind(0, 0) {aliased}
 !buffer = !spirv.ptr<!spirv.struct<(!spirv.rtarray<i32, stride=4> [0])>, StorageBuffer>
@@ -50,6 +54,8 @@ spirv.module Logical GLSL450 {
 
   // CHECK-LABEL: @unknown_alignment
   // PROVE-NOT: vector
+  // ASSUME-NOT: spirv.mlir.selection
+  // ASSUME: spirv.Load {{.*}} : vector<2xi32>
   // TEST: spirv.BitwiseAnd
   // TEST: spirv.mlir.selection
   // TEST: spirv.Load {{.*}} : vector<2xi32>

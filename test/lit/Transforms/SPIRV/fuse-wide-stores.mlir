@@ -1,4 +1,7 @@
 // RUN: air-opt %s --fuse-wide-stores | FileCheck %s
+// RUN: air-opt %s --fuse-wide-stores --wide-alignment=test | FileCheck %s --check-prefixes=CHECK,TEST
+// RUN: air-opt %s --fuse-wide-stores --target=metal | FileCheck %s --check-prefix=METAL
+// RUN: air-opt %s --fuse-wide-stores --disable-pattern=aligned-stores | not grep vector
 
 !buffer = !spirv.ptr<!spirv.struct<(!spirv.rtarray<i32, stride=4> [0])>, StorageBuffer>
 !word = !spirv.ptr<i32, StorageBuffer>
@@ -13,6 +16,9 @@ spirv.module Logical GLSL450 {
   // CHECK-NOT: spirv.Store
   // CHECK: spirv.Store {{.*}} : vector<3xi32>
   // CHECK-NOT: spirv.Store
+  // METAL-LABEL: @three_words
+  // METAL-NOT: spirv.Store
+  // METAL: spirv.mlir.packed_store %{{.*}} {lane = 2 : i32} {{.*}} vector<3xi32>
   spirv.func @three_words(%i: i32, %x: i32) -> i32 "None" {
     %c0 = spirv.Constant 0 : i32
     %c1 = spirv.Constant 1 : i32
@@ -30,6 +36,23 @@ spirv.module Logical GLSL450 {
     %p2 = spirv.AccessChain %a[%c0, %i2] : !buffer, i32, i32 -> !word
     spirv.Store "StorageBuffer" %p2, %x : i32
     spirv.ReturnValue %x : i32
+  }
+
+  // CHECK-LABEL: @unknown_alignment
+  // TEST: spirv.mlir.selection
+  // TEST: spirv.Store {{.*}} : vector<2xi32>
+  // CHECK-COUNT-2: spirv.Store {{.*}} : i32
+  // CHECK-NOT: spirv.Store
+  spirv.func @unknown_alignment(%i: i32, %x: i32) "None" {
+    %c0 = spirv.Constant 0 : i32
+    %c1 = spirv.Constant 1 : i32
+    %a = spirv.mlir.addressof @a : !buffer
+    %p0 = spirv.AccessChain %a[%c0, %i] : !buffer, i32, i32 -> !word
+    spirv.Store "StorageBuffer" %p0, %x : i32
+    %i1 = spirv.IAdd %i, %c1 : i32
+    %p1 = spirv.AccessChain %a[%c0, %i1] : !buffer, i32, i32 -> !word
+    spirv.Store "StorageBuffer" %p1, %x : i32
+    spirv.Return
   }
 
   // CHECK-LABEL: @two_halves

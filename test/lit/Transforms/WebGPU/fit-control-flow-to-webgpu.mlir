@@ -29,6 +29,23 @@ spirv.module Logical GLSL450 {
     spirv.ReturnValue %value : i32
   }
 
+  // CHECK-LABEL: @two_labels_on_one_case
+  // CHECK: %[[EITHER:.*]] = spirv.LogicalOr
+  // CHECK: %[[CHAIN:.*]] = spirv.Select %[[EITHER]]
+  // CHECK: spirv.Switch %[[CHAIN]] : i32, [
+  // CHECK-NEXT: default: ^{{bb[0-9]+}},
+  // CHECK-NEXT: 1: ^{{bb[0-9]+}}
+  // CHECK-NEXT: ]
+  spirv.func @two_labels_on_one_case(%selector: i32) "None" {
+    spirv.mlir.header merge 1 control [0]
+    spirv.Switch %selector : i32, [default: ^merge, 3: ^both, 5: ^both]
+  ^both:
+    spirv.Branch ^merge
+  ^merge:
+    spirv.mlir.label 1
+    spirv.Return
+  }
+
   // CHECK-LABEL: @plain_switch_is_left_alone
   // CHECK: 3: ^
   // CHECK-NOT: spirv.IEqual

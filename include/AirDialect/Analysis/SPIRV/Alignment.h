@@ -1,0 +1,62 @@
+// How the accesses of buffers are aligned, and how far apart they are.
+// --print-alignment shows it.
+#ifndef AIRDIALECT_ANALYSIS_SPIRV_ALIGNMENT_H
+#define AIRDIALECT_ANALYSIS_SPIRV_ALIGNMENT_H
+
+#include "AirDialect/Analysis/SPIRV/BufferPlace.h"
+
+namespace mlir::air {
+
+/// A number of bytes is `remainder` modulo `modulus`, a power of two. It counts
+/// from the start of a binding, or from zero for a device address.
+struct KnownAlignment {
+  /// The widest vector has this many bytes, so no more is worth knowing.
+  static constexpr unsigned maxModulus = 16;
+  enum class Answer { No, Maybe, Yes };
+
+  /// `bytes` is a power of two.
+  Answer isMultipleOf(unsigned bytes) const {
+    if (remainder % std::min(modulus, bytes))
+      return Answer::No;
+    return modulus >= bytes ? Answer::Yes : Answer::Maybe;
+  }
+  KnownAlignment operator+(int64_t bytes) const {
+    return {modulus, unsigned(remainder + uint64_t(bytes)) % modulus};
+  }
+
+  unsigned modulus = 1, remainder = 0;
+};
+
+/// The address of an access, as an unknown part and a constant.
+struct BufferAddress {
+  /// Numbers the buffer and the unknown part. Two accesses of one block with
+  /// the same base are as far apart as their offsets say.
+  unsigned base;
+  int64_t offset;
+  /// What the arithmetic of the address proves.
+  KnownAlignment proved;
+  /// The same, or what the access itself promises if that is more.
+  KnownAlignment alignment;
+};
+
+/// An analysis of a spirv.module. It does its work as it is asked, so ask
+/// before the module changes.
+class AlignmentAnalysis {
+public:
+  explicit AlignmentAnalysis(Operation *module);
+  ~AlignmentAnalysis();
+
+  /// Nothing for an op other than a load or store that has a `BufferPlace`.
+  std::optional<BufferAddress> getAddress(Operation *access);
+  const SymbolTable &getSymbols() const { return symbols; }
+
+private:
+  struct Integers;
+
+  SymbolTable symbols;
+  std::unique_ptr<Integers> integers;
+};
+
+} // namespace mlir::air
+
+#endif // AIRDIALECT_ANALYSIS_SPIRV_ALIGNMENT_H

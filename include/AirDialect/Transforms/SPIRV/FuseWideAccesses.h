@@ -1,0 +1,27 @@
+// The patterns of --fuse-wide-loads and --fuse-wide-stores.
+//
+// The passes offer their patterns the first access of each lane of a run, from
+// the lowest address up. A pattern gets the rest of the run from
+// `AccessRuns::getRunFrom`, and may replace any number of its first lanes.
+#ifndef AIRDIALECT_TRANSFORMS_SPIRV_FUSEWIDEACCESSES_H
+#define AIRDIALECT_TRANSFORMS_SPIRV_FUSEWIDEACCESSES_H
+
+#include "AirDialect/Options.h"
+#include "AirDialect/Transforms/SPIRV/WideAccess.h"
+
+namespace mlir::air {
+
+/// Adds those of `aligned-loads`, `tested-loads` and `packed-loads` that
+/// `options` call for. The patterns refer to each argument.
+void populateFuseWideLoadsPatterns(RewritePatternSet &patterns,
+                                   const LoadRunAnalysis &runs,
+                                   BufferViews &views, const Options &options);
+
+/// The same, of `aligned-stores`, `tested-stores` and `packed-stores`.
+void populateFuseWideStoresPatterns(RewritePatternSet &patterns,
+                                    const StoreRunAnalysis &runs,
+                                    BufferViews &views, const Options &options);
+
+} // namespace mlir::air
+
+#endif // AIRDIALECT_TRANSFORMS_SPIRV_FUSEWIDEACCESSES_H

@@ -1,0 +1,21 @@
+#ifndef AIR_ANALYSIS_SPIRV_TRAILINGZEROS_H
+#define AIR_ANALYSIS_SPIRV_TRAILINGZEROS_H
+
+#include "mlir/IR/Value.h"
+
+namespace mlir::air {
+
+/// How many low bits of a value are zero, through loops and function variables.
+class TrailingZeros {
+public:
+  unsigned get(Value value);
+
+private:
+  unsigned evaluate(Value value, ArrayRef<Value> sources) const;
+
+  DenseMap<Value, unsigned> known;
+};
+
+} // namespace mlir::air
+
+#endif // AIR_ANALYSIS_SPIRV_TRAILINGZEROS_H
