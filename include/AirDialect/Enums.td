@@ -151,4 +151,39 @@ def Air_Reduction : Air_Enum<"Reduction", "how filtered texels combine", [
   ["WeightedAverage", "weighted_average"], ["Minimum", "minimum"],
   ["Maximum", "maximum"]]>;
 
+//===-- Reflection --------------------------------------------------------===//
+
+def Air_ResourceKind : Air_Enum<"ResourceKind", "what the host binds", [
+  ["Buffer", "buffer"], ["ThreadgroupBuffer", "threadgroup_buffer"],
+  ["Texture", "texture"], ["Sampler", "sampler"], ["ColorInput", "color_input"],
+  ["BufferTable", "buffer_table"], ["AddressRanges", "address_ranges"],
+  ["PushConstants", "push_constants"],
+  ["AccelerationStructure", "acceleration_structure"]]>;
+
+def Air_Descriptor : Air_Enum<"Descriptor", "type of a Vulkan descriptor", [
+  ["StorageBuffer", "storage_buffer"], ["UniformBuffer", "uniform_buffer"],
+  ["SampledImage", "sampled_image"], ["StorageImage", "storage_image"],
+  ["UniformTexelBuffer", "uniform_texel_buffer"],
+  ["StorageTexelBuffer", "storage_texel_buffer"], ["Sampler", "sampler"],
+  ["InputAttachment", "input_attachment"],
+  ["CombinedImageSampler", "combined_image_sampler"],
+  ["AccelerationStructure", "acceleration_structure"]]>;
+
+// GLSL's names, in the order of SPIR-V's numbers from 1.
+def Air_StorageFormat : Air_NamedEnum<"StorageFormat", "format of a storage texture", [
+  "rgba32f", "rgba16f", "r32f", "rgba8", "rgba8_snorm", "rg32f", "rg16f",
+  "r11f_g11f_b10f", "r16f", "rgba16", "rgb10_a2", "rg16", "rg8", "r16", "r8",
+  "rgba16_snorm", "rg16_snorm", "rg8_snorm", "r16_snorm", "r8_snorm", "rgba32i",
+  "rgba16i", "rgba8i", "r32i", "rg32i", "rg16i", "rg8i", "r16i", "r8i", "rgba32ui",
+  "rgba16ui", "rgba8ui", "r32ui", "rgb10_a2ui", "rg32ui", "rg16ui", "rg8ui", "r16ui",
+  "r8ui", "r64ui", "r64i"]>;
+
+def Air_SpecType : Air_Enum<"SpecType", "type of a specialization constant", [
+  ["U32", "u32"], ["U64", "u64"], ["F32", "f32"]]>;
+
+// Vulkan's names.
+def Air_DeviceFeature : Air_NamedEnum<"DeviceFeature", "feature that a pipeline needs", [
+  "subgroupSizeControl", "largePoints", "multiViewport", "fragmentStoresAndAtomics",
+  "vertexPipelineStoresAndAtomics"]>;
+
 #endif // AIRDIALECT_ENUMS_TD

@@ -333,7 +333,7 @@ LogicalResult Converter::run() {
   declareFeatures(ops);
   reflectResources();
   module->setAttr(reflectionAttrName, reflection.getDictionary());
-  return failure(isRefused);
+  return failure(isRefused || failed(upgradeReflection(module)));
 }
 
 /// Passes in another order must not leave a shader that is believed safe.

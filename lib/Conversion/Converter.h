@@ -3,6 +3,7 @@
 #define AIR_CONVERSION_CONVERTER_H
 
 #include "AirDialect/Conversion/Passes.h"
+#include "AirDialect/Reflection.h"
 #include "AirDialect/SPIRV/Extras.h"
 #include "Conversion/Varyings.h"
 #include "Transforms/Air/Steps.h"

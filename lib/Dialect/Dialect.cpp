@@ -1,5 +1,6 @@
 #include "AirDialect/Dialect.h"
 #include "AirDialect/Options.h"
+#include "AirDialect/Reflection.h"
 
 #include "mlir/IR/DialectImplementation.h"
 
@@ -38,6 +39,9 @@ LogicalResult AirDialect::verifyOperationAttribute(Operation *op,
   if (attribute.getName() == Options::targetAttributeName &&
       !isa<TargetDescriptionAttr>(attribute.getValue()))
     return op->emitError("air.target must be an #air.target");
+  if (attribute.getName() == reflectionAttrName &&
+      !isa<ReflectionAttr>(attribute.getValue()))
+    return op->emitError("air.reflection must be an #air.reflection");
   if (attribute.getName() != Options::attributeName)
     return success();
   auto list = dyn_cast<ArrayAttr>(attribute.getValue());

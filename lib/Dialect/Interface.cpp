@@ -183,7 +183,8 @@ LogicalResult MemberAttr::verify(ErrorEmitter emitError, StringRef, StringRef,
                                  int64_t, int64_t, std::optional<int64_t>,
                                  std::optional<int64_t>,
                                  std::optional<MemberKind> kind,
-                                 TextureType texture, ArrayRef<MemberAttr>) {
+                                 TextureType texture, ArrayRef<MemberAttr>,
+                                 StridesAttr, bool) {
   if (texture && kind != MemberKind::Texture)
     return emitError() << "only a member of the kind texture has a texture";
   return success();

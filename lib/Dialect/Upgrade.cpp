@@ -1,4 +1,5 @@
 #include "AirDialect/Dialect/Upgrade.h"
+#include "AirDialect/Reflection.h"
 
 namespace mlir::air {
 
@@ -15,6 +16,29 @@ struct Fields {
     return value ? value.getValue().trySExtValue() : std::nullopt;
   }
   unsigned numberOrZero(StringRef key) const { return number(key).value_or(0); }
+  std::optional<bool> flag(StringRef key) const {
+    auto value = all.getAs<BoolAttr>(key);
+    return value ? std::optional(value.getValue()) : std::nullopt;
+  }
+  bool is(StringRef key) const { return flag(key).value_or(false); }
+  double real(StringRef key) const {
+    auto value = all.getAs<FloatAttr>(key);
+    return value ? value.getValueAsDouble() : number(key).value_or(0);
+  }
+  std::optional<Fields> child(StringRef key) const {
+    auto value = all.getAs<DictionaryAttr>(key);
+    return value ? std::optional(Fields{value}) : std::nullopt;
+  }
+  SmallVector<Fields, 0> children(StringRef key) const {
+    return llvm::map_to_vector<0>(
+        list<DictionaryAttr>(key),
+        [](DictionaryAttr item) { return Fields{item}; });
+  }
+  SmallVector<unsigned> numbers(StringRef key) const {
+    return llvm::map_to_vector(list<IntegerAttr>(key), [](IntegerAttr item) {
+      return unsigned(item.getValue().getLimitedValue());
+    });
+  }
   template <typename Element>
   SmallVector<Element> list(StringRef key) const {
     SmallVector<Element> items;
@@ -30,12 +54,19 @@ struct Fields {
 };
 } // namespace
 
-static SmallVector<MemberAttr> readMembers(Fields owner) {
+static SmallVector<MemberAttr> readMembers(Fields owner,
+                                           StringRef key = "members") {
   SmallVector<MemberAttr> members;
-  for (DictionaryAttr dictionary : owner.list<DictionaryAttr>("members")) {
-    Fields member{dictionary};
+  for (Fields member : owner.children(key)) {
     auto kind = symbolizeMemberKind(member.text("kind"));
-    auto type = dictionary.getAs<TypeAttr>("type");
+    auto type = member.all.getAs<TypeAttr>("type");
+    StridesAttr strides;
+    if (member.has("stride") || member.has("matrix_stride") ||
+        member.has("row_major"))
+      strides = StridesAttr::get(owner.context, member.number("stride"),
+                                 member.number("matrix_stride"),
+                                 member.is("row_major"));
+    SmallVector<MemberAttr> inner = readMembers(member);
     members.push_back(MemberAttr::get(
         owner.context, member.text("name"), member.text("type_name"),
         member.number("offset").value_or(0), member.number("size").value_or(0),
@@ -43,9 +74,24 @@ static SmallVector<MemberAttr> readMembers(Fields owner) {
         type && kind == MemberKind::Texture
             ? dyn_cast<TextureType>(type.getValue())
             : nullptr,
-        readMembers(member)));
+        inner, strides, member.has("members") && inner.empty()));
   }
   return members;
+}
+
+static LayoutAttr readLayout(Fields info) {
+  return LayoutAttr::get(info.context, info.number("size"),
+                         info.number("type_size"), info.number("type_align"),
+                         readMembers(info));
+}
+
+static EmbeddedAttr readEmbedded(Fields info) {
+  std::optional<Fields> place = info.child("embedded");
+  if (!place)
+    return nullptr;
+  return EmbeddedAttr::get(info.context, place->numberOrZero("buffer"),
+                           place->number("offset").value_or(0),
+                           place->number("id").value_or(0));
 }
 
 /// Null if the dictionary describes none.
@@ -53,9 +99,7 @@ static Attribute readRole(Fields info) {
   MLIRContext *context = info.context;
   StringRef kind = info.text("kind");
   unsigned slot = info.numberOrZero("slot");
-  auto layout =
-      LayoutAttr::get(context, info.number("size"), info.number("type_size"),
-                      info.number("type_align"), readMembers(info));
+  LayoutAttr layout = readLayout(info);
   auto quiet = [&] { return InFlightDiagnostic(); };
   if (info.has("heap"))
     return HeapAttr::get(context);
@@ -90,16 +134,9 @@ static Attribute readRole(Fields info) {
     return ColorInputAttr::get(context, slot);
   if (kind != "texture" && kind != "sampler")
     return nullptr;
-  EmbeddedAttr embedded;
-  if (auto dictionary = info.all.getAs<DictionaryAttr>("embedded")) {
-    Fields place{dictionary};
-    embedded = EmbeddedAttr::get(context, place.numberOrZero("buffer"),
-                                 place.number("offset").value_or(0),
-                                 place.number("id").value_or(0));
-  }
   return HandleAttr::getChecked(
       quiet, context, slot, std::optional<unsigned>(info.number("count")),
-      std::optional<unsigned>(info.number("levels")), embedded);
+      std::optional<unsigned>(info.number("levels")), readEmbedded(info));
 }
 
 static DeclaredAttr readDeclared(Fields info) {
@@ -147,7 +184,155 @@ static ArrayAttr upgradePorts(ArrayAttr ports) {
   return ArrayAttr::get(ports.getContext(), upgraded);
 }
 
+//===-- Reflection, which was the JSON file as a dictionary ---------------===//
+
+/// From VkSamplerCreateInfo's fields. Vulkan's names are mostly Metal's.
+static SamplerStateAttr readState(Fields state, bool pixelCoordinates) {
+  auto name = [&](StringRef key, StringRef after) {
+    std::string text = state.text(key).split(after).second.lower();
+    if (size_t at = text.find("_or_"); at != std::string::npos)
+      text.erase(at, 3);
+    return text;
+  };
+  auto mode = [&](StringRef key) {
+    return symbolizeAddressMode(name(key, "MODE_"))
+        .value_or(AddressMode::ClampToEdge);
+  };
+  auto filter = [&](StringRef key) {
+    return symbolizeFilter(name(key, "FILTER_")).value_or(Filter::Bicubic);
+  };
+  std::string reduction = name("reductionMode", "MODE_") + "imum";
+  auto mip = symbolizeMipFilter(name("mipmapMode", "MODE_"));
+  if (mip == MipFilter::Nearest && state.real("minLod") == 0 &&
+      state.real("maxLod") == 0.25)
+    mip = MipFilter::None;
+  StringRef border = state.text("borderColor");
+  return SamplerStateAttr::getChecked(
+      [] { return InFlightDiagnostic(); }, state.context, mode("addressModeU"),
+      mode("addressModeV"), mode("addressModeW"), filter("magFilter"),
+      filter("minFilter"), mip.value_or(MipFilter::None), pixelCoordinates,
+      symbolizeComparison(name("compareOp", "OP_")).value_or(Comparison::Never),
+      state.numberOrZero("maxAnisotropy"), Real(state.real("minLod")),
+      Real(state.real("maxLod")), Real(state.real("mipLodBias")),
+      symbolizeBorderColor(
+          name("borderColor", border.contains("_INT_") ? "_INT_" : "_FLOAT_"))
+          .value_or(BorderColor::TransparentBlack),
+      symbolizeReduction(reduction).value_or(Reduction::WeightedAverage));
+}
+
+static Resource readResource(Fields info) {
+  Resource resource{.kind = symbolizeResourceKind(info.text("kind"))
+                                .value_or(ResourceKind::Buffer),
+                    .declared = readDeclared(info),
+                    .slot = info.number("slot"),
+                    .used = info.is("used"),
+                    .read = info.is("read"),
+                    .written = info.is("written"),
+                    .set = info.number("set"),
+                    .binding = info.number("binding"),
+                    .descriptor = symbolizeDescriptor(info.text("descriptor")),
+                    .count = info.number("count"),
+                    .access = symbolizeAccess(info.text("access")),
+                    .addressSpace = symbolizeSpace(info.text("address_space")),
+                    .layout = readLayout(info),
+                    .tableIndex = info.number("table_index"),
+                    .reachableBytes = info.number("reachable_bytes"),
+                    .specId = info.number("spec_id"),
+                    .elementSize = info.number("element_size"),
+                    .embedded = readEmbedded(info),
+                    .heap = info.is("heap"),
+                    .shape = symbolizeShape(info.text("shape")),
+                    .depth = info.is("depth"),
+                    .texel = symbolizeTexel(info.text("texel")),
+                    .format = symbolizeStorageFormat(info.text("format")),
+                    .levels = info.number("levels"),
+                    .pixelCoordinates = info.is("pixel_coordinates"),
+                    .compares = info.flag("compares"),
+                    .integerBorder = info.is("integer_border")};
+  if (std::optional<Fields> state = info.child("state")) {
+    resource.state = readState(*state, resource.pixelCoordinates);
+    resource.compares = state->is("compareEnable");
+    resource.integerBorder = state->text("borderColor").contains("_INT_");
+  }
+  for (Fields state : info.children("states"))
+    resource.hostStates.push_back(HostStateAttr::get(
+        info.context, state.numberOrZero("spec_id"), state.number("element")));
+  return resource;
+}
+
+static SharedLayoutAttr readSharedLayout(Fields all) {
+  SmallVector<PlacementAttr> placements;
+  for (StringRef entry : llvm::split(all.text("layout"), ',')) {
+    auto [key, place] = entry.split('=');
+    unsigned set, binding;
+    if (!place.split('.').first.getAsInteger(10, set) &&
+        !place.split('.').second.getAsInteger(10, binding))
+      placements.push_back(PlacementAttr::get(all.context, key, set, binding));
+  }
+  return all.has("layout") ? SharedLayoutAttr::get(all.context, placements)
+                           : nullptr;
+}
+
+LogicalResult upgradeReflection(Operation *module) {
+  auto dictionary = module->getAttrOfType<DictionaryAttr>(reflectionAttrName);
+  if (!dictionary)
+    return success();
+  Fields all{dictionary};
+  MLIRContext *context = all.context;
+  bool isValid = true;
+  auto refuse = [&] {
+    isValid = false;
+    return module->emitError("in air.reflection: ");
+  };
+  Reflection reflection{.name = all.text("name").str(),
+                        .stage = symbolizeStage(all.text("stage")),
+                        .pushConstants = readMembers(all, "push_constants"),
+                        .earlyFragmentTests = all.is("early_fragment_tests"),
+                        .fastMath = all.flag("fast_math"),
+                        .sharedLayout = readSharedLayout(all),
+                        .layerSpecId = all.number("layer_spec_id"),
+                        .viewportSpecId = all.number("viewport_spec_id")};
+  for (Fields resource : all.children("resources"))
+    reflection.resources.push_back(readResource(resource));
+  for (Fields constant : all.children("constants"))
+    reflection.constants.push_back(FunctionConstantAttr::getChecked(
+        refuse, context, constant.text("name"), constant.numberOrZero("index"),
+        constant.text("type_name"), constant.is("required"),
+        ArrayRef<unsigned>(constant.numbers("spec_ids")),
+        symbolizeSpecType(constant.text("spec_type")),
+        std::optional<unsigned>(constant.number("defined_spec_id"))));
+  for (auto [key, ports] : {std::pair{"inputs", &reflection.inputs},
+                            {"outputs", &reflection.outputs}})
+    for (Fields port : all.children(key))
+      ports->push_back(StagePortAttr::getChecked(
+          refuse, context, readRole(port), readDeclared(port),
+          symbolizeTexel(port.text("component_type")).value_or(Texel::Float),
+          port.numberOrZero("components"), port.flag("used")));
+  if (std::optional<Fields> size = all.child("group_size"))
+    reflection.groupSize = GroupSizeAttr::getChecked(
+        refuse, context, ArrayRef<unsigned>(size->numbers("fixed")),
+        ArrayRef<unsigned>(size->numbers("spec_ids")),
+        std::optional<unsigned>(size->number("max_threads")));
+  if (std::optional<Fields> memory = all.child("threadgroup_memory"))
+    reflection.threadgroupMemory = ThreadgroupMemoryAttr::get(
+        context, memory->number("static_bytes").value_or(0),
+        memory->number("bytes_per_thread").value_or(0));
+  if (std::optional<Fields> simd = all.child("simd"))
+    reflection.simd = SimdAttr::get(context, simd->number("subgroup_size"));
+  for (StringAttr name : all.list<StringAttr>("features"))
+    if (std::optional<DeviceFeature> feature = symbolizeDeviceFeature(name))
+      reflection.features.push_back(*feature);
+  ReflectionAttr typed =
+      isValid ? reflection.getChecked(module->getLoc()) : nullptr;
+  if (typed)
+    module->setAttr(reflectionAttrName, typed);
+  return success(bool(typed));
+}
+
 LogicalResult upgrade(ModuleOp module) {
+  for (Operation &op : module.getOps())
+    if (failed(upgradeReflection(&op)))
+      return failure();
   for (EntryOp entry : module.getOps<EntryOp>()) {
     if (ArrayAttr ports = entry.getArgAttrsAttr())
       entry.setArgAttrsAttr(upgradePorts(ports));

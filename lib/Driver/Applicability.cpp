@@ -1,8 +1,9 @@
 #include "Driver/Applicability.h"
 #include "AirDialect/Dialect.h"
 #include "AirDialect/Passes.h"
+#include "AirDialect/Reflection.h"
 #include "Dialect/Info.h"
-#include "Target/SPIRV/Reflect.h"
+#include "SPIRV/Queries.h"
 
 #include "llvm/ADT/StringSet.h"
 #include "llvm/IR/Constants.h"
@@ -155,25 +156,23 @@ void warnOfMissingBindings(const Request &request, ModuleOp module) {
   // Elsewhere the whole option is warned of.
   if (request.output != OutputKind::MSL || module->hasAttr(loweredForAttrName))
     given.mslBindings.clear();
-  json::Object reflection = reflect(*lowered.begin());
-  if (const json::Array *pushed = reflection.getArray("push_constants");
-      pushed && !pushed->empty())
+  Reflection reflection = Reflection::of(*lowered.begin());
+  if (!reflection.pushConstants.empty())
     given.mslBindings.erase("push");
-  if (const json::Array *resources = reflection.getArray("resources"))
-    for (const json::Value &value : *resources) {
-      const json::Object *resource = value.getAsObject();
-      if (!resource || !resource->getInteger("binding"))
-        continue;
-      std::string set = std::to_string(resource->getInteger("set").value_or(0)),
-                  binding = std::to_string(*resource->getInteger("binding"));
-      std::string both = llvm::formatv("{0}.{1}", set, binding);
-      given.mslBindings.erase(set);
-      given.mslBindings.erase(both);
-      std::erase_if(given.storageFormats, [&](const auto &setting) {
-        return (setting.first == binding || setting.first == both) &&
-               resource->getString("format") == setting.second;
-      });
-    }
+  for (const Resource &resource : reflection.resources) {
+    if (!resource.set || !resource.binding)
+      continue;
+    std::string set = std::to_string(*resource.set),
+                binding = std::to_string(*resource.binding);
+    std::string both = llvm::formatv("{0}.{1}", set, binding);
+    given.mslBindings.erase(set);
+    given.mslBindings.erase(both);
+    std::erase_if(given.storageFormats, [&](const auto &setting) {
+      return (setting.first == binding || setting.first == both) &&
+             resource.format &&
+             stringifyEnum(*resource.format) == setting.second;
+    });
+  }
   for (const std::string &key : llvm::make_first_range(given.storageFormats))
     emitWarning(module.getLoc(),
                 "--storage-format: no storage texture at binding ")

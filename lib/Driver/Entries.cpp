@@ -1,7 +1,7 @@
 #include "Driver/Entries.h"
 #include "AirDialect/Dialect.h"
 #include "AirDialect/Passes.h"
-#include "Dialect/Info.h"
+#include "AirDialect/Reflection.h"
 #include "SPIRV/Queries.h"
 
 namespace mlir::air {
@@ -24,8 +24,8 @@ static LogicalResult keepOnlyLowered(ModuleOp module, StringRef name) {
   for (auto lowered :
        llvm::make_early_inc_range(module.getOps<spirv::ModuleOp>())) {
     auto reflection =
-        lowered->getAttrOfType<DictionaryAttr>(reflectionAttrName);
-    if (!(reflection && Info(reflection).text("name") == name) &&
+        lowered->getAttrOfType<ReflectionAttr>(reflectionAttrName);
+    if (!(reflection && reflection.getName() == name) &&
         !llvm::is_contained(llvm::make_second_range(getEntryPoints(lowered)),
                             name))
       lowered.erase();

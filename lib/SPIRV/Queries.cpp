@@ -1,4 +1,5 @@
 #include "SPIRV/Queries.h"
+#include "AirDialect/Reflection.h"
 
 namespace mlir::air {
 
@@ -215,6 +216,20 @@ getEntryPoints(spirv::ModuleOp module) {
       if (auto text = dyn_cast<StringAttr>(name))
         entries.emplace_back(entry, text.getValue());
   return entries;
+}
+
+std::pair<spirv::EntryPointOp, StringRef>
+getChosenEntryPoint(spirv::ModuleOp module) {
+  std::string wanted = isFromAir(module) ? "" : Options::of(module).entryPoint;
+  for (auto entry : getEntryPoints(module))
+    if (wanted.empty() || entry.second == wanted)
+      return entry;
+  return {};
+}
+
+bool isFromAir(spirv::ModuleOp module) {
+  auto reflection = module->getAttrOfType<ReflectionAttr>(reflectionAttrName);
+  return reflection && reflection.getStage();
 }
 
 SmallVector<Attribute> findGroupSize(spirv::ModuleOp module,

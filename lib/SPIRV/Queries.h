@@ -55,6 +55,11 @@ StringRef getDebugName(Operation *op);
 /// The entry points, each with its name.
 SmallVector<std::pair<spirv::EntryPointOp, StringRef>>
 getEntryPoints(spirv::ModuleOp module);
+/// The one that --entry-point names, or else the first; null if there is none.
+std::pair<spirv::EntryPointOp, StringRef>
+getChosenEntryPoint(spirv::ModuleOp module);
+/// Whether the module was lowered from AIR, and so has Metal's interface.
+bool isFromAir(spirv::ModuleOp module);
 
 /// The numbers or symbols that give the workgroup size; none if it has none.
 SmallVector<Attribute> findGroupSize(spirv::ModuleOp module,

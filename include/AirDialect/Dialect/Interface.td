@@ -22,17 +22,35 @@ def Air_Declared : Air_Attr<"Declared", "declared"> {
 
 //===-- air.role ----------------------------------------------------------===//
 
+def Air_Strides : Air_Attr<"Strides", "strides"> {
+  let summary = "How SPIR-V lays out a member that is an array or a matrix";
+  let parameters = (ins Air_Optional<"unsigned">:$array, Air_Optional<"unsigned">:$matrix,
+                        Air_Flag:$row_major);
+}
+
 def Air_Member : Air_Attr<"Member", "member"> {
   let summary = "A member of a struct in a buffer";
   let description = [{
     With `count` it is an array of elements of `size` bytes. The members of an argument
-    buffer have an `id` and, unless they are structs, a `kind`.
+    buffer have an `id` and, unless they are structs, a `kind`. Only one that
+    describes SPIR-V has `strides`, or is an `empty_struct`.
   }];
   let parameters = (ins Air_Text:$name, Air_Text:$type_name, "int64_t":$offset,
                         "int64_t":$size, Air_Optional<"int64_t">:$count,
                         Air_Optional<"int64_t">:$id, Air_Optional<"MemberKind">:$kind,
                         OptionalParameter<"TextureType">:$texture,
-                        Air_List<"MemberAttr">:$members);
+                        Air_List<"MemberAttr">:$members,
+                        OptionalParameter<"StridesAttr">:$strides, Air_Flag:$empty_struct);
+  let builders = [
+    AttrBuilder<(ins "StringRef":$name, "StringRef":$typeName, "int64_t":$offset,
+                     "int64_t":$size, CArg<"std::optional<int64_t>", "{}">:$count,
+                     CArg<"std::optional<int64_t>", "{}">:$id,
+                     CArg<"std::optional<MemberKind>", "{}">:$kind,
+                     CArg<"TextureType", "{}">:$texture,
+                     CArg<"ArrayRef<MemberAttr>", "{}">:$members), [{
+      return get($_ctxt, name, typeName, offset, size, count, id, kind, texture, members,
+                 StridesAttr(), false);
+    }]>];
   let genVerifyDecl = 1;
 }
 
@@ -43,6 +61,11 @@ def Air_Layout : Air_Attr<"Layout", "layout"> {
                         Air_Optional<"int64_t">:$type_align,
                         Air_List<"MemberAttr">:$members);
   let builders = [AttrBuilder<(ins), "return get($_ctxt, {}, {}, {}, {});">];
+  let extraClassDeclaration = [{
+    LayoutAttr withSize(std::optional<int64_t> size) const {
+      return get(getContext(), size, getTypeSize(), getTypeAlign(), getMembers());
+    }
+  }];
 }
 
 def Air_LayoutParameter : DefaultValuedParameter<"LayoutAttr", "LayoutAttr::get($_ctxt)">;

@@ -31,6 +31,13 @@ def Air_SamplerState : Air_Attr<"SamplerState", "sampler_state"> {
     static SamplerStateAttr decode(MLIRContext *context, uint64_t state, uint64_t extra);
     /// Metal's defaults, but with the nearest mip level.
     static SamplerStateAttr getNearestTexel(MLIRContext *context);
+    /// The range of levels for an API whose samplers always have a mip filter. Without
+    /// one, a quarter still tells minification from magnification.
+    std::pair<double, double> getLodRange() const {
+      if (getMipFilter() == MipFilter::None)
+        return {0, 0.25};
+      return {getMinLod(), getMaxLod()};
+    }
     AddressMode getAddressMode(unsigned axis) const {
       return axis == 0 ? getSAddress() : axis == 1 ? getTAddress() : getRAddress();
     }

@@ -9,6 +9,9 @@ namespace mlir::air {
 /// The attributes of an argument or result that has this `air.info`.
 DictionaryAttr upgradeInfo(DictionaryAttr info);
 
+/// Gives a spirv.module whose reflection is a dictionary the typed attribute.
+LogicalResult upgradeReflection(Operation *module);
+
 /// Upgrades a module that was parsed without verification.
 LogicalResult upgrade(ModuleOp module);
 

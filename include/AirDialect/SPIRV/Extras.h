@@ -79,12 +79,8 @@ spirv::ArrayType getSpecArrayType(Operation *spirvModule, Type element,
 FlatSymbolRefAttr getSpecLength(Operation *spirvModule, spirv::ArrayType type);
 constexpr unsigned firstSpecLength = 2'000'000'000;
 
-/// On a spirv.module: a dictionary that mirrors the reflection file.
-constexpr StringLiteral reflectionAttrName = "air.reflection";
 /// On a spirv.module: the name of the composite that is the WorkgroupSize.
 constexpr StringLiteral workgroupSizeAttrName = "air.workgroup_size";
-/// On a global variable: its index among the reflected resources.
-constexpr StringLiteral resourceAttrName = "air.resource";
 /// On an Input variable, for the Metal target: the MSL attribute that fills it.
 constexpr StringLiteral builtinAttrName = "air.builtin";
 /// On a load or store: the alignment that the source promises, in bytes.

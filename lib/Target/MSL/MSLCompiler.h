@@ -2,7 +2,7 @@
 #ifndef AIR_TARGET_MSL_MSLCOMPILER_H
 #define AIR_TARGET_MSL_MSLCOMPILER_H
 
-#include "Target/SPIRV/Reflect.h"
+#include "Target/Reflection/ReflectionFile.h"
 #include "Target/SPIRV/Writer.h"
 
 #include <spirv_cross/spirv_msl.hpp>

@@ -1,64 +1,93 @@
-// A constexpr sampler, from its reflected state back to Metal's.
+// A constexpr sampler, in the terms of SPIRV-Cross.
 #include "Target/MSL/MSLStandIn.h"
 
 namespace mlir::air {
 
-/// The index of the first of `endings` that the state's enumerator ends with.
-template <typename Enum>
-static Enum decode(const json::Object &state, StringRef key,
-                   ArrayRef<StringRef> endings) {
-  for (auto [index, ending] : llvm::enumerate(endings))
-    if (getString(state, key).ends_with(ending))
-      return Enum(index);
-  return Enum(0);
+static cross::MSLSamplerFilter convert(Filter filter) {
+  return filter == Filter::Linear ? cross::MSL_SAMPLER_FILTER_LINEAR
+                                  : cross::MSL_SAMPLER_FILTER_NEAREST;
 }
 
-cross::MSLConstexprSampler decodeSampler(const json::Object &state,
-                                         bool takesPixels) {
-  using namespace cross;
-  if (getString(state, "minFilter").contains("CUBIC") ||
-      getString(state, "magFilter").contains("CUBIC"))
-    cannotKeep("a bicubic constexpr sampler");
-  if (getString(state, "reductionMode").ends_with("_MIN") ||
-      getString(state, "reductionMode").ends_with("_MAX") ||
-      state.getNumber("mipLodBias").value_or(0) != 0)
-    cannotKeep("a constexpr sampler with a reduction or a bias");
-  MSLConstexprSampler sampler;
-  if (takesPixels)
-    sampler.coord = MSL_SAMPLER_COORD_PIXEL;
-  sampler.min_filter =
-      decode<MSLSamplerFilter>(state, "minFilter", {"NEAREST", "LINEAR"});
-  sampler.mag_filter =
-      decode<MSLSamplerFilter>(state, "magFilter", {"NEAREST", "LINEAR"});
-  sampler.mip_filter = decode<MSLSamplerMipFilter>(
-      state, "mipmapMode", {"NONE", "NEAREST", "LINEAR"});
-  sampler.border_color = decode<MSLSamplerBorderColor>(
-      state, "borderColor", {"TRANSPARENT_BLACK", "BLACK", "WHITE"});
-  for (auto [key, mode] : {std::pair("addressModeU", &sampler.s_address),
-                           {"addressModeV", &sampler.t_address},
-                           {"addressModeW", &sampler.r_address}}) {
-    if (getString(state, key).ends_with("MIRROR_CLAMP_TO_EDGE"))
-      cannotKeep("a constexpr sampler that mirrors once");
-    *mode = decode<MSLSamplerAddress>(
-        state, key, {"ZERO", "EDGE", "BORDER", "MODE_REPEAT", "REPEAT"});
-    if (*mode == MSL_SAMPLER_ADDRESS_CLAMP_TO_BORDER &&
-        sampler.border_color == MSL_SAMPLER_BORDER_COLOR_TRANSPARENT_BLACK)
-      *mode = MSL_SAMPLER_ADDRESS_CLAMP_TO_ZERO;
+static cross::MSLSamplerBorderColor convert(BorderColor color) {
+  switch (color) {
+  case BorderColor::TransparentBlack:
+    return cross::MSL_SAMPLER_BORDER_COLOR_TRANSPARENT_BLACK;
+  case BorderColor::OpaqueBlack:
+    return cross::MSL_SAMPLER_BORDER_COLOR_OPAQUE_BLACK;
+  case BorderColor::OpaqueWhite:
+    return cross::MSL_SAMPLER_BORDER_COLOR_OPAQUE_WHITE;
   }
-  sampler.compare_enable = state.getBoolean("compareEnable").value_or(false);
-  sampler.compare_func = decode<MSLSamplerCompareFunc>(
-      state, "compareOp",
-      {"NEVER", "LESS", "LESS_OR_EQUAL", "GREATER", "GREATER_OR_EQUAL",
-       "OP_EQUAL", "NOT_EQUAL", "ALWAYS"});
-  sampler.lod_clamp_min = state.getNumber("minLod").value_or(0);
-  sampler.lod_clamp_max = state.getNumber("maxLod").value_or(1000);
-  // This is how reflection spells a sampler without mip levels.
-  sampler.lod_clamp_enable =
-      sampler.mip_filter != MSL_SAMPLER_MIP_FILTER_NEAREST ||
-      sampler.lod_clamp_min != 0 || sampler.lod_clamp_max != 0.25;
-  if (!sampler.lod_clamp_enable)
-    sampler.mip_filter = MSL_SAMPLER_MIP_FILTER_NONE;
-  sampler.max_anisotropy = state.getNumber("maxAnisotropy").value_or(1);
+  llvm_unreachable("unknown border colour");
+}
+
+static cross::MSLSamplerAddress convert(AddressMode mode, BorderColor border) {
+  switch (mode) {
+  case AddressMode::ClampToZero:
+  case AddressMode::ClampToBorder:
+    return border == BorderColor::TransparentBlack
+               ? cross::MSL_SAMPLER_ADDRESS_CLAMP_TO_ZERO
+               : cross::MSL_SAMPLER_ADDRESS_CLAMP_TO_BORDER;
+  case AddressMode::ClampToEdge:
+    return cross::MSL_SAMPLER_ADDRESS_CLAMP_TO_EDGE;
+  case AddressMode::Repeat:
+    return cross::MSL_SAMPLER_ADDRESS_REPEAT;
+  case AddressMode::MirroredRepeat:
+    return cross::MSL_SAMPLER_ADDRESS_MIRRORED_REPEAT;
+  }
+  llvm_unreachable("unknown address mode");
+}
+
+static cross::MSLSamplerCompareFunc convert(Comparison comparison) {
+  switch (comparison) {
+  case Comparison::None:
+  case Comparison::Never:
+    return cross::MSL_SAMPLER_COMPARE_FUNC_NEVER;
+  case Comparison::Less:
+    return cross::MSL_SAMPLER_COMPARE_FUNC_LESS;
+  case Comparison::LessEqual:
+    return cross::MSL_SAMPLER_COMPARE_FUNC_LESS_EQUAL;
+  case Comparison::Greater:
+    return cross::MSL_SAMPLER_COMPARE_FUNC_GREATER;
+  case Comparison::GreaterEqual:
+    return cross::MSL_SAMPLER_COMPARE_FUNC_GREATER_EQUAL;
+  case Comparison::Equal:
+    return cross::MSL_SAMPLER_COMPARE_FUNC_EQUAL;
+  case Comparison::NotEqual:
+    return cross::MSL_SAMPLER_COMPARE_FUNC_NOT_EQUAL;
+  case Comparison::Always:
+    return cross::MSL_SAMPLER_COMPARE_FUNC_ALWAYS;
+  }
+  llvm_unreachable("unknown comparison");
+}
+
+cross::MSLConstexprSampler getConstexprSampler(const Resource &resource) {
+  SamplerStateAttr state = resource.state;
+  if (state.getMinFilter() == Filter::Bicubic ||
+      state.getMagFilter() == Filter::Bicubic)
+    cannotKeep("a bicubic constexpr sampler");
+  if (state.getReduction() != Reduction::WeightedAverage ||
+      state.getLodBias() != 0)
+    cannotKeep("a constexpr sampler with a reduction or a bias");
+  cross::MSLConstexprSampler sampler;
+  if (resource.pixelCoordinates)
+    sampler.coord = cross::MSL_SAMPLER_COORD_PIXEL;
+  sampler.min_filter = convert(state.getMinFilter());
+  sampler.mag_filter = convert(state.getMagFilter());
+  sampler.border_color = convert(state.getBorderColor());
+  sampler.s_address = convert(state.getSAddress(), state.getBorderColor());
+  sampler.t_address = convert(state.getTAddress(), state.getBorderColor());
+  sampler.r_address = convert(state.getRAddress(), state.getBorderColor());
+  sampler.compare_enable = resource.compares.value_or(false);
+  sampler.compare_func = convert(state.getComparison());
+  if (state.getMipFilter() != MipFilter::None) {
+    sampler.mip_filter = state.getMipFilter() == MipFilter::Linear
+                             ? cross::MSL_SAMPLER_MIP_FILTER_LINEAR
+                             : cross::MSL_SAMPLER_MIP_FILTER_NEAREST;
+    sampler.lod_clamp_enable = true;
+    sampler.lod_clamp_min = state.getMinLod();
+    sampler.lod_clamp_max = state.getMaxLod();
+  }
+  sampler.max_anisotropy = state.getMaxAnisotropy();
   sampler.anisotropy_enable = sampler.max_anisotropy > 1;
   return sampler;
 }

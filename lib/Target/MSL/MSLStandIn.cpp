@@ -18,7 +18,7 @@ struct Buffer {
 class StandIn : public MSLCompiler {
 public:
   StandIn(const SPIRVBinary &binary, const MSLHints &hints,
-          spirv::ModuleOp module, json::Object &reflection);
+          spirv::ModuleOp module, const Reflection &reflection);
 
 private:
   void emit_header() override;
@@ -39,21 +39,22 @@ private:
   std::string getAddressSpace(Id pointer) override;
 
   void addResource(spirv::GlobalVariableOp variable, Id id,
-                   const json::Object &resource);
+                   const Resource &resource);
   void addBuffer(spirv::GlobalVariableOp variable, Id id,
-                 const json::Object &resource);
+                 const Resource &resource);
   void addVarying(spirv::GlobalVariableOp variable, Id id);
-  void addConstant(const json::Object &constant,
+  void addConstant(FunctionConstantAttr constant,
                    const DenseMap<uint64_t, Id> &specIds);
-  void takeSlot(const std::string &attribute, const json::Object &resource);
+  void takeSlot(const std::string &attribute, const Resource &resource);
   void emitFence(spv::Scope scope, uint32_t semantics);
   const SPIRType &getElementType(Id view);
   std::string getPointerType(const Buffer &buffer, Id view);
 
-  json::Object &reflection;
-  llvm::MapVector<const json::Object *, Buffer> buffers;
-  DenseMap<Id, const json::Object *> viewResources, varyings;
-  llvm::StringMap<const json::Object *> slotOwners;
+  const Reflection &reflection;
+  llvm::MapVector<const Resource *, Buffer> buffers;
+  DenseMap<Id, const Resource *> viewResources;
+  DenseMap<Id, StagePortAttr> varyings;
+  llvm::StringMap<const Resource *> slotOwners;
   SmallVector<Id> readWriteTextures;
   /// The scalar types of the views, other than bytes.
   std::set<std::string> scalarViews;
@@ -66,7 +67,7 @@ private:
 } // namespace
 
 static std::string toIdentifier(StringRef text) {
-  std::string name = text.take_front(128).str();
+  std::string name = toUTF8(text).substr(0, 128);
   std::replace_if(name.begin(), name.end(), std::not_fn(isIdentifierCharacter),
                   '_');
   return name;
@@ -74,7 +75,7 @@ static std::string toIdentifier(StringRef text) {
 
 static std::string quote(StringRef text) {
   std::string quoted = "\"";
-  for (unsigned char c : text) {
+  for (unsigned char c : toUTF8(text)) {
     if (isIdentifierCharacter(c))
       quoted += c;
     else
@@ -84,14 +85,8 @@ static std::string quote(StringRef text) {
   return quoted + '"';
 }
 
-static SmallVector<const json::Object *> getList(const json::Object &object,
-                                                 StringRef key) {
-  SmallVector<const json::Object *> list;
-  if (const json::Array *array = object.getArray(key))
-    for (const json::Value &entry : *array)
-      if (entry.getAsObject())
-        list.push_back(entry.getAsObject());
-  return list;
+static StringRef getName(StagePortAttr port) {
+  return port.getDeclared() ? port.getDeclared().getName() : "";
 }
 
 const SPIRType &StandIn::getElementType(Id view) {
@@ -101,15 +96,14 @@ const SPIRType &StandIn::getElementType(Id view) {
   return get<SPIRType>(type->parent_type);
 }
 
-void StandIn::takeSlot(const std::string &attribute,
-                       const json::Object &resource) {
+void StandIn::takeSlot(const std::string &attribute, const Resource &resource) {
   if (slotOwners.try_emplace(attribute, &resource).first->second != &resource)
     cannotKeep("two arguments at " + attribute +
                "; choose one by its function constant (use --constant)");
 }
 
 void StandIn::addBuffer(spirv::GlobalVariableOp variable, Id id,
-                        const json::Object &resource) {
+                        const Resource &resource) {
   Type type = getPointee(variable.getType());
   if (auto block = dyn_cast<spirv::StructType>(type);
       block && block.getNumElements() == 1)
@@ -121,15 +115,15 @@ void StandIn::addBuffer(spirv::GlobalVariableOp variable, Id id,
   Buffer &buffer = buffers[&resource];
   buffer.attribute =
       llvm::formatv("{0}({1})", isShared ? "threadgroup" : "buffer",
-                    *resource.getInteger("slot"));
+                    resource.slot.value_or(0));
   takeSlot(buffer.attribute, resource);
   std::string device =
       isDecoratedAnywhere(variable, spirv::Decoration::Coherent)
           ? "volatile device"
           : "device";
   buffer.addressSpace =
-      isShared                                             ? "threadgroup"
-      : getString(resource, "address_space") == "constant" ? "constant"
+      isShared                                   ? "threadgroup"
+      : resource.addressSpace == Space::Constant ? "constant"
       : isDecoratedThroughout(variable, spirv::Decoration::NonWritable)
           ? "const " + device
           : device;
@@ -144,33 +138,33 @@ void StandIn::addBuffer(spirv::GlobalVariableOp variable, Id id,
 }
 
 void StandIn::addResource(spirv::GlobalVariableOp variable, Id id,
-                          const json::Object &resource) {
-  StringRef kind = getString(resource, "kind");
+                          const Resource &resource) {
   // The stages' structs are called `in` and `out`.
-  std::string name = toIdentifier(getString(resource, "name"));
+  std::string name = toIdentifier(resource.getName());
   bool isTaken = get_execution_model() != spv::ExecutionModelGLCompute &&
                  (name == "in" || name == "out");
   set_name(id, isPlainName(name) && !isTaken ? name : "the_" + name);
-  if (const json::Object *state = resource.getObject("state"))
-    return remap_constexpr_sampler(
-        id, decodeSampler(*state,
-                          resource.getBoolean("pixel_coordinates") == true));
-  if (resource.get("embedded") || resource.getBoolean("heap").value_or(false))
+  if (resource.state)
+    return remap_constexpr_sampler(id, getConstexprSampler(resource));
+  if (resource.embedded || resource.heap)
     cannotKeep("a texture or sampler inside an argument buffer");
-  std::optional<int64_t> slot = resource.getInteger("slot");
-  if (!slot || kind == "buffer_table" || kind == "address_ranges")
+  std::optional<unsigned> slot = resource.slot;
+  if (!slot || resource.kind == ResourceKind::BufferTable ||
+      resource.kind == ResourceKind::AddressRanges)
     cannotKeep(
         "the addresses or lengths of buffers, which Metal does not bind");
-  if (kind.ends_with("buffer"))
+  if (resource.kind == ResourceKind::Buffer ||
+      resource.kind == ResourceKind::ThreadgroupBuffer)
     return addBuffer(variable, id, resource);
   spirv::ImageType image =
       getImageType(stripArrays(getPointee(variable.getType())));
-  if (image && getString(resource, "shape").starts_with("cube") &&
+  if (image &&
+      (resource.shape == Shape::Cube || resource.shape == Shape::CubeArray) &&
       image.getDim() != spirv::Dim::Cube)
     cannotKeep("a cube texture that is read or written by face");
-  takeSlot(llvm::formatv("{0}({1})", kind, *slot), resource);
-  if (resource.getBoolean("read") == true &&
-      resource.getBoolean("written") == true)
+  takeSlot(llvm::formatv("{0}({1})", stringifyEnum(resource.kind), *slot),
+           resource);
+  if (resource.read && resource.written)
     readWriteTextures.push_back(id);
   cross::MSLResourceBinding binding;
   binding.stage = get_execution_model();
@@ -182,31 +176,31 @@ void StandIn::addResource(spirv::GlobalVariableOp variable, Id id,
 
 void StandIn::addVarying(spirv::GlobalVariableOp variable, Id id) {
   bool isInput = variable.storageClass() == spirv::StorageClass::Input;
-  for (const json::Object *entry :
-       getList(reflection, isInput ? "inputs" : "outputs")) {
-    if (entry->getInteger("location") != *variable.getLocation() ||
-        entry->getInteger("index").value_or(0) !=
-            getDecorationNumber(variable, spirv::Decoration::Index).value_or(0))
+  unsigned index =
+      getDecorationNumber(variable, spirv::Decoration::Index).value_or(0);
+  for (StagePortAttr port : isInput ? reflection.inputs : reflection.outputs) {
+    auto color = dyn_cast<ColorAttr>(port.getRole());
+    if (port.getLocation() != variable.getLocation() ||
+        (color ? color.getIndex() : 0) != index)
       continue;
-    set_name(id, toIdentifier(getString(*entry, "name")));
-    if (getString(*entry, "kind") == "varying")
-      varyings[id] = entry;
+    set_name(id, toIdentifier(getName(port)));
+    if (isa<VaryingAttr>(port.getRole()))
+      varyings[id] = port;
   }
 }
 
-void StandIn::addConstant(const json::Object &constant,
+void StandIn::addConstant(FunctionConstantAttr constant,
                           const DenseMap<uint64_t, Id> &specIds) {
-  int64_t index = constant.getInteger("index").value_or(0);
-
-  StringRef original = getString(constant, "name");
+  unsigned index = constant.getIndex();
+  StringRef original = constant.getName();
   std::string name = original.str();
   if (!isPlainName(original) || !constantNames.insert(name).second)
     name = llvm::formatv("spvConstant{0}", index);
-  std::string type = toIdentifier(getString(constant, "type_name"));
+  std::string type = toIdentifier(constant.getTypeName());
   constantDeclarations.push_back(llvm::formatv(
       "constant {0} {1} [[function_constant({2})]];", type, name, index));
   std::string isDefined = "is_function_constant_defined(" + name + ")";
-  auto define = [&](std::optional<int64_t> specId, StringRef value) {
+  auto define = [&](std::optional<unsigned> specId, StringRef value) {
     Id id = specId ? specIds.lookup(*specId) : 0;
     if (!id)
       return;
@@ -217,25 +211,25 @@ void StandIn::addConstant(const json::Object &constant,
         type_to_glsl(get<SPIRType>(get<cross::SPIRConstant>(id).constant_type)),
         value);
     // Metal takes a constant that is tested to be optional.
-    constantValues[id] = constant.getBoolean("required") == true
+    constantValues[id] = constant.getRequired()
                              ? converted
                              : isDefined + " ? " + converted + " : 0";
   };
-  define(constant.getInteger("defined_spec_id"), "1");
-  const json::Array *components = constant.getArray("spec_ids");
-  if (!components || components->size() > 4)
+  define(constant.getDefinedSpecId(), "1");
+  ArrayRef<unsigned> components = constant.getSpecIds();
+  if (components.size() > 4)
     return;
-  for (auto [lane, specId] : llvm::enumerate(*components)) {
+  for (auto [lane, specId] : llvm::enumerate(components)) {
     std::string value =
-        components->size() > 1 ? name + "." + "xyzw"[lane] : name;
+        components.size() > 1 ? name + "." + "xyzw"[lane] : name;
     if (type.starts_with("half") || type.starts_with("bfloat"))
       value = "as_type<ushort>(" + value + ")";
-    define(specId.getAsInteger(), value);
+    define(specId, value);
   }
 }
 
 StandIn::StandIn(const SPIRVBinary &binary, const MSLHints &hints,
-                 spirv::ModuleOp module, json::Object &reflection)
+                 spirv::ModuleOp module, const Reflection &reflection)
     : MSLCompiler(binary, hints), reflection(reflection) {
   // Until the real version is set, so that 64-bit types have names.
   msl_options.set_msl_version(2, 3);
@@ -249,10 +243,10 @@ StandIn::StandIn(const SPIRVBinary &binary, const MSLHints &hints,
     else if (isa<InstOp>(op) && getOpcode(op) == spv::OpArrayLength)
       cannotKeep("the lengths of buffers, which Metal does not bind");
   });
-  DenseSet<const json::Object *> addressed;
+  DenseSet<const Resource *> addressed;
   for (auto variable : module.getOps<spirv::GlobalVariableOp>())
     if (variable.storageClass() == spirv::StorageClass::Private)
-      addressed.insert(findResource(reflection, variable));
+      addressed.insert(reflection.findResource(variable));
   for (auto variable : module.getOps<spirv::GlobalVariableOp>()) {
     Id id = hints.symbols.lookup(variable.getSymNameAttr());
     bool isUsed = referenced.contains(variable.getSymNameAttr());
@@ -260,7 +254,7 @@ StandIn::StandIn(const SPIRVBinary &binary, const MSLHints &hints,
       set_remapped_variable_state(id, true);
       if (isUsed)
         builtins.emplace_back(id, toIdentifier(builtin));
-    } else if (json::Object *resource = findResource(reflection, variable)) {
+    } else if (const Resource *resource = reflection.findResource(variable)) {
       if (variable.storageClass() == spirv::StorageClass::Private) {
         buffers[resource].address = id;
         viewResources[id] = resource;
@@ -278,8 +272,8 @@ StandIn::StandIn(const SPIRVBinary &binary, const MSLHints &hints,
   DenseMap<uint64_t, Id> specIds;
   for (const auto &constant : get_specialization_constants())
     specIds[constant.constant_id] = constant.id;
-  for (const json::Object *constant : getList(reflection, "constants"))
-    addConstant(*constant, specIds);
+  for (FunctionConstantAttr constant : reflection.constants)
+    addConstant(constant, specIds);
 }
 
 /// Varyings link by name, so theirs must be the original's.
@@ -287,7 +281,7 @@ void StandIn::replace_illegal_names() {
   MSLCompiler::replace_illegal_names();
   std::set<std::string> kept;
   for (auto [id, varying] : varyings)
-    if (StringRef name = getString(*varying, "name"); isMemberName(name))
+    if (StringRef name = getName(varying); isMemberName(name))
       kept.insert(ir.meta[id].decoration.alias = name);
   // Or SPIRV-Cross may number the varying, to tell the two apart.
   ir.for_each_typed_id<SPIRVariable>([&](Id id, SPIRVariable &) {
@@ -352,7 +346,7 @@ void StandIn::emit_glsl_op(uint32_t type, uint32_t id, uint32_t opcode,
 
 void StandIn::emit_header() {
   MSLCompiler::emit_header();
-  if (reflection.getBoolean("fast_math") == false) {
+  if (reflection.fastMath == false) {
     statement("#pragma METAL fp math_mode(safe)");
     statement("#pragma METAL fp contract(off)");
     statement("");
@@ -382,23 +376,24 @@ void StandIn::emit_struct_member(const SPIRType &type, uint32_t memberType,
                                  uint32_t offset) {
   Id variable = get_extended_member_decoration(
       type.self, index, cross::SPIRVCrossDecorationInterfaceOrigID);
-  const json::Object *varying = varyings.lookup(variable);
+  StagePortAttr varying = varyings.lookup(variable);
   if (!varying ||
       !get_variable_data_type(get<SPIRVariable>(variable)).array.empty())
     return MSLCompiler::emit_struct_member(type, memberType, index, qualifier,
                                            offset);
   // Metal links by the `user` attribute, or else by name and type.
   SmallVector<std::string> attributes;
-  StringRef key = getString(*varying, "key");
+  auto role = cast<VaryingAttr>(varying.getRole());
+  StringRef key = role.getKey();
   if (!key.starts_with("generated(")) {
     if (key.consume_front("user("))
       key.consume_back(")");
     attributes.push_back("user(" + toIdentifier(key) + ")");
   }
-  StringRef interpolation = getString(*varying, "interpolation");
-  if (get_execution_model() == spv::ExecutionModelFragment &&
-      !interpolation.empty() && !pull_model_inputs.count(variable))
-    attributes.push_back(toIdentifier(interpolation));
+  std::optional<Interpolation> interpolation = role.getInterpolation();
+  if (get_execution_model() == spv::ExecutionModelFragment && interpolation &&
+      !pull_model_inputs.count(variable))
+    attributes.emplace_back(stringifyEnum(*interpolation));
   statement(type_to_glsl(get<SPIRType>(memberType), variable), " ",
             to_member_name(type, index),
             attributes.empty() ? ""
@@ -455,13 +450,12 @@ void StandIn::emit_function_prototype(cross::SPIRFunction &function,
                       [&](Id local) { return viewResources.contains(local); }) -
       locals.begin());
 
-  StringRef name = getString(reflection, "name");
+  StringRef name = reflection.name;
   bool keepsName = isPlainName(name) && !constantNames.contains(name.str());
   if (!keepsName)
     statement("[[host_name(", quote(name), ")]]");
-  const json::Object *groupSize = reflection.getObject("group_size");
-  if (auto most =
-          groupSize ? groupSize->getInteger("max_threads") : std::nullopt;
+  GroupSizeAttr groupSize = reflection.groupSize;
+  if (auto most = groupSize ? groupSize.getMaxThreads() : std::nullopt;
       most && *most < 1024)
     statement("[[max_total_threads_per_threadgroup(", *most, ")]]");
   statement(func_type_decl(get<SPIRType>(function.return_type)), " ",
@@ -494,8 +488,7 @@ std::string StandIn::to_member_reference(uint32_t base, const SPIRType &type,
 
 std::string StandIn::getAddressSpace(Id pointer) {
   SPIRVariable *view = maybe_get_backing_variable(pointer);
-  const json::Object *resource =
-      view ? viewResources.lookup(view->self) : nullptr;
+  const Resource *resource = view ? viewResources.lookup(view->self) : nullptr;
   return resource ? buffers[resource].addressSpace
                   : MSLCompiler::getAddressSpace(pointer);
 }
@@ -503,7 +496,7 @@ std::string StandIn::getAddressSpace(Id pointer) {
 std::unique_ptr<MSLCompiler> createStandIn(const SPIRVBinary &binary,
                                            const MSLHints &hints,
                                            spirv::ModuleOp module,
-                                           json::Object &reflection) {
+                                           const Reflection &reflection) {
   return std::make_unique<StandIn>(binary, hints, module, reflection);
 }
 

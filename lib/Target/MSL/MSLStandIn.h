@@ -10,17 +10,12 @@ namespace mlir::air {
 std::unique_ptr<MSLCompiler> createStandIn(const SPIRVBinary &binary,
                                            const MSLHints &hints,
                                            spirv::ModuleOp module,
-                                           json::Object &reflection);
+                                           const Reflection &reflection);
 
-cross::MSLConstexprSampler decodeSampler(const json::Object &state,
-                                         bool takesPixels);
+cross::MSLConstexprSampler getConstexprSampler(const Resource &resource);
 
 [[noreturn]] inline void cannotKeep(const Twine &feature) {
   throw cross::CompilerError(("cannot keep " + feature).str());
-}
-
-inline StringRef getString(const json::Object &object, StringRef key) {
-  return object.getString(key).value_or("");
 }
 
 } // namespace mlir::air

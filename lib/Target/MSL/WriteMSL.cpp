@@ -57,8 +57,7 @@ static bool hasAtomicFence(spirv::ModuleOp module) {
 static llvm::VersionTuple chooseVersion(spirv::ModuleOp module,
                                         const Options &options,
                                         const SPIRVBinary &binary,
-                                        const json::Object &reflection,
-                                        bool isFromAir) {
+                                        const Reflection &reflection) {
   llvm::VersionTuple version(2, 3);
   if (!options.mslVersion.empty()) {
     if (version.tryParse(options.mslVersion) || version.getMajor() == 0 ||
@@ -67,16 +66,13 @@ static llvm::VersionTuple chooseVersion(spirv::ModuleOp module,
              options.mslVersion + "'");
     return version;
   }
-  if (!isFromAir)
+  if (!reflection.isFromAir())
     return version;
   if (hasAtomicFence(module))
     return llvm::VersionTuple(3, 2);
-  if (const json::Array *constants = reflection.getArray("constants"))
-    for (const json::Value &constant : *constants)
-      if (const json::Object *object = constant.getAsObject();
-          object &&
-          object->getString("type_name").value_or("").starts_with("bfloat"))
-        return llvm::VersionTuple(3, 1);
+  for (FunctionConstantAttr constant : reflection.constants)
+    if (constant.getTypeName().starts_with("bfloat"))
+      return llvm::VersionTuple(3, 1);
   return llvm::is_contained(binary.capabilities, "AtomicFloat32AddEXT")
              ? llvm::VersionTuple(3, 0)
              : version;
@@ -126,10 +122,9 @@ static BindingMap parseBindings(const Options &options) {
 /// Applies --msl-binding. What it leaves out comes after what it names, where
 /// SPIRV-Cross would start from zero again.
 static void bind(MSLCompiler &compiler, const Options &options,
-                 json::Object &reflection) {
+                 const Reflection &reflection) {
   BindingMap bindings = parseBindings(options);
-  const json::Array *resources = reflection.getArray("resources");
-  if (bindings.empty() || !resources)
+  if (bindings.empty())
     return;
   // The next free slot of each kind, or the next free [[id]] of each set.
   std::map<std::string, uint32_t> next;
@@ -145,23 +140,20 @@ static void bind(MSLCompiler &compiler, const Options &options,
   };
   BindingMap given = bindings;
   for (bool placesGiven : {true, false}) {
-    for (const json::Value &value : *resources) {
-      const json::Object &resource = *value.getAsObject();
-      uint32_t set = *resource.getInteger("set");
-      std::pair<uint32_t, uint32_t> key(set, *resource.getInteger("binding"));
+    for (const Resource &resource : reflection.resources) {
+      uint32_t set = resource.set.value_or(0);
+      std::pair<uint32_t, uint32_t> key(set, resource.binding.value_or(0));
       bool isGiven = given.contains(key);
-      if (!isGiven && (placesGiven || resource.getBoolean("used") == false))
+      if (!isGiven && (placesGiven || !resource.used))
         continue;
       cross::MSLResourceBinding &entry = bindings[key];
       std::tie(entry.desc_set, entry.binding) = key;
-      uint32_t count =
-          std::max<int64_t>(resource.getInteger("count").value_or(1), 1);
-      StringRef kind = *resource.getString("kind");
-      bool isCombined =
-          resource.getString("descriptor") == "combined_image_sampler";
-      if (kind == "sampler")
-        place(kind, set, entry.msl_sampler, count, isGiven);
-      else if (kind == "texture" || kind == "color_input")
+      uint32_t count = std::max<int64_t>(resource.count.value_or(1), 1);
+      bool isCombined = resource.descriptor == Descriptor::CombinedImageSampler;
+      if (resource.kind == ResourceKind::Sampler)
+        place("sampler", set, entry.msl_sampler, count, isGiven);
+      else if (resource.kind == ResourceKind::Texture ||
+               resource.kind == ResourceKind::ColorInput)
         place("texture", set, entry.msl_texture, count, isGiven);
       else
         place("buffer", set, entry.msl_buffer, count, isGiven);
@@ -184,7 +176,7 @@ static void bind(MSLCompiler &compiler, const Options &options,
 }
 
 static void reflectSlots(MSLCompiler &compiler, spirv::ModuleOp module,
-                         const MSLHints &hints, json::Object &reflection) {
+                         const MSLHints &hints, ReflectionFile &reflection) {
   Options options = Options::of(module);
   BindingMap given = parseBindings(options);
   for (auto variable : module.getOps<spirv::GlobalVariableOp>()) {
@@ -193,27 +185,26 @@ static void reflectSlots(MSLCompiler &compiler, spirv::ModuleOp module,
     if (slot == UINT32_MAX)
       continue;
     if (variable.storageClass() == spirv::StorageClass::PushConstant)
-      reflection["push_constant_slot"] = slot;
-    json::Object *resource = findResource(reflection, variable);
+      reflection.pushConstantSlot = slot;
+    Resource *resource = reflection.findResource(variable);
     if (!resource)
       continue;
-    bool isCombined =
-        resource->getString("descriptor") == "combined_image_sampler";
+    ResourceDetails &details = reflection.getDetails(*resource);
+    bool isCombined = resource->descriptor == Descriptor::CombinedImageSampler;
     bool isSampler =
         getOpaqueInstruction(stripArrays(getPointee(variable.getType())));
-    (*resource)[isCombined && isSampler ? "sampler_slot" : "slot"] = slot;
+    (isCombined && isSampler ? details.samplerSlot : resource->slot) = slot;
     uint32_t second = compiler.get_automatic_msl_resource_binding_secondary(id);
     if (second != UINT32_MAX)
-      (*resource)[isCombined ? "sampler_slot" : "atomic_buffer_slot"] = second;
+      (isCombined ? details.samplerSlot : details.atomicBufferSlot) = second;
     if (!options.mslArgumentBuffers)
       continue;
     uint32_t set = variable.getDescriptorSet().value_or(0);
     auto moved = given.find({set, cross::kArgumentBufferBinding});
-    (*resource)["argument_buffer"] =
+    details.argumentBuffer =
         moved == given.end() ? set : moved->second.msl_buffer;
   }
-  if (std::optional<uint32_t> slot = compiler.getBufferSizesSlot())
-    reflection["buffer_sizes_slot"] = *slot;
+  reflection.bufferSizesSlot = compiler.getBufferSizesSlot();
 }
 
 static MSLSource translate(spirv::ModuleOp module, const SPIRVBinary &binary,
@@ -223,14 +214,14 @@ static MSLSource translate(spirv::ModuleOp module, const SPIRVBinary &binary,
   checkSize(binary);
   checkCapabilities(binary);
   Options options = Options::of(module);
-  json::Object reflection = reflect(module);
-  bool isFromAir =
-      module->hasAttr(reflectionAttrName) && !module->hasAttr(versionAttrName);
+  auto reflection = ReflectionFile::of(module);
+  bool isFromAir = reflection.isFromAir();
   llvm::VersionTuple version =
-      chooseVersion(module, options, binary, reflection, isFromAir);
-  reflection["target"] = getName(Target::Metal);
-  reflection["msl_version"] = version.getAsString();
-  reflection.try_emplace("name", toUTF8(name));
+      chooseVersion(module, options, binary, reflection);
+  reflection.target = Target::Metal;
+  reflection.mslVersion = version.getAsString();
+  if (!isFromAir)
+    reflection.name = name;
 
   std::unique_ptr<MSLCompiler> compiler =
       isFromAir ? createStandIn(binary, hints, module, reflection)
@@ -242,13 +233,13 @@ static MSLSource translate(spirv::ModuleOp module, const SPIRVBinary &binary,
     bind(*compiler, options, reflection);
   std::string text = compiler->compile();
   if (isFromAir) {
-    reflection["entry_point"] = json::Value(reflection["name"]);
+    reflection.entryPoint = reflection.name;
   } else {
-    reflection["entry_point"] =
-        toUTF8(compiler->get_cleansed_entry_point_name(name.str(), model));
+    reflection.entryPoint =
+        compiler->get_cleansed_entry_point_name(name.str(), model);
     reflectSlots(*compiler, module, hints, reflection);
   }
-  return {std::move(text), print(std::move(reflection))};
+  return {std::move(text), reflection.toJSON()};
 }
 
 FailureOr<MSLSource> writeMSL(ModuleOp module) {

@@ -1,7 +1,7 @@
 // Checks a binary module and splits it into instructions.
 #include "AirDialect/SPIRV/Target.h"
+#include "Target/Reflection/ReflectionFile.h"
 #include "Target/SPIRV/Reader.h"
-#include "Target/SPIRV/Reflect.h"
 #include "Target/SPIRV/Validate.h"
 
 #include "mlir/IR/Verifier.h"

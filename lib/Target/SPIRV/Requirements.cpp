@@ -1,4 +1,5 @@
 #include "Target/SPIRV/Requirements.h"
+#include "AirDialect/Reflection.h"
 
 namespace mlir::air {
 
@@ -314,9 +315,9 @@ std::set<spv::Capability> Requirements::finish(SPIRVBinary &binary) {
   for (StringRef extension : extensions)
     binary.extensions.emplace_back(extension);
   if (auto reflection =
-          module->getAttrOfType<DictionaryAttr>(reflectionAttrName))
-    for (StringRef feature : getStrings(reflection.get("features")))
-      features.emplace(feature);
+          module->getAttrOfType<ReflectionAttr>(reflectionAttrName))
+    for (DeviceFeature feature : reflection.getFeatures())
+      features.emplace(stringifyEnum(feature));
   binary.features.assign(features.begin(), features.end());
   return capabilities;
 }

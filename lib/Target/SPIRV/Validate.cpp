@@ -36,18 +36,30 @@ std::optional<std::string> findFaultInForeignModule(ArrayRef<uint32_t> words) {
   return fault && fault->starts_with("NonSemantic.") ? std::nullopt : fault;
 }
 
+/// None where Vulkan's rules do not apply.
+static std::optional<spv_target_env> getEnvironment(Target target) {
+  switch (target) {
+  case Target::Vulkan11:
+  case Target::WebGPU:
+    return SPV_ENV_VULKAN_1_1;
+  case Target::Vulkan12:
+    return SPV_ENV_VULKAN_1_2;
+  case Target::Vulkan13:
+    return SPV_ENV_VULKAN_1_3;
+  case Target::Metal:
+    return std::nullopt;
+  }
+  llvm_unreachable("unknown target");
+}
+
 static std::optional<std::string> findFault(ModuleOp module,
                                             ArrayRef<uint32_t> words) {
-  Target target = Options::of(module).target;
-  if (target == Target::Metal ||
-      getSPIRVModule(module)->hasAttr(versionAttrName))
+  std::optional<spv_target_env> environment =
+      getEnvironment(Options::of(module).target);
+  if (!environment || getSPIRVModule(module)->hasAttr(versionAttrName))
     return findFaultInForeignModule(words);
   spvtools::ValidatorOptions rules;
-  return findFault(words,
-                   target == Target::Vulkan13   ? SPV_ENV_VULKAN_1_3
-                   : target == Target::Vulkan12 ? SPV_ENV_VULKAN_1_2
-                                                : SPV_ENV_VULKAN_1_1,
-                   rules);
+  return findFault(words, *environment, rules);
 }
 
 LogicalResult validateSPIRV(ModuleOp module, const SPIRVBinary &binary) {

@@ -28,8 +28,8 @@ class FunctionWriter {
 public:
   FunctionWriter(Declarations &declarations, Section &code, MSLHints *hints)
       : declarations(declarations), code(code), hints(hints),
-        groupsRows(Options::of(declarations.module).target < Target::Metal &&
-                   !hints) {}
+        groupsRows(!hints &&
+                   declarations.options.has(Capability::VulkanDrivers)) {}
 
   SmallVector<StringAttr> write(spirv::FuncOp function);
 

@@ -117,7 +117,7 @@ constexpr StringLiteral webGPUCapabilities[] = {"ClipDistance",
                                                 "StorageImageExtendedFormats"};
 
 static void checkTarget(const SPIRVBinary &binary, Declarations &declarations) {
-  if (Options::of(declarations.module).target != Target::WebGPU)
+  if (declarations.options.has(Capability::FullSPIRV))
     return;
   declarations.current = declarations.module;
   for (StringRef capability : binary.capabilities)

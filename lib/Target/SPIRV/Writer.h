@@ -47,6 +47,7 @@ public:
   void fail(const Twine &message);
 
   spirv::ModuleOp module;
+  const Options options = Options::of(module);
   const uint32_t version;
   Requirements requirements;
   Operation *current;

@@ -9,7 +9,7 @@ namespace mlir::air {
 
 /// A sampler's state is one word: two bits for each axis's address mode, and a
 /// byte each for the first and the last level.
-enum AddressMode : uint32_t { ClampToEdge, Repeat, MirroredRepeat };
+enum Wrap : uint32_t { ClampToEdge, Repeat, MirroredRepeat };
 constexpr unsigned firstLevelShift = 8, lastLevelShift = 16, maxLevel = 255;
 constexpr uint32_t defaultState = maxLevel << lastLevelShift;
 
@@ -210,55 +210,60 @@ Value Fetcher::build() {
                              buildGather(), texel});
 }
 
-/// From the `state` of a constexpr sampler in the reflection.
-static FailureOr<Sampler> readState(const json::Object &state, unsigned axes,
+/// None for a mode that WebGPU lacks.
+static std::optional<Wrap> getWrap(AddressMode mode) {
+  switch (mode) {
+  case AddressMode::ClampToEdge:
+    return ClampToEdge;
+  case AddressMode::Repeat:
+    return Repeat;
+  case AddressMode::MirroredRepeat:
+    return MirroredRepeat;
+  case AddressMode::ClampToZero:
+  case AddressMode::ClampToBorder:
+    return std::nullopt;
+  }
+  llvm_unreachable("unknown address mode");
+}
+
+static FailureOr<Sampler> readState(SamplerStateAttr state, unsigned axes,
                                     Location loc) {
-  auto getLevel = [&](StringRef key, double otherwise) {
-    return uint32_t(std::clamp<double>(
-        std::ceil(state.getNumber(key).value_or(otherwise) - 0.5), 0,
-        maxLevel));
+  auto getLevel = [](double lod) {
+    return uint32_t(std::clamp<double>(std::ceil(lod - 0.5), 0, maxLevel));
   };
-  Sampler sampler{.state = getLevel("minLod", 0) << firstLevelShift |
-                           getLevel("maxLod", maxLevel) << lastLevelShift,
-                  .bias = state.getNumber("mipLodBias").value_or(0)};
-  constexpr StringLiteral modes[] = {"CLAMP_TO_EDGE", "REPEAT",
-                                     "MIRRORED_REPEAT"};
-  for (auto [axis, key] : llvm::enumerate(
-           std::array{"addressModeU", "addressModeV", "addressModeW"})) {
-    StringRef name = state.getString(key).value_or("");
-    name.consume_front("VK_SAMPLER_ADDRESS_MODE_");
-    const StringLiteral *mode = llvm::find(modes, name);
-    if (mode == std::end(modes) && axis < axes)
+  auto [minLod, maxLod] = state.getLodRange();
+  Sampler sampler{.state = getLevel(minLod) << firstLevelShift |
+                           getLevel(maxLod) << lastLevelShift,
+                  .bias = state.getLodBias()};
+  for (unsigned axis : llvm::seq(axes)) {
+    std::optional<Wrap> wrap = getWrap(state.getAddressMode(axis));
+    if (!wrap)
       return emitError(loc, "WebGPU has no sampler that clamps to a border");
-    if (mode != std::end(modes))
-      sampler.state |= (mode - modes) << 2 * axis;
+    sampler.state |= *wrap << 2 * axis;
   }
   return sampler;
 }
 
 static spirv::SpecConstantOp askHostForState(spirv::GlobalVariableOp variable,
                                              HostConstants &constants,
-                                             json::Object &reflection) {
+                                             Resources &resources) {
   auto [constant, id] =
       constants.create(variable.getSymName() + "_state", defaultState);
-  json::Object row{{"spec_id", id}};
-  if (auto element = variable->getAttrOfType<IntegerAttr>(elementAttrName))
-    row["element"] = element.getValue().getSExtValue();
-  if (json::Object *resource = findResource(reflection, variable)) {
-    if (!resource->getArray("states"))
-      (*resource)["states"] = json::Array();
-    resource->getArray("states")->push_back(std::move(row));
-  }
+  std::optional<unsigned> element;
+  if (auto index = variable->getAttrOfType<IntegerAttr>(elementAttrName))
+    element = index.getValue().getLimitedValue();
+  if (Resource *resource = resources.reflection.findResource(variable))
+    resource->hostStates.push_back(
+        HostStateAttr::get(variable.getContext(), id, element));
   emitWarning(variable.getLoc(),
               "WebGPU cannot sample an integer texture: set the overridable "
               "constant ")
       << id << " to the state of the sampler at binding "
-      << getOriginalBinding(variable, reflection);
+      << resources.getOriginalBinding(variable);
   return constant;
 }
 
 static LogicalResult replaceSamples(Resources &resources) {
-  json::Object reflection = getReflection(resources.module);
   HostConstants constants(resources.module);
   DenseMap<Operation *, spirv::SpecConstantOp> states;
   for (ResourceUse &use : resources.uses) {
@@ -284,21 +289,20 @@ static LogicalResult replaceSamples(Resources &resources) {
     if (!path.indices.empty())
       return emitError(op->getLoc(), "an integer texture is sampled through an "
                                      "array of samplers that is not split");
-    json::Object *resource = findResource(reflection, path.variable);
+    Resource *resource = resources.reflection.findResource(path.variable);
     FailureOr<Sampler> sampler = Sampler();
-    if (json::Object *state = resource ? resource->getObject("state") : nullptr)
-      sampler = readState(*state, unsigned(type.getDim()) + 1, op->getLoc());
+    if (resource && resource->state)
+      sampler =
+          readState(resource->state, unsigned(type.getDim()) + 1, op->getLoc());
     else if (!(sampler->given = states.lookup(path.variable)))
       sampler->given = states[path.variable] =
-          askHostForState(path.variable, constants, reflection);
+          askHostForState(path.variable, constants, resources);
     if (failed(sampler))
       return failure();
     resources.replaceValue(op->getResult(0),
                            Fetcher(op, type, *sampler).build());
     resources.discard(op);
   }
-  if (!states.empty())
-    setReflection(resources.module, std::move(reflection));
   return success();
 }
 

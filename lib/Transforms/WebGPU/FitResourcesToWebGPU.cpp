@@ -71,8 +71,7 @@ static bool readsLayerCount(const ResourceUse &use) {
 }
 
 /// wgpu's size query gives no layer count, so the host has to.
-static void takeLayerCountsFromHost(Resources &resources,
-                                    json::Object &reflection) {
+static void takeLayerCountsFromHost(Resources &resources) {
   HostConstants constants(resources.module);
   DenseMap<Operation *, spirv::SpecConstantOp> counts;
   for (ResourceUse &use :
@@ -87,7 +86,7 @@ static void takeLayerCountsFromHost(Resources &resources,
           constants.create(variable.getSymName() + "_layers", 1);
       emitWarning(loc,
                   "wgpu cannot count the layers of the texture at binding ")
-          << getOriginalBinding(variable, reflection)
+          << resources.getOriginalBinding(variable)
           << ": set the overridable constant " << id << " to their number";
 
       resources.getLatest(variable)->setAttr(layersAttrName,
@@ -132,8 +131,7 @@ static const char *findMissingFeature(GlobalVariableOp variable) {
 
 /// Moves bindings to where --shared-layout has them, and others out of its way.
 /// A layout lists KEY=SET.BINDING, where a key says what a binding was made of.
-static LogicalResult shareLayout(Resources &resources,
-                                 json::Object &reflection) {
+static LogicalResult shareLayout(Resources &resources) {
   std::string given = Options::of(resources.module).sharedLayout;
   std::map<std::string, std::pair<uint32_t, uint32_t>> layout;
   std::set<std::pair<uint32_t, uint32_t>> taken;
@@ -152,7 +150,7 @@ static LogicalResult shareLayout(Resources &resources,
   for (GlobalVariableOp variable : resources.getVariables()) {
     if (!variable.getBinding())
       continue;
-    std::string key = getOriginalBinding(variable, reflection);
+    std::string key = resources.getOriginalBinding(variable);
     if (auto element = variable->getAttrOfType<IntegerAttr>(elementAttrName))
       key += ":" + std::to_string(element.getValue().getZExtValue());
     if (getOpaqueInstruction(getPointee(variable.getType())))
@@ -167,14 +165,13 @@ static LogicalResult shareLayout(Resources &resources,
     variable.setDescriptorSet(set);
     variable.setBinding(binding);
   }
-  reflection["layout"] =
-      llvm::join(llvm::map_range(layout,
-                                 [](const auto &entry) -> std::string {
-                                   return llvm::formatv(
-                                       "{0}={1}.{2}", entry.first,
-                                       entry.second.first, entry.second.second);
-                                 }),
-                 ",");
+  MLIRContext *context = resources.module.getContext();
+  SmallVector<PlacementAttr> placements;
+  for (const auto &[key, place] : layout)
+    placements.push_back(
+        PlacementAttr::get(context, key, place.first, place.second));
+  resources.reflection.sharedLayout =
+      SharedLayoutAttr::get(context, placements);
   return success();
 }
 
@@ -195,7 +192,6 @@ static LogicalResult fitResources(Resources &resources) {
   auto shared = findSharedBuffers(resources);
   if (failed(shared))
     return failure();
-  json::Object reflection = getReflection(resources.module);
   for (GlobalVariableOp variable : resources.getVariables()) {
     if (const char *feature = findMissingFeature(variable)) {
       if (used.contains(variable))
@@ -208,11 +204,10 @@ static LogicalResult fitResources(Resources &resources) {
                    written.contains(variable));
     }
   }
-  takeLayerCountsFromHost(resources, reflection);
+  takeLayerCountsFromHost(resources);
   if (failed(flattenBlocks(resources, resources.getVariables(), *shared)) ||
-      failed(shareLayout(resources, reflection)))
+      failed(shareLayout(resources)))
     return failure();
-  setReflection(resources.module, std::move(reflection));
   return success();
 }
 

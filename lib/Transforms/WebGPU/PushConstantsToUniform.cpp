@@ -30,7 +30,6 @@ static LogicalResult convertPushConstants(Resources &resources) {
     return success();
   // The blocks of several entry points are views of the same bytes.
   uint32_t set = chooseSet(resources), binding = resources.takeBinding(set);
-  json::Object reflection = getReflection(resources.module);
   TypeDescriber types(resources.module);
   for (spirv::GlobalVariableOp &block : blocks) {
     auto type = cast<spirv::StructType>(getPointee(block.getType()));
@@ -39,19 +38,19 @@ static LogicalResult convertPushConstants(Resources &resources) {
         spirv::PointerType::get(type, spirv::StorageClass::Uniform));
     uniform.setDescriptorSet(set);
     uniform.setBinding(binding);
-    json::Object resource = types.describeDescriptor(uniform);
-    resource["kind"] = "push_constants";
-    resource["name"] = toUTF8(getDebugName(block));
-    resource["size"] = llvm::alignTo(types.getSize(type), 16);
-    resource["members"] = types.getMembers(type);
-    resource["used"] = resource["read"] = true;
-    resource["written"] = false;
-    addResource(reflection, uniform, std::move(resource));
+    Resource &resource = resources.reflection.addResource(
+        uniform, types.describeDescriptor(uniform));
+    resource.kind = ResourceKind::PushConstants;
+    resource.declared =
+        DeclaredAttr::get(type.getContext(), getDebugName(block));
+    resource.layout = LayoutAttr::get(
+        type.getContext(), llvm::alignTo(types.getSize(type), 16),
+        /*type_size=*/{}, /*type_align=*/{}, types.getMembers(type));
+    resource.used = resource.read = true;
     resources.replace(block, uniform);
     block = uniform;
   }
-  reflection["push_constants"] = json::Array();
-  setReflection(resources.module, std::move(reflection));
+  resources.reflection.pushConstants.clear();
   return flattenBlocks(resources, blocks);
 }
 

@@ -9,56 +9,53 @@ namespace mlir::air {
 
 using spirv::GlobalVariableOp;
 
-static FailureOr<spirv::ImageFormat> chooseFormat(GlobalVariableOp variable,
-                                                  const Options &options,
-                                                  json::Object &reflection) {
-  using enum spirv::ImageFormat;
+/// None if the texture can stay without a format.
+static FailureOr<std::optional<StorageFormat>>
+chooseFormat(GlobalVariableOp variable, StringRef binding,
+             const Options &options) {
   const NamedValues &given = options.storageFormats;
-  std::string binding = getOriginalBinding(variable, reflection);
-  auto setting = given.find(binding);
+  auto setting = given.find(binding.str());
   if (setting == given.end())
-    setting = given.find(StringRef(binding).split('.').second.str());
+    setting = given.find(binding.split('.').second.str());
   if (setting != given.end()) {
-    for (uint32_t format = 1; format <= spirv::getMaxEnumValForImageFormat();
-         ++format)
-      if (getFormatName(spirv::ImageFormat(format)) == setting->second)
-        return spirv::ImageFormat(format);
+    if (auto format = symbolizeStorageFormat(setting->second))
+      return format;
     return emitError(variable.getLoc(),
                      "--storage-format: there is no format '")
            << setting->second << "'";
   }
-  if (options.target != Target::WebGPU)
-    return Unknown;
+  if (options.has(Capability::FormatlessStorage))
+    return std::optional<StorageFormat>();
   Type texel = getImageType(variable).getElementType();
-  auto format = isa<FloatType>(texel)     ? Rgba32f
-                : texel.isSignedInteger() ? Rgba32i
-                                          : Rgba32ui;
+  auto format = isa<FloatType>(texel)     ? StorageFormat::rgba32f
+                : texel.isSignedInteger() ? StorageFormat::rgba32i
+                                          : StorageFormat::rgba32ui;
   emitWarning(variable.getLoc(), "the storage texture at binding ")
-      << binding << " is given the format " << getFormatName(format)
+      << binding << " is given the format " << stringifyEnum(format)
       << "; --storage-format sets another";
-  return format;
+  return std::optional(format);
 }
 
 static LogicalResult setFormats(Resources &resources) {
   Options options = Options::of(resources.module);
-  json::Object reflection = getReflection(resources.module);
   for (GlobalVariableOp variable : resources.getVariables()) {
     spirv::ImageType image = getImageType(variable);
     if (!isStorageImage(image) ||
         image.getImageFormat() != spirv::ImageFormat::Unknown)
       continue;
-    FailureOr<spirv::ImageFormat> format =
-        chooseFormat(variable, options, reflection);
-    if (failed(format))
+    FailureOr<std::optional<StorageFormat>> chosen =
+        chooseFormat(variable, resources.getOriginalBinding(variable), options);
+    if (failed(chosen))
       return failure();
-    if (*format == spirv::ImageFormat::Unknown)
+    std::optional<StorageFormat> format = *chosen;
+    if (!format)
       continue;
-    if (json::Object *resource = findResource(reflection, variable))
-      (*resource)["format"] = getFormatName(*format);
-    image = spirv::ImageType::get(image.getElementType(), image.getDim(),
-                                  image.getDepthInfo(), image.getArrayedInfo(),
-                                  image.getSamplingInfo(),
-                                  image.getSamplerUseInfo(), *format);
+    if (Resource *resource = resources.reflection.findResource(variable))
+      resource->format = format;
+    image = spirv::ImageType::get(
+        image.getElementType(), image.getDim(), image.getDepthInfo(),
+        image.getArrayedInfo(), image.getSamplingInfo(),
+        image.getSamplerUseInfo(), getImageFormat(*format));
     resources.replace(
         variable,
         resources.derive(variable,
@@ -66,7 +63,6 @@ static LogicalResult setFormats(Resources &resources) {
     // The format may need another capability than the module declared.
     resources.module->removeAttr(capabilitiesAttrName);
   }
-  setReflection(resources.module, std::move(reflection));
   return success();
 }
 
@@ -75,7 +71,8 @@ namespace {
 struct SetStorageFormats : impl::SetStorageFormatsBase<SetStorageFormats> {
   void runOnOperation() override {
     Options options = Options::of(getOperation());
-    if ((options.target == Target::WebGPU || !options.storageFormats.empty()) &&
+    if ((!options.has(Capability::FormatlessStorage) ||
+         !options.storageFormats.empty()) &&
         failed(Resources::edit(getOperation(), setFormats)))
       signalPassFailure();
   }

@@ -8,20 +8,6 @@ using spirv::StorageClass;
 
 constexpr size_t maxCopiedOps = 4'000'000;
 
-std::string getOriginalBinding(spirv::GlobalVariableOp variable,
-                               json::Object &reflection) {
-  json::Object none, *resource = findResource(reflection, variable);
-  if (!resource)
-    resource = &none;
-  if (resource->getString("kind") == "push_constants")
-    return "push";
-  return llvm::formatv("{0}.{1}",
-                       resource->getInteger("set").value_or(
-                           variable.getDescriptorSet().value_or(0)),
-                       resource->getInteger("binding").value_or(
-                           variable.getBinding().value_or(0)));
-}
-
 Value getIndexValue(OpBuilder &builder, Location loc, OpFoldResult index) {
   if (auto value = dyn_cast<Value>(index))
     return value;
@@ -112,7 +98,8 @@ static void dropDebugInformation(spirv::ModuleOp module) {
   eraseWithOperands(dropped);
 }
 
-Resources::Resources(spirv::ModuleOp module) : module(module), symbols(module) {
+Resources::Resources(spirv::ModuleOp module)
+    : module(module), reflection(Reflection::of(module)), symbols(module) {
   for (auto variable : module.getOps<spirv::GlobalVariableOp>())
     if (std::optional<uint32_t> binding = variable.getBinding()) {
       uint32_t &free = freeBindings[variable.getDescriptorSet().value_or(0)];
@@ -328,7 +315,21 @@ Resources::getLatest(spirv::GlobalVariableOp variable) const {
   return variable;
 }
 
+std::string
+Resources::getOriginalBinding(spirv::GlobalVariableOp variable) const {
+  const Resource *resource = reflection.findResource(variable);
+  if (resource && resource->kind == ResourceKind::PushConstants)
+    return "push";
+  if (resource && resource->set && resource->binding)
+    return llvm::formatv("{0}.{1}", *resource->set, *resource->binding);
+  return llvm::formatv("{0}.{1}", variable.getDescriptorSet().value_or(0),
+                       variable.getBinding().value_or(0));
+}
+
 void Resources::commit() {
+  if (module->hasAttr(reflectionAttrName) || !reflection.resources.empty() ||
+      reflection.sharedLayout)
+    reflection.store(module);
   for (ResourceUse &use : uses) {
     if (discarded.contains(use.op))
       continue;

@@ -2,7 +2,7 @@
 #ifndef AIR_TRANSFORMS_UTILS_SPIRV_RESOURCES_H
 #define AIR_TRANSFORMS_UTILS_SPIRV_RESOURCES_H
 
-#include "SPIRV/Reflection.h"
+#include "SPIRV/TypeDescriber.h"
 
 #include <deque>
 
@@ -58,8 +58,13 @@ public:
   void replaceValue(Value from, Value to) { newValues.emplace_back(from, to); }
   /// Makes `commit` erase an op, and ignore its uses.
   void discard(Operation *op) { discarded.insert(op); }
+  /// SET.BINDING of the variable's resource before any pass moved it, or
+  /// "push".
+  std::string getOriginalBinding(spirv::GlobalVariableOp variable) const;
 
   spirv::ModuleOp module;
+  /// `commit` stores it.
+  Reflection reflection;
   std::deque<ResourceUse> uses;
 
 private:
@@ -85,9 +90,6 @@ private:
   llvm::SetVector<Operation *> retired, discarded;
 };
 
-/// SET.BINDING of the variable's resource before any pass moved it, or "push".
-std::string getOriginalBinding(spirv::GlobalVariableOp variable,
-                               json::Object &reflection);
 Value getIndexValue(OpBuilder &builder, Location loc, OpFoldResult index);
 /// `type` with its innermost element, under any arrays, replaced.
 Type replaceElement(Type type, Type element);

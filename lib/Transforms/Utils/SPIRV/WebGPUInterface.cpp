@@ -1,5 +1,5 @@
 #include "Transforms/Utils/SPIRV/WebGPUInterface.h"
-#include "SPIRV/Reflection.h"
+#include "AirDialect/Reflection.h"
 #include "Transforms/Utils/SPIRV/Rewriting.h"
 
 namespace mlir::air {
@@ -97,9 +97,10 @@ static void replaceLayerOutputs(spirv::ModuleOp module) {
     if (!drawn.contains(what)) {
       auto [constant, id] = constants.create("drawn_" + what, 0);
       drawn[what] = constant;
-      json::Object reflection = getReflection(module);
-      reflection[what.str() + "_spec_id"] = id;
-      setReflection(module, std::move(reflection));
+      Reflection reflection = Reflection::of(module);
+      (what == "layer" ? reflection.layerSpecId : reflection.viewportSpecId) =
+          id;
+      reflection.store(module);
       emitWarning(variable.getLoc(), "WebGPU has no ")
           << what << " output: draw once for each " << what
           << ", with the constant that reflection's " << what

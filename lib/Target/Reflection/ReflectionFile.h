@@ -1,0 +1,85 @@
+// The reflection file: what a module records, and what only a writer can add.
+#ifndef AIR_TARGET_REFLECTION_REFLECTIONFILE_H
+#define AIR_TARGET_REFLECTION_REFLECTIONFILE_H
+
+#include "SPIRV/TypeDescriber.h"
+
+namespace mlir::air {
+
+/// One of the descriptors that the passes have made of a resource.
+struct Binding {
+  bool operator==(const Binding &) const = default;
+
+  Resource descriptor;
+  std::optional<int64_t> element, layersSpecId;
+  bool comparison = false;
+};
+
+/// What the file says of a resource beyond the module's record.
+struct ResourceDetails {
+  /// Listed if passes may have split or moved the resource.
+  std::optional<std::vector<Binding>> bindings;
+  /// Where the MSL writer has put a descriptor of SPIR-V.
+  std::optional<unsigned> samplerSlot, atomicBufferSlot, argumentBuffer;
+};
+
+/// The interface of a module that was read from SPIR-V, whose stages and
+/// builtins are more than Metal's.
+struct ForeignInterface {
+  struct Variable {
+    enum class Kind { Builtin, Attribute, Varying, Color } kind = Kind::Builtin;
+    std::string name, typeName;
+    /// As SPIR-V spells it.
+    StringRef builtin;
+    std::optional<Texel> componentType;
+    std::optional<unsigned> components, location, index;
+    std::optional<Interpolation> interpolation;
+  };
+
+  spirv::ExecutionModel model;
+  std::vector<Variable> inputs, outputs;
+  SmallVector<std::pair<StringRef, spirv::ExecutionModel>> entryPoints;
+};
+
+struct ReflectionFile : Reflection {
+  struct SPIRVNeeds {
+    std::vector<std::string> capabilities, extensions;
+    std::set<std::string> features;
+  };
+
+  /// The part of the file that does not depend on the kind of output.
+  static ReflectionFile of(spirv::ModuleOp module);
+  std::string toJSON() const;
+
+  /// `resource` is one of `resources`.
+  ResourceDetails &getDetails(const Resource &resource) {
+    return details[&resource - resources.data()];
+  }
+
+  /// False for MLIR that was written without an #air.reflection.
+  bool isRecorded = false;
+  Target target = Target::Vulkan12;
+  std::optional<std::string> entryPoint;
+  /// One for each of `resources`.
+  std::vector<ResourceDetails> details;
+  std::optional<ForeignInterface> foreign;
+
+  // What the writers add.
+  std::optional<SPIRVNeeds> needs;
+  std::optional<std::string> mslVersion;
+  std::optional<unsigned> pushConstantSlot, bufferSizesSlot;
+};
+
+/// Gives a module that was read from SPIR-V the resources and push constants
+/// that it has now, so that they can be followed through the passes.
+void recordResources(spirv::ModuleOp module);
+/// Adds the rest of what such a module's decorations say.
+void describeInterface(spirv::ModuleOp module, spirv::EntryPointOp entry,
+                       ReflectionFile &file);
+
+/// `text` with what is not UTF-8 replaced, as JSON needs it.
+std::string toUTF8(StringRef text);
+
+} // namespace mlir::air
+
+#endif // AIR_TARGET_REFLECTION_REFLECTIONFILE_H
