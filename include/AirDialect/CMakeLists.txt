@@ -7,10 +7,14 @@ air_tablegen(AirAttributesGen Attributes.td
   "Types.cpp.inc -gen-typedef-defs -typedefs-dialect=air"
   "Attributes.h.inc -gen-attrdef-decls -attrdefs-dialect=air"
   "Attributes.cpp.inc -gen-attrdef-defs -attrdefs-dialect=air")
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/Dialect)
+air_tablegen(AirConvergenceGen Dialect/Convergence.td
+  "Dialect/Convergence.h.inc -gen-op-interface-decls"
+  "Dialect/Convergence.cpp.inc -gen-op-interface-defs")
 air_tablegen(AirDialectGen Ops.td "Ops.h.inc -gen-op-decls" "Ops.cpp.inc -gen-op-defs")
 air_tablegen(AirSPIRVOpsIncGen SPIRV/ExtraOps.td
   "SPIRV/ExtraOps.h.inc -gen-op-decls" "SPIRV/ExtraOps.cpp.inc -gen-op-defs")
-add_dependencies(AirDialectGen AirEnumsGen AirOptionEnumsGen AirAttributesGen)
+add_dependencies(AirDialectGen AirEnumsGen AirOptionEnumsGen AirAttributesGen AirConvergenceGen)
 
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/SPIRV)
 foreach(folder Transforms/Air Conversion Transforms/SPIRV Transforms/WebGPU)

@@ -3,6 +3,7 @@
 #define AIRDIALECT_DIALECT_H
 
 #include "AirDialect/Attributes.h"
+#include "AirDialect/Dialect/Convergence.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -49,8 +50,7 @@ unsigned getBytes(Type type);
 Type withElement(Type like, Type element);
 Type withLanes(Type element, unsigned lanes);
 
-/// Whether the result depends on which threads run the op together.
-bool isConvergent(Operation *op);
+/// An exchange between the lanes of a SIMD-group, or a barrier among them.
 bool isSimd(Operation *op);
 /// A SIMD operation other than those on a fragment's quad.
 bool needsSimdGroup(Operation *op);

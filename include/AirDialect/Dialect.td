@@ -21,6 +21,7 @@ def Air_Dialect : Dialect {
   let dependentDialects = ["arith::ArithDialect", "cf::ControlFlowDialect"];
   let useDefaultTypePrinterParser = 1;
   let useDefaultAttributePrinterParser = 1;
+  let hasConstantMaterializer = 1;
   let hasOperationAttrVerify = 1;
   let extraClassDeclaration = "void registerAttributes();";
 }

@@ -1,8 +1,10 @@
 // The operations of the air dialect.
+include "AirDialect/Dialect/Convergence.td"
 include "AirDialect/Dialect/Interface.td"
 include "AirDialect/Dialect/Sampler.td"
 include "mlir/Dialect/Arith/IR/ArithBase.td"
 include "mlir/IR/OpAsmInterface.td"
+include "mlir/Interfaces/ControlFlowInterfaces.td"
 include "mlir/Interfaces/FunctionInterfaces.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
@@ -10,8 +12,6 @@ include "mlir/Interfaces/SideEffectInterfaces.td"
 class Air_Op<string mnemonic, list<Trait> traits = []>
     : Op<Air_Dialect, mnemonic, traits>;
 
-// What depends on other threads claims to write, so that nothing merges or moves it.
-defvar Convergent = MemoryEffects<[MemRead, MemWrite]>;
 defvar HasEffects = DeclareOpInterfaceMethods<MemoryEffectsOpInterface>;
 
 //===-- Structure ---------------------------------------------------------===//
@@ -39,6 +39,7 @@ def Air_EntryOp : Air_Op<"entry", [FunctionOpInterface, IsolatedFromAbove]> {
   let regions = (region MinSizedRegion<1>:$body);
   let hasCustomAssemblyFormat = 1;
   let hasVerifier = 1;
+  let hasRegionVerifier = 1;
   let extraClassDeclaration = [{
     bool has(Guarantee guarantee) { return bitEnumContainsAll(getGuarantees(), guarantee); }
     void add(Guarantee guarantee) { setGuarantees(getGuarantees() | guarantee); }
@@ -51,14 +52,16 @@ def Air_EntryOp : Air_Op<"entry", [FunctionOpInterface, IsolatedFromAbove]> {
   }];
 }
 
-def Air_ReturnOp : Air_Op<"return", [Pure, Terminator, HasParent<"EntryOp">]> {
+def Air_ReturnOp : Air_Op<"return", [Pure, ReturnLike, Terminator, HasParent<"EntryOp">]> {
   let summary = "Ends the thread with the stage's outputs";
   let arguments = (ins Variadic<Air_Number>:$values);
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
   let hasVerifier = 1;
 }
 
-def Air_IfOp : Air_Op<"if", [RecursiveMemoryEffects, NoRegionArguments]> {
+def Air_IfOp : Air_Op<"if", [RecursiveMemoryEffects, NoRegionArguments,
+    DeclareOpInterfaceMethods<RegionBranchOpInterface,
+                              ["getEntrySuccessorRegions", "getRegionInvocationBounds"]>]> {
   let summary = "Runs one of two regions; threads meet again after it";
   let arguments = (ins I1:$condition);
   let results = (outs Variadic<Air_Value>:$results);
@@ -66,21 +69,26 @@ def Air_IfOp : Air_Op<"if", [RecursiveMemoryEffects, NoRegionArguments]> {
   let assemblyFormat = [{
     $condition (`->` type($results)^)? $thenRegion `else` $elseRegion attr-dict
   }];
+  let hasCanonicalizeMethod = 1;
   let hasRegionVerifier = 1;
 }
 
-def Air_YieldOp : Air_Op<"yield", [Pure, Terminator, HasParent<"IfOp">]> {
+def Air_YieldOp : Air_Op<"yield", [Pure, ReturnLike, Terminator, HasParent<"IfOp">]> {
   let summary = "Gives the results of an `air.if`";
   let arguments = (ins Variadic<Air_Value>:$values);
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }
 
-def Air_LoopOp : Air_Op<"loop", [RecursiveMemoryEffects]> {
+def Air_LoopOp : Air_Op<"loop", [RecursiveMemoryEffects,
+    DeclareOpInterfaceMethods<RegionBranchOpInterface, ["getEntrySuccessorOperands"]>]> {
   let summary = "Runs its body at least once; threads meet again after it";
   let description = [{
     The values of `air.repeat` are the body's next arguments while its condition
     holds, and then the loop's results. A loop that `retries` only repeats a
     compare-and-swap which another thread spoiled.
+
+    As in Metal's C++, a loop without effects is taken to end: it is dead if its
+    results are unused.
   }];
   let arguments = (ins Variadic<Air_Value>:$initial, UnitAttr:$retries);
   let results = (outs Variadic<Air_Value>:$results);
@@ -88,10 +96,13 @@ def Air_LoopOp : Air_Op<"loop", [RecursiveMemoryEffects]> {
   let assemblyFormat = [{
     `(` $initial `)` `:` functional-type($initial, $results) $body attr-dict
   }];
+  let extraClassDeclaration = "RepeatOp getRepeat();";
+  let hasCanonicalizeMethod = 1;
   let hasRegionVerifier = 1;
 }
 
-def Air_RepeatOp : Air_Op<"repeat", [Pure, Terminator, HasParent<"LoopOp">]> {
+def Air_RepeatOp : Air_Op<"repeat", [Pure, Terminator, HasParent<"LoopOp">,
+    DeclareOpInterfaceMethods<RegionBranchTerminatorOpInterface, ["getSuccessorRegions"]>]> {
   let summary = "Ends an iteration of an `air.loop`";
   let arguments = (ins I1:$condition, Variadic<Air_Value>:$values);
   let assemblyFormat = "$condition attr-dict (`with` $values^ `:` type($values))?";
@@ -113,6 +124,7 @@ def Air_ComposeOp : Air_Op<"compose", [Pure, TypesMatchWith<
   let arguments = (ins Variadic<Air_Scalar>:$lanes);
   let results = (outs Air_Vector:$result);
   let assemblyFormat = "$lanes attr-dict `:` type($result)";
+  let hasFolder = 1;
 }
 
 def Air_ExtractOp : Air_Op<"extract", [Pure, TypesMatchWith<
@@ -122,6 +134,7 @@ def Air_ExtractOp : Air_Op<"extract", [Pure, TypesMatchWith<
   let arguments = (ins Air_Vector:$vector, I32Attr:$lane);
   let results = (outs Air_Scalar:$result);
   let assemblyFormat = "$vector `[` $lane `]` attr-dict `:` type($vector)";
+  let hasFolder = 1;
   let hasVerifier = 1;
 }
 
@@ -145,6 +158,7 @@ def Air_BuiltinOp : Air_Op<"builtin", [Pure]> {
   let arguments = (ins Air_Builtin:$builtin);
   let results = (outs Air_Number:$result);
   let assemblyFormat = "$builtin attr-dict `:` type($result)";
+  let hasVerifier = 1;
 }
 
 def Air_FunctionConstantOp : Air_Op<"function_constant", [Pure]> {
@@ -155,6 +169,7 @@ def Air_FunctionConstantOp : Air_Op<"function_constant", [Pure]> {
   let assemblyFormat = [{
     (`defined` $defined^)? $index $constant_name attr-dict `:` type($result)
   }];
+  let hasVerifier = 1;
 }
 
 //===-- Pointers and handles ----------------------------------------------===//
@@ -204,6 +219,8 @@ def Air_OffsetOp : Air_Op<"offset", [Pure, AllTypesMatch<["base", "result"]>]> {
   let assemblyFormat = [{
     $base `[` $index `*` $stride `]` attr-dict `:` type($base) `,` type($index)
   }];
+  let hasFolder = 1;
+  let hasVerifier = 1;
 }
 
 def Air_SpaceCastOp : Air_Op<"space_cast", [Pure]> {
@@ -214,6 +231,7 @@ def Air_SpaceCastOp : Air_Op<"space_cast", [Pure]> {
   let assemblyFormat = [{
     $input attr-dict `:` qualified(type($input)) `to` qualified(type($result))
   }];
+  let hasFolder = 1;
 }
 
 def Air_CompareOp : Air_Op<"compare", [Pure, SameTypeOperands]> {
@@ -248,6 +266,7 @@ def Air_InBoundsOp : Air_Op<"in_bounds", [Pure]> {
                        DefaultValuedOptionalAttr<I32Attr, "1">:$align, UnitAttr:$atomic);
   let results = (outs I1:$result);
   let assemblyFormat = "$pointer `,` $size attr-dict `:` qualified(type($pointer))";
+  let hasVerifier = 1;
 }
 
 def Air_LengthOp : Air_Op<"length", [Pure]> {
@@ -255,6 +274,7 @@ def Air_LengthOp : Air_Op<"length", [Pure]> {
   let arguments = (ins Air_Pointer:$root);
   let results = (outs I32:$result);
   let assemblyFormat = "$root attr-dict `:` qualified(type($root))";
+  let hasVerifier = 1;
 }
 
 def Air_AddressOp : Air_Op<"address", [Pure]> {
@@ -262,6 +282,7 @@ def Air_AddressOp : Air_Op<"address", [Pure]> {
   let arguments = (ins Air_Pointer:$root);
   let results = (outs I64:$result);
   let assemblyFormat = "$root attr-dict `:` qualified(type($root))";
+  let hasVerifier = 1;
 }
 
 //===-- Memory ------------------------------------------------------------===//
@@ -282,12 +303,12 @@ def Air_LoadOp : Air_Op<"load", [HasEffects]> {
   let hasVerifier = 1;
 }
 
-def Air_StoreOp : Air_Op<"store", [MemoryEffects<[MemWrite]>]> {
+def Air_StoreOp : Air_Op<"store"> {
   let summary = "Writes a value of any type at a byte position";
   let description = "A `word` index is as in `air.load`.";
-  let arguments = (ins Air_Pointer:$pointer, Optional<AnySignlessInteger>:$word,
-                       Air_Value:$value, I32Attr:$align, UnitAttr:$is_volatile,
-                       UnitAttr:$coherent);
+  let arguments = (ins Arg<Air_Pointer, "", [MemWrite]>:$pointer,
+                       Optional<AnySignlessInteger>:$word, Air_Value:$value,
+                       I32Attr:$align, UnitAttr:$is_volatile, UnitAttr:$coherent);
   let assemblyFormat = [{
     $value `,` $pointer (`[` $word^ `:` type($word) `]`)? `align` $align attr-dict
     `:` qualified(type($pointer)) `,` type($value)
@@ -295,15 +316,14 @@ def Air_StoreOp : Air_Op<"store", [MemoryEffects<[MemWrite]>]> {
   let hasVerifier = 1;
 }
 
-def Air_AtomicOp : Air_Op<"atomic", [MemoryEffects<[MemRead, MemWrite]>,
-                                     AttrSizedOperandSegments]> {
+def Air_AtomicOp : Air_Op<"atomic", [AttrSizedOperandSegments]> {
   let summary = "A relaxed atomic operation, which gives the old value";
   let description = [{
     `load` takes no input, `compare_exchange` the new value and then the expected
     one, and the others one. The result of `store` means nothing. A `word` index
     is as in `air.load`.
   }];
-  let arguments = (ins Air_Combine:$kind, Air_Pointer:$pointer,
+  let arguments = (ins Air_Combine:$kind, Arg<Air_Pointer, "", [MemRead, MemWrite]>:$pointer,
                        Optional<AnySignlessInteger>:$word, Variadic<Air_Scalar>:$inputs);
   let results = (outs AnyTypeOf<[I8, I16, I32, I64, F32]>:$result);
   let assemblyFormat = [{
@@ -313,7 +333,8 @@ def Air_AtomicOp : Air_Op<"atomic", [MemoryEffects<[MemRead, MemWrite]>,
   let hasVerifier = 1;
 }
 
-def Air_BarrierOp : Air_Op<"barrier", [Convergent]> {
+def Air_BarrierOp : Air_Op<"barrier", [Air_Convergent,
+    MemoryEffects<[MemRead<Air_ActiveThreads>, MemRead, MemWrite]>]> {
   let summary = "Waits for the threads that reach it together";
   let description = "It orders threadgroup memory, and the others that `flags` name.";
   let arguments = (ins Air_Scope:$scope, Air_Memories:$flags);
@@ -328,7 +349,7 @@ def Air_FenceOp : Air_Op<"fence", [MemoryEffects<[MemRead, MemWrite]>]> {
 
 //===-- SIMD-groups -------------------------------------------------------===//
 
-def Air_ShuffleOp : Air_Op<"shuffle", [Convergent]> {
+def Air_ShuffleOp : Air_Op<"shuffle", [Air_Exchange]> {
   let summary = "Reads a value from other lanes of the SIMD-group";
   let description = [{
     There is one result for each lane, which is below 32. A lane that is not active
@@ -342,7 +363,7 @@ def Air_ShuffleOp : Air_Op<"shuffle", [Convergent]> {
   let hasVerifier = 1;
 }
 
-def Air_ScanOp : Air_Op<"scan", [Convergent, SameOperandsAndResultType]> {
+def Air_ScanOp : Air_Op<"scan", [Air_Exchange, SameOperandsAndResultType]> {
   let summary = "Combines the values of the active lanes: all, or those up to this one";
   let arguments = (ins Air_Combine:$kind, Air_Extent:$extent, Air_Word:$value);
   let results = (outs Air_Word:$result);
@@ -350,7 +371,7 @@ def Air_ScanOp : Air_Op<"scan", [Convergent, SameOperandsAndResultType]> {
   let hasVerifier = 1;
 }
 
-def Air_BallotOp : Air_Op<"ballot", [Convergent]> {
+def Air_BallotOp : Air_Op<"ballot", [Air_Exchange]> {
   let summary = "One bit for each active lane whose operand is true";
   let description = [{
     With `quad`, only the bits of this lane's quad are used, so any subgroup size will do.
@@ -362,7 +383,7 @@ def Air_BallotOp : Air_Op<"ballot", [Convergent]> {
 
 defvar Air_Cells = FixedVectorOfLengthAndType<[2], [F16, BF16, F32]>;
 
-def Air_MatrixMultiplyOp : Air_Op<"matrix_multiply", [Convergent]> {
+def Air_MatrixMultiplyOp : Air_Op<"matrix_multiply", [Air_Exchange]> {
   let summary = "`a * b + c` on 8x8 matrices, of which each lane holds two cells";
   let arguments = (ins Air_Cells:$a, Air_Cells:$b, Air_Cells:$c);
   let results = (outs Air_Cells:$result);
@@ -371,7 +392,8 @@ def Air_MatrixMultiplyOp : Air_Op<"matrix_multiply", [Convergent]> {
 
 //===-- Graphics ----------------------------------------------------------===//
 
-def Air_TextureOp : Air_Op<"texture", [HasEffects, AttrSizedOperandSegments]> {
+def Air_TextureOp : Air_Op<"texture", [HasEffects, AttrSizedOperandSegments,
+    DeclareOpInterfaceMethods<Air_ConditionallyConvergent>]> {
   let summary = "Samples, reads, writes or measures a texture";
   let description = [{
     Texels are four 32-bit lanes; a comparison's and an atomic's are one. The
@@ -399,11 +421,12 @@ def Air_TextureOp : Air_Op<"texture", [HasEffects, AttrSizedOperandSegments]> {
   let hasVerifier = 1;
 }
 
-def Air_DerivativeOp : Air_Op<"derivative", [Convergent, SameOperandsAndResultType]> {
+def Air_DerivativeOp : Air_Op<"derivative", [Air_Exchange, SameOperandsAndResultType]> {
   let summary = "The difference of a value across the quad";
   let arguments = (ins Air_Direction:$direction, Air_Number:$value);
   let results = (outs Air_Number:$result);
   let assemblyFormat = "$direction $value attr-dict `:` type($value)";
+  let hasVerifier = 1;
 }
 
 def Air_InterpolateOp : Air_Op<"interpolate", [Pure, AllTypesMatch<["varying", "result"]>]> {
@@ -417,7 +440,7 @@ def Air_InterpolateOp : Air_Op<"interpolate", [Pure, AllTypesMatch<["varying", "
   let hasVerifier = 1;
 }
 
-def Air_DiscardOp : Air_Op<"discard", [MemoryEffects<[MemWrite]>]> {
+def Air_DiscardOp : Air_Op<"discard", [MemoryEffects<[MemWrite<Air_ActiveThreads>, MemWrite]>]> {
   let summary = "Drops the fragment; the thread runs on without side effects";
   let assemblyFormat = "attr-dict";
 }

@@ -54,20 +54,44 @@ LogicalResult AirDialect::verifyOperationAttribute(Operation *op,
   return success();
 }
 
-bool TextureType::isArray() const {
-  return stringifyShape(getShape()).ends_with("array");
+namespace {
+struct ShapeTraits {
+  unsigned rank;
+  bool isArray = false, isCube = false, isMultisampled = false;
+};
+} // namespace
+
+static ShapeTraits getTraits(Shape shape) {
+  switch (shape) {
+  case Shape::D1:
+  case Shape::Buffer:
+    return {.rank = 1};
+  case Shape::D1Array:
+    return {.rank = 1, .isArray = true};
+  case Shape::D2:
+    return {.rank = 2};
+  case Shape::D2Array:
+    return {.rank = 2, .isArray = true};
+  case Shape::D2Multisample:
+    return {.rank = 2, .isMultisampled = true};
+  case Shape::D2MultisampleArray:
+    return {.rank = 2, .isArray = true, .isMultisampled = true};
+  case Shape::D3:
+    return {.rank = 3};
+  case Shape::Cube:
+    return {.rank = 2, .isCube = true};
+  case Shape::CubeArray:
+    return {.rank = 2, .isArray = true, .isCube = true};
+  }
+  llvm_unreachable("unknown shape");
 }
-bool TextureType::isCube() const {
-  return getShape() == Shape::Cube || getShape() == Shape::CubeArray;
-}
+
+bool TextureType::isArray() const { return getTraits(getShape()).isArray; }
+bool TextureType::isCube() const { return getTraits(getShape()).isCube; }
 bool TextureType::isMultisampled() const {
-  return stringifyShape(getShape()).contains("_ms");
+  return getTraits(getShape()).isMultisampled;
 }
-unsigned TextureType::getRank() const {
-  if (getShape() <= Shape::D1Array || getShape() == Shape::Buffer)
-    return 1;
-  return getShape() == Shape::D3 ? 3 : 2;
-}
+unsigned TextureType::getRank() const { return getTraits(getShape()).rank; }
 
 MathSignature getSignature(MathFunction function) {
   switch (function) {
@@ -116,14 +140,6 @@ bool needsSimdGroup(Operation *op) {
     return !shuffle.getQuad();
   auto ballot = dyn_cast<BallotOp>(op);
   return ballot ? !ballot.getQuad() : isSimd(op);
-}
-
-bool isConvergent(Operation *op) {
-  if (auto texture = dyn_cast<TextureOp>(op))
-    return texture.getVerb() == TextureVerb::Lod ||
-           (texture.getVerb() == TextureVerb::Sample && !texture.getLevel() &&
-            texture.getGradients().empty());
-  return isSimd(op) || isa<BarrierOp, DerivativeOp>(op);
 }
 
 } // namespace mlir::air

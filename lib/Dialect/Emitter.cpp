@@ -1,6 +1,23 @@
+// An entry starts with its constants, undefined values and variables, newest
+// first. Then comes the prologue, and then the shader's own code:
+//
+//   %c4 = arith.constant 4 : i32                    // the top
+//   %tile = air.variable 256
+//   %lane = air.builtin thread_index_in_simdgroup   // the prologue
+//   ...
+//
+// The top serves as the cache of constants. Only its first few ops are
+// searched, so a constant may be made twice; `removeDeadCode` merges those.
 #include "AirDialect/Dialect/Emitter.h"
+#include "AirDialect/Dialect/Flow.h"
 
 namespace mlir::air {
+
+constexpr unsigned searchedAtTop = 32;
+
+static bool belongsAtTop(Operation &op) {
+  return isa<arith::ConstantOp, UndefOp, VariableOp>(op);
+}
 
 void Emitter::before(Operation *op) {
   setInsertionPoint(op);
@@ -16,45 +33,75 @@ void Emitter::after(Value value) {
 }
 
 void Emitter::afterPrologue() {
-  // Constants are added at the top, so the first one stays the last.
-  if (!prologueEnd)
-    i32(0);
-  setInsertionPointAfter(prologueEnd);
+  if (prologueEnd)
+    return setInsertionPointAfter(prologueEnd);
+  Block &first = entry.front();
+  Block::iterator next = first.begin();
+  while (next != first.end() && next != getInsertionPoint() &&
+         belongsAtTop(*next))
+    ++next;
+  setInsertionPoint(&first, next);
 }
 
 Term Emitter::inPrologue(function_ref<Value()> emit) {
   InsertionGuard restore(*this);
   afterPrologue();
+  auto getPrevious = [&]() -> Operation * {
+    Block::iterator next = getInsertionPoint();
+    return next == entry.front().begin() ? nullptr : &*std::prev(next);
+  };
+  Operation *start = getPrevious();
   Value value = emit();
-  prologueEnd = &*std::prev(getInsertionPoint());
+  if (Operation *last = getPrevious();
+      last != start && !isa<arith::ConstantOp, UndefOp>(last))
+    prologueEnd = last;
   return {*this, value};
 }
 
 void Emitter::atTop() { setInsertionPointToStart(&entry.front()); }
 
-Term Emitter::constant(TypedAttr value) {
-  Value &known = constants[value];
-  if (!known) {
-    InsertionGuard restore(*this);
-    atTop();
-    known = arith::ConstantOp::create(*this, entry.getLoc(), value);
-    if (!prologueEnd)
-      prologueEnd = known.getDefiningOp();
+Value Emitter::findAtTop(function_ref<bool(Operation &)> matches) {
+  unsigned searched = 0;
+  for (Operation &op : entry.front()) {
+    if (searched++ == searchedAtTop ||
+        op.getIterator() == getInsertionPoint() || !belongsAtTop(op))
+      break;
+    if (matches(op))
+      return op.getResult(0);
   }
-  return {*this, known};
+  return nullptr;
+}
+
+Term Emitter::foldOrInsert(Operation *op) {
+  // A fold without a result has changed the op in place.
+  SmallVector<OpFoldResult, 1> folded;
+  while (folded.empty())
+    if (failed(op->fold(folded)))
+      return {*this, insert(op)->getResult(0)};
+  op->destroy();
+  if (auto value = dyn_cast<Value>(folded[0]))
+    return {*this, value};
+  return constant(cast<TypedAttr>(cast<Attribute>(folded[0])));
+}
+
+Term Emitter::constant(TypedAttr value) {
+  if (Value known = findAtTop([&](Operation &op) {
+        auto constant = dyn_cast<arith::ConstantOp>(op);
+        return constant && constant.getProperties().value == value;
+      }))
+    return {*this, known};
+  InsertionGuard restore(*this);
+  atTop();
+  return {*this, arith::ConstantOp::create(*this, entry.getLoc(), value)};
 }
 
 Term Emitter::constant(Type type, Operand literal) {
   if (literal.value)
     return {*this, literal.value};
-  if (auto integer = dyn_cast<IntegerType>(type)) {
-    Value &known = integers[{type, literal.integer}];
-    if (!known)
-      known = constant(IntegerAttr::get(
-          type,
-          APInt(64, literal.integer, true).sextOrTrunc(integer.getWidth())));
-    return {*this, known};
-  }
+  if (auto integer = dyn_cast<IntegerType>(type))
+    return constant(IntegerAttr::get(
+        type,
+        APInt(64, literal.integer, true).sextOrTrunc(integer.getWidth())));
   auto vector = dyn_cast<VectorType>(type);
   if (!vector)
     return constant(FloatAttr::get(type, literal.real));
@@ -67,34 +114,19 @@ Term Emitter::zero(Type type) {
 }
 
 Term Emitter::undef(Type type) {
-  Value &known = undefs[type];
-  if (!known) {
-    InsertionGuard restore(*this);
-    atTop();
-    known = UndefOp::create(*this, entry.getLoc(), type);
-  }
-  return {*this, known};
+  if (Value known = findAtTop([&](Operation &op) {
+        return isa<UndefOp>(op) && op.getResult(0).getType() == type;
+      }))
+    return {*this, known};
+  InsertionGuard restore(*this);
+  atTop();
+  return {*this, UndefOp::create(*this, entry.getLoc(), type)};
 }
 
 Term Emitter::compose(ValueRange lanes) {
   if (lanes.size() == 1)
     return {*this, lanes[0]};
-  auto type = VectorType::get(lanes.size(), lanes[0].getType());
-  SmallVector<Attribute> known;
-  auto first = lanes[0].getDefiningOp<ExtractOp>();
-  bool isWhole = first && first.getVector().getType() == type;
-  for (auto [index, lane] : llvm::enumerate(lanes)) {
-    if (auto constant = lane.getDefiningOp<arith::ConstantOp>())
-      known.push_back(constant.getValue());
-    auto extract = lane.getDefiningOp<ExtractOp>();
-    isWhole = isWhole && extract && extract.getLane() == index &&
-              extract.getVector() == first.getVector();
-  }
-  if (isWhole)
-    return {*this, first.getVector()};
-  if (known.size() == lanes.size())
-    return constant(DenseElementsAttr::get(type, known));
-  return term<ComposeOp>(type, lanes);
+  return fold<ComposeOp>(withLanes(lanes[0].getType(), lanes.size()), lanes);
 }
 
 Term Emitter::mapLanes(unsigned count, function_ref<Value(unsigned)> lane) {
@@ -189,14 +221,11 @@ Term Emitter::builtin(Builtin builtin, unsigned lanes) {
 Term Emitter::offset(Value base, Operand index, int64_t stride,
                      IntegerAttr count) {
   Term position = constant(getI64Type(), index);
-  if (matchInteger(position) == 0)
-    return {*this, base};
-  return term<OffsetOp>(base.getType(), base, Value(position), stride, count);
+  return fold<OffsetOp>(base.getType(), base, Value(position), stride, count);
 }
 
 Term Emitter::castSpace(Value pointer, Type type) {
-  return pointer.getType() == type ? (*this)(pointer)
-                                   : term<SpaceCastOp>(type, pointer);
+  return fold<SpaceCastOp>(type, pointer);
 }
 
 Term Emitter::load(Type type, Value pointer, unsigned align) {
@@ -235,8 +264,11 @@ Values Emitter::branch(Value condition, Arm then, Arm otherwise) {
     make<YieldOp>(results);
   }
   auto op = make<IfOp>(TypeRange(ValueRange(results)), condition);
-  op.getThenRegion().push_back(arms[0]);
-  op.getElseRegion().push_back(arms[1]);
+  for (auto [region, arm] : llvm::zip(op->getRegions(), arms)) {
+    region.push_back(arm);
+    if (listener)
+      listener->notifyBlockInserted(arm, /*previous=*/nullptr, {});
+  }
   return op.getResults();
 }
 
@@ -275,9 +307,11 @@ void Emitter::guard(Operation *op, Value condition) {
   before(op);
   Values results =
       branch(condition, [&] { return Values(clone(*op)->getResults()); });
-  op->replaceAllUsesWith(results);
   setInsertionPointAfter(op);
-  op->erase();
+  if (rewriter)
+    rewriter->replaceOp(op, results);
+  else
+    replaceOp(op, results);
 }
 
 constexpr int smallFloatBias = 127 - 15;

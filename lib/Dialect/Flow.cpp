@@ -113,14 +113,11 @@ Operation *moveRegions(Operation *op, TypeRange results) {
   return OpBuilder(op).create(state);
 }
 
+/// An if or a loop, with its terminators, is needed only for what is in it.
 static bool isNeededForItself(Operation *op) {
-  if (!op->getNumResults())
-    return !isa<YieldOp, RepeatOp, IfOp, LoopOp>(op);
-  if (auto load = dyn_cast<LoadOp>(op))
-    return load.getIsVolatile() || load.getCoherent();
-  if (auto texture = dyn_cast<TextureOp>(op))
-    return texture.getVerb() == TextureVerb::Atomic;
-  return isa<AtomicOp>(op);
+  if (isa<IfOp, YieldOp, LoopOp, RepeatOp>(op))
+    return false;
+  return !wouldOpBeTriviallyDead(op);
 }
 
 namespace {
@@ -196,11 +193,19 @@ static void shrink(Operation *op, const DenseSet<Value> &live) {
   op->erase();
 }
 
+static void mergeConstants(EntryOp entry) {
+  DenseMap<Attribute, Value> firsts;
+  for (auto constant : entry.front().getOps<arith::ConstantOp>())
+    if (auto [first, isNew] = firsts.try_emplace(constant.getValue(), constant);
+        !isNew)
+      constant.replaceAllUsesWith(first->second);
+}
+
 void removeDeadCode(EntryOp entry) {
+  mergeConstants(entry);
   SmallVector<Operation *> ops = listOps(entry);
   Liveness liveness(ops);
-  Emitter emitter(entry);
-  SmallVector<Operation *> structured;
+  Emitter e(entry);
   for (Operation *op : ops) {
     // A loop keeps one list for its arguments and its results.
     auto loop = dyn_cast<LoopOp>(op);
@@ -210,9 +215,12 @@ void removeDeadCode(EntryOp entry) {
          llvm::zip(op->getOpOperands(), loop.getBody().getArguments(),
                    op->getResults()))
       if (liveness.liveMerges.contains(result) &&
-          !liveness.liveMerges.contains(argument))
-        initial.set(emitter.undef(result.getType()));
+          !liveness.liveMerges.contains(argument)) {
+        initial.set(e.undef(result.getType()));
+        liveness.liveOps.insert(initial.get().getDefiningOp());
+      }
   }
+  SmallVector<Operation *> structured;
   for (Operation *op : llvm::reverse(ops)) {
     if (liveness.liveOps.contains(op)) {
       if (op->getNumRegions())

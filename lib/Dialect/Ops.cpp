@@ -1,5 +1,6 @@
 #include "AirDialect/Dialect/Interface.h"
 
+#include "mlir/IR/PatternMatch.h"
 #include "mlir/Interfaces/FunctionImplementation.h"
 
 namespace mlir::air {
@@ -87,41 +88,84 @@ void EntryOp::print(OpAsmPrinter &printer) {
 
 LogicalResult EntryOp::verify() { return verifyInterface(*this); }
 
-static LogicalResult verifyTypes(Operation *op, StringRef what,
-                                 ValueRange given, TypeRange expected) {
-  if (llvm::equal(given.getTypes(), expected))
-    return success();
-  return op->emitOpError() << what << " must have the types of the results";
-}
+LogicalResult EntryOp::verifyRegions() { return success(); }
 
 LogicalResult ReturnOp::verify() {
-  return verifyTypes(*this, "the values", getValues(),
-                     getParentOp().getResultTypes());
+  if (llvm::equal(getValues().getTypes(), getParentOp().getResultTypes()))
+    return success();
+  return emitOpError("the values must have the types of the results");
 }
 
+/// RegionBranchOpInterface checks the types of the values that are passed on.
 template <typename Terminator>
-static LogicalResult verifyEnd(Operation *op, Region &region) {
-  Block &block = region.front();
-  auto end = block.empty() ? nullptr : dyn_cast<Terminator>(block.back());
-  if (!end)
-    return op->emitOpError("regions must end in ")
-           << Terminator::getOperationName();
-  return verifyTypes(op, "the values of a region", end.getValues(),
-                     op->getResultTypes());
+static LogicalResult verifyEnds(Operation *op) {
+  for (Region &region : op->getRegions())
+    if (region.front().empty() || !isa<Terminator>(region.front().back()))
+      return op->emitOpError("regions must end in ")
+             << Terminator::getOperationName();
+  return success();
 }
 
-LogicalResult IfOp::verifyRegions() {
-  return success(succeeded(verifyEnd<YieldOp>(*this, getThenRegion())) &&
-                 succeeded(verifyEnd<YieldOp>(*this, getElseRegion())));
+LogicalResult IfOp::verifyRegions() { return verifyEnds<YieldOp>(*this); }
+
+void IfOp::getSuccessorRegions(RegionBranchPoint point,
+                               SmallVectorImpl<RegionSuccessor> &successors) {
+  if (point.isParent())
+    successors.append({&getThenRegion(), &getElseRegion()});
+  else
+    successors.emplace_back(*this, getResults());
 }
 
-LogicalResult LoopOp::verifyRegions() {
-  if (failed(
-          verifyTypes(*this, "the operands", getInitial(), getResultTypes())) ||
-      failed(verifyTypes(*this, "the arguments", getBody().getArguments(),
-                         getResultTypes())))
-    return failure();
-  return verifyEnd<RepeatOp>(*this, getBody());
+/// Whether a condition, of which `constant` may be known, can have `value`.
+static bool mayBe(Attribute constant, bool value) {
+  auto known = dyn_cast_if_present<BoolAttr>(constant);
+  return !known || known.getValue() == value;
+}
+
+void IfOp::getEntrySuccessorRegions(
+    ArrayRef<Attribute> operands,
+    SmallVectorImpl<RegionSuccessor> &successors) {
+  if (mayBe(operands[0], true))
+    successors.emplace_back(&getThenRegion());
+  if (mayBe(operands[0], false))
+    successors.emplace_back(&getElseRegion());
+}
+
+void IfOp::getRegionInvocationBounds(
+    ArrayRef<Attribute> operands, SmallVectorImpl<InvocationBounds> &bounds) {
+  for (bool arm : {true, false})
+    bounds.emplace_back(!mayBe(operands[0], !arm), mayBe(operands[0], arm));
+}
+
+LogicalResult LoopOp::verifyRegions() { return verifyEnds<RepeatOp>(*this); }
+
+RepeatOp LoopOp::getRepeat() {
+  return cast<RepeatOp>(getBody().front().back());
+}
+
+void LoopOp::getSuccessorRegions(RegionBranchPoint point,
+                                 SmallVectorImpl<RegionSuccessor> &successors) {
+  successors.emplace_back(&getBody(), getBody().getArguments());
+  if (!point.isParent())
+    successors.emplace_back(*this, getResults());
+}
+
+OperandRange LoopOp::getEntrySuccessorOperands(RegionSuccessor) {
+  return getInitial();
+}
+
+MutableOperandRange RepeatOp::getMutableSuccessorOperands(RegionSuccessor) {
+  return getValuesMutable();
+}
+
+void RepeatOp::getSuccessorRegions(
+    ArrayRef<Attribute> operands,
+    SmallVectorImpl<RegionSuccessor> &successors) {
+  LoopOp loop = getParentOp();
+  if (mayBe(operands[0], true))
+    successors.emplace_back(&loop.getBody(), loop.getBody().getArguments());
+  if (mayBe(operands[0], false))
+    successors.emplace_back(loop, loop.getResults());
 }
 
 static LogicalResult require(Operation *op, bool holds, StringRef complaint) {
@@ -164,6 +208,19 @@ LogicalResult MathOp::verify() {
   return require(*this, fits, "has the wrong types for its function");
 }
 
+LogicalResult BuiltinOp::verify() {
+  Type element = getElementTypeOrSelf(getType());
+  return require(*this,
+                 (element.isInteger(1) || getBits(element) == 32) &&
+                     getLanes(getType()) <= 4,
+                 "gives a boolean, or up to four numbers of 32 bits");
+}
+
+LogicalResult FunctionConstantOp::verify() {
+  return require(*this, !getDefined() || getType().isInteger(1),
+                 "gives an i1 if it asks whether the constant is defined");
+}
+
 LogicalResult VariableOp::verify() {
   if (getData() &&
       (getData()->size() != getSize() || getSpace(*this) != Space::Constant))
@@ -179,13 +236,31 @@ static LogicalResult verifyAlignment(Operation *op, unsigned align) {
                  "needs a power of two as its alignment");
 }
 
+LogicalResult OffsetOp::verify() {
+  return require(*this, getCount() != 0u, "cannot pick one of no elements");
+}
+
+LogicalResult InBoundsOp::verify() {
+  return verifyAlignment(*this, getAlign());
+}
+
+LogicalResult LengthOp::verify() {
+  return require(*this, getSpace(getRoot()) == Space::Threadgroup,
+                 "takes a threadgroup buffer");
+}
+
+LogicalResult AddressOp::verify() {
+  return require(*this, isBufferSpace(getSpace(getRoot())), "takes a buffer");
+}
+
 LogicalResult LoadOp::verify() { return verifyAlignment(*this, getAlign()); }
 LogicalResult StoreOp::verify() { return verifyAlignment(*this, getAlign()); }
 
 void LoadOp::getEffects(Effects &effects) {
-  effects.emplace_back(MemoryEffects::Read::get());
+  effects.emplace_back(MemoryEffects::Read::get(), &getPointerMutable());
+  // As in LLVM, a load that may be neither dropped nor merged also writes.
   if (getIsVolatile() || getCoherent())
-    effects.emplace_back(MemoryEffects::Write::get());
+    effects.emplace_back(MemoryEffects::Write::get(), &getPointerMutable());
 }
 
 static unsigned countInputs(Combine kind) {
@@ -256,11 +331,25 @@ LogicalResult TextureOp::verify() {
                  "has the wrong operands or results for its verb");
 }
 
+/// It is if it takes derivatives to choose a level.
+bool TextureOp::isConvergent() {
+  return getVerb() == TextureVerb::Lod ||
+         (getVerb() == TextureVerb::Sample && !getLevel() &&
+          getGradients().empty());
+}
+
 void TextureOp::getEffects(Effects &effects) {
-  effects.emplace_back(MemoryEffects::Read::get());
-  if (getVerb() == TextureVerb::Write || getVerb() == TextureVerb::Atomic ||
-      isConvergent(*this))
-    effects.emplace_back(MemoryEffects::Write::get());
+  if (getVerb() != TextureVerb::Write)
+    effects.emplace_back(MemoryEffects::Read::get(), &getTextureMutable());
+  if (getVerb() == TextureVerb::Write || getVerb() == TextureVerb::Atomic)
+    effects.emplace_back(MemoryEffects::Write::get(), &getTextureMutable());
+  if (isConvergent())
+    effects.emplace_back(MemoryEffects::Read::get(), ActiveThreads::get());
+}
+
+LogicalResult DerivativeOp::verify() {
+  return require(*this, isa<FloatType>(getElementTypeOrSelf(getType())),
+                 "takes floats");
 }
 
 LogicalResult InterpolateOp::verify() {

@@ -1,3 +1,6 @@
+// Each operator chooses an op, and leaves the arithmetic to that op's folder.
+// Asking a folder costs as much as making the op, so it is asked only where an
+// operand is a constant that it is likely to remove.
 #include "AirDialect/Dialect/Emitter.h"
 
 namespace mlir::air {
@@ -13,8 +16,12 @@ std::optional<int64_t> matchInteger(Value value) {
   return std::nullopt;
 }
 
-static uint64_t toUnsigned(int64_t value, unsigned bits) {
-  return value & llvm::maskTrailingOnes<uint64_t>(bits);
+bool isSameValue(Value lhs, Value rhs) {
+  if (lhs == rhs || !lhs || !rhs)
+    return lhs == rhs;
+  auto a = lhs.getDefiningOp<arith::ConstantOp>();
+  auto b = rhs.getDefiningOp<arith::ConstantOp>();
+  return a && b && a.getValue() == b.getValue();
 }
 
 bool Term::isFloat() const {
@@ -28,12 +35,24 @@ Term Term::like(Operand literal) const {
   return emitter->constant(getType(), literal);
 }
 
-template <typename IntegerOp, typename FloatOp>
-Term Term::binary(Value other) const {
-  if constexpr (!std::is_same_v<IntegerOp, FloatOp>)
-    if (isFloat())
-      return emitter->term<FloatOp>(Value(*this), other, emitter->fastMath);
-  return emitter->term<IntegerOp>(getType(), Value(*this), other);
+template <typename Op>
+static Term emit(Term lhs, Value rhs) {
+  return lhs.getEmitter().term<Op>(lhs.getType(), Value(lhs), rhs);
+}
+
+template <typename Op>
+static Term emitFloat(Term lhs, Value rhs) {
+  Emitter &e = lhs.getEmitter();
+  return e.term<Op>(Value(lhs), rhs, e.fastMath);
+}
+
+/// Folds an integer op if both operands are constants, or one is `trivial`.
+template <typename Op>
+static Term fold(Term lhs, Value rhs, ArrayRef<int64_t> trivial) {
+  std::optional<int64_t> a = matchInteger(lhs), b = matchInteger(rhs);
+  if ((a && b) || llvm::is_contained(trivial, a ? a : b))
+    return lhs.getEmitter().fold<Op>(lhs.getType(), Value(lhs), rhs);
+  return emit<Op>(lhs, rhs);
 }
 
 std::pair<Value, uint64_t> splitAddend(Value value) {
@@ -45,103 +64,70 @@ std::pair<Value, uint64_t> splitAddend(Value value) {
   return {value, 0};
 }
 
+/// A sum keeps one constant, on the right, where `splitAddend` finds it.
 Term Term::operator+(Operand other) const {
   Term rhs = like(other);
-  if (matchInteger(*this) && !matchInteger(rhs))
-    return rhs + *this;
+  if (isFloat())
+    return emitFloat<arith::AddFOp>(*this, rhs);
   std::optional<int64_t> constant = matchInteger(rhs);
   if (!constant)
-    return binary<arith::AddIOp, arith::AddFOp>(rhs);
-  if (*constant == 0)
-    return *this;
-  auto [base, addend] = splitAddend(*this);
-  Term sum = like(addend + *constant);
-  if (!base)
-    return sum;
-  Term rest(*emitter, base);
-  return matchInteger(sum) == 0 ? rest : rest.binary<arith::AddIOp>(sum);
+    return matchInteger(*this) ? rhs + *this : emit<arith::AddIOp>(*this, rhs);
+  if (auto [base, addend] = splitAddend(*this); base && addend && *constant)
+    return fold<arith::AddIOp>({*emitter, base}, like(addend + *constant), 0);
+  return fold<arith::AddIOp>(*this, rhs, 0);
 }
 
 Term Term::operator-(Operand other) const {
   Term rhs = like(other);
+  if (isFloat())
+    return emitFloat<arith::SubFOp>(*this, rhs);
   if (std::optional<int64_t> constant = matchInteger(rhs))
     return *this + -uint64_t(*constant);
-  return binary<arith::SubIOp, arith::SubFOp>(rhs);
+  return emit<arith::SubIOp>(*this, rhs);
 }
 
 Term Term::operator*(Operand other) const {
   Term rhs = like(other);
-  std::optional<int64_t> a = matchInteger(*this), b = matchInteger(rhs);
-  if (a && b)
-    return like(uint64_t(*a) * *b);
-  if (a)
+  if (isFloat())
+    return emitFloat<arith::MulFOp>(*this, rhs);
+  if (matchInteger(*this) && !matchInteger(rhs))
     return rhs * *this;
-  if (b == 0 || b == 1)
-    return b == 0 ? rhs : *this;
-  return binary<arith::MulIOp, arith::MulFOp>(rhs);
+  return fold<arith::MulIOp>(*this, rhs, {0, 1});
 }
 
 Term Term::operator/(Operand other) const {
   if (!isFloat())
-    return binary<arith::DivUIOp>(like(other));
+    return emit<arith::DivUIOp>(*this, like(other));
   return emitter->term<arith::DivFOp>(Value(*this), Value(like(other)),
                                       emitter->fastMath |
                                           arith::FastMathFlags::arcp);
 }
 
 Term Term::operator&(Operand other) const {
-  Term rhs = like(other);
-  std::optional<int64_t> a = matchInteger(*this), b = matchInteger(rhs);
-  if (a && b)
-    return like(*a & *b);
-  if (a == 0 || b == -1)
-    return *this;
-  return b == 0 || a == -1 ? rhs : binary<arith::AndIOp>(rhs);
+  return fold<arith::AndIOp>(*this, like(other), {0, -1});
 }
 
 Term Term::operator|(Operand other) const {
-  Term rhs = like(other);
-  std::optional<int64_t> a = matchInteger(*this), b = matchInteger(rhs);
-  if (a && b)
-    return like(*a | *b);
-  if (a == -1 || b == 0)
-    return *this;
-  return b == -1 || a == 0 ? rhs : binary<arith::OrIOp>(rhs);
+  return fold<arith::OrIOp>(*this, like(other), {0, -1});
 }
 
 Term Term::operator^(Operand other) const {
-  Term rhs = like(other);
-  std::optional<int64_t> a = matchInteger(*this), b = matchInteger(rhs);
-  if (a && b)
-    return like(*a ^ *b);
-  if (auto inner = getDefiningOp<arith::XOrIOp>())
-    if (b && matchInteger(inner.getRhs()) == b)
-      return {*emitter, inner.getLhs()};
-  return b == 0 ? *this : binary<arith::XOrIOp>(rhs);
+  return fold<arith::XOrIOp>(*this, like(other), {0, -1});
 }
 
+// arith folds no shift by the width or more, and no shift of zero.
 Term Term::operator<<(Operand other) const {
-  Term rhs = like(other);
-  std::optional<int64_t> a = matchInteger(*this), b = matchInteger(rhs);
-  if (a && b)
-    return like(uint64_t(*a) << (*b & 63));
-  return a == 0 || b == 0 ? *this : binary<arith::ShLIOp>(rhs);
+  return matchInteger(*this) == 0 ? *this
+                                  : fold<arith::ShLIOp>(*this, like(other), 0);
 }
 
 Term Term::operator>>(Operand other) const {
-  Term rhs = like(other);
-  std::optional<int64_t> a = matchInteger(*this), b = matchInteger(rhs);
-  if (a && b)
-    return like(toUnsigned(*a, bits()) >> (*b & 63));
-  return a == 0 || b == 0 ? *this : binary<arith::ShRUIOp>(rhs);
+  return matchInteger(*this) == 0 ? *this
+                                  : fold<arith::ShRUIOp>(*this, like(other), 0);
 }
 
 Term Term::shiftSigned(Operand other) const {
-  Term rhs = like(other);
-  std::optional<int64_t> a = matchInteger(*this), b = matchInteger(rhs);
-  if (a && b)
-    return like(*a >> (*b & 63));
-  return b == 0 ? *this : binary<arith::ShRSIOp>(rhs);
+  return fold<arith::ShRSIOp>(*this, like(other), 0);
 }
 
 Term Term::operator-() const {
@@ -152,10 +138,8 @@ Term Term::operator-() const {
 
 Term Term::compare(CmpIPredicate predicate, Operand other) const {
   Term rhs = like(other);
-  std::optional<int64_t> a = matchInteger(*this), b = matchInteger(rhs);
-  if (a && b)
-    return emitter->boolean(arith::applyCmpPredicate(
-        predicate, APInt(bits(), *a, true), APInt(bits(), *b, true)));
+  if (matchInteger(*this) && matchInteger(rhs))
+    return emitter->fold<arith::CmpIOp>(predicate, Value(*this), Value(rhs));
   return emitter->term<arith::CmpIOp>(predicate, Value(*this), Value(rhs));
 }
 
@@ -191,10 +175,11 @@ Term Term::select(Operand ifTrue, Operand ifFalse) const {
   Type type = (ifTrue.value ? ifTrue.value : ifFalse.value).getType();
   Term a = emitter->constant(type, ifTrue);
   Term b = emitter->constant(type, ifFalse);
-  if (std::optional<int64_t> known = matchInteger(*this))
-    return *known ? a : b;
-  if (a == b)
+  if (isSameValue(a, b))
     return a;
+  if (matchInteger(*this))
+    return emitter->fold<arith::SelectOp>(type, Value(*this), Value(a),
+                                          Value(b));
   if (type.isInteger(1)) {
     if (std::optional<int64_t> known = matchInteger(b))
       return *known ? ~*this | a : *this & a;
@@ -207,24 +192,29 @@ Term Term::select(Operand ifTrue, Operand ifFalse) const {
 Term Term::min(Operand other, bool isSigned) const {
   if (isFloat())
     return fast(MathFunction::fmin, other);
-  return isSigned ? binary<arith::MinSIOp>(like(other))
-                  : binary<arith::MinUIOp>(like(other));
+  return isSigned ? emit<arith::MinSIOp>(*this, like(other))
+                  : emit<arith::MinUIOp>(*this, like(other));
 }
 
 Term Term::max(Operand other, bool isSigned) const {
   if (isFloat())
     return fast(MathFunction::fmax, other);
-  return isSigned ? binary<arith::MaxSIOp>(like(other))
-                  : binary<arith::MaxUIOp>(like(other));
+  return isSigned ? emit<arith::MaxSIOp>(*this, like(other))
+                  : emit<arith::MaxUIOp>(*this, like(other));
+}
+
+/// Folds the cast of an integer constant.
+template <typename Op>
+static Term castTo(Type type, Term input) {
+  Emitter &e = input.getEmitter();
+  return matchInteger(input) ? e.fold<Op>(type, Value(input))
+                             : e.term<Op>(type, Value(input));
 }
 
 Term Term::resize(unsigned width, bool isSigned) const {
   if (width == bits())
     return *this;
   Type type = withElement(getType(), emitter->getIntegerType(width));
-  if (std::optional<int64_t> known = matchInteger(*this); known && width <= 64)
-    return emitter->constant(type,
-                             isSigned ? *known : toUnsigned(*known, bits()));
   Operation *source = getDefiningOp();
   if (isa_and_nonnull<arith::ExtUIOp, arith::ExtSIOp>(source)) {
     bool sourceIsSigned = isa<arith::ExtSIOp>(source);
@@ -233,9 +223,9 @@ Term Term::resize(unsigned width, bool isSigned) const {
           .resize(width, sourceIsSigned);
   }
   if (width < bits())
-    return emitter->term<arith::TruncIOp>(type, Value(*this));
-  return isSigned ? emitter->term<arith::ExtSIOp>(type, Value(*this))
-                  : emitter->term<arith::ExtUIOp>(type, Value(*this));
+    return castTo<arith::TruncIOp>(type, *this);
+  return isSigned ? castTo<arith::ExtSIOp>(type, *this)
+                  : castTo<arith::ExtUIOp>(type, *this);
 }
 
 Term Term::toFloat(Type element, bool isSigned) const {
@@ -266,11 +256,8 @@ Term Term::as(Type element) const {
     return *this;
   if (auto source = getDefiningOp<arith::BitcastOp>())
     return Term(*emitter, source.getIn()).as(element);
-  if (auto constant = getDefiningOp<arith::ConstantOp>())
-    if (auto real = dyn_cast<FloatAttr>(constant.getValue());
-        real && element.isInteger())
-      return emitter->constant(
-          IntegerAttr::get(element, real.getValue().bitcastToAPInt()));
+  if (getDefiningOp<arith::ConstantOp>() && type.isInteger())
+    return emitter->fold<arith::BitcastOp>(type, Value(*this));
   return emitter->term<arith::BitcastOp>(type, Value(*this));
 }
 
@@ -280,12 +267,7 @@ Term Term::asF32() const { return as(emitter->getF32Type()); }
 Term Term::operator[](unsigned lane) const {
   if (!isa<VectorType>(getType()))
     return *this;
-  if (auto source = getDefiningOp<ComposeOp>())
-    return {*emitter, source.getLanes()[lane]};
-  if (auto constant = getDefiningOp<arith::ConstantOp>())
-    return emitter->constant(cast<TypedAttr>(
-        cast<ElementsAttr>(constant.getValue()).getValues<Attribute>()[lane]));
-  return emitter->term<ExtractOp>(getElementTypeOrSelf(getType()), Value(*this),
+  return emitter->fold<ExtractOp>(getElementTypeOrSelf(getType()), Value(*this),
                                   lane);
 }
 

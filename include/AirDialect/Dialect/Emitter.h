@@ -1,8 +1,14 @@
-// Builds air and arith ops from C++ expressions, folding what is trivial.
+// Builds air and arith ops from C++ expressions. In a pattern:
+//
+//   Emitter e(rewriter, op);
+//   Term index = e(op.getIndex());
+//   rewriter.replaceOp(op, index.lt(count).select(index * 4, 0));
 #ifndef AIRDIALECT_DIALECT_EMITTER_H
 #define AIRDIALECT_DIALECT_EMITTER_H
 
 #include "AirDialect/Dialect.h"
+
+#include "mlir/IR/PatternMatch.h"
 
 namespace mlir::air {
 
@@ -21,6 +27,8 @@ struct Operand {
 };
 
 /// A scalar or vector whose operators emit ops. Integer operators are unsigned.
+/// Integer constants are folded, but divisions and floats never: what those
+/// give is for the guards and the device to say.
 class Term : public Value {
 public:
   Term(Emitter &emitter, Value value) : Value(value), emitter(&emitter) {}
@@ -78,8 +86,6 @@ public:
   Emitter &getEmitter() const { return *emitter; }
 
 private:
-  template <typename IntegerOp, typename FloatOp = IntegerOp>
-  Term binary(Value other) const;
   Term order(Operand other, arith::CmpIPredicate ifUnsigned, bool isSigned,
              arith::CmpFPredicate ifFloat) const;
   Emitter *emitter;
@@ -88,27 +94,34 @@ private:
 /// The value of a scalar integer constant.
 std::optional<int64_t> matchInteger(Value value);
 
+/// Whether two values are one, or are equal constants.
+bool isSameValue(Value lhs, Value rhs);
+
 /// Splits an integer into a value, which may be null, and a constant addend.
 std::pair<Value, uint64_t> splitAddend(Value value);
 
 /// The 32-bit value with which `kind` leaves the other operand unchanged.
 TypedAttr getIdentity(Combine kind, Type type);
 
+/// A builder with a location. Making one allocates nothing, and it holds no
+/// constant: it looks for them in the IR, so any may be erased at any time.
 class Emitter : public OpBuilder {
 public:
-  /// Constants go to the top of the entry. None may be erased meanwhile.
-  explicit Emitter(EntryOp entry)
-      : OpBuilder(entry.getContext()), loc(entry.getLoc()), entry(entry) {}
-
-  /// For a pattern: builds before `op`, and tells the rewriter of each new op.
+  /// For a pattern: builds before `op`, and reports every change to the
+  /// rewriter, which may be that of a dialect conversion.
   Emitter(RewriterBase &rewriter, Operation *op)
       : OpBuilder(op, rewriter.getListener()), loc(op->getLoc()),
-        entry(op->getParentOfType<EntryOp>()) {}
+        entry(op->getParentOfType<EntryOp>()), rewriter(&rewriter) {}
+
+  /// For an algorithm on a whole entry. It has no insertion point yet.
+  explicit Emitter(EntryOp entry)
+      : OpBuilder(entry.getContext()), loc(entry.getLoc()), entry(entry) {}
 
   Term operator()(Value value) { return {*this, value}; }
   void before(Operation *op);
   void after(Value value);
   /// Emits a value that depends on arguments alone where all code can use it.
+  /// It follows, and so may use, what this emitter has put there before.
   Term inPrologue(function_ref<Value()> emit);
 
   template <typename Op, typename... Args>
@@ -119,7 +132,14 @@ public:
   Term term(Args &&...args) {
     return {*this, make<Op>(std::forward<Args>(args)...)->getResult(0)};
   }
+  /// As `createOrFold`, except that a constant result is shared.
+  template <typename Op, typename... Args>
+  Term fold(Args &&...args) {
+    OpBuilder detached(context);
+    return foldOrInsert(Op::create(detached, loc, std::forward<Args>(args)...));
+  }
 
+  /// Constants, undefined values and variables go to the top of the entry.
   Term constant(TypedAttr value);
   Term constant(Type type, Operand literal);
   Term i32(int64_t value) { return constant(getI32Type(), value); }
@@ -156,7 +176,7 @@ public:
   /// Runs `body` for `first`, `first + step`, ... while below `end`.
   void forRange(Value first, Value end, Operand step,
                 function_ref<void(Term)> body);
-  /// Moves `op` under the condition; its results are zero otherwise.
+  /// Replaces `op` by a copy under the condition, or else by zeros.
   void guard(Operation *op, Value condition);
 
   Location loc;
@@ -165,13 +185,14 @@ public:
   EntryOp entry;
 
 private:
+  Term foldOrInsert(Operation *op);
+  Value findAtTop(function_ref<bool(Operation &)> matches);
   void atTop();
   void afterPrologue();
 
+  RewriterBase *rewriter = nullptr;
+  /// The last op that `inPrologue` made, which the next ones follow.
   Operation *prologueEnd = nullptr;
-  DenseMap<Attribute, Value> constants;
-  DenseMap<std::pair<Type, int64_t>, Value> integers;
-  DenseMap<Type, Value> undefs;
 };
 
 /// A float with five exponent bits and no sign, as in half, in an i32. Encoding

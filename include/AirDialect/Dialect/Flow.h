@@ -33,7 +33,8 @@ SmallVector<Operation *> listOpsOf(EntryOp entry) {
 /// Whether an op without regions only computes its results from its operands.
 bool isPlain(Operation *op);
 
-/// Removes the ops and the merged values on which no effect depends.
+/// Removes the ops and the merged values on which no effect depends, and
+/// merges equal constants.
 void removeDeadCode(EntryOp entry);
 
 /// Moves the regions of an if or a loop to a new one with these results.

@@ -185,7 +185,7 @@ private:
         isAvailable &= value == old.value || (value && matchInteger(value));
       }
       // A value that only one arm has is brought out with the others, later.
-      if (!values[0] || !values[1] || values[0] == values[1]) {
+      if (!values[0] || !values[1] || isSameValue(values[0], values[1])) {
         assign(variable, values[0] ? values[0] : values[1]);
       } else if (isEmpty || isAvailable) {
         assign(variable, e(condition).select(values[0], values[1]));
