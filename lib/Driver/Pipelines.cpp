@@ -42,6 +42,7 @@ void buildLowerAirPipeline(OpPassManager &manager,
     manager.addPass(createConvergeBarriers());
   manager.addPass(createAliasRawWords());
   manager.addPass(createExpandMath());
+  manager.addPass(createKeepRoundTrips());
   // Last, since the passes above compute with any type.
   manager.addPass(createLegalizeTypes());
   buildConversionPipeline(manager);

@@ -1,138 +1,255 @@
-#include "Transforms/Air/Steps.h"
+// Leaves only those math functions that are an instruction of the device. One
+// whose instruction is good enough stays, and is marked `fast`. Any other is
+// built lane by lane, in f32, by the pattern of its family in Math.def:
+//
+//   %y = air.math "saturate"(%x)  ->  %t = air.math fast "fmax"(%x, %zero)
+//                                     %y = air.math fast "fmin"(%t, %one)
+//
+// FloatMath.cpp and IntegerMath.cpp hold the formulas.
+#include "AirDialect/Transforms/Air/Passes.h"
+#include "AirDialect/Transforms/Air/ValuePatterns.h"
+#include "AirDialect/Transforms/EntryPass.h"
+#include "AirDialect/Transforms/Patterns.h"
 #include "Transforms/Utils/Numbers/Math.h"
+
+#include "mlir/IR/Matchers.h"
 
 namespace mlir::air {
 
 #define GEN_PASS_DEF_EXPANDMATH
 #include "AirDialect/Transforms/Air/Passes.h.inc"
 
-/// Whether the device's instruction is as good as the precise function.
-static bool isExactOnDevice(StringRef name) {
-  return llvm::is_contained({"fabs", "floor", "ceil", "trunc", "rint", "fmin",
-                             "fmax", "fma", "sqrt", "rsqrt"},
-                            name);
+/// Replaces `op` by what `expand` makes of each lane of its inputs.
+static void replaceLanes(PatternRewriter &rewriter, MathOp op,
+                         function_ref<Term(ArrayRef<Term>)> expand) {
+  Emitter e(rewriter, op);
+  rewriter.replaceOp(op, e.mapLanes(getLanes(op.getType()), [&](unsigned lane) {
+    SmallVector<Term> inputs;
+    for (Value input : op.getInputs())
+      inputs.push_back(e(input)[lane]);
+    return expand(inputs);
+  }));
 }
 
-/// Saturates, and turns a NaN into zero.
-static Term convertToInteger(Term x, unsigned bits, bool isSigned) {
-  double end = std::ldexp(1, bits - isSigned);
-  double last = bits < 24 ? end - 1 : std::nextafter(float(end), 0.f);
-  Term bounded = x.max(isSigned ? -end : 0).min(last);
-  Term result = bounded.toInteger(std::max(bits, 32u), isSigned).resize(bits);
-  if (bits >= 24)
-    result = x.ge(end).select(result.like(-1) >> int(isSigned), result);
-  return x.eq(x).select(result, 0);
-}
-
-static Term nextAfter(Term x, Term y) {
-  Term bits = x.asInteger(), a = x.toF32(), b = y.toF32();
-  Term next = (a.lt(b) ^ bits.isNegative()).select(bits + 1, bits - 1);
-  Term tiny = copySign(bits.like(1), y);
-  Term result = (bits << 1).eq(0).select(tiny, next).as(x.getType());
-  return a.ne(a).select(x, (a.lt(b) | a.gt(b)).select(result, y));
+/// The same, but `expand` takes and gives f32 in place of any narrower float.
+static void replaceLanesInF32(PatternRewriter &rewriter, MathOp op,
+                              function_ref<Term(ArrayRef<Term>)> expand) {
+  Type element = getElementTypeOrSelf(op.getType());
+  replaceLanes(rewriter, op, [&](ArrayRef<Term> inputs) {
+    Term result = expand(llvm::map_to_vector(inputs, [](Term input) {
+      return input.isFloat() ? input.toF32() : input;
+    }));
+    return result.isFloat() ? result.toFloat(element) : result;
+  });
 }
 
 namespace {
-struct Row : MathSignature {
-  StringRef name;
-};
-
-class Expander {
+/// What the device's instructions can do for a function.
+class Device {
 public:
-  explicit Expander(EntryOp entry) : e(entry), options(Options::of(entry)) {}
+  explicit Device(const Options &options)
+      : hasMetalMath(options.has(Capability::MetalMath)),
+        hasHalf(options.has(Feature::Float16)),
+        hasInt64(options.has(Feature::Int64)) {}
 
-  void expand(MathOp op) {
-    Row row{getSignature(op.getFunction()), stringifyEnum(op.getFunction())};
-    Type element = getElementTypeOrSelf(op.getType());
-    // Metal's own functions are what they are.
-    bool isNative = !row.instruction.empty() &&
-                    (op.getFast() || isExactOnDevice(row.name) ||
-                     options.target == Target::Metal);
-    if (isNative && (getBits(element) == 32 ||
-                     (element.isF16() && isExactOnDevice(row.name) &&
-                      options.has(Feature::Float16))))
-      return op.setFast(op.getFast() || !keepsPrecise(row, element));
-
-    e.before(op);
-    if (row.name == "dot")
-      return replaceOp(op, dot(op).toFloat(element));
-    replaceOp(op, e.mapLanes(getLanes(op.getType()), [&](unsigned lane) {
-      SmallVector<Term> inputs;
-      for (Value input : op.getInputs())
-        inputs.push_back(e(input)[lane]);
-      return expandLane(row, inputs, element, isNative, op.getFast());
-    }));
+  /// Whether an instruction is as good as the op asks for. Those on integers
+  /// take 32 bits only; a narrow float can be extended.
+  bool hasInstruction(MathOp op) const {
+    MathSignature signature = getSignature(op.getFunction());
+    if (signature.instruction.empty() ||
+        (signature.kind == MathSignature::Integer &&
+         getBits(op.getType()) != 32))
+      return false;
+    return op.getFast() || hasMetalMath || getAccuracy(op) >= Accuracy::Close;
   }
 
-  void expand(arith::DivFOp op) {
-    APFloat divisor(0.0);
-    if (bitEnumContainsAny(op.getFastmath(), arith::FastMathFlags::arcp) ||
-        options.target == Target::Metal || getBits(op.getType()) != 32 ||
-        (matchPattern(op.getRhs(), m_ConstantFloat(&divisor)) &&
-         divisor.getExactInverse(nullptr)))
-      return;
-    e.before(op);
-    replaceOp(op, dividePrecisely(e(op.getLhs()), e(op.getRhs())));
+  /// Whether that instruction takes the op's own type.
+  bool takesType(MathOp op) const {
+    return getBits(op.getType()) == 32 ||
+           (getElementTypeOrSelf(op.getType()).isF16() && hasHalf &&
+            getAccuracy(op) >= Accuracy::Close);
   }
+
+  /// Whether the op, on f32, is to be the precise function that MSL has beside
+  /// the fast one.
+  bool staysPrecise(MathOp op) const {
+    return hasMetalMath && !op.getFast() && getAccuracy(op) != Accuracy::Exact;
+  }
+
+  bool hasMetalMath, hasHalf, hasInt64;
 
 private:
-  /// Whether MSL has a precise function beside the fast one.
-  bool keepsPrecise(const Row &row, Type element) const {
-    return options.target == Target::Metal && element.isF32() &&
-           (!isExactOnDevice(row.name) || row.name.ends_with("sqrt"));
+  static Accuracy getAccuracy(MathOp op) {
+    return getTraits(op.getFunction()).accuracy;
+  }
+};
+
+struct MathPattern : OpRewritePattern<MathOp> {
+  MathPattern(MLIRContext *context, Device device)
+      : OpRewritePattern(context), device(device) {}
+  Device device;
+};
+
+//===-- Functions that are an instruction ---------------------------------===//
+
+struct UseInstruction : MathPattern {
+  using MathPattern::MathPattern;
+
+  LogicalResult matchAndRewrite(MathOp op,
+                                PatternRewriter &rewriter) const override {
+    if (!device.hasInstruction(op) || !device.takesType(op))
+      return rewriter.notifyMatchFailure(op, "no instruction is good enough");
+    if (op.getFast() ||
+        (getElementTypeOrSelf(op.getType()).isF32() && device.staysPrecise(op)))
+      return rewriter.notifyMatchFailure(op, "it is an instruction already");
+    rewriter.modifyOpInPlace(op, [&] { op.setFast(true); });
+    return success();
+  }
+};
+
+struct UseInstructionInF32 : MathPattern {
+  using MathPattern::MathPattern;
+
+  LogicalResult matchAndRewrite(MathOp op,
+                                PatternRewriter &rewriter) const override {
+    if (!device.hasInstruction(op))
+      return rewriter.notifyMatchFailure(op, "no instruction is good enough");
+    if (device.takesType(op))
+      return rewriter.notifyMatchFailure(op, "the instruction takes this type");
+    replaceLanesInF32(rewriter, op, [&](ArrayRef<Term> inputs) {
+      Emitter &e = inputs[0].getEmitter();
+      return e.term<MathOp>(e.getF32Type(), op.getFunction(),
+                            Values(inputs.begin(), inputs.end()),
+                            /*fast=*/!device.staysPrecise(op));
+    });
+    return success();
+  }
+};
+
+//===-- Functions that are built ------------------------------------------===//
+
+/// Builds the functions of one family, where no instruction will do.
+struct FamilyPattern : MathPattern {
+  FamilyPattern(MLIRContext *context, Device device, MathFamily family)
+      : MathPattern(context, device), family(family) {}
+
+  virtual void expand(MathOp op, PatternRewriter &rewriter) const = 0;
+
+  LogicalResult matchAndRewrite(MathOp op,
+                                PatternRewriter &rewriter) const final {
+    if (getTraits(op.getFunction()).family != family)
+      return rewriter.notifyMatchFailure(op, "it is of another family");
+    if (device.hasInstruction(op))
+      return rewriter.notifyMatchFailure(op, "an instruction is good enough");
+    expand(op, rewriter);
+    return success();
   }
 
-  Term dot(MathOp op) {
+  MathFamily family;
+};
+
+struct ExpandFloats : FamilyPattern {
+  using FamilyPattern::FamilyPattern;
+
+  void expand(MathOp op, PatternRewriter &rewriter) const override {
+    replaceLanesInF32(rewriter, op, [&](ArrayRef<Term> inputs) {
+      return expandFloatFunction(op.getFunction(), inputs, op.getFast(),
+                                 getElementTypeOrSelf(op.getType()));
+    });
+  }
+};
+
+/// These work on the bits of a narrow float, which extending it would change.
+struct ExpandFloatBits : FamilyPattern {
+  using FamilyPattern::FamilyPattern;
+
+  void expand(MathOp op, PatternRewriter &rewriter) const override {
+    replaceLanes(rewriter, op, [&](ArrayRef<Term> inputs) {
+      return op.getFunction() == MathFunction::copysign
+                 ? copySign(inputs[0], inputs[1])
+                 : nextAfter(inputs[0], inputs[1]);
+    });
+  }
+};
+
+struct ExpandDot : FamilyPattern {
+  using FamilyPattern::FamilyPattern;
+
+  void expand(MathOp op, PatternRewriter &rewriter) const override {
+    Emitter e(rewriter, op);
     Term a = e(op.getInputs()[0]).toF32(), b = e(op.getInputs()[1]).toF32();
     Term sum = a[0] * b[0];
     for (unsigned lane : llvm::seq(1u, getLanes(a.getType())))
       sum = a[lane].fast(MathFunction::fma, {b[lane], sum});
-    return sum;
+    rewriter.replaceOp(op, sum.toFloat(op.getType()));
   }
-
-  Term expandLane(const Row &row, MutableArrayRef<Term> inputs, Type element,
-                  bool isNative, bool isFast) {
-    if (row.kind == MathSignature::Integer)
-      return expandIntegerFunction(row.name, inputs,
-                                   options.has(Feature::Int64));
-    if (row.name == "copysign")
-      return copySign(inputs[0], inputs[1]);
-    if (row.name == "nextafter")
-      return nextAfter(inputs[0], inputs[1]);
-    for (Term &input : inputs)
-      if (input.isFloat())
-        input = input.toF32();
-    if (row.name.starts_with("to_"))
-      return convertToInteger(inputs[0], getBits(element),
-                              row.name == "to_signed");
-    Term result =
-        isNative
-            ? e.term<MathOp>(e.getF32Type(), *symbolizeMathFunction(row.name),
-                             Values(inputs.begin(), inputs.end()),
-                             isFast || !keepsPrecise(row, e.getF32Type()))
-            : expandFloatFunction(row.name, inputs, isFast, element);
-    return result.isFloat() ? result.toFloat(element) : result;
-  }
-
-  Emitter e;
-  Options options;
 };
-} // namespace
 
-static LogicalResult expandMath(EntryOp entry) {
-  Expander expander(entry);
-  for (Operation *op : listOpsOf<MathOp, arith::DivFOp>(entry))
-    if (auto math = dyn_cast<MathOp>(op))
-      expander.expand(math);
-    else
-      expander.expand(cast<arith::DivFOp>(op));
-  return success();
-}
+struct ExpandIntegers : FamilyPattern {
+  using FamilyPattern::FamilyPattern;
 
-namespace {
+  void expand(MathOp op, PatternRewriter &rewriter) const override {
+    replaceLanes(rewriter, op, [&](ArrayRef<Term> inputs) {
+      return expandIntegerFunction(op.getFunction(), inputs, device.hasInt64);
+    });
+  }
+};
+
+/// Vulkan allows a quotient an error of 2.5 ULP, and Metal half of one.
+struct CorrectDivision : OpRewritePattern<arith::DivFOp> {
+  using OpRewritePattern::OpRewritePattern;
+
+  LogicalResult matchAndRewrite(arith::DivFOp op,
+                                PatternRewriter &rewriter) const override {
+    if (bitEnumContainsAny(op.getFastmath(), arith::FastMathFlags::arcp))
+      return rewriter.notifyMatchFailure(op, "it need not be precise");
+    if (getBits(op.getType()) != 32)
+      return rewriter.notifyMatchFailure(op, "it is not on f32");
+    if (APFloat divisor(0.0);
+        matchPattern(op.getRhs(), m_ConstantFloat(&divisor)) &&
+        divisor.getExactInverse(nullptr))
+      return rewriter.notifyMatchFailure(op, "a power of two divides exactly");
+    Emitter e(rewriter, op);
+    rewriter.replaceOp(op, dividePrecisely(e(op.getLhs()), e(op.getRhs())));
+    return success();
+  }
+};
+
 struct ExpandMath : EntryPass<impl::ExpandMathBase<ExpandMath>> {
-  LogicalResult runOnEntry(EntryOp entry) override { return expandMath(entry); }
+  LogicalResult runOnEntry(EntryOp entry) override {
+    RewritePatternSet patterns(&getContext());
+    populateExpandMathPatterns(patterns, Options::of(entry));
+    applyPatterns(*this, entry, std::move(patterns));
+    return success();
+  }
 };
 } // namespace
+
+void populateExpandMathPatterns(RewritePatternSet &patterns,
+                                const Options &options) {
+  using enum MathFamily;
+  MLIRContext *context = patterns.getContext();
+  Device device(options);
+  addPattern<UseInstruction>(patterns, "math-instructions", context, device);
+  addPattern<UseInstructionInF32>(patterns, "narrow-math-instructions", context,
+                                  device);
+  for (auto [label, family] : {std::pair{"exponentials", Exponential},
+                               {"logarithms", Logarithm},
+                               {"powers", Power},
+                               {"circular-functions", Circular},
+                               {"hyperbolic-functions", Hyperbolic},
+                               {"exponent-functions", Exponent},
+                               {"float-functions", Float},
+                               {"saturating-conversions", Conversion}})
+    addPattern<ExpandFloats>(patterns, label, context, device, family);
+  addPattern<ExpandFloatBits>(patterns, "float-bit-functions", context, device,
+                              FloatBits);
+  addPattern<ExpandDot>(patterns, "dot-products", context, device, Dot);
+  addPattern<ExpandIntegers>(patterns, "integer-functions", context, device,
+                             Integer);
+  addPattern<ExpandIntegers>(patterns, "bit-functions", context, device, Bits);
+  if (!device.hasMetalMath)
+    addPattern<CorrectDivision>(patterns, "precise-division", context);
+}
 
 } // namespace mlir::air

@@ -1,5 +1,17 @@
+// Multiplies the 8x8 matrices of a SIMD-group without matrix hardware. A lane
+// holds two neighbouring cells of a row, so it needs that row of `a` and those
+// two columns of `b`, which it shuffles in from the lanes that hold them:
+//
+//   %d = air.matrix_multiply %a, %b, %c
+// ->
+//   row     = air.shuffle %a from the 4 lanes of this lane's row
+//   columns = air.shuffle %b from the 8 lanes of this lane's columns
+//   %d      = %c + row[0] * columns[0] + ... + row[7] * columns[7]
 #include "AirDialect/Dialect/Lanes.h"
-#include "Transforms/Air/Steps.h"
+#include "AirDialect/Transforms/Air/Passes.h"
+#include "AirDialect/Transforms/Air/ValuePatterns.h"
+#include "AirDialect/Transforms/EntryPass.h"
+#include "AirDialect/Transforms/Patterns.h"
 
 namespace mlir::air {
 
@@ -9,48 +21,24 @@ namespace mlir::air {
 constexpr unsigned order = 8;
 
 namespace {
-class Multiplier {
+/// Fetches this lane's row, or its columns, of the matrices of one entry. A
+/// tiled product uses each matrix many times, and no later pass may merge two
+/// shuffles, so it remembers what it has fetched.
+class Fetcher {
 public:
-  explicit Multiplier(EntryOp entry) : e(entry) {}
-
-  void expand(MatrixMultiplyOp op) {
-    e.before(op);
-    Values row = gather(op.getA(), /*isRow=*/true);
-    Values columns = gather(op.getB(), /*isRow=*/false);
-    Term sum = e(op.getC()).toF32();
-    for (unsigned k : llvm::seq(order))
-      sum = e(row[k]).fast(MathFunction::fma, {columns[k], sum});
-    op.replaceAllUsesWith(
-        Value(sum.toFloat(getElementTypeOrSelf(op.getType()))));
-  }
-
-private:
-  /// The lanes that hold this lane's row, or its columns.
-  ArrayRef<Value> getSources(bool isRow) {
-    Values &lanes = sources[isRow];
-    if (lanes.empty())
-      e.inPrologue([&] {
-        Term shared = e.builtin(Builtin::thread_index_in_simdgroup) &
-                      (isRow ? matrixRowBits : matrixColumnBits);
-        for (unsigned k = 0; k < order; k += isRow ? 2 : 1)
-          lanes.push_back(shared | (isRow ? getColumnBits(k) : getRowBits(k)));
-        return shared;
-      });
-    return lanes;
-  }
+  enum Line { Row, Columns };
+  explicit Fetcher(Line line) : line(line) {}
 
   /// Eight pairs of floats: each cell of the row twice, or the two columns.
-  Values gather(Value matrix, bool isRow) {
-    auto cells = matrix.getDefiningOp<ComposeOp>();
-    Values &pairs =
-        gathered[isRow][{e.getBlock(), cells ? cells.getLanes()[0] : matrix,
-                         cells ? cells.getLanes()[1] : matrix}];
+  Values fetch(Term matrix) {
+    Emitter &e = matrix.getEmitter();
+    Values &pairs = fetched[{e.getBlock(), identify(matrix)}];
     if (!pairs.empty())
       return pairs;
     for (Value other :
-         shuffleWords(e(matrix), getSources(isRow), /*allActive=*/true)) {
+         shuffleWords(matrix, getSources(e), /*allActive=*/true)) {
       Term pair = e(other).toF32();
-      if (!isRow)
+      if (line == Columns)
         pairs.push_back(pair);
       else
         for (Value cell : pair.lanes())
@@ -59,28 +47,68 @@ private:
     return pairs;
   }
 
-  Emitter e;
-  Values sources[2];
-  DenseMap<std::tuple<Block *, Value, Value>, Values> gathered[2];
+private:
+  using Cells = std::pair<Value, Value>;
+
+  /// A matrix is often composed of the same cells anew for each product.
+  static Cells identify(Value matrix) {
+    if (auto cells = matrix.getDefiningOp<ComposeOp>())
+      return {cells.getLanes()[0], cells.getLanes()[1]};
+    return {matrix, matrix};
+  }
+
+  /// The lanes that hold the line.
+  ArrayRef<Value> getSources(Emitter &e) {
+    if (sources.empty())
+      e.inPrologue([&] {
+        Term shared = e.builtin(Builtin::thread_index_in_simdgroup) &
+                      (line == Row ? matrixRowBits : matrixColumnBits);
+        for (unsigned k = 0; k < order; k += line == Row ? 2 : 1)
+          sources.push_back(shared |
+                            (line == Row ? getColumnBits(k) : getRowBits(k)));
+        return shared;
+      });
+    return sources;
+  }
+
+  Line line;
+  Values sources;
+  DenseMap<std::pair<Block *, Cells>, Values> fetched;
 };
-} // namespace
 
-static LogicalResult expandMatrices(EntryOp entry) {
-  SmallVector<Operation *> products = listOpsOf<MatrixMultiplyOp>(entry);
-  Multiplier multiplier(entry);
-  for (Operation *op : products)
-    multiplier.expand(cast<MatrixMultiplyOp>(op));
-  for (Operation *op : products)
-    op->erase();
-  return success();
-}
+struct MultiplyByShuffles : OpRewritePattern<MatrixMultiplyOp> {
+  using OpRewritePattern::OpRewritePattern;
 
-namespace {
+  LogicalResult matchAndRewrite(MatrixMultiplyOp op,
+                                PatternRewriter &rewriter) const override {
+    Emitter e(rewriter, op);
+    Values row = rowFetcher.fetch(e(op.getA()));
+    Values columns = columnFetcher.fetch(e(op.getB()));
+    Term sum = e(op.getC()).toF32();
+    for (unsigned k : llvm::seq(order))
+      sum = e(row[k]).fast(MathFunction::fma, {columns[k], sum});
+    rewriter.replaceOp(op, sum.toFloat(getElementTypeOrSelf(op.getType())));
+    return success();
+  }
+
+  mutable Fetcher rowFetcher{Fetcher::Row}, columnFetcher{Fetcher::Columns};
+};
+
 struct ExpandMatrices : EntryPass<impl::ExpandMatricesBase<ExpandMatrices>> {
   LogicalResult runOnEntry(EntryOp entry) override {
-    return expandMatrices(entry);
+    if (failed(requireStructured(*this, entry)))
+      return failure();
+    RewritePatternSet patterns(&getContext());
+    populateExpandMatricesPatterns(patterns);
+    applyPatterns(*this, entry, std::move(patterns));
+    return success();
   }
 };
 } // namespace
+
+void populateExpandMatricesPatterns(RewritePatternSet &patterns) {
+  addPattern<MultiplyByShuffles>(patterns, "matrix-shuffles",
+                                 patterns.getContext());
+}
 
 } // namespace mlir::air

@@ -1,4 +1,9 @@
-// Polynomials are Taylor series, on intervals small enough for a float.
+// Metal's float functions, from the few instructions that Vulkan makes precise.
+// Most reduce their argument to a small interval, sum a Taylor series there,
+// and select the special cases at the end:
+//
+//   exp(x)  ->  n = rint(x / ln 2), r = x - n ln 2
+//               isnan(x) ? x : (1 + r + r^2 / 2 + ... + r^7 / 5040) * 2^n
 #include "Transforms/Utils/Numbers/Math.h"
 
 #include <numbers>
@@ -195,18 +200,29 @@ static Angle reduceHalfTurns(Term x) {
   return {toInt(clamp(n, 4)), x.eq(0).select(x, (within - n * 0.5) * pi)};
 }
 
-static Term circular(StringRef name, Angle angle) {
-  Term r = angle.rest, square = r * r;
-  Term sine =
-      r * polynomial(square, {1, -1. / 6, 1. / 120, -1. / 5040, 1. / 362880});
-  Term cosine = polynomial(
-      square, {1, -1. / 2, 1. / 24, -1. / 720, 1. / 40320, -1. / 3628800});
-  Term quadrant = angle.quadrant + int(name == "cos"),
-       isOdd = (quadrant & 1).ne(0);
-  if (name == "tan")
-    return isOdd.select(-cosine, sine) / isOdd.select(sine, cosine);
-  Term result = isOdd.select(cosine, sine);
+/// The sine and the cosine of at most half a right angle.
+static std::pair<Term, Term> smallSineAndCosine(Term x) {
+  Term square = x * x;
+  return {
+      x * polynomial(square, {1, -1. / 6, 1. / 120, -1. / 5040, 1. / 362880}),
+      polynomial(square,
+                 {1, -1. / 2, 1. / 24, -1. / 720, 1. / 40320, -1. / 3628800})};
+}
+
+/// The sine of an angle that is turned further by some right angles.
+static Term sine(Angle angle, int rightAngles = 0) {
+  auto [s, c] = smallSineAndCosine(angle.rest);
+  Term quadrant = angle.quadrant + rightAngles;
+  Term result = (quadrant & 1).ne(0).select(c, s);
   return (quadrant & 2).ne(0).select(-result, result);
+}
+
+static Term cosine(Angle angle) { return sine(angle, /*rightAngles=*/1); }
+
+static Term tangent(Angle angle) {
+  auto [s, c] = smallSineAndCosine(angle.rest);
+  Term isOdd = (angle.quadrant & 1).ne(0);
+  return isOdd.select(-c, s) / isOdd.select(s, c);
 }
 
 static Term arcTangent(Term y, Term x) {
@@ -229,30 +245,98 @@ static Term root(Term x) {
   return x.lt(0).select(NAN, x.fast(MathFunction::sqrt));
 }
 
-static Term hyperbolic(StringRef name, Term x) {
+/// The other leg of a right triangle whose hypotenuse is 1.
+static Term otherLeg(Term x) { return root((-x + 1) * (x + 1)); }
+
+//===-- Hyperbolic functions ----------------------------------------------===//
+
+/// exp(x) / 2 and exp(-x) / 2. The first is finite for as long as their sum is.
+static std::pair<Term, Term> halfExponentials(Term x) {
+  Term half = exponential(x, 1, /*shift=*/-1);
+  return {half, half.like(0.25) / half};
+}
+
+static Term hyperbolicSine(Term x) {
   Term a = x.abs();
-  if (name == "tanh") {
-    Term t = expMinusOne(a.min(10) * 2);
-    return isNaN(x).select(
-        x, a.lt(10).select(copySign(t / (t + 2), x), copySign(x.like(1), x)));
-  }
-  if (name == "atanh")
-    return a.eq(1).select(x * infinity,
-                          copySign(logOfOnePlus(a * 2 / (-a + 1)) * 0.5, x));
-  if (name == "asinh" || name == "acosh") {
-    Term isHuge = a.gt(0x1p14), t = x - 1;
-    Term small = name == "asinh"
-                     ? a + a * a / ((a * a + 1).fast(MathFunction::sqrt) + 1)
-                     : t + root(t * (t + 2));
-    Term result = logOfOnePlus(isHuge.select(a - 1, small)) +
-                  isHuge.select(x.like(ln2), 0);
-    return name == "asinh" ? copySign(result, x) : x.lt(1).select(NAN, result);
-  }
-  Term half = exponential(a, 1, /*shift=*/-1), inverse = half.like(0.25) / half;
-  if (name == "cosh")
-    return half + inverse;
+  auto [half, inverse] = halfExponentials(a);
   Term t = expMinusOne(a);
   return copySign(a.lt(1).select((t + t / (t + 1)) * 0.5, half - inverse), x);
+}
+
+static Term hyperbolicCosine(Term x) {
+  auto [half, inverse] = halfExponentials(x.abs());
+  return half + inverse;
+}
+
+static Term hyperbolicTangent(Term x) {
+  Term a = x.abs(), t = expMinusOne(a.min(10) * 2);
+  return isNaN(x).select(
+      x, a.lt(10).select(copySign(t / (t + 2), x), copySign(x.like(1), x)));
+}
+
+/// Past this, the area sine and the area cosine of x are both ln(2 x).
+constexpr double hugeArea = 0x1p14;
+
+/// ln(1 + small), or ln(2 a) where `a` is huge.
+static Term areaLogarithm(Term a, Term isHuge, Term small) {
+  return logOfOnePlus(isHuge.select(a - 1, small)) +
+         isHuge.select(a.like(ln2), 0);
+}
+
+static Term areaSine(Term x) {
+  Term a = x.abs(), isHuge = a.gt(hugeArea);
+  Term small = a + a * a / ((a * a + 1).fast(MathFunction::sqrt) + 1);
+  return copySign(areaLogarithm(a, isHuge, small), x);
+}
+
+static Term areaCosine(Term x) {
+  Term a = x.abs(), isHuge = a.gt(hugeArea), t = x - 1;
+  Term result = areaLogarithm(a, isHuge, t + root(t * (t + 2)));
+  return x.lt(1).select(NAN, result);
+}
+
+static Term areaTangent(Term x) {
+  Term a = x.abs();
+  return a.eq(1).select(x * infinity,
+                        copySign(logOfOnePlus(a * 2 / (-a + 1)) * 0.5, x));
+}
+
+//===-- Exponents and bits ------------------------------------------------===//
+
+static Term biasedExponent(Term x) { return x.asInteger() >> 23 & 0xFF; }
+static Term isNormal(Term biased) { return (biased - 1).lt(254); }
+
+/// x * 2^n, for any `n`.
+static Term loadExponent(Term x, Term n) {
+  Term bounded = n.max(-300, /*isSigned=*/true).min(300, /*isSigned=*/true);
+  Term first = bounded.shiftSigned(2);
+  return scale(x * powerOfTwo(first), bounded - first);
+}
+
+/// With the mantissa from 0.5 to 1.
+static Term exponentOf(Term x) {
+  Term biased = biasedExponent(x);
+  return isNormal(biased).select(biased - 126, 0);
+}
+
+static Term mantissaOf(Term x) {
+  return isNormal(biasedExponent(x))
+      .select(((x.asInteger() & ~exponentBits) | 126 << 23).asF32(), x);
+}
+
+static Term integerLog2(Term x) {
+  Term biased = biasedExponent(x);
+  return isNormal(biased).select(
+      biased - 127,
+      x.abs().eq(infinity).select(biased.like(INT32_MAX), signBit));
+}
+
+Term nextAfter(Term x, Term y) {
+  Term bits = x.asInteger(), a = x.toF32(), b = y.toF32();
+  Term next = (a.lt(b) ^ bits.isNegative()).select(bits + 1, bits - 1);
+  Term tiny = copySign(bits.like(1), y);
+  Term result = (bits << 1).eq(0).select(tiny, next).as(x.getType());
+  return isNaN(a).select(x, (a.lt(b) | a.gt(b)).select(result, y));
 }
 
 //===-- The rest ----------------------------------------------------------===//
@@ -276,88 +360,150 @@ static Term remainder(Term x, Term y) {
   return isDefined.select(reduces.select(copySign(rest, x), x), NAN);
 }
 
-static Term exponentFunction(StringRef name, ArrayRef<Term> in) {
-  Term x = in[0], bits = x.asInteger(), exponent = bits >> 23 & 0xFF;
-  if (name == "ldexp") {
-    Term n = in[1].max(-300, true).min(300, true), first = n.shiftSigned(2);
-    return scale(x * powerOfTwo(first), n - first);
-  }
-  Term isNormal = (exponent - 1).lt(254);
-  if (name == "frexp_exponent")
-    return isNormal.select(exponent - 126, 0);
-  if (name == "frexp_mantissa")
-    return isNormal.select(((bits & ~exponentBits) | 126 << 23).asF32(), x);
-  return isNormal.select(exponent - 127, x.abs().eq(infinity).select(
-                                             bits.like(INT32_MAX), signBit));
+/// Ties go away from zero.
+static Term roundAway(Term x) {
+  Term whole = x.fast(MathFunction::trunc);
+  return (x - whole).abs().ge(0.5).select(whole + copySign(x.like(1), x),
+                                          whole);
 }
 
-static Value expandElementary(StringRef name, ArrayRef<Term> in, bool isFast) {
-  Term x = in[0], y = in.back();
-  if (name == "exp" || name == "exp2")
-    return exponential(x, name == "exp" ? 1 : ln2);
-  if (name == "exp10")
-    return isFast ? (x * (ln10 / ln2)).fast(MathFunction::exp2)
-                  : exponential(x, ln10);
-  if (name == "log" || name == "log2")
-    return logarithm(x, name == "log" ? ln2 : 1);
-  if (name == "log10")
-    return isFast ? x.fast(MathFunction::log2) * (ln2 / ln10)
-                  : logarithm(x, ln2 / ln10);
-  if (name == "pow")
-    return signedPower(x, y, isFast);
-  if (name == "powr")
-    return x.lt(0).select(NAN, power(x.abs(), y, isFast));
-  if (name == "sin" || name == "cos" || name == "tan")
-    return circular(name, reduce(x));
-  if (name.consume_back("pi"))
-    return circular(name, reduceHalfTurns(x));
-  if (name == "atan" || name == "atan2")
-    return arcTangent(x, name == "atan" ? x.like(1) : y);
-  if (name == "asin" || name == "acos") {
-    Term other = root((-x + 1) * (x + 1));
-    return name == "asin" ? arcTangent(x, other) : arcTangent(other, x);
-  }
-  return name.ends_with("h") ? Value(hyperbolic(name, x)) : nullptr;
+/// It stays below 1 also when it is rounded to `declared`.
+static Term fraction(Term x, FloatType declared, bool isFast) {
+  int precision = declared.getFPMantissaWidth();
+  Term part =
+      (x - x.fast(MathFunction::floor)).min(1 - std::ldexp(1, -precision));
+  return isFast ? part
+                : x.abs().lt(infinity).select(part, isNaN(x).select(x, 0));
 }
 
-Term expandFloatFunction(StringRef name, ArrayRef<Term> in, bool isFast,
+/// Saturates, and turns a NaN into zero.
+static Term convertToInteger(Term x, unsigned bits, bool isSigned) {
+  double end = std::ldexp(1, bits - isSigned);
+  double last = bits < 24 ? end - 1 : std::nextafter(float(end), 0.f);
+  Term bounded = x.max(isSigned ? -end : 0).min(last);
+  Term result = bounded.toInteger(std::max(bits, 32u), isSigned).resize(bits);
+  if (bits >= 24)
+    result = x.ge(end).select(result.like(-1) >> int(isSigned), result);
+  return x.eq(x).select(result, 0);
+}
+
+Term expandFloatFunction(MathFunction function, ArrayRef<Term> in, bool isFast,
                          Type declared) {
   Term x = in[0], y = in[in.size() > 1], z = in.back();
-  if (Value result = expandElementary(name, in, isFast))
-    return x.getEmitter()(result);
-  if (name == "round") {
-    Term whole = x.fast(MathFunction::trunc);
-    return (x - whole).abs().ge(0.5).select(whole + copySign(x.like(1), x),
-                                            whole);
-  }
-  if (name == "fract") {
-    int precision = cast<FloatType>(declared).getFPMantissaWidth();
-    Term part =
-        (x - x.fast(MathFunction::floor)).min(1 - std::ldexp(1, -precision));
-    return isFast ? part
-                  : x.abs().lt(infinity).select(part, isNaN(x).select(x, 0));
-  }
-  if (name == "sign")
+  switch (function) {
+  case MathFunction::exp:
+    return exponential(x, 1);
+  case MathFunction::exp2:
+    return exponential(x, ln2);
+  case MathFunction::exp10:
+    return isFast ? (x * (ln10 / ln2)).fast(MathFunction::exp2)
+                  : exponential(x, ln10);
+  case MathFunction::log:
+    return logarithm(x, ln2);
+  case MathFunction::log2:
+    return logarithm(x, 1);
+  case MathFunction::log10:
+    return isFast ? x.fast(MathFunction::log2) * (ln2 / ln10)
+                  : logarithm(x, ln2 / ln10);
+  case MathFunction::pow:
+    return signedPower(x, y, isFast);
+  case MathFunction::powr:
+    return x.lt(0).select(NAN, power(x.abs(), y, isFast));
+
+  case MathFunction::sin:
+    return sine(reduce(x));
+  case MathFunction::cos:
+    return cosine(reduce(x));
+  case MathFunction::tan:
+    return tangent(reduce(x));
+  case MathFunction::sinpi:
+    return sine(reduceHalfTurns(x));
+  case MathFunction::cospi:
+    return cosine(reduceHalfTurns(x));
+  case MathFunction::tanpi:
+    return tangent(reduceHalfTurns(x));
+  case MathFunction::asin:
+    return arcTangent(x, otherLeg(x));
+  case MathFunction::acos:
+    return arcTangent(otherLeg(x), x);
+  case MathFunction::atan:
+    return arcTangent(x, x.like(1));
+  case MathFunction::atan2:
+    return arcTangent(x, y);
+
+  case MathFunction::sinh:
+    return hyperbolicSine(x);
+  case MathFunction::cosh:
+    return hyperbolicCosine(x);
+  case MathFunction::tanh:
+    return hyperbolicTangent(x);
+  case MathFunction::asinh:
+    return areaSine(x);
+  case MathFunction::acosh:
+    return areaCosine(x);
+  case MathFunction::atanh:
+    return areaTangent(x);
+
+  case MathFunction::ldexp:
+    return loadExponent(x, y);
+  case MathFunction::frexp_exponent:
+    return exponentOf(x);
+  case MathFunction::frexp_mantissa:
+    return mantissaOf(x);
+  case MathFunction::ilogb:
+    return integerLog2(x);
+
+  case MathFunction::round:
+    return roundAway(x);
+  case MathFunction::fract:
+    return fraction(x, cast<FloatType>(declared), isFast);
+  case MathFunction::sign:
     return x.abs().gt(0).select(copySign(x.like(1), x), isNaN(x).select(0, x));
-  if (name == "saturate")
+  case MathFunction::saturate:
     return x.max(0).min(1);
-  if (name == "clamp")
+  case MathFunction::clamp:
     return x.max(y).min(z);
-  if (name == "fmin3" || name == "fmax3")
-    return x.fast(*symbolizeMathFunction(name.drop_back()), {y})
-        .fast(*symbolizeMathFunction(name.drop_back()), {z});
-  if (name == "fmedian3")
+  case MathFunction::fmin3:
+    return x.min(y).min(z);
+  case MathFunction::fmax3:
+    return x.max(y).max(z);
+  case MathFunction::fmedian3:
     return x.min(y).max(x.max(y).min(z));
-  if (name == "mix")
+  case MathFunction::mix:
     return (y - x).fast(MathFunction::fma, {z, x});
-  if (name == "fdim")
+  case MathFunction::fdim:
     return x.le(y).select(0, x - y);
-  if (name == "divide")
+  case MathFunction::divide:
     return isFast ? x / y : dividePrecisely(x, y);
-  if (name == "fmod")
+  case MathFunction::fmod:
     return isFast ? x - y * dividePrecisely(x, y).fast(MathFunction::trunc)
                   : remainder(x, y);
-  return exponentFunction(name, in);
+
+  case MathFunction::to_signed:
+    return convertToInteger(x, getBits(declared), /*isSigned=*/true);
+  case MathFunction::to_unsigned:
+    return convertToInteger(x, getBits(declared), /*isSigned=*/false);
+
+  // The instructions that the others are made of.
+  case MathFunction::fabs:
+  case MathFunction::floor:
+  case MathFunction::ceil:
+  case MathFunction::trunc:
+  case MathFunction::rint:
+  case MathFunction::sqrt:
+  case MathFunction::rsqrt:
+  case MathFunction::fmin:
+  case MathFunction::fmax:
+  case MathFunction::fma:
+  // These need more than one lane, or the bits of the declared type.
+  case MathFunction::dot:
+  case MathFunction::copysign:
+  case MathFunction::nextafter:
+#define AIR_INTEGER_MATH(name, ...) case MathFunction::name:
+#include "AirDialect/Math.def"
+    break;
+  }
+  llvm_unreachable("the function has no expansion on f32");
 }
 
 } // namespace mlir::air

@@ -1,6 +1,23 @@
+// Metal's integer functions at any width, from plain arithmetic and the three
+// bit instructions that Vulkan has for 32-bit words. No step overflows into a
+// type that the device may lack:
+//
+//   uhadd(a, b)  ->  (a & b) + ((a ^ b) >> 1)
 #include "Transforms/Utils/Numbers/Math.h"
 
 namespace mlir::air {
+
+//===-- Arithmetic --------------------------------------------------------===//
+
+static Term halve(Term x, bool isSigned) {
+  return isSigned ? x.shiftSigned(1) : x >> 1;
+}
+
+/// All ones if `x` is negative, and otherwise zero.
+static Term signMask(Term x) { return x.shiftSigned(x.bits() - 1); }
+
+/// The signed limit on the side of this number's sign.
+static Term limitToward(Term x) { return signMask(x) ^ (x.like(-1) >> 1); }
 
 Term multiplyHigh(Term a, Term b, bool hasInt64) {
   unsigned bits = a.bits(), half = bits / 2;
@@ -16,6 +33,39 @@ Term multiplyHigh(Term a, Term b, bool hasInt64) {
   Term first = a1 * b0 + (a0 * b0 >> half), second = a0 * b1 + low(first);
   return a1 * b1 + (first >> half) + (second >> half);
 }
+
+static Term highProduct(Term a, Term b, bool isSigned, bool hasInt64) {
+  Term product = multiplyHigh(a, b, hasInt64);
+  return isSigned ? product - (signMask(a) & b) - (signMask(b) & a) : product;
+}
+
+static Term addSaturating(Term a, Term b, bool isSigned) {
+  Term sum = a + b;
+  if (!isSigned)
+    return sum.lt(a).select(-1, sum);
+  return ((sum ^ a) & (sum ^ b)).isNegative().select(limitToward(a), sum);
+}
+
+static Term subtractSaturating(Term a, Term b, bool isSigned) {
+  if (!isSigned)
+    return a.max(b) - b;
+  Term rest = a - b;
+  return ((a ^ b) & (rest ^ a)).isNegative().select(limitToward(a), rest);
+}
+
+/// The sum is taken in twice the width, as `low` and `high`.
+static Term multiplyAddSaturating(Term a, Term b, Term c, bool isSigned,
+                                  bool hasInt64) {
+  Term low = a * b + c;
+  Term high =
+      highProduct(a, b, isSigned, hasInt64) + low.lt(c).resize(a.bits());
+  if (!isSigned)
+    return high.eq(0).select(low, -1);
+  high = high + signMask(c);
+  return high.eq(signMask(low)).select(low, limitToward(high));
+}
+
+//===-- Bits --------------------------------------------------------------===//
 
 /// The least significant first; the last is padded with zeros.
 static SmallVector<Term> splitWords(Term x) {
@@ -51,100 +101,125 @@ static Term funnelShift(Term high, Term low, Term count, bool isLeft) {
                 : (high << 1) << rest | low >> count;
 }
 
-static Value expandBitFunction(StringRef name, ArrayRef<Term> in) {
-  Term x = in[0];
-  Emitter &e = x.getEmitter();
-  if (name == "clz")
-    return countLeadingZeros(x);
-  if (name == "find_msb")
-    return -countLeadingZeros(x) + (x.bits() - 1);
-  if (name == "ctz")
-    return countOnes(~x & (x - 1));
-  if (name == "popcount")
-    return countOnes(x);
-  if (name == "rotate")
-    return funnelShift(x, x, in[1], /*isLeft=*/true);
-  if (name == "fshl" || name == "fshr")
-    return funnelShift(x, in[1], in[2], name == "fshl");
-  Values parts;
-  if (name == "bswap") {
-    for (unsigned bit = 0; bit < x.bits(); bit += 8)
-      parts.insert(parts.begin(), (x >> bit).resize(8));
-    return e.assemble(parts, x.getType());
-  }
-  if (name != "reverse_bits")
-    return nullptr;
-  for (Term word : splitWords(x))
-    parts.insert(parts.begin(), word.fast(MathFunction::reverse_bits));
-  return e.assemble(parts, x.getType(), 32 * parts.size() - x.bits());
+static Term swapBytes(Term x) {
+  Values bytes;
+  for (unsigned bit = 0; bit < x.bits(); bit += 8)
+    bytes.insert(bytes.begin(), (x >> bit).resize(8));
+  return x.getEmitter().assemble(bytes, x.getType());
 }
 
-static Term accessField(ArrayRef<Term> in, bool isSigned) {
-  Term x = in[0], offset = in[in.size() - 2], count = in.back();
+static Term reverseBits(Term x) {
+  Values words;
+  for (Term word : splitWords(x))
+    words.insert(words.begin(), word.fast(MathFunction::reverse_bits));
+  return x.getEmitter().assemble(words, x.getType(),
+                                 32 * words.size() - x.bits());
+}
+
+static Term extractField(Term x, Term offset, Term count, bool isSigned) {
   Term unused = -count + x.bits();
-  if (in.size() == 4) {
-    Term mask = (x.like(-1) >> unused) << offset;
-    return count.eq(0).select(x, (x & ~mask) | (in[1] << offset & mask));
-  }
   Term top = x << (unused - offset).max(0, /*isSigned=*/true);
   return count.eq(0).select(0,
                             isSigned ? top.shiftSigned(unused) : top >> unused);
 }
 
-Term expandIntegerFunction(StringRef name, ArrayRef<Term> in, bool hasInt64) {
+static Term insertField(Term x, Term field, Term offset, Term count) {
+  Term unused = -count + x.bits();
+  Term mask = (x.like(-1) >> unused) << offset;
+  return count.eq(0).select(x, (x & ~mask) | (field << offset & mask));
+}
+
+//===-- The functions -----------------------------------------------------===//
+
+Term expandIntegerFunction(MathFunction function, ArrayRef<Term> in,
+                           bool hasInt64) {
   Term a = in[0], b = in[in.size() > 1], c = in.back();
-  if (Value result = expandBitFunction(name, in))
-    return a.getEmitter()(result);
-  bool isSigned = name.starts_with("s");
-  name = name.drop_front();
-  unsigned bits = a.bits();
+  bool isSigned = getTraits(function).signedness == Signedness::Signed;
   auto min = [&](Term x, Term y) { return x.min(y, isSigned); };
   auto max = [&](Term x, Term y) { return x.max(y, isSigned); };
-  auto halve = [&](Term x) { return isSigned ? x.shiftSigned(1) : x >> 1; };
-  auto sign = [&](Term x) { return x.shiftSigned(bits - 1); };
-  // The limit on the side of this sign.
-  auto limit = [&](Term x) { return sign(x) ^ (x.like(-1) >> 1); };
-  auto high = [&] {
-    Term product = multiplyHigh(a, b, hasInt64);
-    return isSigned ? product - (sign(a) & b) - (sign(b) & a) : product;
-  };
-  if (name == "abs")
+  switch (function) {
+  case MathFunction::sabs:
+  case MathFunction::uabs:
     return isSigned ? max(a, -a) : a;
-  if (name == "min" || name == "min3")
-    return in.size() == 2 ? min(a, b) : min(min(a, b), c);
-  if (name == "max" || name == "max3")
-    return in.size() == 2 ? max(a, b) : max(max(a, b), c);
-  if (name == "clamp")
+  case MathFunction::smin:
+  case MathFunction::umin:
+    return min(a, b);
+  case MathFunction::smax:
+  case MathFunction::umax:
+    return max(a, b);
+  case MathFunction::smin3:
+  case MathFunction::umin3:
+    return min(min(a, b), c);
+  case MathFunction::smax3:
+  case MathFunction::umax3:
+    return max(max(a, b), c);
+  case MathFunction::sclamp:
+  case MathFunction::uclamp:
     return min(max(a, b), c);
-  if (name == "median3")
+  case MathFunction::smedian3:
+  case MathFunction::umedian3:
     return max(min(a, b), min(max(a, b), c));
-  if (name == "abs_diff")
+  case MathFunction::sabs_diff:
+  case MathFunction::uabs_diff:
     return max(a, b) - min(a, b);
-  if (name == "hadd")
-    return (a & b) + halve(a ^ b);
-  if (name == "rhadd")
-    return (a | b) - halve(a ^ b);
-  if (name == "mul_hi" || name == "mad_hi")
-    return in.size() == 2 ? high() : high() + c;
-  if (name == "mul24" || name == "mad24")
-    return in.size() == 2 ? a * b : a * b + c;
-  if (name == "add_sat") {
-    Term sum = a + b;
-    return isSigned ? ((sum ^ a) & (sum ^ b)).isNegative().select(limit(a), sum)
-                    : sum.lt(a).select(-1, sum);
+  case MathFunction::shadd:
+  case MathFunction::uhadd:
+    return (a & b) + halve(a ^ b, isSigned);
+  case MathFunction::srhadd:
+  case MathFunction::urhadd:
+    return (a | b) - halve(a ^ b, isSigned);
+  case MathFunction::smul_hi:
+  case MathFunction::umul_hi:
+    return highProduct(a, b, isSigned, hasInt64);
+  case MathFunction::smad_hi:
+  case MathFunction::umad_hi:
+    return highProduct(a, b, isSigned, hasInt64) + c;
+  case MathFunction::smul24:
+  case MathFunction::umul24:
+    return a * b;
+  case MathFunction::smad24:
+  case MathFunction::umad24:
+    return a * b + c;
+  case MathFunction::sadd_sat:
+  case MathFunction::uadd_sat:
+    return addSaturating(a, b, isSigned);
+  case MathFunction::ssub_sat:
+  case MathFunction::usub_sat:
+    return subtractSaturating(a, b, isSigned);
+  case MathFunction::smad_sat:
+  case MathFunction::umad_sat:
+    return multiplyAddSaturating(a, b, c, isSigned, hasInt64);
+
+  case MathFunction::sextract_bits:
+  case MathFunction::uextract_bits:
+    return extractField(a, b, c, isSigned);
+  case MathFunction::sinsert_bits:
+  case MathFunction::uinsert_bits:
+    return insertField(a, b, in[2], in[3]);
+  case MathFunction::clz:
+    return countLeadingZeros(a);
+  case MathFunction::find_msb:
+    return -countLeadingZeros(a) + (a.bits() - 1);
+  case MathFunction::ctz:
+    return countOnes(~a & (a - 1));
+  case MathFunction::popcount:
+    return countOnes(a);
+  case MathFunction::rotate:
+    return funnelShift(a, a, b, /*isLeft=*/true);
+  case MathFunction::fshl:
+    return funnelShift(a, b, c, /*isLeft=*/true);
+  case MathFunction::fshr:
+    return funnelShift(a, b, c, /*isLeft=*/false);
+  case MathFunction::bswap:
+    return swapBytes(a);
+  case MathFunction::reverse_bits:
+    return reverseBits(a);
+
+#define AIR_FLOAT_MATH(name, ...) case MathFunction::name:
+#include "AirDialect/Math.def"
+    break;
   }
-  if (name == "sub_sat") {
-    Term rest = a - b;
-    return isSigned ? ((a ^ b) & (rest ^ a)).isNegative().select(limit(a), rest)
-                    : max(a, b) - b;
-  }
-  if (name != "mad_sat")
-    return accessField(in, isSigned);
-  Term low = a * b + c, upper = high() + low.lt(c).resize(bits);
-  if (!isSigned)
-    return upper.eq(0).select(low, -1);
-  upper = upper + sign(c);
-  return upper.eq(sign(low)).select(low, limit(upper));
+  llvm_unreachable("not a function of integers");
 }
 
 } // namespace mlir::air

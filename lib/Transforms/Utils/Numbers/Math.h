@@ -6,14 +6,69 @@
 
 namespace mlir::air {
 
-/// On f32. `declared` is the type that the caller rounds the result to.
-Term expandFloatFunction(StringRef name, ArrayRef<Term> inputs, bool isFast,
-                         Type declared);
+/// The functions that one pattern expands.
+enum class MathFamily {
+  /// Always the device's instruction.
+  Instruction,
+  Exponential,
+  Logarithm,
+  Power,
+  Circular,
+  Hyperbolic,
+  Exponent,
+  FloatBits,
+  /// The other functions of floats.
+  Float,
+  Conversion,
+  Dot,
+  Integer,
+  Bits
+};
+
+/// How near the device's instruction comes to Metal's precise function.
+enum class Accuracy {
+  /// There is no instruction, or the function is one of integers.
+  None,
+  /// Good enough for the fast function only.
+  Rough,
+  /// Good enough for both, though Metal has a better one.
+  Close,
+  Exact
+};
+
+enum class Signedness { Unsigned, Signed };
+
+/// The columns of Math.def that say how a function is expanded.
+struct MathTraits {
+  MathFamily family;
+  Accuracy accuracy;
+  Signedness signedness;
+};
+
+inline MathTraits getTraits(MathFunction function) {
+  switch (function) {
+#define AIR_FLOAT_MATH(name, operands, kind, instruction, family, accuracy)    \
+  case MathFunction::name:                                                     \
+    return {MathFamily::family, Accuracy::accuracy, Signedness::Signed};
+#define AIR_INTEGER_MATH(name, operands, instruction, family, signedness)      \
+  case MathFunction::name:                                                     \
+    return {MathFamily::family, Accuracy::None, Signedness::signedness};
+#include "AirDialect/Math.def"
+  }
+  llvm_unreachable("unknown math function");
+}
+
+/// On f32, for all families of floats but Instruction, FloatBits and Dot.
+/// `declared` is the scalar type of the op's result; the caller rounds to it.
+Term expandFloatFunction(MathFunction function, ArrayRef<Term> inputs,
+                         bool isFast, Type declared);
 /// As if rounded once.
 Term dividePrecisely(Term x, Term y);
+/// These two take floats of any width.
 Term copySign(Term magnitude, Term sign);
+Term nextAfter(Term x, Term y);
 
-Term expandIntegerFunction(StringRef name, ArrayRef<Term> inputs,
+Term expandIntegerFunction(MathFunction function, ArrayRef<Term> inputs,
                            bool hasInt64);
 /// The upper half of the unsigned product.
 Term multiplyHigh(Term a, Term b, bool hasInt64);

@@ -1,169 +1,249 @@
-#include "Transforms/Utils/Numbers/Legalization.h"
+// Keeps an integer as two halves, and computes as one does by hand:
+//
+//   %c = arith.addi %a, %b : i64  ->  %c.low  = %a.low + %b.low
+//                                     %c.high = %a.high + %b.high + (%c.low <
+//                                     %a.low)
+#include "Transforms/Utils/Numbers/LanePattern.h"
 #include "Transforms/Utils/Numbers/Math.h"
 
 namespace mlir::air {
 
 using namespace arith;
 
+SplittingConverter::SplittingConverter(unsigned bits)
+    : NumberConverter([bits](Type scalar) -> SmallVector<Type, 2> {
+        if (!scalar.isInteger(bits))
+          return {scalar};
+        Type half = IntegerType::get(scalar.getContext(), bits / 2);
+        return {half, half};
+      }) {}
+
+//===-- Arithmetic on halves ----------------------------------------------===//
+
 namespace {
-class Splitting : public Legalization {
-public:
-  Splitting(Emitter &e, unsigned half) : Legalization(e), half(half) {}
+struct Halves {
+  Halves(Term low, Term high) : low(low), high(high) {}
+  Halves(const Parts &parts) : low(parts[0]), high(parts[1]) {}
+  Halves(Emitter &e, ArrayRef<Value> values)
+      : low(e(values[0])), high(e(values[1])) {}
+  operator Parts() const { return {low, high}; }
 
-  Type convert(Type scalar) const override {
-    return scalar.isInteger(2 * half) ? withLanes(e.getIntegerType(half), 2)
-                                      : scalar;
-  }
+  /// Of one half.
+  unsigned bits() const { return low.bits(); }
+  Term isNegative() const { return high.isNegative(); }
 
-  Term lowerConstant(const APInt &bits, Type) override {
-    return e.mapLanes(2, [&](unsigned part) {
-      return e.constant(e.getIntegerType(half),
-                        bits.extractBitsAsZExtValue(half, part * half));
-    });
-  }
+  Term low, high;
+};
 
-  Term lower(Operation *op, ArrayRef<Term> in, Type from, Type to) override {
-    Term a = in[0], b = in.back();
-    if (isa<BitcastOp>(op))
-      return a;
-    if (isa<TruncIOp>(op))
-      return a[0].resize(getBits(to));
-    if (isa<ExtUIOp, ExtSIOp>(op)) {
-      Term low = a.resize(half, isa<ExtSIOp>(op));
-      return join(low,
-                  isa<ExtSIOp>(op) ? low.shiftSigned(half - 1) : low.like(0));
-    }
-    if (isa<UIToFPOp, SIToFPOp>(op)) {
-      Term isNegative =
-          isa<SIToFPOp>(op) ? a[1].isNegative() : e.boolean(false);
-      Term magnitude = toFloat(negateIf(isNegative, a));
-      return isNegative.select(-magnitude, magnitude).toFloat(to);
-    }
-    if (isa<FPToUIOp, FPToSIOp>(op)) {
-      Term x = a.toF32().abs(),
-           high = (x * std::ldexp(1, -int(half))).fast(MathFunction::trunc);
-      return negateIf(
-          a.toF32().lt(0),
-          join((x - high * std::ldexp(1, half)).toInteger(half, false),
-               high.toInteger(half, false)));
-    }
-    if (auto test = dyn_cast<CmpIOp>(op))
-      return compare(test.getPredicate(), a, b);
-    if (isa<AddIOp>(op)) {
-      Term low = a[0] + b[0];
-      return join(low, a[1] + b[1] + low.lt(a[0]).resize(half));
-    }
-    if (isa<SubIOp>(op))
-      return subtract(a, b);
-    if (isa<MulIOp>(op))
-      return join(a[0] * b[0], multiplyHigh(a[0], b[0], /*hasInt64=*/false) +
-                                   a[0] * b[1] + a[1] * b[0]);
-    if (isa<ShLIOp>(op))
-      return shiftLeft(a, b[0]);
-    if (isa<ShRUIOp, ShRSIOp>(op))
-      return shiftRight(a, b[0], isa<ShRSIOp>(op));
-    if (isa<MinSIOp, MinUIOp, MaxSIOp, MaxUIOp>(op)) {
-      Term isLess = compare(isa<MinSIOp, MaxSIOp>(op) ? CmpIPredicate::slt
-                                                      : CmpIPredicate::ult,
-                            a, b);
-      return isa<MinSIOp, MinUIOp>(op) ? isLess.select(a, b)
-                                       : isLess.select(b, a);
-    }
-    if (isa<DivUIOp, RemUIOp>(op))
-      return e(divide(a, b)[isa<RemUIOp>(op)]);
-    if (isa<DivSIOp, RemSIOp>(op)) {
-      Term aSign = a[1].isNegative(), bSign = b[1].isNegative();
-      Values both = divide(negateIf(aSign, a), negateIf(bSign, b));
-      return isa<DivSIOp>(op) ? negateIf(aSign ^ bSign, e(both[0]))
-                              : negateIf(aSign, e(both[1]));
-    }
-    if (!isa<AndIOp, OrIOp, XOrIOp>(op))
-      return e(nullptr);
-    return e.mapLanes(2, [&](unsigned part) {
-      return isa<AndIOp>(op)  ? a[part] & b[part]
-             : isa<OrIOp>(op) ? a[part] | b[part]
-                              : a[part] ^ b[part];
-    });
-  }
-
-private:
-  Term join(Term low, Term high) { return e.compose({low, high}); }
-
-  Term subtract(Term a, Term b) {
-    return join(a[0] - b[0], a[1] - b[1] - a[0].lt(b[0]).resize(half));
-  }
-
-  Term negateIf(Term condition, Term a) {
-    return condition.select(subtract(a.like(0), a), a);
-  }
-
-  Term compare(CmpIPredicate predicate, Term a, Term b) {
-    CmpIPredicate onLow = predicate;
-    if (predicate >= CmpIPredicate::slt && predicate <= CmpIPredicate::sge)
-      onLow = CmpIPredicate(int(predicate) - int(CmpIPredicate::slt) +
-                            int(CmpIPredicate::ult));
-    return a[1].eq(b[1]).select(a[0].compare(onLow, b[0]),
-                                a[1].compare(predicate, b[1]));
-  }
-
-  Term shiftLeft(Term a, Term count) {
-    Term n = count & (half - 1), isFar = (count & half).ne(0), low = a[0] << n;
-    Term high = a[1] << n | (a[0] >> 1) >> (n ^ (half - 1));
-    return join(isFar.select(0, low), isFar.select(low, high));
-  }
-
-  Term shiftRight(Term a, Term count, bool isSigned) {
-    Term n = count & (half - 1), isFar = (count & half).ne(0);
-    Term high = isSigned ? a[1].shiftSigned(n) : a[1] >> n;
-    Term low = a[0] >> n | (a[1] << 1) << (n ^ (half - 1));
-    return join(
-        isFar.select(high, low),
-        isFar.select(isSigned ? a[1].shiftSigned(half - 1) : n.like(0), high));
-  }
-
-  /// Bits that are shifted out count as one low bit, so that it rounds once.
-  Term toFloat(Term a) {
-    Term count = -countLeadingZeros(a[1]) + half;
-    Term kept = shiftRight(a, count, false);
-    Term isInexact = compare(CmpIPredicate::ne, shiftLeft(kept, count), a);
-    return (kept[0] | isInexact.resize(half)).toF32() *
-           ((count.resize(32) + 127) << 23).asF32();
-  }
-
-  /// The quotient and the remainder. Zero divides as one does.
-  Values divide(Term a, Term b) {
-    Term zero = a[0].like(0);
-    b = join((b[0] | b[1]).eq(0).select(1, b[0]), b[1]);
-    return e.branch(
-        (a[1] | b[1]).eq(0),
-        [&] {
-          Term quotient = a[0] / b[0];
-          return Values{join(quotient, zero),
-                        join(a[0] - quotient * b[0], zero)};
-        },
-        [&] {
-          Values result = e.loop({a, a.like(0), e.i32(0)}, [&](Values &state) {
-            Term bits = e(state[0]), before = e(state[1]);
-            Term rest = shiftLeft(before, zero.like(1));
-            rest = join(rest[0] | bits[1] >> (half - 1), rest[1]);
-            Term fits =
-                before[1].isNegative() | compare(CmpIPredicate::uge, rest, b);
-            bits = shiftLeft(bits, zero.like(1));
-            state = {join(bits[0] | fits.resize(half), bits[1]),
-                     fits.select(subtract(rest, b), rest), e(state[2]) + 1};
-            return e(state[2]).lt(2 * half);
-          });
-          result.pop_back();
-          return result;
-        });
-  }
-
-  unsigned half;
+struct Division {
+  Halves quotient, remainder;
 };
 } // namespace
 
-std::unique_ptr<Legalization> createSplitting(Emitter &e, unsigned halfBits) {
-  return std::make_unique<Splitting>(e, halfBits);
+static Halves select(Term condition, Halves a, Halves b) {
+  return {condition.select(a.low, b.low), condition.select(a.high, b.high)};
+}
+
+static Halves add(Halves a, Halves b) {
+  Term low = a.low + b.low;
+  return {low, a.high + b.high + low.lt(a.low).resize(a.bits())};
+}
+
+static Halves subtract(Halves a, Halves b) {
+  return {a.low - b.low, a.high - b.high - a.low.lt(b.low).resize(a.bits())};
+}
+
+static Halves multiply(Halves a, Halves b) {
+  return {a.low * b.low, multiplyHigh(a.low, b.low, /*hasInt64=*/false) +
+                             a.low * b.high + a.high * b.low};
+}
+
+static Halves negateIf(Term condition, Halves a) {
+  Term zero = a.low.like(0);
+  return select(condition, subtract({zero, zero}, a), a);
+}
+
+static CmpIPredicate withoutSign(CmpIPredicate predicate) {
+  constexpr int distance = int(CmpIPredicate::ult) - int(CmpIPredicate::slt);
+  return isSignedPredicate(predicate) ? CmpIPredicate(int(predicate) + distance)
+                                      : predicate;
+}
+
+static Term compare(CmpIPredicate predicate, Halves a, Halves b) {
+  return a.high.eq(b.high).select(a.low.compare(withoutSign(predicate), b.low),
+                                  a.high.compare(predicate, b.high));
+}
+
+// The bits that cross to the other half move in two steps, since a shift by
+// the whole width is undefined. A far shift is one by a half or more.
+
+static Halves shiftLeft(Halves a, Term count) {
+  unsigned half = a.bits();
+  Term n = count & (half - 1), isFar = (count & half).ne(0), low = a.low << n;
+  Term high = a.high << n | (a.low >> 1) >> (n ^ (half - 1));
+  return {isFar.select(0, low), isFar.select(low, high)};
+}
+
+static Halves shiftRight(Halves a, Term count, bool isSigned) {
+  unsigned half = a.bits();
+  Term n = count & (half - 1), isFar = (count & half).ne(0);
+  Term high = isSigned ? a.high.shiftSigned(n) : a.high >> n;
+  Term low = a.low >> n | (a.high << 1) << (n ^ (half - 1));
+  return {
+      isFar.select(high, low),
+      isFar.select(isSigned ? a.high.shiftSigned(half - 1) : n.like(0), high)};
+}
+
+/// Bits that are shifted out count as one low bit, so that it rounds once.
+static Term toF32(Halves a) {
+  Term count = -countLeadingZeros(a.high) + a.bits();
+  Halves kept = shiftRight(a, count, /*isSigned=*/false);
+  Term isInexact = compare(CmpIPredicate::ne, shiftLeft(kept, count), a);
+  return (kept.low | isInexact.resize(a.bits())).toF32() *
+         ((count.resize(32) + 127) << 23).asF32();
+}
+
+/// Long division, a bit at a time. The dividend's bits leave `bits` at the top
+/// as the quotient's enter at the bottom. Gives the quotient's halves, and then
+/// the remainder's.
+static Values divideLong(Halves a, Halves b) {
+  Emitter &e = a.low.getEmitter();
+  unsigned half = a.bits();
+  Term zero = a.low.like(0), one = a.low.like(1);
+  Values last =
+      e.loop({a.low, a.high, zero, zero, e.i32(0)}, [&](Values &state) {
+        Halves bits(e, state), before(e, ArrayRef(state).drop_front(2));
+        Halves rest = shiftLeft(before, one);
+        rest.low = rest.low | bits.high >> (half - 1);
+        Term fits = before.isNegative() | compare(CmpIPredicate::uge, rest, b);
+        bits = shiftLeft(bits, one);
+        bits.low = bits.low | fits.resize(half);
+        rest = select(fits, subtract(rest, b), rest);
+        Term steps = e(state.back()) + 1;
+        state = {bits.low, bits.high, rest.low, rest.high, steps};
+        return steps.lt(2 * half);
+      });
+  last.pop_back();
+  return last;
+}
+
+/// Zero divides as one does.
+static Division divideUnsigned(Halves a, Halves b) {
+  Emitter &e = a.low.getEmitter();
+  b.low = (b.low | b.high).eq(0).select(1, b.low);
+  Values results =
+      e.branch((a.high | b.high).eq(0),
+               [&] {
+                 Term quotient = a.low / b.low, zero = a.low.like(0);
+                 return Values{quotient, zero, a.low - quotient * b.low, zero};
+               },
+               [&] { return divideLong(a, b); });
+  return {{e, results}, {e, ArrayRef(results).drop_front(2)}};
+}
+
+//===-- The rules ---------------------------------------------------------===//
+
+template <Halves (*operation)(Halves, Halves)>
+static Parts splitBinary(const Lane &lane) {
+  return operation(lane.operands[0], lane.operands[1]);
+}
+
+static Parts splitLogic(const Lane &lane) {
+  Halves a = lane.operands[0], b = lane.operands[1];
+  if (isa<AndIOp>(lane.op))
+    return {a.low & b.low, a.high & b.high};
+  if (isa<OrIOp>(lane.op))
+    return {a.low | b.low, a.high | b.high};
+  return {a.low ^ b.low, a.high ^ b.high};
+}
+
+static Parts splitShift(const Lane &lane) {
+  Halves a = lane.operands[0], count = lane.operands[1];
+  return isa<ShLIOp>(lane.op) ? shiftLeft(a, count.low)
+                              : shiftRight(a, count.low, isa<ShRSIOp>(lane.op));
+}
+
+static Parts splitComparison(const Lane &lane) {
+  return {compare(cast<CmpIOp>(lane.op).getPredicate(), lane.operands[0],
+                  lane.operands[1])};
+}
+
+static Parts splitMinMax(const Lane &lane) {
+  Halves a = lane.operands[0], b = lane.operands[1];
+  bool isSigned = isa<MinSIOp, MaxSIOp>(lane.op);
+  Term isLess =
+      compare(isSigned ? CmpIPredicate::slt : CmpIPredicate::ult, a, b);
+  return isa<MinSIOp, MinUIOp>(lane.op) ? select(isLess, a, b)
+                                        : select(isLess, b, a);
+}
+
+static Parts splitDivision(const Lane &lane) {
+  Halves a = lane.operands[0], b = lane.operands[1];
+  if (isa<DivUIOp>(lane.op))
+    return divideUnsigned(a, b).quotient;
+  if (isa<RemUIOp>(lane.op))
+    return divideUnsigned(a, b).remainder;
+  Term aSign = a.isNegative(), bSign = b.isNegative();
+  a = negateIf(aSign, a);
+  b = negateIf(bSign, b);
+  Division magnitudes = divideUnsigned(a, b);
+  return isa<DivSIOp>(lane.op) ? negateIf(aSign ^ bSign, magnitudes.quotient)
+                               : negateIf(aSign, magnitudes.remainder);
+}
+
+static Parts splitCast(const Lane &lane) {
+  const Parts &in = lane.operands[0];
+  if (isa<BitcastOp>(lane.op))
+    return in;
+  bool isSigned = isa<ExtSIOp>(lane.op);
+  Term low = in[0].resize(getBits(lane.part), isSigned);
+  if (isa<TruncIOp>(lane.op))
+    return {low};
+  return {low, isSigned ? low.shiftSigned(low.bits() - 1) : low.like(0)};
+}
+
+static Parts splitToFloat(const Lane &lane) {
+  Halves a = lane.operands[0];
+  if (isa<UIToFPOp>(lane.op))
+    return {toF32(a).toFloat(lane.to)};
+  Term isNegative = a.isNegative();
+  Term magnitude = toF32(negateIf(isNegative, a));
+  return {isNegative.select(-magnitude, magnitude).toFloat(lane.to)};
+}
+
+static Parts splitFromFloat(const Lane &lane) {
+  int half = getBits(lane.part);
+  Term x = lane.operands[0][0].toF32(), magnitude = x.abs();
+  Term high = (magnitude * std::ldexp(1, -half)).fast(MathFunction::trunc);
+  Term low = magnitude - high * std::ldexp(1, half);
+  return negateIf(x.lt(0), {low.toInteger(half, /*isSigned=*/false),
+                            high.toInteger(half, /*isSigned=*/false)});
+}
+
+void populateSplittingPatterns(RewritePatternSet &patterns,
+                               const SplittingConverter &converter) {
+  addLanePatterns<AddIOp>(patterns, "split-addition", converter,
+                          splitBinary<add>);
+  addLanePatterns<SubIOp>(patterns, "split-subtraction", converter,
+                          splitBinary<subtract>);
+  addLanePatterns<MulIOp>(patterns, "split-multiplication", converter,
+                          splitBinary<multiply>);
+  addLanePatterns<DivUIOp, DivSIOp, RemUIOp, RemSIOp>(
+      patterns, "split-division", converter, splitDivision);
+  addLanePatterns<AndIOp, OrIOp, XOrIOp>(patterns, "split-logic", converter,
+                                         splitLogic);
+  addLanePatterns<ShLIOp, ShRUIOp, ShRSIOp>(patterns, "split-shifts", converter,
+                                            splitShift);
+  addLanePatterns<CmpIOp>(patterns, "split-comparisons", converter,
+                          splitComparison);
+  addLanePatterns<MinSIOp, MinUIOp, MaxSIOp, MaxUIOp>(patterns, "split-min-max",
+                                                      converter, splitMinMax);
+  addLanePatterns<ExtUIOp, ExtSIOp, TruncIOp, BitcastOp>(
+      patterns, "split-casts", converter, splitCast);
+  addLanePatterns<UIToFPOp, SIToFPOp>(patterns, "split-to-float", converter,
+                                      splitToFloat);
+  addLanePatterns<FPToUIOp, FPToSIOp>(patterns, "split-from-float", converter,
+                                      splitFromFloat);
 }
 
 } // namespace mlir::air

@@ -1,211 +1,192 @@
-// Samples, gathers and queries of the level, in the forms that Vulkan has.
-#include "Transforms/Utils/Textures/TextureQueries.h"
+// Samples, gathers and queries of the level, in the forms that Vulkan has. Its
+// samplers for pixel coordinates are too restricted to stand for Metal's, and
+// only its fragment shaders choose a level by themselves:
+//
+//   sample %t with %pixels at %p  ->  sample %t with %pixels
+//                                         at (%p / size(%t)) level 0
+#include "Transforms/Utils/Textures/TexturePatterns.h"
 
 namespace mlir::air {
 
-/// What both Metal and every Vulkan device allow.
-constexpr int leastOffset = -8, mostOffset = 7;
+SamplerStateAttr getSamplerState(TextureOp op) {
+  auto fixed = splitResolved(op.getSampler()).first.getDefiningOp<SamplerOp>();
+  return fixed ? fixed.getState() : nullptr;
+}
+
+unsigned countPixelSamplers(Value root, const Options &options) {
+  auto handle = getRole<HandleAttr>(root);
+  if (!handle)
+    return 0;
+  return llvm::count_if(options.pixelSamplers, [&](unsigned slot) {
+    return slot >= handle.getSlot() &&
+           slot - handle.getSlot() < countHandles(root);
+  });
+}
+
+bool takesPixels(TextureOp op, const Options &options) {
+  if (SamplerStateAttr state = getSamplerState(op))
+    return state.getPixelCoordinates();
+  return countPixelSamplers(splitResolved(op.getSampler()).first, options) > 0;
+}
+
+bool isInPixels(TextureOp op, const Options &options) {
+  return op.getSampler() && !op.getNormalized() &&
+         !op.getTexture().getType().isCube() && takesPixels(op, options);
+}
+
+void sampleAtTexels(TextureOp op, Term texels, Term extent) {
+  Emitter &e = texels.getEmitter();
+  SamplerStateAttr state = getSamplerState(op);
+  // The centre of a texel survives any rounding.
+  if (op.getVerb() == TextureVerb::Sample && op.getLevel() && state &&
+      state.getMinFilter() == Filter::Nearest &&
+      state.getMagFilter() == Filter::Nearest)
+    texels = texels.fast(MathFunction::floor) + 0.5;
+  if (countOpenAxes(op)) {
+    texels = texels + e(op.getOffset()).toF32(/*isSigned=*/true);
+    op.getOffsetMutable().clear();
+  }
+  // At the edge of a texel, a quotient that was rounded down is in the last.
+  Term quotient = e.math(MathFunction::divide, {texels, extent});
+  Term bits = quotient.asInteger();
+  Term next = bits.isNegative().select(bits - 1, bits + 1).asF32();
+  op.getCoordinateMutable().assign(
+      (quotient * extent).lt(texels).select(next, quotient));
+}
+
+void adjustResult(PatternRewriter &rewriter, TextureOp op,
+                  function_ref<Value(Term)> adjust) {
+  SmallVector<OpOperand *> uses(llvm::make_pointer_range(op->getUses()));
+  Emitter e(rewriter, op);
+  e.setInsertionPointAfter(op);
+  Value adjusted = adjust(e(op.getResult()));
+  for (OpOperand *use : uses)
+    rewriter.modifyOpInPlace(use->getOwner(), [&] { use->set(adjusted); });
+}
+
+static void setLevel(TextureOp op, Value level) {
+  op.getBiasMutable().clear();
+  op.getGradientsMutable().clear();
+  op.getLevelMutable().assign(level);
+}
+
+static void dividePixels(PatternRewriter &rewriter, TextureOp op) {
+  Emitter e(rewriter, op);
+  rewriter.modifyOpInPlace(op, [&] {
+    // A sampler of pixels reads the first level only.
+    if (op.getVerb() == TextureVerb::Sample)
+      setLevel(op, e.zero(e.getF32Type()));
+    sampleAtTexels(op, e(op.getCoordinate()),
+                   TextureQueries(e, op.getTexture()).getExtent());
+    op.setNormalized(true);
+  });
+}
 
 namespace {
-class Sampling : TextureQueries {
-public:
-  Sampling(Emitter &e, const Options &options, TextureOp op)
-      : TextureQueries(e, op.getTexture()), options(options), op(op),
-        sampler(splitResolved(op.getSampler()).first) {
-    if (auto fixed = sampler.getDefiningOp<SamplerOp>())
-      state = fixed.getState();
-  }
+struct DividePixelCoordinates : TexturePattern {
+  using TexturePattern::TexturePattern;
 
-  LogicalResult run() {
-    bool samples = op.getVerb() == TextureVerb::Sample;
-    bool hasDerivatives = e.entry.getStage() == Stage::Fragment;
-    if (op.getVerb() == TextureVerb::Lod && !hasDerivatives)
-      return emitError(op.getLoc(),
-                       "LOD queries are only for fragment functions");
-    if (int64_t count = countPixelSamplers();
-        count && count != Info::of(sampler).number("count").value_or(1))
-      return emitError(op.getLoc(), "--pixel-sampler must name all the "
-                                    "samplers of an array, or none");
-    // In MSL the sampler, the offset and the query stay what they were.
-    bool needsWork = options.target != Target::Metal && !op.getNormalized();
-    bool isInPixels = needsWork && takesPixels() && !type.isCube();
-    Term zero = e.constant(e.getF32Type(), 0);
-    if (samples && isInPixels)
-      setLevel(zero);
-    if (samples && isConvergent(op) && !hasDerivatives)
-      setLevel(op.getBias() ? op.getBias() : Value(zero));
-    if (op.getLevel() && op.getMinLevel()) {
-      setLevel(e(op.getLevel()).max(op.getMinLevel()));
+  LogicalResult matchAndRewrite(TextureOp op,
+                                PatternRewriter &rewriter) const override {
+    if (op.getVerb() == TextureVerb::Lod || !isInPixels(op, textures.options))
+      return rewriter.notifyMatchFailure(op, "it does not sample at pixels");
+    dividePixels(rewriter, op);
+    return success();
+  }
+};
+
+/// Without derivatives the level is 0, and so the bias is the level.
+struct MakeLevelExplicit : TexturePattern {
+  using TexturePattern::TexturePattern;
+
+  LogicalResult matchAndRewrite(TextureOp op,
+                                PatternRewriter &rewriter) const override {
+    if (op.getVerb() != TextureVerb::Sample || !isConvergent(op))
+      return rewriter.notifyMatchFailure(op, "it has no implicit level");
+    if (op->getParentOfType<EntryOp>().getStage() == Stage::Fragment)
+      return rewriter.notifyMatchFailure(op, "a fragment has derivatives");
+    Emitter e(rewriter, op);
+    Value level = op.getBias() ? e(op.getBias()) : e.zero(e.getF32Type());
+    rewriter.modifyOpInPlace(op, [&] { setLevel(op, level); });
+    return success();
+  }
+};
+
+/// No instruction takes both a level and a least one.
+struct ApplyMinLevel : TexturePattern {
+  using TexturePattern::TexturePattern;
+
+  LogicalResult matchAndRewrite(TextureOp op,
+                                PatternRewriter &rewriter) const override {
+    if (!op.getSampler() || !op.getLevel() || !op.getMinLevel())
+      return rewriter.notifyMatchFailure(op, "it has no level and minimum");
+    Emitter e(rewriter, op);
+    rewriter.modifyOpInPlace(op, [&] {
+      setLevel(op, e(op.getLevel()).max(op.getMinLevel()));
       op.getMinLevelMutable().clear();
-    }
-    if (!needsWork)
-      return success();
-
-    if (isInPixels || op.getVerb() == TextureVerb::Lod)
-      op.setNormalized(true);
-    bool movesCoordinate = hasOpenOffset() && readsFirstLevel();
-    if (isInPixels || movesCoordinate)
-      moveCoordinate(isInPixels, movesCoordinate);
-    if (op.getVerb() == TextureVerb::Lod)
-      keepFractionOfLevel();
-    return hasOpenOffset() ? chooseOffset() : success();
-  }
-
-private:
-  int64_t countPixelSamplers() const {
-    Info info = Info::of(sampler);
-    std::optional<int64_t> first = info.number("slot");
-    int64_t count = info.number("count").value_or(1);
-    return llvm::count_if(options.pixelSamplers, [&](int64_t slot) {
-      return first && slot >= *first && slot < *first + count;
     });
+    return success();
   }
+};
 
-  bool takesPixels() const {
-    return state ? state.getPixelCoordinates() : countPixelSamplers() > 0;
-  }
+/// Vulkan's clamped level is the one that is read, and so whole unless the
+/// sampler blends levels. Metal's keeps its fraction.
+struct ClampQueriedLevel : TexturePattern {
+  using TexturePattern::TexturePattern;
 
-  void setLevel(Value level) {
-    op.getBiasMutable().clear();
-    op.getGradientsMutable().clear();
-    op.getLevelMutable().assign(level);
-  }
-
-  static bool isInRange(Value offset) {
-    std::optional<int64_t> known = matchInteger(offset);
-    return known >= leastOffset && known <= mostOffset;
-  }
-
-  /// Whether it has an offset that no instruction takes.
-  bool hasOpenOffset() {
-    return op.getOffset() &&
-           (!matchPattern(op.getOffset(), m_Constant()) ||
-            !llvm::all_of(e(op.getOffset()).lanes(), isInRange));
-  }
-
-  /// A bound sampler may clamp any level to another.
-  bool readsFirstLevel() {
-    if (op.getVerb() == TextureVerb::Gather || takesPixels())
-      return true;
-    return state &&
-           (state.getMipFilter() == MipFilter::None ||
-            (op.getLevel() && matchPattern(op.getLevel(), m_AnyZeroFloat()) &&
-             state.getMinLod() <= 0 && state.getLodBias() <= 0));
-  }
-
-  /// Goes through texels, and back so that the device finds the same ones.
-  void moveCoordinate(bool isInPixels, bool addsOffset) {
-    Term extent = getExtent(), texels = e(op.getCoordinate());
-    if (!isInPixels)
-      texels = texels * extent;
-    if (op.getVerb() == TextureVerb::Sample && op.getLevel() && state &&
-        state.getMinFilter() == Filter::Nearest &&
-        state.getMagFilter() == Filter::Nearest)
-      texels = texels.fast(MathFunction::floor) + 0.5;
-    if (addsOffset) {
-      texels = texels + e(op.getOffset()).toF32(/*isSigned=*/true);
-      op.getOffsetMutable().clear();
-    }
-    // At the edge of a texel, a quotient that was rounded down is in the last.
-    Term quotient = e.math(MathFunction::divide, {texels, extent});
-    Term bits = quotient.asInteger();
-    Term next = bits.isNegative().select(bits - 1, bits + 1).asF32();
-    op.getCoordinateMutable().assign(
-        (quotient * extent).lt(texels).select(next, quotient));
-  }
-
-  /// Vulkan's clamped level is the one that is read, and so whole unless the
-  /// sampler blends levels. A bound sampler's limits show in the levels that it
-  /// gives for the least and the greatest derivatives.
-  void keepFractionOfLevel() {
-    e.setInsertionPointAfter(op);
-    SmallVector<OpOperand *> uses(llvm::make_pointer_range(op->getUses()));
-    auto probe = [&](double scale) {
-      Term levels = ask(TextureVerb::Lod, op.getResult().getType(), nullptr,
-                        op.getSampler(), e(op.getCoordinate()) * scale);
-      levels.getDefiningOp<TextureOp>().setNormalized(true);
-      return levels[0];
-    };
-    Term unclamped = e(op.getResult())[1], clamped = unclamped.like(0);
-    if (state && state.getMipFilter() != MipFilter::None)
-      clamped = unclamped.max(std::max(state.getMinLod(), 0.))
-                    .min(state.getMaxLod())
-                    .min(getLastLevel().toF32());
-    else if (!state && type.isCube())
-      // Scaling a direction changes nothing, so only rounding is undone.
-      clamped = undoRounding(unclamped);
-    else if (!state)
-      clamped = unclamped.max(probe(0x1p-40)).min(probe(0x1p40));
-    Value both = e.compose({clamped, unclamped});
-    for (OpOperand *use : uses)
-      use->set(both);
-  }
-
-  Term undoRounding(Term unclamped) {
-    Term read = e(op.getResult())[0];
-    Term inside = unclamped.max(0).min(getLastLevel().toF32());
-    return (inside - read).abs().le(0.5).select(inside, read);
-  }
-
-  /// Implicit derivatives are undefined in the branches that follow.
-  void takeGradients() {
-    Term scale = op.getBias() ? e(op.getBias()).fast(MathFunction::exp2)
-                              : e.constant(e.getF32Type(), 1);
-    Values gradients;
-    for (Direction direction : {Direction::X, Direction::Y}) {
-      Term step = e.term<DerivativeOp>(direction, op.getCoordinate());
-      gradients.push_back(step *
-                          e.compose(Values(getLanes(step.getType()), scale)));
-    }
-    op.getBiasMutable().clear();
-    op.getGradientsMutable().assign(gradients);
-  }
-
-  /// Only the device knows which levels it reads, and so what a texel is. Every
-  /// constant offset gets a sample, and a tree of ifs picks one.
-  LogicalResult chooseOffset() {
-    Values axes = e(op.getOffset()).lanes();
-    if (axes.size() - llvm::count_if(axes, isInRange) > 2)
-      return emitError(op.getLoc(),
-                       "a texel offset that varies on three axes is only "
-                       "supported with a constexpr sampler that has no mip "
-                       "filter");
-    if (isConvergent(op))
-      takeGradients();
-    // Metal leaves the rest open. Its GPUs have four bits for each axis.
-    for (Value &axis : axes)
-      axis = (e(axis) << 28).shiftSigned(28);
-    replaceOp(op, chooseAxis(axes, 0, leastOffset, mostOffset));
+  LogicalResult matchAndRewrite(TextureOp op,
+                                PatternRewriter &rewriter) const override {
+    if (op.getVerb() != TextureVerb::Lod || op.getNormalized())
+      return rewriter.notifyMatchFailure(op, "it is not Metal's level query");
+    if (isInPixels(op, textures.options))
+      dividePixels(rewriter, op);
+    rewriter.modifyOpInPlace(op, [&] { op.setNormalized(true); });
+    adjustResult(rewriter, op, [&](Term levels) {
+      Term unclamped = levels[1];
+      return levels.getEmitter().compose({clamp(op, unclamped), unclamped});
+    });
     return success();
   }
 
-  Values chooseAxis(Values axes, unsigned axis, int first, int last) {
-    if (axis == axes.size()) {
-      auto copy = cast<TextureOp>(e.clone(*op));
-      copy.getOffsetMutable().assign(e.compose(axes));
-      return copy->getResults();
+  static Term clamp(TextureOp op, Term level) {
+    Emitter &e = level.getEmitter();
+    TextureQueries texture(e, op.getTexture());
+    if (SamplerStateAttr state = getSamplerState(op)) {
+      if (state.getMipFilter() == MipFilter::None)
+        return level.like(0);
+      return level.max(std::max(state.getMinLod(), 0.))
+          .min(state.getMaxLod())
+          .min(texture.getLastLevel().toF32());
     }
-    if (first == last && !matchInteger(axes[axis]))
-      axes[axis] = e.i32(first);
-    if (matchInteger(axes[axis]))
-      return chooseAxis(axes, axis + 1, leastOffset, mostOffset);
-    int middle = (first + last) >> 1;
-    return e.branch(
-        e(axes[axis]).le(middle, /*isSigned=*/true),
-        [&] { return chooseAxis(axes, axis, first, middle); },
-        [&] { return chooseAxis(axes, axis, middle + 1, last); });
+    if (op.getTexture().getType().isCube()) {
+      // Scaling a direction changes nothing, so only rounding is undone.
+      Term read = e(op.getResult())[0];
+      Term inside = level.max(0).min(texture.getLastLevel().toF32());
+      return (inside - read).abs().le(0.5).select(inside, read);
+    }
+    // A bound sampler's limits show in the levels that it gives for the least
+    // and the greatest derivatives.
+    auto probe = [&](double scale) {
+      Term levels =
+          texture.ask(TextureVerb::Lod, op.getResult().getType(), nullptr,
+                      op.getSampler(), e(op.getCoordinate()) * scale);
+      levels.getDefiningOp<TextureOp>().setNormalized(true);
+      return levels[0];
+    };
+    return level.max(probe(0x1p-40)).min(probe(0x1p40));
   }
-
-  const Options &options;
-  TextureOp op;
-  Value sampler;
-  /// Of a constexpr sampler.
-  SamplerStateAttr state;
 };
 } // namespace
 
-LogicalResult lowerSampling(Emitter &e, const Options &options, TextureOp op) {
-  return Sampling(e, options, op).run();
+void populateSamplingPatterns(RewritePatternSet &patterns,
+                              TextureContext textures) {
+  if (!textures.hasMetalTextures()) {
+    addTexturePattern<DividePixelCoordinates>(patterns, "pixel-coordinates",
+                                              textures);
+    addTexturePattern<ClampQueriedLevel>(patterns, "level-queries", textures);
+  }
+  addTexturePattern<MakeLevelExplicit>(patterns, "explicit-level", textures);
+  addTexturePattern<ApplyMinLevel>(patterns, "min-level", textures);
 }
 
 } // namespace mlir::air

@@ -1,8 +1,8 @@
-// Asks for the sizes and levels of the texture that an op uses.
+// Asks for the sizes and levels of a texture.
 #ifndef AIR_TRANSFORMS_UTILS_TEXTURES_TEXTUREQUERIES_H
 #define AIR_TRANSFORMS_UTILS_TEXTURES_TEXTUREQUERIES_H
 
-#include "Transforms/Air/Steps.h"
+#include "AirDialect/Dialect/Emitter.h"
 
 namespace mlir::air {
 
@@ -25,6 +25,16 @@ public:
                level);
   }
 
+  /// The size of a level, from that of the first.
+  Term shrink(Term size, Term level) const {
+    return e.mapLanes(getLanes(size.getType()), [&](unsigned axis) {
+      // A null texture's size stays zero.
+      return axis < type.getRank()
+                 ? (size[axis] >> level.min(31)).max(size[axis].min(1))
+                 : size[axis];
+    });
+  }
+
   /// As floats, without the layers.
   Term getExtent(Value level = nullptr) const {
     Term size = getSize(level);
@@ -36,14 +46,11 @@ public:
     return ask(TextureVerb::Levels, e.getI32Type()) - 1;
   }
 
-protected:
+private:
   Emitter &e;
   Value texture;
   TextureType type;
 };
-
-/// Rewrites an op that has a sampler. It may be replaced.
-LogicalResult lowerSampling(Emitter &e, const Options &options, TextureOp op);
 
 } // namespace mlir::air
 

@@ -1,0 +1,101 @@
+// Drivers drop a round trip from float to half and back, and with it the
+// rounding. This rounds in float arithmetic first, which they must keep:
+//
+//   %h = arith.truncf %x : f32 to f16      %y = %x rounded to 11 bits, in f32
+//   %y = arith.extf %h : f16 to f32    ->  %h = arith.truncf %y : f32 to f16
+#include "AirDialect/Dialect/Flow.h"
+#include "AirDialect/Transforms/Air/Passes.h"
+#include "AirDialect/Transforms/Air/ValuePatterns.h"
+#include "AirDialect/Transforms/EntryPass.h"
+#include "AirDialect/Transforms/Patterns.h"
+#include "Transforms/Utils/Numbers/Math.h"
+
+namespace mlir::air {
+
+#define GEN_PASS_DEF_KEEPROUNDTRIPS
+#include "AirDialect/Transforms/Air/Passes.h.inc"
+
+/// The narrowings whose halves reach an extension with their magnitude intact.
+static DenseSet<Operation *> findRoundTrips(EntryOp entry) {
+  llvm::SetVector<Value> halves;
+  entry.walk([&](arith::ExtFOp op) {
+    if (getElementTypeOrSelf(op.getIn()).isF16())
+      halves.insert(op.getIn());
+  });
+  DenseSet<Operation *> narrowings;
+  for (size_t next = 0; next < halves.size(); ++next) {
+    Value value = halves[next];
+    Operation *op = value.getDefiningOp();
+    forEachSource(value, [&](OpOperand &use) { halves.insert(use.get()); });
+    if (isa_and_nonnull<ExtractOp, ComposeOp, arith::NegFOp>(op))
+      halves.insert_range(op->getOperands());
+    else if (isa_and_nonnull<arith::TruncFOp>(op))
+      narrowings.insert(op);
+  }
+  return narrowings;
+}
+
+static Term roundToHalf(Term x) {
+  constexpr int bias = 127, leastExponent = -14, overflowExponent = 16;
+  constexpr int droppedBits = 23 - 10;
+  constexpr double largestHalf = 65504;
+  Term bits = x.asInteger() & INT32_MAX;
+  Term exponent = (bits & 0x7F800000)
+                      .max((bias + leastExponent) << 23)
+                      .min((bias + overflowExponent) << 23);
+  // Adding this leaves the ten bits of a half's mantissa.
+  Term magic = (exponent + (droppedBits << 23)).asF32();
+  Term rounded = bits.asF32() + magic - magic;
+  return copySign(rounded.gt(largestHalf).select(HUGE_VAL, rounded), x);
+}
+
+namespace {
+struct RoundBeforeNarrowing : OpRewritePattern<arith::TruncFOp> {
+  RoundBeforeNarrowing(MLIRContext *context,
+                       const DenseSet<Operation *> &narrowings)
+      : OpRewritePattern(context), narrowings(narrowings) {}
+
+  LogicalResult matchAndRewrite(arith::TruncFOp op,
+                                PatternRewriter &rewriter) const override {
+    if (!narrowings.contains(op))
+      return rewriter.notifyMatchFailure(op, "it is not extended again");
+    Emitter e(rewriter, op);
+    Value rounded = roundToHalf(e(op.getIn()));
+    rewriter.modifyOpInPlace(op, [&] { op.getInMutable().assign(rounded); });
+    for (Operation *user : op->getUsers())
+      if (auto extension = dyn_cast<arith::ExtFOp>(user))
+        rewriter.replaceAllUsesWith(extension.getResult(), rounded);
+    return success();
+  }
+
+  const DenseSet<Operation *> &narrowings;
+};
+
+struct KeepRoundTrips : EntryPass<impl::KeepRoundTripsBase<KeepRoundTrips>> {
+  LogicalResult runOnEntry(EntryOp entry) override {
+    if (failed(requireStructured(*this, entry)))
+      return failure();
+    // Without the feature, --legalize-types rounds with integers.
+    Options options = Options::of(entry);
+    if (!options.has(Capability::VulkanDrivers) ||
+        !options.has(Feature::Float16))
+      return success();
+    DenseSet<Operation *> narrowings = findRoundTrips(entry);
+    if (narrowings.empty())
+      return success();
+    RewritePatternSet patterns(&getContext());
+    populateKeepRoundTripsPatterns(patterns, narrowings);
+    applyPatterns(*this, entry, std::move(patterns));
+    removeDeadCode(entry);
+    return success();
+  }
+};
+} // namespace
+
+void populateKeepRoundTripsPatterns(RewritePatternSet &patterns,
+                                    const DenseSet<Operation *> &narrowings) {
+  addPattern<RoundBeforeNarrowing>(patterns, "round-trips",
+                                   patterns.getContext(), narrowings);
+}
+
+} // namespace mlir::air

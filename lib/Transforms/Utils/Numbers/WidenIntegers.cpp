@@ -1,0 +1,81 @@
+// Keeps an integer in a wider one, whose spare bits are zero. A signed
+// operation fills them with the sign first, and one that may set them clears
+// them afterwards:
+//
+//   %c = arith.muli %a, %b : i24  ->  %p = arith.muli %a, %b : i32
+//                                     %c = arith.andi %p, 0xFFFFFF : i32
+#include "Transforms/Utils/Numbers/LanePattern.h"
+
+namespace mlir::air {
+
+using namespace arith;
+
+WideningConverter::WideningConverter(const Options &options)
+    : NumberConverter([hasInt8 = options.has(Feature::Int8),
+                       hasInt16 = options.has(Feature::Int16)](
+                          Type scalar) -> SmallVector<Type, 2> {
+        if (!scalar.isInteger() || scalar.isInteger(1) ||
+            (scalar.isInteger(8) && hasInt8) ||
+            (scalar.isInteger(16) && hasInt16))
+          return {scalar};
+        unsigned bits = std::max(32u, llvm::bit_ceil(getBits(scalar)));
+        return {IntegerType::get(scalar.getContext(), bits)};
+      }) {}
+
+static Values getOperands(const Lane &lane, bool isSigned) {
+  Values operands;
+  for (const Parts &operand : lane.operands) {
+    Term x = operand[0];
+    unsigned spare = x.bits() - getBits(lane.from);
+    operands.push_back(isSigned ? (x << spare).shiftSigned(spare) : x);
+  }
+  return operands;
+}
+
+static Term clearSpareBits(const Lane &lane, Term result) {
+  if (lane.part == lane.to)
+    return result;
+  APInt mask = APInt::getLowBitsSet(getBits(lane.part), getBits(lane.to));
+  return result & lane.e.constant(IntegerAttr::get(lane.part, mask));
+}
+
+/// For the ops that cannot set a spare bit.
+static Parts widenLogic(const Lane &lane) {
+  return {lane.repeat(getOperands(lane, /*isSigned=*/false), lane.part)};
+}
+
+template <bool isSigned>
+static Parts widenArithmetic(const Lane &lane) {
+  return {clearSpareBits(lane,
+                         lane.repeat(getOperands(lane, isSigned), lane.part))};
+}
+
+static Parts widenComparison(const Lane &lane) {
+  bool isSigned = isSignedPredicate(cast<CmpIOp>(lane.op).getPredicate());
+  return {lane.repeat(getOperands(lane, isSigned), lane.part)};
+}
+
+static Parts widenResize(const Lane &lane) {
+  bool isSigned = isa<ExtSIOp>(lane.op);
+  Term result = lane.e(getOperands(lane, isSigned)[0])
+                    .resize(getBits(lane.part), isSigned);
+  return {isa<ExtUIOp>(lane.op) ? result : clearSpareBits(lane, result)};
+}
+
+void populateWideningPatterns(RewritePatternSet &patterns,
+                              const WideningConverter &converter) {
+  addLanePatterns<AndIOp, OrIOp, XOrIOp, ShRUIOp, BitcastOp>(
+      patterns, "widen-logic", converter, widenLogic);
+  addLanePatterns<AddIOp, SubIOp, MulIOp, DivUIOp, RemUIOp, ShLIOp, MinUIOp,
+                  MaxUIOp, UIToFPOp, FPToUIOp, FPToSIOp>(
+      patterns, "widen-unsigned", converter,
+      widenArithmetic</*isSigned=*/false>);
+  addLanePatterns<DivSIOp, RemSIOp, ShRSIOp, MinSIOp, MaxSIOp, SIToFPOp>(
+      patterns, "widen-signed", converter, widenArithmetic</*isSigned=*/true>);
+  addLanePatterns<CmpIOp>(patterns, "widen-comparisons", converter,
+                          widenComparison);
+  addLanePatterns<ExtUIOp, ExtSIOp, TruncIOp>(patterns, "widen-casts",
+                                              converter, widenResize);
+}
+
+} // namespace mlir::air
