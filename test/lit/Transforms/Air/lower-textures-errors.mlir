@@ -1,4 +1,4 @@
-// RUN: air-opt %s --pass-pipeline='builtin.module(lower-textures)' --pixel-sampler=5 --disable-pattern=cube-reads --split-input-file --verify-diagnostics
+// RUN: air-opt %s --pass-pipeline='builtin.module(lower-textures)' --disable-pattern=cube-reads --split-input-file --verify-diagnostics
 
 !image = !air.texture<"2d", float, sample>
 
@@ -30,13 +30,15 @@ air.entry kernel @level_query_in_a_kernel(
 
 !image = !air.texture<"2d", float, sample>
 
-air.entry kernel @part_of_an_array_takes_pixels(
-    %image: !image {air.role = #air.handle<slot = 0>},
-    %sampler: !air.sampler {air.role = #air.handle<slot = 4, count = 2>}) {
-  %uv = arith.constant dense<0.5> : vector<2xf32>
-  // expected-error @+1 {{--pixel-sampler must name all the samplers of an array, or none}}
-  %r = air.texture sample %image with %sampler at %uv : (!image, !air.sampler, vector<2xf32>) -> vector<4xf32>
-  air.return
+module attributes {air.options = ["pixel-sampler=5"]} {
+  air.entry kernel @part_of_an_array_takes_pixels(
+      %image: !image {air.role = #air.handle<slot = 0>},
+      %sampler: !air.sampler {air.role = #air.handle<slot = 4, count = 2>}) {
+    %uv = arith.constant dense<0.5> : vector<2xf32>
+    // expected-error @+1 {{--pixel-sampler must name all the samplers of an array, or none}}
+    %r = air.texture sample %image with %sampler at %uv : (!image, !air.sampler, vector<2xf32>) -> vector<4xf32>
+    air.return
+  }
 }
 
 // -----

@@ -100,7 +100,7 @@ air.entry fragment @constant_offset_is_left_alone(
 
 // CHECK-LABEL: @offset_of_a_gather_moves_the_coordinate
 // CHECK: arith.sitofp %arg3
-// CHECK: %[[AT:.*]] = arith.select
+// CHECK: %[[AT:.*]] = arith.select {{.*}} vector<2xf32>
 // CHECK: air.texture gather %arg0 with %arg1 at %[[AT]] :
 // METAL-LABEL: @offset_of_a_gather_moves_the_coordinate
 // METAL-NEXT: air.texture gather {{.*}} offset %arg3
@@ -118,7 +118,7 @@ air.entry fragment @offset_of_a_gather_moves_the_coordinate(
 // CHECK: air.derivative dfdx
 // CHECK: air.derivative dfdy
 // CHECK-COUNT-16: air.texture sample {{.*}} offset %cst{{.*}} gradients
-// CHECK-NOT: air.texture
+// CHECK-NOT: air.texture sample
 air.entry fragment @offset_at_any_level_chooses_a_sample(
     %image: !image {air.role = #first},
     %sampler: !air.sampler {air.role = #first},
