@@ -54,6 +54,15 @@ static LogicalResult refuse(EntryOp entry, function_ref<bool(Type)> isLacking) {
 static LogicalResult applyConversion(EntryOp entry,
                                      const TypeConverter &converter,
                                      const FrozenRewritePatternSet &patterns) {
+  // Most ops are legal, and the driver takes long to find that out.
+  SmallVector<Operation *> roots;
+  entry.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (converter.isLegal(op))
+      return WalkResult::advance();
+    roots.push_back(op);
+    return WalkResult::skip();
+  });
+
   // To call an op illegal would have the driver refuse it, in its own words.
   ConversionTarget target(*entry.getContext());
   target.markUnknownOpDynamicallyLegal([&](Operation *op) {
@@ -63,7 +72,7 @@ static LogicalResult applyConversion(EntryOp entry,
   config.allowPatternRollback = false;
   config.buildMaterializations = false;
   config.foldingMode = DialectConversionFoldingMode::Never;
-  return applyPartialConversion(entry, target, patterns, config);
+  return applyPartialConversion(roots, target, patterns, config);
 }
 
 namespace {

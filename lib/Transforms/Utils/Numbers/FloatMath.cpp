@@ -303,7 +303,7 @@ static Term areaTangent(Term x) {
 
 //===-- Exponents and bits ------------------------------------------------===//
 
-static Term biasedExponent(Term x) { return x.asInteger() >> 23 & 0xFF; }
+static Term biasedExponent(Term bits) { return bits >> 23 & 0xFF; }
 static Term isNormal(Term biased) { return (biased - 1).lt(254); }
 
 /// x * 2^n, for any `n`.
@@ -315,17 +315,18 @@ static Term loadExponent(Term x, Term n) {
 
 /// With the mantissa from 0.5 to 1.
 static Term exponentOf(Term x) {
-  Term biased = biasedExponent(x);
+  Term biased = biasedExponent(x.asInteger());
   return isNormal(biased).select(biased - 126, 0);
 }
 
 static Term mantissaOf(Term x) {
-  return isNormal(biasedExponent(x))
-      .select(((x.asInteger() & ~exponentBits) | 126 << 23).asF32(), x);
+  Term bits = x.asInteger();
+  return isNormal(biasedExponent(bits))
+      .select(((bits & ~exponentBits) | 126 << 23).asF32(), x);
 }
 
 static Term integerLog2(Term x) {
-  Term biased = biasedExponent(x);
+  Term biased = biasedExponent(x.asInteger());
   return isNormal(biased).select(
       biased - 127,
       x.abs().eq(infinity).select(biased.like(INT32_MAX), signBit));
