@@ -2,8 +2,8 @@
 // whose instruction is good enough stays, and is marked `fast`. Any other is
 // built lane by lane, in f32, by the pattern of its family in Math.def:
 //
-//   %y = air.math "saturate"(%x)  ->  %t = air.math fast "fmax"(%x, %zero)
-//                                     %y = air.math fast "fmin"(%t, %one)
+//   %y = air.math saturate(%x)  ->  %t = air.math fast fmax(%x, %zero)
+//                                   %y = air.math fast fmin(%t, %one)
 //
 // FloatMath.cpp and IntegerMath.cpp hold the formulas.
 #include "AirDialect/Transforms/Air/Passes.h"

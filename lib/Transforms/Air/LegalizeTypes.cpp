@@ -2,9 +2,8 @@
 // Each may leave types for the next, and runs only if the entry has one of its
 // own. On a target with none but the 32-bit types:
 //
-//   bf16  -- soft floats -->  i16  -- widening -->  i32
-//   i96   -- widening -->  i128  -- splitting -->  2 x i64  -- splitting -->  4
-//   x i32
+//   bf16  -soft floats->  i16  -widening->  i32
+//   i96  -widening->  i128  -splitting->  2 x i64  -splitting->  4 x i32
 //
 // The converters and their patterns are in Utils/Numbers.
 #include "AirDialect/Dialect/Flow.h"

@@ -1,8 +1,7 @@
 // The ops that only hold or move a number do the same with each of its parts,
 // whatever the converter makes of it:
 //
-//   %x = air.if %c -> i64 { ... }  ->  %low, %high = air.if %c -> i32, i32 {
-//   ... }
+//   %x = air.if %c -> i64    ->    %low, %high = air.if %c -> i32, i32
 #include "Transforms/Utils/Numbers/LanePattern.h"
 
 namespace mlir::air {

@@ -1,9 +1,8 @@
 // Keeps a 16-bit float as its bits. Each operation decodes its operands,
 // computes in f32, and rounds the result again:
 //
-//   %c = arith.mulf %a, %b : bf16  ->  %p = arith.mulf (%a << 16), (%b << 16) :
-//   f32
-//                                      %c = (%p + rounding) >> 16 : i16
+//   %c = arith.mulf %a, %b : bf16  ->  %p = (%a << 16) * (%b << 16), as f32
+//                                      %c = (%p + rounding) >> 16, as i16
 #include "Transforms/Utils/Numbers/LanePattern.h"
 
 namespace mlir::air {
@@ -12,16 +11,16 @@ using namespace arith;
 
 constexpr int signBit = 0x8000, halfMantissaBits = 10;
 
-SoftFloatConverter::SoftFloatConverter(const Options &options)
-    : NumberConverter([hasHalf = options.has(Feature::Float16)](
-                          Type scalar) -> SmallVector<Type, 2> {
-        if (scalar.isBF16() || (scalar.isF16() && !hasHalf))
-          return {IntegerType::get(scalar.getContext(), 16)};
-        return {scalar};
-      }) {}
+static SmallVector<Type, 2> soften(bool hasHalf, Type scalar) {
+  if (scalar.isBF16() || (scalar.isF16() && !hasHalf))
+    return {IntegerType::get(scalar.getContext(), 16)};
+  return {scalar};
+}
 
-/// The f32 for these bits of a float of `type`. Any other number stays as it
-/// is.
+SoftFloatConverter::SoftFloatConverter(const Options &options)
+    : NumberConverter(std::bind_front(soften, options.has(Feature::Float16))) {}
+
+/// The f32 for the bits of a float of `type`. A legal number stays as it is.
 static Term decode(Term bits, Type type) {
   if (bits.getType() == type)
     return bits;

@@ -1,8 +1,8 @@
 // Keeps an integer as two halves, and computes as one does by hand:
 //
 //   %c = arith.addi %a, %b : i64  ->  %c.low  = %a.low + %b.low
-//                                     %c.high = %a.high + %b.high + (%c.low <
-//                                     %a.low)
+//                                     %carry  = %c.low < %a.low
+//                                     %c.high = %a.high + %b.high + %carry
 #include "Transforms/Utils/Numbers/LanePattern.h"
 #include "Transforms/Utils/Numbers/Math.h"
 
@@ -10,13 +10,15 @@ namespace mlir::air {
 
 using namespace arith;
 
+static SmallVector<Type, 2> split(unsigned bits, Type scalar) {
+  if (!scalar.isInteger(bits))
+    return {scalar};
+  Type half = IntegerType::get(scalar.getContext(), bits / 2);
+  return {half, half};
+}
+
 SplittingConverter::SplittingConverter(unsigned bits)
-    : NumberConverter([bits](Type scalar) -> SmallVector<Type, 2> {
-        if (!scalar.isInteger(bits))
-          return {scalar};
-        Type half = IntegerType::get(scalar.getContext(), bits / 2);
-        return {half, half};
-      }) {}
+    : NumberConverter(std::bind_front(split, bits)) {}
 
 //===-- Arithmetic on halves ----------------------------------------------===//
 

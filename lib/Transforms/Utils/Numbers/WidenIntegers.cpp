@@ -10,17 +10,17 @@ namespace mlir::air {
 
 using namespace arith;
 
+static SmallVector<Type, 2> widen(bool hasInt8, bool hasInt16, Type scalar) {
+  if (!scalar.isInteger() || scalar.isInteger(1) ||
+      (scalar.isInteger(8) && hasInt8) || (scalar.isInteger(16) && hasInt16))
+    return {scalar};
+  unsigned bits = std::max(32u, llvm::bit_ceil(getBits(scalar)));
+  return {IntegerType::get(scalar.getContext(), bits)};
+}
+
 WideningConverter::WideningConverter(const Options &options)
-    : NumberConverter([hasInt8 = options.has(Feature::Int8),
-                       hasInt16 = options.has(Feature::Int16)](
-                          Type scalar) -> SmallVector<Type, 2> {
-        if (!scalar.isInteger() || scalar.isInteger(1) ||
-            (scalar.isInteger(8) && hasInt8) ||
-            (scalar.isInteger(16) && hasInt16))
-          return {scalar};
-        unsigned bits = std::max(32u, llvm::bit_ceil(getBits(scalar)));
-        return {IntegerType::get(scalar.getContext(), bits)};
-      }) {}
+    : NumberConverter(std::bind_front(widen, options.has(Feature::Int8),
+                                      options.has(Feature::Int16))) {}
 
 static Values getOperands(const Lane &lane, bool isSigned) {
   Values operands;

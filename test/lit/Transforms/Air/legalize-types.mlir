@@ -201,3 +201,44 @@ air.entry kernel @widest_integer_is_split_twice(%a: !device {air.role = #out}) {
   air.store %r, %a align 4 : !device, i32
   air.return
 }
+
+// CHECK-LABEL: @bits_of_a_bfloat_only_move
+// CHECK: %[[V:.*]] = arith.trunci
+// CHECK-NEXT: %[[LANE:.*]] = air.extract %[[V]][1] : vector<2xi16>
+// CHECK-NEXT: arith.extui %[[LANE]]
+air.entry kernel @bits_of_a_bfloat_only_move(%a: !device {air.role = #out}) {
+  %v = air.load %a align 8 : !device, vector<2xi32>
+  %bits = arith.trunci %v : vector<2xi32> to vector<2xi16>
+  %x = arith.bitcast %bits : vector<2xi16> to vector<2xbf16>
+  %lane = air.extract %x[1] : vector<2xbf16>
+  %r = arith.extf %lane : bf16 to f32
+  air.store %r, %a align 4 : !device, f32
+  air.return
+}
+
+// CHECK-LABEL: @signed_quotient_is_masked
+// CHECK: %[[X:.*]] = arith.shrsi
+// CHECK: %[[Q:.*]] = arith.divsi %[[X]], {{.*}} : i32
+// CHECK: arith.andi %[[Q]]
+air.entry kernel @signed_quotient_is_masked(%a: !device {air.role = #out}) {
+  %w = air.load %a align 4 : !device, i32
+  %x = arith.trunci %w : i32 to i24
+  %three = arith.constant 3 : i24
+  %q = arith.divsi %x, %three : i24
+  %r = arith.extui %q : i24 to i32
+  air.store %r, %a align 4 : !device, i32
+  air.return
+}
+
+// LEAN-LABEL: @float_is_converted_by_halves
+// LEAN-COUNT-2: arith.fptoui {{.*}} : f32 to i32
+// LEAN: arith.cmpi slt
+air.entry kernel @float_is_converted_by_halves(%a: !device {air.role = #out}) {
+  %f = air.load %a align 4 : !device, f32
+  %x = arith.fptosi %f : f32 to i64
+  %ten = arith.constant 10 : i64
+  %least = arith.minsi %x, %ten : i64
+  %r = arith.trunci %least : i64 to i32
+  air.store %r, %a align 4 : !device, i32
+  air.return
+}
