@@ -77,10 +77,10 @@ def test_bad_npy(cpu, tmp_path, header, words):
     ("text", "words"),
     [
         ("[" * 5_000_000, "lists and objects"),
-        ('{"version": 2}', "'version'"),
-        ('{"version": 1, "resources": [{"binding": -1}]}', "bad 'binding'"),
-        ('{"version": 1, "push_constants": [{"size": 4294967295}]}', "'push_constants'"),
-        ('{"version": 1, "group_size": {"fixed": [0]}}', "'fixed'"),
+        ('{"version": 2}', "at reflection.version"),
+        ('{"version": 1, "resources": [{"binding": -1}]}', "resources[0].binding"),
+        ('{"version": 1, "push_constants": [{"size": 4294967295}]}', "push_constants[0].size"),
+        ('{"version": 1, "group_size": {"fixed": [0]}}', "group_size.fixed"),
     ],
     ids=["deep", "version", "negative", "huge", "short"],
 )

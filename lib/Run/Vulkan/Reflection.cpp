@@ -11,148 +11,242 @@ constexpr size_t maxBrackets = 200'000;
 
 namespace {
 
-/// Reads the keys of an object that are there, and notes one of a wrong type.
-struct Reader {
-  template <typename T>
-  bool read(StringRef key, T &out) {
-    const json::Value *value = object ? object->get(key) : nullptr;
-    if (value && !convert(*value, out))
-      badKey = key;
-    return value;
-  }
-  template <typename Enum>
-  bool readChoice(StringRef key, StringRef prefix, StringRef names, Enum &out) {
-    std::string text;
-    if (!read(key, text))
-      return false;
-    if (errorToBool(
-            parseChoice(StringRef(text).substr(prefix.size()), names, out)))
-      badKey = key;
-    return true;
-  }
-  Reader operator[](StringRef key) {
-    return {object ? object->getObject(key) : nullptr, badKey};
+/// Adds numbers in a range, and enumerations. A key that is missing leaves its
+/// field as it is.
+struct Mapper : json::ObjectMapper {
+  Mapper(const json::Value &value, json::Path path)
+      : ObjectMapper(value, path), object(value.getAsObject()), path(path) {}
+
+  bool has(StringLiteral key) const { return object->get(key); }
+  bool refuse(StringLiteral key, StringLiteral why) const {
+    path.field(key).report(why);
+    return false;
   }
 
   template <typename T>
-  bool convert(const json::Value &value, T &out);
-  template <typename T>
-  bool convert(const json::Value &value, std::optional<T> &out) {
-    return convert(value, out.emplace());
+  bool mapNumber(StringLiteral key, T &out, int64_t least = 0,
+                 int64_t most = UINT32_MAX) {
+    int64_t number = least;
+    if (!mapOptional(key, number))
+      return false;
+    if (number < least || number > most)
+      return refuse(key, "number out of range");
+    if (has(key))
+      out = unsigned(number);
+    return true;
   }
-  template <typename T>
-  bool convert(const json::Value &value, std::vector<T> &out) {
-    const json::Array *list = value.getAsArray();
-    return list && all_of(*list, [&](const json::Value &item) {
-             return convert(item, out.emplace_back());
-           });
+
+  bool mapNumbers(StringLiteral key, std::vector<unsigned> &out) {
+    std::vector<int64_t> numbers;
+    if (!mapOptional(key, numbers))
+      return false;
+    out.assign(numbers.begin(), numbers.end());
+    return equal(numbers, out) || refuse(key, "number out of range");
+  }
+
+  bool mapReal(StringLiteral key, float &out) {
+    double number = out;
+    bool isValid = mapOptional(key, number);
+    out = float(number);
+    return isValid;
+  }
+
+  /// `names` lists the enumerators in order, without their `prefix`.
+  template <typename Enum>
+  bool mapChoice(StringLiteral key, StringRef prefix, StringRef names,
+                 Enum &out) {
+    std::string text;
+    if (!has(key))
+      return true;
+    return map(key, text) &&
+           (!errorToBool(parseChoice(StringRef(text).substr(prefix.size()),
+                                     names, out)) ||
+            refuse(key, "unknown name"));
+  }
+
+  /// Has `mapFields` map the object at `key`.
+  bool mapObject(StringLiteral key, function_ref<bool(Mapper &)> mapFields) {
+    if (!has(key))
+      return true;
+    Mapper inner(*object->get(key), path.field(key));
+    return inner && mapFields(inner);
   }
 
   const json::Object *object;
-  std::string &badKey;
+  json::Path path;
 };
 
 } // namespace
 
-static void readFields(Reader in, Resource::Embedded &out) {
-  in.read("buffer", out.buffer);
-  in.read("offset", out.offset);
+/// From the fields of VkSamplerCreateInfo.
+static bool mapState(Mapper &in, Resource &resource) {
+  constexpr StringLiteral filters = "NEAREST, LINEAR";
+  Sampler &out = resource.state.emplace();
+  auto mapAddress = [&](StringLiteral key, unsigned axis) {
+    return in.mapChoice(
+        key, "VK_SAMPLER_ADDRESS_MODE_",
+        "REPEAT, MIRRORED_REPEAT, CLAMP_TO_EDGE, CLAMP_TO_BORDER",
+        out.address[axis]);
+  };
+  bool compares = false;
+  std::string border;
+  if (!in.mapOptional("compareEnable", compares) ||
+      !in.mapOptional("borderColor", border))
+    return false;
+  resource.hasIntegerBorder = StringRef(border).contains("_INT_");
+  out.border = border.ends_with("WHITE") ? Border::OpaqueWhite
+               : StringRef(border).contains("OPAQUE")
+                   ? Border::OpaqueBlack
+                   : Border::TransparentBlack;
+  return in.mapChoice("magFilter", "VK_FILTER_", filters, out.mag) &&
+         in.mapChoice("minFilter", "VK_FILTER_", filters, out.min) &&
+         in.mapChoice("mipmapMode", "VK_SAMPLER_MIPMAP_MODE_", filters,
+                      out.mip.emplace()) &&
+         mapAddress("addressModeU", 0) && mapAddress("addressModeV", 1) &&
+         mapAddress("addressModeW", 2) &&
+         in.mapReal("mipLodBias", out.lodBias) &&
+         in.mapReal("maxAnisotropy", out.maxAnisotropy) &&
+         in.mapReal("minLod", out.minLod) && in.mapReal("maxLod", out.maxLod) &&
+         in.mapChoice("reductionMode", "VK_SAMPLER_REDUCTION_MODE_",
+                      "WEIGHTED_AVERAGE, MIN, MAX", out.reduction) &&
+         (!compares ||
+          in.mapChoice("compareOp", "VK_COMPARE_OP_",
+                       "NEVER, LESS, EQUAL, LESS_OR_EQUAL, GREATER, NOT_EQUAL, "
+                       "GREATER_OR_EQUAL, ALWAYS",
+                       out.compare.emplace()));
 }
 
-static void readFields(Reader in, Sampler &out) {
-  in.readChoice("magFilter", "VK_FILTER_", "NEAREST, LINEAR", out.mag);
-  in.readChoice("minFilter", "VK_FILTER_", "NEAREST, LINEAR", out.min);
-  in.readChoice("mipmapMode", "VK_SAMPLER_MIPMAP_MODE_", "NEAREST, LINEAR",
-                out.mip.emplace());
-  for (auto [axis, mode] : zip(StringRef("UVW"), out.address))
-    in.readChoice(std::string("addressMode") + axis, "VK_SAMPLER_ADDRESS_MODE_",
-                  "REPEAT, MIRRORED_REPEAT, CLAMP_TO_EDGE, CLAMP_TO_BORDER",
-                  mode);
-  in.read("mipLodBias", out.lodBias);
-  in.read("maxAnisotropy", out.maxAnisotropy);
-  in.read("minLod", out.minLod);
-  in.read("maxLod", out.maxLod);
-  if (in.object->getBoolean("compareEnable").value_or(false))
-    in.readChoice("compareOp", "VK_COMPARE_OP_",
-                  "NEVER, LESS, EQUAL, LESS_OR_EQUAL, GREATER, NOT_EQUAL, "
-                  "GREATER_OR_EQUAL, ALWAYS",
-                  out.compare.emplace());
-  StringRef border = in.object->getString("borderColor").value_or("");
-  out.border = border.ends_with("WHITE")   ? Border::OpaqueWhite
-               : border.contains("OPAQUE") ? Border::OpaqueBlack
-                                           : Border::TransparentBlack;
-  in.readChoice("reductionMode", "VK_SAMPLER_REDUCTION_MODE_",
-                "WEIGHTED_AVERAGE, MIN, MAX", out.reduction);
+static bool fromJSON(const json::Value &value, Resource::Embedded &out,
+                     json::Path path) {
+  Mapper in(value, path);
+  return in && in.mapNumber("buffer", out.buffer) &&
+         in.mapNumber("offset", out.offset);
 }
 
-static void readFields(Reader in, Resource &out) {
-  in.read("kind", out.kind);
-  in.read("name", out.name);
-  in.read("type_name", out.typeName);
-  in.read("texel", out.texel);
-  in.read("slot", out.slot);
-  in.read("table_index", out.tableIndex);
-  in.read("spec_id", out.specId);
-  in.read("size", out.size);
-  in.read("set", out.set);
-  in.read("binding", out.binding);
-  in.read("count", out.count);
-  in.read("levels", out.levels);
-  in.read("compares", out.compares);
-  in.read("integer_border", out.hasIntegerBorder);
-  if (const json::Object *state = in.object->getObject("state"))
-    out.hasIntegerBorder =
-        state->getString("borderColor").value_or("").contains("_INT_");
-  in.read("element_size", out.elementSize);
-  in.read("used", out.used);
-  in.read("heap", out.isHeap);
-  in.read("depth", out.isDepth);
-  in.read("pixel_coordinates", out.takesPixels);
-  in.read("embedded", out.embedded);
-  in.read("state", out.state);
-  out.isRewritten = in.read("bindings", out.bindings);
-  in.read("element", out.element);
-  out.isGated = in.object->get("gate");
-  if (!in.readChoice(
-          "descriptor", "",
-          "sampler, combined_image_sampler, sampled_image, storage_image, "
-          "uniform_texel_buffer, storage_texel_buffer, "
-          "uniform_buffer, storage_buffer, uniform_buffer_dynamic, "
-          "storage_buffer_dynamic, input_attachment",
-          out.descriptor.emplace()))
-    out.descriptor.reset();
-  if (std::string shape;
-      in.read("shape", shape) &&
-      errorToBool(TextureShape::parse(shape).moveInto(out.shape)))
-    in.badKey = "shape";
-  if (out.set > 31 || out.count > 1 << 16 || out.tableIndex > 1u << 16 ||
-      !out.elementSize || !out.levels || out.count % out.levels)
-    in.badKey = "resources";
+static bool mapDescriptor(Mapper &in, Resource &out) {
+  return in.mapNumber("set", out.set, 0, 31) &&
+         in.mapNumber("binding", out.binding) &&
+         in.mapNumber("count", out.count, 0, 1 << 16) &&
+         in.mapNumber("element", out.element) &&
+         (!in.has("descriptor") ||
+          in.mapChoice(
+              "descriptor", "",
+              "sampler, combined_image_sampler, sampled_image, storage_image, "
+              "uniform_texel_buffer, storage_texel_buffer, "
+              "uniform_buffer, storage_buffer, uniform_buffer_dynamic, "
+              "storage_buffer_dynamic, input_attachment",
+              out.descriptor.emplace()));
 }
 
-static void readFields(Reader in, Constant &out) {
-  in.read("name", out.name);
-  in.read("index", out.index);
-  in.read("type_name", out.typeName);
-  in.read("required", out.required);
-  in.read("spec_ids", out.specIds);
-  in.read("spec_type", out.specType);
-  in.read("defined_spec_id", out.definedSpecId);
+static bool mapBuffer(Mapper &in, Resource &out) {
+  return in.mapNumber("table_index", out.tableIndex, 0, 1 << 16) &&
+         in.mapNumber("spec_id", out.specId) &&
+         in.mapNumber("size", out.size) &&
+         in.mapNumber("element_size", out.elementSize, 1);
 }
 
-static void readFields(Reader in, PushConstant &out) {
-  in.read("name", out.name);
-  in.read("offset", out.offset);
-  in.read("size", out.size);
-  if (out.offset > 4096 || out.size > 4096)
-    in.badKey = "push_constants";
+static bool mapTexture(Mapper &in, Resource &out) {
+  std::optional<std::string> shape;
+  if (!in.map("shape", shape) || !in.mapNumber("levels", out.levels, 1))
+    return false;
+  if (shape && errorToBool(TextureShape::parse(*shape).moveInto(out.shape)))
+    return in.refuse("shape", "unknown name");
+  if (out.count % out.levels)
+    return in.refuse("count", "expected a multiple of the levels");
+  return in.mapOptional("texel", out.texel) &&
+         in.mapOptional("depth", out.isDepth) &&
+         in.mapOptional("heap", out.isHeap) && in.map("embedded", out.embedded);
 }
 
-static void readFields(Reader in, Port &out) {
-  in.read("kind", out.kind);
-  in.read("name", out.name);
-  in.read("component_type", out.componentType);
-  in.read("location", out.location);
+static bool mapSampler(Mapper &in, Resource &out) {
+  return in.map("compares", out.compares) &&
+         in.mapOptional("integer_border", out.hasIntegerBorder) &&
+         in.mapOptional("pixel_coordinates", out.takesPixels) &&
+         in.mapObject("state",
+                      [&](Mapper &state) { return mapState(state, out); });
+}
+
+static bool fromJSON(const json::Value &value, Resource &out, json::Path path) {
+  Mapper in(value, path);
+  if (!in)
+    return false;
+  out.isGated = in.has("gate");
+  out.isRewritten = in.has("bindings");
+  return in.mapOptional("kind", out.kind) && in.mapOptional("name", out.name) &&
+         in.mapOptional("type_name", out.typeName) &&
+         in.mapNumber("slot", out.slot) && in.mapOptional("used", out.used) &&
+         mapDescriptor(in, out) && mapBuffer(in, out) && mapTexture(in, out) &&
+         mapSampler(in, out) && in.mapOptional("bindings", out.bindings);
+}
+
+static bool fromJSON(const json::Value &value, Constant &out, json::Path path) {
+  Mapper in(value, path);
+  return in && in.mapOptional("name", out.name) &&
+         in.mapNumber("index", out.index) &&
+         in.mapOptional("type_name", out.typeName) &&
+         in.mapOptional("required", out.required) &&
+         in.mapNumbers("spec_ids", out.specIds) &&
+         in.mapOptional("spec_type", out.specType) &&
+         in.mapNumber("defined_spec_id", out.definedSpecId);
+}
+
+static bool fromJSON(const json::Value &value, PushConstant &out,
+                     json::Path path) {
+  Mapper in(value, path);
+  return in && in.mapOptional("name", out.name) &&
+         in.mapNumber("offset", out.offset, 0, 4096) &&
+         in.mapNumber("size", out.size, 0, 4096);
+}
+
+static bool fromJSON(const json::Value &value, Port &out, json::Path path) {
+  Mapper in(value, path);
+  return in && in.mapOptional("kind", out.kind) &&
+         in.mapOptional("name", out.name) &&
+         in.mapOptional("component_type", out.componentType) &&
+         in.mapNumber("location", out.location);
+}
+
+static bool mapThreads(Mapper &in, Reflection &out) {
+  auto mapGroupSize = [&](Mapper &size) {
+    if (!size.mapNumbers("fixed", out.fixedGroupSize))
+      return false;
+    if (size.has("fixed") &&
+        (out.fixedGroupSize.size() != 3 || is_contained(out.fixedGroupSize, 0)))
+      return size.refuse("fixed", "expected three positive numbers");
+    return size.mapNumbers("spec_ids", out.groupSizeIds) &&
+           size.mapNumber("max_threads", out.maxThreads);
+  };
+  auto mapMemory = [&](Mapper &memory) {
+    return memory.mapNumber("static_bytes", out.staticBytes) &&
+           memory.mapNumber("bytes_per_thread", out.bytesPerThread);
+  };
+  auto mapSimd = [&](Mapper &simd) {
+    return simd.mapNumber("subgroup_size", out.subgroupSize);
+  };
+  return in.mapObject("group_size", mapGroupSize) &&
+         in.mapObject("threadgroup_memory", mapMemory) &&
+         in.mapObject("simd", mapSimd);
+}
+
+static bool fromJSON(const json::Value &value, Reflection &out,
+                     json::Path path) {
+  Mapper in(value, path);
+  int64_t version = 0;
+  if (!in || !in.map("version", version))
+    return false;
+  if (version != 1)
+    return in.refuse("version", "expected 1");
+  return in.mapOptional("name", out.name) &&
+         in.mapOptional("stage", out.stage) &&
+         in.mapOptional("entry_point", out.entryPoint) &&
+         in.mapOptional("capabilities", out.capabilities) &&
+         in.mapOptional("extensions", out.extensions) &&
+         in.mapOptional("features", out.features) &&
+         in.mapOptional("resources", out.resources) &&
+         in.mapOptional("constants", out.constants) &&
+         in.mapOptional("push_constants", out.pushConstants) &&
+         in.mapOptional("inputs", out.inputs) &&
+         in.mapOptional("outputs", out.outputs) && mapThreads(in, out);
 }
 
 /// Gives each binding that a resource has become an entry of its own.
@@ -171,53 +265,6 @@ static std::vector<Resource> separateBindings(std::vector<Resource> resources) {
     }
   }
   return separate;
-}
-
-static void readFields(Reader in, Reflection &out) {
-  if (unsigned version = 0; !in.read("version", version) || version != 1)
-    in.badKey = "version";
-  in.read("name", out.name);
-  in.read("stage", out.stage);
-  in.read("entry_point", out.entryPoint);
-  in.read("capabilities", out.capabilities);
-  in.read("extensions", out.extensions);
-  in.read("features", out.features);
-  in.read("resources", out.resources);
-  out.resources = separateBindings(std::move(out.resources));
-  in.read("constants", out.constants);
-  in.read("push_constants", out.pushConstants);
-  in.read("inputs", out.inputs);
-  in.read("outputs", out.outputs);
-  in["group_size"].read("spec_ids", out.groupSizeIds);
-  if (in["group_size"].read("fixed", out.fixedGroupSize) &&
-      (out.fixedGroupSize.size() != 3 || is_contained(out.fixedGroupSize, 0)))
-    in.badKey = "fixed";
-  in["group_size"].read("max_threads", out.maxThreads);
-  in["threadgroup_memory"].read("static_bytes", out.staticBytes);
-  in["threadgroup_memory"].read("bytes_per_thread", out.bytesPerThread);
-  in["simd"].read("subgroup_size", out.subgroupSize);
-}
-
-template <typename T>
-bool Reader::convert(const json::Value &value, T &out) {
-  auto assign = [&](auto parsed) {
-    if (parsed)
-      out = T(*parsed);
-    return parsed.has_value();
-  };
-  if constexpr (std::is_same_v<T, std::string>) {
-    return assign(value.getAsString());
-  } else if constexpr (std::is_same_v<T, bool>) {
-    return assign(value.getAsBoolean());
-  } else if constexpr (std::is_same_v<T, float>) {
-    return assign(value.getAsNumber());
-  } else if constexpr (std::is_same_v<T, unsigned>) {
-    return assign(value.getAsUINT64()) && out == value.getAsUINT64();
-  } else {
-    if (value.getAsObject())
-      readFields({value.getAsObject(), badKey}, out);
-    return value.getAsObject();
-  }
 }
 
 static void addSpecIds(const json::Value &value, StringRef key,
@@ -243,11 +290,10 @@ Expected<Reflection> Reflection::parse(StringRef text) {
     return makeError("the reflection is not JSON: {0}",
                      toString(value.takeError()));
   Reflection reflection;
-  std::string badKey;
-  if (!Reader{nullptr, badKey}.convert(*value, reflection))
-    return makeError("the reflection is not a JSON object");
-  if (!badKey.empty())
-    return makeError("the reflection has a bad '{0}'", badKey);
+  json::Path::Root root("reflection");
+  if (!fromJSON(*value, reflection, root))
+    return root.getError();
+  reflection.resources = separateBindings(std::move(reflection.resources));
   addSpecIds(*value, "", reflection.specIds);
   return reflection;
 }
