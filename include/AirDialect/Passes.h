@@ -4,6 +4,7 @@
 
 #include "AirDialect/Conversion/Passes.h"
 #include "AirDialect/Transforms/Air/Passes.h"
+#include "AirDialect/Transforms/MSL/Passes.h"
 #include "AirDialect/Transforms/SPIRV/Passes.h"
 #include "AirDialect/Transforms/WebGPU/Passes.h"
 

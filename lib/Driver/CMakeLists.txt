@@ -1,3 +1,3 @@
 air_library(AirDriver HEADERS MLIR
   LINK AirContainer AirConversion AirImport AirIsolation AirTarget AirWebGPUTransforms
-       MLIRParser MLIRPluginsLib MLIRTransforms)
+       AirMSLTransforms MLIRParser MLIRPluginsLib MLIRTransforms)

@@ -208,7 +208,8 @@ private:
     bool lowers = hasAir() && request.output != OutputKind::MLIR;
     bool fits = options.target == Target::WebGPU && (lowers || !hasAir());
     bool guards = !hasAir() && module.get()->hasAttr(guardsDivisionAttrName);
-    if (!lowers && !fits && !guards)
+    bool writesMSL = request.output == OutputKind::MSL;
+    if (!lowers && !fits && !guards && !writesMSL)
       return success();
     return runPasses([&](PassManager &manager) {
       if (lowers) {
@@ -219,6 +220,8 @@ private:
         manager.addPass(createGuardDivision());
       if (fits)
         buildWebGPUPipeline(manager);
+      if (writesMSL)
+        manager.addPass(createCheckForMSL());
       return success();
     });
   }

@@ -14,6 +14,8 @@ namespace mlir::air {
 #include "AirDialect/Transforms/SPIRV/Passes.h.inc"
 #define GEN_PASS_REGISTRATION
 #include "AirDialect/Transforms/WebGPU/Passes.h.inc"
+#define GEN_PASS_REGISTRATION
+#include "AirDialect/Transforms/MSL/Passes.h.inc"
 
 void buildLowerAirPipeline(OpPassManager &manager,
                            const LowerAirOptions &options) {
@@ -60,6 +62,7 @@ void registerPasses() {
     registerConversionPasses();
     registerSPIRVPasses();
     registerWebGPUPasses();
+    registerMSLPasses();
     registerCanonicalizerPass();
     registerCSEPass();
     PassPipelineRegistration<LowerAirOptions>(

@@ -34,7 +34,7 @@ struct MSLSource {
 };
 
 /// Writes MSL and its reflection file, validating the SPIR-V in between unless
-/// the options say not to.
+/// the options say not to. The module must have passed `--check-for-msl`.
 FailureOr<MSLSource> writeMSL(ModuleOp module);
 
 /// Reads a binary module of either byte order, and adds `options` to it.

@@ -125,10 +125,6 @@ bool MSLCompiler::emitStore(Id pointer, Id value, ArrayRef<uint32_t> flags) {
 }
 
 void MSLCompiler::emitFloatAtomicAdd(Id type, Id id, Id pointer, Id value) {
-  if (get<SPIRType>(type).basetype != SPIRType::Float ||
-      expression_type(pointer).storage == spv::StorageClassImage)
-    throw cross::CompilerError("MSL has atomic addition only for a float in a "
-                               "buffer or in threadgroup memory");
   std::string space = getAddressSpace(pointer);
   std::string address = to_enclosed_pointer_expression(pointer);
   std::string addend = to_enclosed_unpacked_expression(value);
@@ -207,10 +203,6 @@ void MSLCompiler::emit_instruction(const cross::Instruction &instruction) {
     break;
   case spv::OpAtomicFAddEXT:
     return emitFloatAtomicAdd(words[0], words[1], words[2], words[5]);
-  case spv::OpAtomicFMinEXT:
-  case spv::OpAtomicFMaxEXT:
-    throw cross::CompilerError(
-        "MSL has no atomic minimum or maximum of floats");
   default:
     break;
   }

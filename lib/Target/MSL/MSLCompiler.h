@@ -15,7 +15,7 @@ inline bool isIdentifierCharacter(char c) {
   return llvm::isAlnum(c) || c == '_';
 }
 
-/// Like SPIRV-Cross, it refuses by throwing a `cross::CompilerError`.
+/// Where SPIRV-Cross gives up, it throws a `cross::CompilerError`.
 class MSLCompiler : public cross::CompilerMSL {
 public:
   MSLCompiler(const SPIRVBinary &binary, const MSLHints &hints);

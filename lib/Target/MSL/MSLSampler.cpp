@@ -62,12 +62,6 @@ static cross::MSLSamplerCompareFunc convert(Comparison comparison) {
 
 cross::MSLConstexprSampler getConstexprSampler(const Resource &resource) {
   SamplerStateAttr state = resource.state;
-  if (state.getMinFilter() == Filter::Bicubic ||
-      state.getMagFilter() == Filter::Bicubic)
-    cannotKeep("a bicubic constexpr sampler");
-  if (state.getReduction() != Reduction::WeightedAverage ||
-      state.getLodBias() != 0)
-    cannotKeep("a constexpr sampler with a reduction or a bias");
   cross::MSLConstexprSampler sampler;
   if (resource.pixelCoordinates)
     sampler.coord = cross::MSL_SAMPLER_COORD_PIXEL;

@@ -1,4 +1,9 @@
 // MSL with the name, slots, function constants and builtins of the original.
+// SPIRV-Cross would give each view of a buffer a struct and a slot. Here the
+// first view is the original's parameter, and the others are casts of it:
+//
+//   kernel void f(device uint* out [[buffer(3)]]) {
+//     device uchar* out_uchar = (device uchar*)out;
 #include "Target/MSL/MSLStandIn.h"
 
 namespace mlir::air {
@@ -45,7 +50,6 @@ private:
   void addVarying(spirv::GlobalVariableOp variable, Id id);
   void addConstant(FunctionConstantAttr constant,
                    const DenseMap<uint64_t, Id> &specIds);
-  void takeSlot(const std::string &attribute, const Resource &resource);
   void emitFence(spv::Scope scope, uint32_t semantics);
   const SPIRType &getElementType(Id view);
   std::string getPointerType(const Buffer &buffer, Id view);
@@ -54,7 +58,6 @@ private:
   llvm::MapVector<const Resource *, Buffer> buffers;
   DenseMap<Id, const Resource *> viewResources;
   DenseMap<Id, StagePortAttr> varyings;
-  llvm::StringMap<const Resource *> slotOwners;
   SmallVector<Id> readWriteTextures;
   /// The scalar types of the views, other than bytes.
   std::set<std::string> scalarViews;
@@ -96,12 +99,6 @@ const SPIRType &StandIn::getElementType(Id view) {
   return get<SPIRType>(type->parent_type);
 }
 
-void StandIn::takeSlot(const std::string &attribute, const Resource &resource) {
-  if (slotOwners.try_emplace(attribute, &resource).first->second != &resource)
-    cannotKeep("two arguments at " + attribute +
-               "; choose one by its function constant (use --constant)");
-}
-
 void StandIn::addBuffer(spirv::GlobalVariableOp variable, Id id,
                         const Resource &resource) {
   Type type = getPointee(variable.getType());
@@ -109,14 +106,12 @@ void StandIn::addBuffer(spirv::GlobalVariableOp variable, Id id,
       block && block.getNumElements() == 1)
     type = block.getElementType(0);
   Type element = getArrayElement(type);
-  if (!element || !getElementTypeOrSelf(element).isIntOrFloat())
-    cannotKeep("an array of buffers");
+  assert(element && "--check-for-msl refuses any other view");
   bool isShared = variable.storageClass() == spirv::StorageClass::Workgroup;
   Buffer &buffer = buffers[&resource];
   buffer.attribute =
       llvm::formatv("{0}({1})", isShared ? "threadgroup" : "buffer",
                     resource.slot.value_or(0));
-  takeSlot(buffer.attribute, resource);
   std::string device =
       isDecoratedAnywhere(variable, spirv::Decoration::Coherent)
           ? "volatile device"
@@ -146,31 +141,15 @@ void StandIn::addResource(spirv::GlobalVariableOp variable, Id id,
   set_name(id, isPlainName(name) && !isTaken ? name : "the_" + name);
   if (resource.state)
     return remap_constexpr_sampler(id, getConstexprSampler(resource));
-  if (resource.embedded || resource.heap)
-    cannotKeep("a texture or sampler inside an argument buffer");
-  std::optional<unsigned> slot = resource.slot;
-  if (!slot || resource.kind == ResourceKind::BufferTable ||
-      resource.kind == ResourceKind::AddressRanges)
-    cannotKeep(
-        "the addresses or lengths of buffers, which Metal does not bind");
-  if (resource.kind == ResourceKind::Buffer ||
-      resource.kind == ResourceKind::ThreadgroupBuffer)
+  if (isBufferArgument(resource))
     return addBuffer(variable, id, resource);
-  spirv::ImageType image =
-      getImageType(stripArrays(getPointee(variable.getType())));
-  if (image &&
-      (resource.shape == Shape::Cube || resource.shape == Shape::CubeArray) &&
-      image.getDim() != spirv::Dim::Cube)
-    cannotKeep("a cube texture that is read or written by face");
-  takeSlot(llvm::formatv("{0}({1})", stringifyEnum(resource.kind), *slot),
-           resource);
   if (resource.read && resource.written)
     readWriteTextures.push_back(id);
   cross::MSLResourceBinding binding;
   binding.stage = get_execution_model();
   binding.desc_set = variable.getDescriptorSet().value_or(0);
   binding.binding = variable.getBinding().value_or(0);
-  binding.msl_texture = binding.msl_sampler = *slot;
+  binding.msl_texture = binding.msl_sampler = resource.slot.value_or(0);
   add_msl_resource_binding(binding);
 }
 
@@ -233,40 +212,23 @@ StandIn::StandIn(const SPIRVBinary &binary, const MSLHints &hints,
     : MSLCompiler(binary, hints), reflection(reflection) {
   // Until the real version is set, so that 64-bit types have names.
   msl_options.set_msl_version(2, 3);
-  DenseSet<Attribute> referenced;
-  module.walk([&](Operation *op) {
-    if (FlatSymbolRefAttr symbol = getReferencedSymbol(op);
-        symbol && !op->use_empty())
-      referenced.insert(symbol.getAttr());
-    else if (isa<InstOp>(op) && getOpcode(op) == spv::OpImageTexelPointer)
-      cannotKeep("an atomic on a texture");
-    else if (isa<InstOp>(op) && getOpcode(op) == spv::OpArrayLength)
-      cannotKeep("the lengths of buffers, which Metal does not bind");
-  });
-  DenseSet<const Resource *> addressed;
-  for (auto variable : module.getOps<spirv::GlobalVariableOp>())
-    if (variable.storageClass() == spirv::StorageClass::Private)
-      addressed.insert(reflection.findResource(variable));
+  DenseSet<Operation *> live = findLiveVariables(module, reflection);
   for (auto variable : module.getOps<spirv::GlobalVariableOp>()) {
     Id id = hints.symbols.lookup(variable.getSymNameAttr());
-    bool isUsed = referenced.contains(variable.getSymNameAttr());
     if (auto builtin = variable->getAttrOfType<StringAttr>(builtinAttrName)) {
       set_remapped_variable_state(id, true);
-      if (isUsed)
+      if (live.contains(variable))
         builtins.emplace_back(id, toIdentifier(builtin));
     } else if (const Resource *resource = reflection.findResource(variable)) {
-      if (variable.storageClass() == spirv::StorageClass::Private) {
+      if (isBufferAddress(variable)) {
         buffers[resource].address = id;
         viewResources[id] = resource;
         set_remapped_variable_state(id, true);
-      } else if (isUsed || addressed.contains(resource)) {
+      } else if (live.contains(variable)) {
         addResource(variable, id, *resource);
       }
     } else if (variable.getLocation()) {
       addVarying(variable, id);
-    } else if (isUsed &&
-               variable.storageClass() == spirv::StorageClass::PushConstant) {
-      cannotKeep("a value that only a Vulkan host pushes");
     }
   }
   DenseMap<uint64_t, Id> specIds;
@@ -300,18 +262,13 @@ void StandIn::emitFence(spv::Scope scope, uint32_t semantics) {
     if (semantics & mask)
       flags.push_back(flag);
   if (semantics & spv::MemorySemanticsImageMemoryMask) {
-    for (Id texture : readWriteTextures) {
-      if (!get_variable_data_type(get<SPIRVariable>(texture)).array.empty())
-        cannotKeep("a fence on an array of textures");
+    for (Id texture : readWriteTextures)
       statement(to_name(texture), ".fence();");
-    }
     if (!flags.empty())
       flags.push_back("mem_flags::mem_texture");
   }
   if (flags.empty())
     return;
-  if (!msl_options.supports_msl_version(3, 2))
-    cannotKeep("an atomic fence before MSL 3.2");
   statement("atomic_thread_fence(", llvm::join(flags, " | "),
             ", memory_order_seq_cst, thread_scope_",
             scope == spv::ScopeSubgroup    ? "simdgroup"
@@ -409,8 +366,6 @@ std::string StandIn::getPointerType(const Buffer &buffer, Id view) {
 
 void StandIn::emit_function_prototype(cross::SPIRFunction &function,
                                       const cross::Bitset &flags) {
-  if (function.self != ir.default_entry_point)
-    cannotKeep("a function other than the entry");
   processing_entry_point = true;
   for (const std::string &name : constantNames)
     resource_names.insert(name);

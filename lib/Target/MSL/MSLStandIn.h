@@ -1,6 +1,7 @@
 #ifndef AIR_TARGET_MSL_MSLSTANDIN_H
 #define AIR_TARGET_MSL_MSLSTANDIN_H
 
+#include "SPIRV/MetalInterface.h"
 #include "Target/MSL/MSLCompiler.h"
 
 namespace mlir::air {
@@ -13,10 +14,6 @@ std::unique_ptr<MSLCompiler> createStandIn(const SPIRVBinary &binary,
                                            const Reflection &reflection);
 
 cross::MSLConstexprSampler getConstexprSampler(const Resource &resource);
-
-[[noreturn]] inline void cannotKeep(const Twine &feature) {
-  throw cross::CompilerError(("cannot keep " + feature).str());
-}
 
 } // namespace mlir::air
 

@@ -1,3 +1,4 @@
+// Hands SPIR-V words to SPIRV-Cross, and reflects the slots that it chose.
 #include "Target/MSL/MSLStandIn.h"
 
 #include "llvm/Support/VersionTuple.h"
@@ -11,6 +12,8 @@ constexpr unsigned maxBlocks = 20'000;
   throw cross::CompilerError(message.str());
 }
 
+// These two can only be asked of the words.
+
 static void checkSize(const SPIRVBinary &binary) {
   unsigned blocks = 0;
   for (size_t at = 5; at < binary.words.size(); at += binary.words[at] >> 16) {
@@ -19,17 +22,6 @@ static void checkSize(const SPIRVBinary &binary) {
     if (blocks > maxBlocks)
       refuse("a function has more than " + Twine(maxBlocks) + " blocks");
   }
-}
-
-static void checkStage(spirv::EntryPointOp entry) {
-  using enum spirv::ExecutionModel;
-  if (!entry)
-    refuse("the module has no entry point");
-  if (!llvm::is_contained({Vertex, TessellationControl, TessellationEvaluation,
-                           Fragment, GLCompute},
-                          entry.getExecutionModel()))
-    refuse("there is none for the stage " +
-           spirv::stringifyExecutionModel(entry.getExecutionModel()));
 }
 
 /// SPIRV-Cross prints these as in GLSL, which Metal's compiler will reject.
@@ -43,13 +35,10 @@ static void checkCapabilities(const SPIRVBinary &binary) {
 }
 
 static bool hasAtomicFence(spirv::ModuleOp module) {
-  using enum spirv::MemorySemantics;
   return module
       .walk([](spirv::MemoryBarrierOp fence) {
-        return bitEnumContainsAny(fence.getMemorySemantics(),
-                                  UniformMemory | WorkgroupMemory)
-                   ? WalkResult::interrupt()
-                   : WalkResult::advance();
+        return isAtomicFence(fence) ? WalkResult::interrupt()
+                                    : WalkResult::advance();
       })
       .wasInterrupted();
 }
@@ -210,7 +199,7 @@ static void reflectSlots(MSLCompiler &compiler, spirv::ModuleOp module,
 static MSLSource translate(spirv::ModuleOp module, const SPIRVBinary &binary,
                            const MSLHints &hints) {
   auto [entry, name] = getChosenEntryPoint(module);
-  checkStage(entry);
+  assert(entry && "--check-for-msl refuses a module without one");
   checkSize(binary);
   checkCapabilities(binary);
   Options options = Options::of(module);

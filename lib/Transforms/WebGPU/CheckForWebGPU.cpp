@@ -22,8 +22,29 @@ static LogicalResult refuseLeftOver(Operation *op, const Twine &feature,
   return error;
 }
 
+static LogicalResult checkTexture(spirv::GlobalVariableOp variable, Type type) {
+  spirv::ImageType image = getImageType(type);
+  if (image != type)
+    return refuseLeftOver(variable, "combined image samplers",
+                          "split-combined-samplers");
+  if (!isStorageImage(image))
+    return success();
+  if (image.getDim() == spirv::Dim::Cube)
+    return refuseLeftOver(variable, "storage cubes", "storage-cubes-to-arrays");
+  if (image.getImageFormat() == spirv::ImageFormat::Unknown)
+    return refuseLeftOver(variable, "storage textures without a format",
+                          "set-storage-formats");
+  return success();
+}
+
 static LogicalResult checkVariable(spirv::GlobalVariableOp variable) {
   using enum spirv::StorageClass;
+  if (Type type = getPointee(variable.getType());
+      variable.getBinding() && getImageType(type))
+    return checkTexture(variable, type);
+  if (variable.storageClass() == PushConstant)
+    return refuseLeftOver(variable, "push constants",
+                          "push-constants-to-uniform");
   if (variable.storageClass() == Workgroup &&
       (variable.getInitializer() || variable->hasAttr(initializerAttrName)))
     return refuse(variable, "initializers of workgroup variables");
@@ -71,6 +92,13 @@ static LogicalResult checkFeatures(Operation *op, spv::Op opcode) {
   case spv::OpImageSampleProjDrefExplicitLod:
   case spv::OpImageDrefGather:
     return checkDepthComparison(op);
+  case spv::OpImageSampleImplicitLod:
+  case spv::OpImageSampleExplicitLod:
+    if (op->getNumResults() &&
+        getElementTypeOrSelf(op->getResult(0)).isInteger())
+      return refuseLeftOver(op, "samples of integer textures",
+                            "fetch-integer-textures");
+    return success();
   case spv::OpAtomicSMin:
   case spv::OpAtomicSMax:
     return checkAtomicExtreme(op, /*isSigned=*/true);

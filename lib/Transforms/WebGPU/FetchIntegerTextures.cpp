@@ -1,3 +1,9 @@
+// --fetch-integer-textures. WebGPU cannot sample integers. Since they are never
+// filtered, a sample is the read of one texel, which the shader can find:
+//
+//   textureLod(t, s, uv, lod)     level = clamp(ceil(lod - 0.5), first, last)
+//                                 size  = textureSize(t, level)
+//                                 texelFetch(t, wrap(floor(uv * size)), level)
 #include "AirDialect/Transforms/WebGPU/Passes.h"
 #include "Transforms/Utils/SPIRV/Resources.h"
 #include "Transforms/Utils/SPIRV/Rewriting.h"
@@ -26,8 +32,9 @@ struct Sampler {
 /// Builds the read of the texel that a sample with the nearest filters finds.
 class Fetcher {
 public:
-  Fetcher(Operation *sample, spirv::ImageType type, const Sampler &sampler)
-      : sample(sample), type(type), sampler(sampler), builder(sample),
+  Fetcher(OpBuilder &builder, Operation *sample, spirv::ImageType type,
+          const Sampler &sampler)
+      : sample(sample), type(type), sampler(sampler), builder(builder),
         loc(sample->getLoc()),
         integer(builder.getIntegerType(32, /*isSigned=*/true)),
         real(builder.getF32Type()), axes(unsigned(type.getDim()) + 1),
@@ -87,7 +94,7 @@ private:
   Operation *sample;
   spirv::ImageType type;
   const Sampler &sampler;
-  OpBuilder builder;
+  OpBuilder &builder;
   Location loc;
   Type integer, real;
   unsigned axes;
@@ -226,8 +233,8 @@ static std::optional<Wrap> getWrap(AddressMode mode) {
   llvm_unreachable("unknown address mode");
 }
 
-static FailureOr<Sampler> readState(SamplerStateAttr state, unsigned axes,
-                                    Location loc) {
+/// None if it clamps one of the axes to a border.
+static std::optional<Sampler> readState(SamplerStateAttr state, unsigned axes) {
   auto getLevel = [](double lod) {
     return uint32_t(std::clamp<double>(std::ceil(lod - 0.5), 0, maxLevel));
   };
@@ -238,7 +245,7 @@ static FailureOr<Sampler> readState(SamplerStateAttr state, unsigned axes,
   for (unsigned axis : llvm::seq(axes)) {
     std::optional<Wrap> wrap = getWrap(state.getAddressMode(axis));
     if (!wrap)
-      return emitError(loc, "WebGPU has no sampler that clamps to a border");
+      return std::nullopt;
     sampler.state |= *wrap << 2 * axis;
   }
   return sampler;
@@ -263,58 +270,79 @@ static spirv::SpecConstantOp askHostForState(spirv::GlobalVariableOp variable,
   return constant;
 }
 
-static LogicalResult replaceSamples(Resources &resources) {
-  HostConstants constants(resources.module);
-  DenseMap<Operation *, spirv::SpecConstantOp> states;
-  for (ResourceUse &use : resources.uses) {
-    Operation *op = use.op;
-    const grammar::Instruction *instruction = getInstruction(op);
-    spirv::ImageType type = getImageType(use.path.variable);
-    if (!instruction || !instruction->name.starts_with("OpImageSample") ||
-        !type || !type.getElementType().isInteger())
-      continue;
-    Path &path = use.sampler.variable ? use.sampler : use.path;
-    if (type.getDim() > spirv::Dim::Dim3D ||
-        instruction->name.contains("Proj") ||
-        llvm::any_of(getLiterals(op), [](uint32_t mask) {
-          return mask &
-                 ~(spv::ImageOperandsLodMask | spv::ImageOperandsBiasMask |
-                   spv::ImageOperandsGradMask |
-                   spv::ImageOperandsSignExtendMask |
-                   spv::ImageOperandsZeroExtendMask);
-        }))
-      return emitError(op->getLoc(),
-                       "WebGPU cannot sample an integer texture as a cube, or "
-                       "with a projection, an offset or a minimum level");
-    if (!path.indices.empty())
-      return emitError(op->getLoc(), "an integer texture is sampled through an "
-                                     "array of samplers that is not split");
-    Resource *resource = resources.reflection.findResource(path.variable);
-    FailureOr<Sampler> sampler = Sampler();
-    if (resource && resource->state)
-      sampler =
-          readState(resource->state, unsigned(type.getDim()) + 1, op->getLoc());
-    else if (!(sampler->given = states.lookup(path.variable)))
-      sampler->given = states[path.variable] =
-          askHostForState(path.variable, constants, resources);
-    if (failed(sampler))
-      return failure();
-    resources.replaceValue(op->getResult(0),
-                           Fetcher(op, type, *sampler).build());
-    resources.discard(op);
-  }
-  return success();
+static bool canFetch(Operation *sample, spirv::ImageType type) {
+  constexpr uint32_t known =
+      spv::ImageOperandsLodMask | spv::ImageOperandsBiasMask |
+      spv::ImageOperandsGradMask | spv::ImageOperandsSignExtendMask |
+      spv::ImageOperandsZeroExtendMask;
+  return type.getDim() <= spirv::Dim::Dim3D &&
+         !getInstruction(sample)->name.contains("Proj") &&
+         llvm::none_of(getLiterals(sample),
+                       [](uint32_t mask) { return mask & ~known; });
 }
 
 namespace {
 
+struct FetchIntegerSample : ResourceUsePattern {
+  using ResourceUsePattern::ResourceUsePattern;
+
+  LogicalResult rewriteUse(ResourceUse &use,
+                           PatternRewriter &rewriter) const override {
+    Operation *op = use.op;
+    const grammar::Instruction *instruction = getInstruction(op);
+    if (!instruction || !instruction->name.starts_with("OpImageSample"))
+      return rewriter.notifyMatchFailure(op, "not a sample");
+    spirv::ImageType type = getImageType(use.path.variable);
+    if (!type || !type.getElementType().isInteger())
+      return rewriter.notifyMatchFailure(op, "not of an integer texture");
+    if (!canFetch(op, type))
+      return resources.refuse(op->getLoc())
+             << "WebGPU cannot sample an integer texture as a cube, or with a "
+                "projection, an offset or a minimum level";
+    const Path &path = use.sampler.variable ? use.sampler : use.path;
+    if (!path.indices.empty())
+      return resources.refuse(op->getLoc())
+             << "an integer texture is sampled through an array of samplers; "
+                "--split-binding-arrays must come first";
+    std::optional<Sampler> sampler =
+        getSampler(path.variable, unsigned(type.getDim()) + 1);
+    if (!sampler)
+      return resources.refuse(op->getLoc())
+             << "WebGPU has no sampler that clamps to a border";
+    rewriter.replaceOp(op, Fetcher(rewriter, op, type, *sampler).build());
+    return success();
+  }
+
+private:
+  std::optional<Sampler> getSampler(spirv::GlobalVariableOp variable,
+                                    unsigned axes) const {
+    const Resource *resource = resources.reflection.findResource(variable);
+    if (resource && resource->state)
+      return readState(resource->state, axes);
+    spirv::SpecConstantOp &state = hostStates[variable];
+    if (!state)
+      state = askHostForState(variable, constants, resources);
+    return Sampler{.given = state};
+  }
+
+  mutable HostConstants constants{resources.module};
+  mutable DenseMap<Operation *, spirv::SpecConstantOp> hostStates;
+};
+
 struct FetchIntegerTextures
     : impl::FetchIntegerTexturesBase<FetchIntegerTextures> {
   void runOnOperation() override {
-    if (failed(Resources::edit(getOperation(), replaceSamples)))
+    if (failed(Resources::rewrite(*this, getOperation(),
+                                  populateFetchIntegerTexturesPatterns)))
       signalPassFailure();
   }
 };
 
 } // namespace
+
+void populateFetchIntegerTexturesPatterns(RewritePatternSet &patterns,
+                                          Resources &resources) {
+  addPattern<FetchIntegerSample>(patterns, "integer-sample", resources);
+}
+
 } // namespace mlir::air

@@ -1,4 +1,6 @@
-#include "AirDialect/Options.h"
+// --fit-resources-to-webgpu. It is the last of the passes on resources: what is
+// left has a binding of its own, and now gets the access and the layout that
+// WebGPU allows it, and the place that the other stages expect.
 #include "AirDialect/Transforms/WebGPU/Passes.h"
 #include "Transforms/Utils/SPIRV/Resources.h"
 #include "Transforms/Utils/SPIRV/Rewriting.h"
@@ -11,28 +13,26 @@ namespace mlir::air {
 using spirv::Decoration;
 using spirv::GlobalVariableOp;
 
-/// Only a few formats can be both read and written.
-static void narrowAccess(GlobalVariableOp texture, bool isRead,
-                         bool isWritten) {
-  if (isRead && isWritten)
-    return;
-  texture->removeAttr(isRead ? "non_readable" : "non_writable");
-  decorate(texture, isRead ? Decoration::NonWritable : Decoration::NonReadable);
+static bool onlyMeasures(spv::Op opcode) {
+  return opcode == spv::OpImageQuerySize || opcode == spv::OpArrayLength;
 }
 
-static void fitStorageBuffer(Resources &resources, GlobalVariableOp variable,
-                             bool isWritten) {
-  auto block = cast<spirv::StructType>(getPointee(variable.getType()));
-  bool isReadOnly = isDecoratedThroughout(variable, Decoration::NonWritable);
-  // A vertex function can have no other kind.
-  for (auto entry : resources.module.getOps<spirv::EntryPointOp>())
-    isReadOnly |= !isWritten &&
-                  entry.getExecutionModel() == spirv::ExecutionModel::Vertex;
-  variable->removeAttr("non_readable");
-  if (isReadOnly)
-    decorate(variable, Decoration::NonWritable);
+static bool mayRead(const ResourceUse *use) {
+  spv::Op opcode = getOpcode(use->op);
+  return !onlyMeasures(opcode) && opcode != spv::OpStore &&
+         opcode != spv::OpImageWrite;
+}
 
-  // Access is a property of the whole binding.
+static bool mayWrite(const ResourceUse *use) {
+  spv::Op opcode = getOpcode(use->op);
+  return !onlyMeasures(opcode) && opcode != spv::OpLoad &&
+         opcode != spv::OpImageRead;
+}
+
+/// The block without what its members say of access, which in WebGPU is a
+/// property of the whole binding.
+static spirv::StructType dropMemberAccess(spirv::StructType block,
+                                          bool isReadOnly) {
   SmallVector<spirv::StructType::MemberDecorationInfo> ofMembers;
   block.getMemberDecorations(ofMembers);
   size_t before = ofMembers.size();
@@ -43,17 +43,14 @@ static void fitStorageBuffer(Resources &resources, GlobalVariableOp variable,
            (info.decoration == Decoration::NonWritable && !isReadOnly);
   });
   if (ofMembers.size() == before || !block.hasOffset())
-    return;
+    return block;
   SmallVector<spirv::StructType::StructDecorationInfo> ofBlock;
   block.getStructDecorations(ofBlock);
   auto offsets = llvm::map_to_vector(
       llvm::seq(block.getNumElements()),
       [&](unsigned index) -> uint32_t { return block.getMemberOffset(index); });
-  resources.replace(
-      variable,
-      resources.derive(variable, spirv::StructType::get(
-                                     llvm::to_vector(block.getElementTypes()),
-                                     offsets, ofMembers, ofBlock)));
+  return spirv::StructType::get(llvm::to_vector(block.getElementTypes()),
+                                offsets, ofMembers, ofBlock);
 }
 
 static bool readsLayerCount(const ResourceUse &use) {
@@ -68,45 +65,6 @@ static bool readsLayerCount(const ResourceUse &use) {
            llvm::any_of(getLiterals(user),
                         [](uint32_t lane) { return lane > 1; });
   });
-}
-
-/// wgpu's size query gives no layer count, so the host has to.
-static void takeLayerCountsFromHost(Resources &resources) {
-  HostConstants constants(resources.module);
-  DenseMap<Operation *, spirv::SpecConstantOp> counts;
-  for (ResourceUse &use :
-       llvm::make_filter_range(resources.uses, readsLayerCount)) {
-    GlobalVariableOp variable = use.path.variable;
-    Location loc = use.op->getLoc();
-    OpBuilder builder(variable);
-    spirv::SpecConstantOp &count = counts[variable];
-    if (!count) {
-      uint32_t id;
-      std::tie(count, id) =
-          constants.create(variable.getSymName() + "_layers", 1);
-      emitWarning(loc,
-                  "wgpu cannot count the layers of the texture at binding ")
-          << resources.getOriginalBinding(variable)
-          << ": set the overridable constant " << id << " to their number";
-
-      resources.getLatest(variable)->setAttr(layersAttrName,
-                                             builder.getI64IntegerAttr(id));
-    }
-    Value size = use.op->getResult(0);
-    auto users = llvm::to_vector(llvm::make_pointer_range(size.getUses()));
-    builder.setInsertionPointAfter(use.op);
-    SmallVector<Value> lanes;
-    for (int32_t lane : {0, 1})
-      lanes.push_back(
-          spirv::CompositeExtractOp::create(builder, loc, size, lane));
-    lanes.push_back(createBitcast(builder, loc,
-                                  createReference(builder, loc, count),
-                                  lanes[0].getType()));
-    Value whole = spirv::CompositeConstructOp::create(builder, loc,
-                                                      size.getType(), lanes);
-    for (OpOperand *user : users)
-      user->set(whole);
-  }
 }
 
 /// What WebGPU lacks of this variable's type, if anything.
@@ -127,6 +85,24 @@ static const char *findMissingFeature(GlobalVariableOp variable) {
       (isArrayed || isStorageImage(image)))
     return "multisample array or storage textures";
   return nullptr;
+}
+
+/// Refuses the resources that WebGPU lacks, or drops them if nothing uses them.
+static LogicalResult checkTypes(Resources &resources) {
+  for (GlobalVariableOp variable : resources.getVariables()) {
+    const char *feature = findMissingFeature(variable);
+    if (!feature)
+      continue;
+    if (resources.getUsesOf(variable).empty())
+      resources.retire(variable);
+    else if (isa<spirv::ArrayType>(getPointee(variable.getType())))
+      return emitError(variable.getLoc(),
+                       "WebGPU has no arrays of textures, samplers or buffers; "
+                       "--split-binding-arrays must come first");
+    else
+      return emitError(variable.getLoc(), "WebGPU has no ") << feature;
+  }
+  return success();
 }
 
 /// Moves bindings to where --shared-layout has them, and others out of its way.
@@ -175,51 +151,131 @@ static LogicalResult shareLayout(Resources &resources) {
   return success();
 }
 
-static LogicalResult fitResources(Resources &resources) {
-  DenseSet<Operation *> used, read, written;
-  for (ResourceUse &use : resources.uses) {
-    used.insert(use.path.variable);
-    spv::Op opcode = getOpcode(use.op);
-    bool onlyWrites = opcode == spv::OpStore || opcode == spv::OpImageWrite;
-    bool onlyReads = opcode == spv::OpLoad || opcode == spv::OpImageRead;
-    if (opcode == spv::OpImageQuerySize || opcode == spv::OpArrayLength)
-      continue;
-    if (!onlyWrites)
-      read.insert(use.path.variable);
-    if (!onlyReads)
-      written.insert(use.path.variable);
-  }
-  auto shared = findSharedBuffers(resources);
-  if (failed(shared))
-    return failure();
-  for (GlobalVariableOp variable : resources.getVariables()) {
-    if (const char *feature = findMissingFeature(variable)) {
-      if (used.contains(variable))
-        return emitError(variable.getLoc(), "WebGPU has no ") << feature;
-      resources.retire(variable);
-    } else if (isStorageBuffer(variable.getType())) {
-      fitStorageBuffer(resources, variable, written.contains(variable));
-    } else if (isStorageImage(getImageType(variable))) {
-      narrowAccess(variable, read.contains(variable),
-                   written.contains(variable));
-    }
-  }
-  takeLayerCountsFromHost(resources);
-  if (failed(flattenBlocks(resources, resources.getVariables(), *shared)) ||
-      failed(shareLayout(resources)))
-    return failure();
-  return success();
-}
-
 namespace {
+
+/// Only a few formats can be both read and written.
+struct NarrowTextureAccess : ResourcePattern {
+  using ResourcePattern::ResourcePattern;
+
+  LogicalResult matchAndRewrite(spirv::GlobalVariableOp variable,
+                                PatternRewriter &rewriter) const override {
+    if (!isStorageImage(getImageType(variable)))
+      return rewriter.notifyMatchFailure(variable, "not a storage texture");
+    SmallVector<ResourceUse *> uses = resources.getUsesOf(variable);
+    bool isRead = llvm::any_of(uses, mayRead);
+    if (isRead && llvm::any_of(uses, mayWrite))
+      return rewriter.notifyMatchFailure(variable, "it is read and written");
+    rewriter.modifyOpInPlace(variable, [&] {
+      variable->removeAttr(isRead ? "non_readable" : "non_writable");
+      decorate(variable,
+               isRead ? Decoration::NonWritable : Decoration::NonReadable);
+    });
+    return success();
+  }
+};
+
+/// A storage buffer is read-only or read-write, and in a vertex function only
+/// the first.
+struct FitBufferAccess : ResourcePattern {
+  explicit FitBufferAccess(Resources &resources) : ResourcePattern(resources) {
+    for (auto entry : resources.module.getOps<spirv::EntryPointOp>())
+      hasVertexEntry |=
+          entry.getExecutionModel() == spirv::ExecutionModel::Vertex;
+  }
+
+  LogicalResult matchAndRewrite(spirv::GlobalVariableOp variable,
+                                PatternRewriter &rewriter) const override {
+    if (!isStorageBuffer(variable.getType()))
+      return rewriter.notifyMatchFailure(variable, "not a storage buffer");
+    auto block = dyn_cast<spirv::StructType>(getPointee(variable.getType()));
+    if (!block)
+      return rewriter.notifyMatchFailure(variable, "not a block");
+    bool isReadOnly =
+        isDecoratedThroughout(variable, Decoration::NonWritable) ||
+        (hasVertexEntry &&
+         llvm::none_of(resources.getUsesOf(variable), mayWrite));
+    rewriter.modifyOpInPlace(variable, [&] {
+      variable->removeAttr("non_readable");
+      if (isReadOnly)
+        decorate(variable, Decoration::NonWritable);
+    });
+    if (Type plain = dropMemberAccess(block, isReadOnly); plain != block)
+      resources.replace(variable, resources.derive(variable, plain));
+    return success();
+  }
+
+  bool hasVertexEntry = false;
+};
+
+/// wgpu's size query gives no layer count, so the host has to.
+struct TakeLayerCountFromHost : ResourceUsePattern {
+  using ResourceUsePattern::ResourceUsePattern;
+
+  LogicalResult rewriteUse(ResourceUse &use,
+                           PatternRewriter &rewriter) const override {
+    if (!readsLayerCount(use))
+      return rewriter.notifyMatchFailure(use.op, "it reads no layer count");
+    Location loc = use.op->getLoc();
+    spirv::SpecConstantOp count = getCount(use.path.variable, loc);
+    Value size = use.op->getResult(0);
+    rewriter.setInsertionPointAfter(use.op);
+    Value width =
+        spirv::CompositeExtractOp::create(rewriter, loc, size, ArrayRef{0});
+    Value height =
+        spirv::CompositeExtractOp::create(rewriter, loc, size, ArrayRef{1});
+    Value layers = createBitcast(
+        rewriter, loc, createReference(rewriter, loc, count), width.getType());
+    Value whole = spirv::CompositeConstructOp::create(
+        rewriter, loc, size.getType(), ValueRange{width, height, layers});
+    rewriter.replaceAllUsesExcept(
+        size, whole,
+        SmallPtrSet<Operation *, 2>{width.getDefiningOp(),
+                                    height.getDefiningOp()});
+    return success();
+  }
+
+private:
+  spirv::SpecConstantOp getCount(GlobalVariableOp variable,
+                                 Location loc) const {
+    if (spirv::SpecConstantOp known = counts.lookup(variable))
+      return known;
+    auto [count, id] = constants.create(variable.getSymName() + "_layers", 1);
+    emitWarning(loc, "wgpu cannot count the layers of the texture at binding ")
+        << resources.getOriginalBinding(variable)
+        << ": set the overridable constant " << id << " to their number";
+    resources.getLatest(variable)->setAttr(
+        layersAttrName, Builder(variable).getI64IntegerAttr(id));
+    return counts[variable] = count;
+  }
+
+  mutable HostConstants constants{resources.module};
+  mutable DenseMap<Operation *, spirv::SpecConstantOp> counts;
+};
 
 struct FitResourcesToWebGPU
     : impl::FitResourcesToWebGPUBase<FitResourcesToWebGPU> {
   void runOnOperation() override {
-    if (failed(Resources::edit(getOperation(), fitResources)))
+    auto fit = [&](Resources &resources) {
+      auto shared = findSharedBuffers(resources);
+      if (failed(shared) || failed(checkTypes(resources)) ||
+          failed(resources.applyPatterns(
+              *this, populateFitResourcesToWebGPUPatterns)) ||
+          failed(flattenBlocks(resources, resources.getVariables(), *shared)))
+        return failure();
+      return shareLayout(resources);
+    };
+    if (failed(Resources::edit(getOperation(), fit)))
       signalPassFailure();
   }
 };
 
 } // namespace
+
+void populateFitResourcesToWebGPUPatterns(RewritePatternSet &patterns,
+                                          Resources &resources) {
+  addPattern<NarrowTextureAccess>(patterns, "texture-access", resources);
+  addPattern<FitBufferAccess>(patterns, "buffer-access", resources);
+  addPattern<TakeLayerCountFromHost>(patterns, "layer-count", resources);
+}
+
 } // namespace mlir::air

@@ -1,3 +1,5 @@
+// --prune-unused-resources. WebGPU counts each declared texture and sampler
+// against its limits, and splitting leaves many that nothing uses.
 #include "AirDialect/Transforms/WebGPU/Passes.h"
 #include "Transforms/Utils/SPIRV/Resources.h"
 
@@ -6,28 +8,36 @@ namespace mlir::air {
 #define GEN_PASS_DEF_PRUNEUNUSEDRESOURCES
 #include "AirDialect/Transforms/WebGPU/Passes.h.inc"
 
-static LogicalResult prune(Resources &resources) {
-  DenseSet<Operation *> used;
-  for (ResourceUse &use : resources.uses) {
-    used.insert(use.path.variable);
-    used.insert(use.sampler.variable);
-  }
-  for (spirv::GlobalVariableOp variable : resources.getVariables())
-    if (isHandleType(stripArrays(getPointee(variable.getType()))) &&
-        !used.contains(variable))
-      resources.retire(variable);
-  return success();
-}
-
 namespace {
+
+struct DropUnusedHandle : ResourcePattern {
+  using ResourcePattern::ResourcePattern;
+
+  LogicalResult matchAndRewrite(spirv::GlobalVariableOp variable,
+                                PatternRewriter &rewriter) const override {
+    if (!isHandleType(stripArrays(getPointee(variable.getType()))))
+      return rewriter.notifyMatchFailure(variable, "not a texture or sampler");
+    if (!resources.getUsesOf(variable).empty())
+      return rewriter.notifyMatchFailure(variable, "it is used");
+    resources.retire(variable);
+    return success();
+  }
+};
 
 struct PruneUnusedResources
     : impl::PruneUnusedResourcesBase<PruneUnusedResources> {
   void runOnOperation() override {
-    if (failed(Resources::edit(getOperation(), prune)))
+    if (failed(Resources::rewrite(*this, getOperation(),
+                                  populatePruneUnusedResourcesPatterns)))
       signalPassFailure();
   }
 };
 
 } // namespace
+
+void populatePruneUnusedResourcesPatterns(RewritePatternSet &patterns,
+                                          Resources &resources) {
+  addPattern<DropUnusedHandle>(patterns, "unused-handle", resources);
+}
+
 } // namespace mlir::air

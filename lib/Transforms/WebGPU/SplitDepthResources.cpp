@@ -1,3 +1,8 @@
+// --split-depth-resources. In WebGPU, comparison is part of the type of a
+// texture and of a sampler, so one that is used both ways is bound twice:
+//
+//   texture2D t;                  texture2D t;  depth2D t_comparison;
+//   sample(t), compare(t)         sample(t), compare(t_comparison)
 #include "AirDialect/Transforms/WebGPU/Passes.h"
 #include "Transforms/Utils/SPIRV/Resources.h"
 
@@ -6,16 +11,16 @@ namespace mlir::air {
 #define GEN_PASS_DEF_SPLITDEPTHRESOURCES
 #include "AirDialect/Transforms/WebGPU/Passes.h.inc"
 
-static bool compares(const ResourceUse &use) {
-  const grammar::Instruction *instruction = getInstruction(use.op);
+static bool compares(const ResourceUse *use) {
+  const grammar::Instruction *instruction = getInstruction(use->op);
   return instruction && instruction->name.contains("Dref");
 }
 
 /// Whether it is all the same to the use what the texture holds.
-static bool onlyQueries(const ResourceUse &use) {
+static bool onlyQueries(const ResourceUse *use) {
   return llvm::is_contained({spv::OpImageQuerySize, spv::OpImageQuerySizeLod,
                              spv::OpImageQueryLevels, spv::OpImageQuerySamples},
-                            getOpcode(use.op));
+                            getOpcode(use->op));
 }
 
 static Type withDepth(spirv::GlobalVariableOp variable,
@@ -31,46 +36,49 @@ static Type withDepth(spirv::GlobalVariableOp variable,
                             image.getSamplerUseInfo(), image.getImageFormat()));
 }
 
-static LogicalResult splitDepth(Resources &resources) {
-  DenseSet<Operation *> compared, plain;
-  for (ResourceUse &use : resources.uses)
-    if (!onlyQueries(use))
-      (compares(use) ? compared : plain)
-          .insert_range(std::array<Operation *, 2>{use.path.variable,
-                                                   use.sampler.variable});
-  DenseMap<Operation *, spirv::GlobalVariableOp> forComparison;
-  for (spirv::GlobalVariableOp variable : resources.getVariables()) {
-    if (!compared.contains(variable))
-      continue;
+namespace {
+
+struct BindForComparison : ResourcePattern {
+  using ResourcePattern::ResourcePattern;
+
+  LogicalResult matchAndRewrite(spirv::GlobalVariableOp variable,
+                                PatternRewriter &rewriter) const override {
     using enum spirv::ImageDepthInfo;
-    bool isMixed = plain.contains(variable);
+    SmallVector<ResourceUse *> uses = resources.getUsesOf(variable);
+    if (llvm::none_of(uses, compares))
+      return rewriter.notifyMatchFailure(variable, "nothing compares with it");
+    bool isMixed = llvm::any_of(uses, [](ResourceUse *use) {
+      return !compares(use) && !onlyQueries(use);
+    });
     spirv::GlobalVariableOp others;
     if (isMixed)
       others = resources.derive(variable, withDepth(variable, NoDepth));
     spirv::GlobalVariableOp comparing = resources.derive(
         variable, withDepth(variable, IsDepth), isMixed ? "comparison" : "");
-    comparing->setAttr(comparisonAttrName,
-                       UnitAttr::get(variable.getContext()));
-    forComparison[variable] = comparing;
+    comparing->setAttr(comparisonAttrName, rewriter.getUnitAttr());
     resources.replace(variable, isMixed ? others : comparing);
+    for (ResourceUse *use : llvm::make_filter_range(uses, compares))
+      for (Path *path : {&use->path, &use->sampler})
+        if (path->variable == variable)
+          path->variable = comparing;
+    return success();
   }
-  for (ResourceUse &use : resources.uses)
-    if (compares(use))
-      for (Path *path : {&use.path, &use.sampler})
-        path->variable =
-            forComparison.lookup_or(path->variable, path->variable);
-  return success();
-}
-
-namespace {
+};
 
 struct SplitDepthResources
     : impl::SplitDepthResourcesBase<SplitDepthResources> {
   void runOnOperation() override {
-    if (failed(Resources::edit(getOperation(), splitDepth)))
+    if (failed(Resources::rewrite(*this, getOperation(),
+                                  populateSplitDepthResourcesPatterns)))
       signalPassFailure();
   }
 };
 
 } // namespace
+
+void populateSplitDepthResourcesPatterns(RewritePatternSet &patterns,
+                                         Resources &resources) {
+  addPattern<BindForComparison>(patterns, "comparison-binding", resources);
+}
+
 } // namespace mlir::air

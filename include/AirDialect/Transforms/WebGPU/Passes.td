@@ -8,6 +8,8 @@ def SplitBindingArrays : AirPass<"split-binding-arrays"> {
     the use, and one that is out of range picks the last element. Derivatives
     are taken before the switch; where a sample has no form with gradients,
     every element is sampled and the switch picks a result.
+
+    Its patterns are `binding-array` and `switch-on-element`.
   }];
 }
 
@@ -18,6 +20,8 @@ def FetchIntegerTextures : AirPass<"fetch-integer-textures"> {
     and texel itself. It follows a constexpr sampler's state. The first level
     of a 2D texture is gathered through a bound sampler; for the rest, the host
     gives that sampler's state in an overridable constant.
+
+    Its pattern is `integer-sample`.
   }];
 }
 
@@ -26,6 +30,9 @@ def SplitCombinedSamplers : AirPass<"split-combined-samplers"> {
   let description = [{
     The texture keeps the binding, and the sampler takes the next free one of
     the set.
+
+    Its patterns are `combined-sampler`, and `sampler-on-image-binding` for two
+    variables on one binding.
   }];
 }
 
@@ -34,6 +41,8 @@ def SplitDepthResources : AirPass<"split-depth-resources"> {
   let description = [{
     In WebGPU, comparison is part of the type of a texture and of a sampler. One
     that is used both ways gets a second binding, for the comparisons.
+
+    Its pattern is `comparison-binding`.
   }];
 }
 
@@ -42,6 +51,8 @@ def StorageCubesToArrays : AirPass<"storage-cubes-to-arrays"> {
   let description = [{
     Their coordinates are already a texel and a layer, six to a cube. Size
     queries keep their results.
+
+    Its pattern is `storage-cube`.
   }];
 }
 
@@ -49,6 +60,8 @@ def PruneUnusedResources : AirPass<"prune-unused-resources"> {
   let summary = "Drop the textures and samplers that nothing uses";
   let description = [{
     Loading a handle, or passing it to a function, is not a use.
+
+    Its pattern is `unused-handle`.
   }];
 }
 
@@ -57,6 +70,8 @@ def SetStorageFormats : AirPass<"set-storage-formats"> {
   let description = [{
     It changes only textures that have no format. WebGPU needs one, so there the
     rest get four 32-bit channels of their texel type, with a warning.
+
+    Its patterns are `given-format` and `default-format`.
   }];
 }
 
@@ -66,6 +81,8 @@ def PushConstantsToUniform : AirPass<"push-constants-to-uniform"> {
     The buffer is in the set that `--push-constant-set` gives, or in the next
     free one. It holds the same bytes as the push constants did: where a uniform
     buffer cannot have their layout, it is declared as vectors of words.
+
+    Its pattern is `push-constant-block`.
   }];
 }
 
@@ -77,6 +94,8 @@ def FitResourcesToWebGPU : AirPass<"fit-resources-to-webgpu"> {
     So does a coherent or volatile one that is read and written, and each access
     to it is atomic. The layer count of a texture becomes a constant that the
     host sets. Bindings move to agree with `--shared-layout`.
+
+    Its patterns are `texture-access`, `buffer-access` and `layer-count`.
   }];
 }
 
@@ -94,6 +113,8 @@ def FitInterfaceToWebGPU : AirPass<"fit-interface-to-webgpu"> {
     The workgroup size becomes a `LocalSize`, a sample mask becomes one word, and
     promises about depth are dropped. A primitive is drawn only if its layer and
     viewport outputs equal overridable constants.
+
+    Its patterns are `sample-mask`, `depth-promise` and `layer-output`.
   }];
 }
 

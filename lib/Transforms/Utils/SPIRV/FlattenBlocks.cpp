@@ -1,4 +1,8 @@
-// Reaches a buffer of any layout through an array of words.
+// Reaches a buffer of any layout through an array of words. The bytes stay
+// where they are, and each access is taken apart into its scalars:
+//
+//   struct { float2 a[4]; }  stride 8      struct { uint4 words[2]; }
+//   load a[1]                              float2(words[0].z, words[0].w)
 #include "Transforms/Utils/SPIRV/Resources.h"
 
 namespace mlir::air {
@@ -118,7 +122,9 @@ public:
   WordAccess(Resources &resources, ResourceUse &use,
              spirv::GlobalVariableOp view, Type wordType, bool isAtomic)
       : resources(resources), use(use), view(view), wordType(wordType),
-        isAtomic(isAtomic), builder(use.op), loc(use.op->getLoc()) {}
+        isAtomic(isAtomic), builder(use.op), loc(use.op->getLoc()) {
+    builder.setListener(&resources);
+  }
   /// Fails for what is not made of 32-bit scalars.
   LogicalResult rewrite(Type block);
 
@@ -138,7 +144,7 @@ private:
   spirv::GlobalVariableOp view;
   Type wordType;
   bool isAtomic;
-  OpBuilder builder;
+  IRRewriter builder;
   Location loc;
   Value base;
 };
@@ -261,10 +267,13 @@ LogicalResult WordAccess::rewrite(Type block) {
   else if (opcode == spv::OpLoad || opcode == spv::OpStore)
     value = access(cursor,
                    opcode == spv::OpStore ? use.op->getOperand(1) : Value());
-  for (Value result : use.op->getResults())
-    resources.replaceValue(result, value);
-  resources.discard(use.op);
-  return success(bool(value));
+  if (!value)
+    return failure();
+  if (opcode == spv::OpStore)
+    builder.eraseOp(use.op);
+  else
+    builder.replaceOp(use.op, value);
+  return success();
 }
 
 static spirv::GlobalVariableOp createView(Resources &resources,
@@ -319,9 +328,10 @@ LogicalResult flattenBlocks(Resources &resources,
   for (ResourceUse &use : resources.uses) {
     spirv::GlobalVariableOp variable = resources.getLatest(use.path.variable);
     spirv::GlobalVariableOp view = views.lookup(variable);
-    if (view && failed(WordAccess(resources, use, view, getWord(variable),
-                                  atomic.contains(variable))
-                           .rewrite(getPointee(variable.getType()))))
+    if (use.op && view &&
+        failed(WordAccess(resources, use, view, getWord(variable),
+                          atomic.contains(variable))
+                   .rewrite(getPointee(variable.getType()))))
       return emitError(
           use.op->getLoc(),
           "in a coherent buffer, or one of this layout, WebGPU can only load "

@@ -1,5 +1,6 @@
 #include "Transforms/Utils/SPIRV/Resources.h"
 
+#include "Transforms/Utils/PatternDriver.h"
 #include "Transforms/Utils/SPIRV/Rewriting.h"
 
 namespace mlir::air {
@@ -226,16 +227,16 @@ LogicalResult Resources::visit(Operation *op) {
     if (isResourceType(address.getType())) {
       origins[address] = {
           {symbols.lookup<spirv::GlobalVariableOp>(address.getVariable())}};
-      carriers.push_back(op);
+      carriers.insert(op);
     }
     return success();
   }
   if (isa<spirv::VariableOp>(op) && isResourceType(op->getResultTypes()[0]))
-    carriers.push_back(op);
+    carriers.insert(op);
   if (llvm::none_of(op->getOperandTypes(), isResourceType))
     return success();
   if (forward(op)) {
-    carriers.push_back(op);
+    carriers.insert(op);
     return success();
   }
   auto isLost = [&](Value value) {
@@ -252,7 +253,7 @@ LogicalResult Resources::visit(Operation *op) {
     return specialize(call);
   for (OpOperand &operand : op->getOpOperands())
     if (auto origin = origins.find(operand.get()); origin != origins.end())
-      uses.push_back({origin->second, op, operand.getOperandNumber()});
+      addUse({origin->second, op, operand.getOperandNumber()});
   return success();
 }
 
@@ -269,6 +270,49 @@ LogicalResult Resources::analyze() {
   for (spirv::FuncOp function : originals)
     symbols.erase(function);
   return success();
+}
+
+void Resources::addUse(ResourceUse use) {
+  ResourceUse *added = &uses.emplace_back(std::move(use));
+  usesByOp[added->op].push_back(added);
+  for (Path *path : {&added->path, &added->sampler}) {
+    if (path->variable)
+      usesByVariable[path->variable].push_back(added);
+    for (OpFoldResult index : path->indices)
+      if (auto dynamic = dyn_cast<Value>(index))
+        usesByIndex[dynamic].push_back(added);
+  }
+}
+
+SmallVector<ResourceUse *>
+Resources::getUsesOf(spirv::GlobalVariableOp variable) const {
+  SmallVector<ResourceUse *> found = usesByVariable.lookup(variable);
+  llvm::erase_if(found, [](ResourceUse *use) { return !use->op; });
+  return found;
+}
+
+SmallVector<ResourceUse *, 1> Resources::getUsesBy(Operation *op) const {
+  return usesByOp.lookup(op);
+}
+
+/// What is loaded from one resource may be an index into another.
+void Resources::notifyOperationReplaced(Operation *op, ValueRange values) {
+  for (auto [from, to] : llvm::zip_equal(op->getResults(), values)) {
+    UseList indexed = usesByIndex.lookup(from);
+    usesByIndex.erase(from);
+    for (ResourceUse *use : indexed) {
+      for (Path *path : {&use->path, &use->sampler})
+        llvm::replace(path->indices, OpFoldResult(from), OpFoldResult(to));
+      usesByIndex[to].push_back(use);
+    }
+  }
+}
+
+void Resources::notifyOperationErased(Operation *op) {
+  for (ResourceUse *use : usesByOp.lookup(op))
+    use->op = nullptr;
+  usesByOp.erase(op);
+  carriers.remove(op);
 }
 
 uint32_t Resources::takeBinding(uint32_t set) { return freeBindings[set]++; }
@@ -326,15 +370,20 @@ Resources::getOriginalBinding(spirv::GlobalVariableOp variable) const {
                        variable.getBinding().value_or(0));
 }
 
-void Resources::commit() {
+LogicalResult Resources::commit() {
   if (module->hasAttr(reflectionAttrName) || !reflection.resources.empty() ||
       reflection.sharedLayout)
     reflection.store(module);
   for (ResourceUse &use : uses) {
-    if (discarded.contains(use.op))
+    if (!use.op)
       continue;
-    for (Path *path : {&use.path, &use.sampler})
+    for (Path *path : {&use.path, &use.sampler}) {
       path->variable = getLatest(path->variable);
+      if (retired.contains(path->variable))
+        return emitError(use.op->getLoc(),
+                         "no pattern has rewritten this use of ")
+               << path->variable.getSymName() << ", which is gone";
+    }
     Value old = use.op->getOperand(use.operand);
     if (isa<spirv::PointerType>(old.getType()) &&
         origins.lookup(old).path.variable == use.path.variable)
@@ -343,12 +392,6 @@ void Resources::commit() {
     use.op->setOperand(use.operand, materialize(builder, use.op->getLoc(), use,
                                                 old.getType()));
   }
-  for (auto [from, to] : newValues)
-    from.replaceAllUsesWith(to);
-  for (Operation *op : discarded)
-    op->dropAllReferences();
-  for (Operation *op : discarded)
-    op->erase();
   for (Operation *op : llvm::reverse(carriers))
     if (op->use_empty())
       op->erase();
@@ -364,6 +407,26 @@ void Resources::commit() {
         llvm::filter_to_vector(entry.getInterface(), [&](Attribute symbol) {
           return !gone.contains(symbol);
         })));
+  return success();
+}
+
+InFlightDiagnostic Resources::refuse(Location loc) {
+  isRefused = true;
+  return emitError(loc);
+}
+
+LogicalResult Resources::applyPatterns(const Pass &pass, Populate populate) {
+  RewritePatternSet patterns(module.getContext());
+  populate(patterns, *this);
+  PatternDriver driver(pass, module, std::move(patterns), this);
+  for (spirv::GlobalVariableOp variable : getVariables())
+    if (!isRefused)
+      driver.apply(variable);
+  // By number, since a pattern may add uses.
+  for (size_t next = 0; next < uses.size() && !isRefused; ++next)
+    if (Operation *op = uses[next].op)
+      driver.apply(op);
+  return failure(isRefused);
 }
 
 LogicalResult Resources::edit(ModuleOp outer,
@@ -371,11 +434,27 @@ LogicalResult Resources::edit(ModuleOp outer,
   for (auto module : outer.getOps<spirv::ModuleOp>()) {
     dropDebugInformation(module);
     Resources resources(module);
-    if (failed(resources.analyze()) || failed(edit(resources)))
+    if (failed(resources.analyze()) || failed(edit(resources)) ||
+        failed(resources.commit()))
       return failure();
-    resources.commit();
   }
   return success();
+}
+
+LogicalResult Resources::rewrite(const Pass &pass, ModuleOp module,
+                                 Populate populate) {
+  return edit(module, [&](Resources &resources) {
+    return resources.applyPatterns(pass, populate);
+  });
+}
+
+LogicalResult
+ResourceUsePattern::matchAndRewrite(Operation *op,
+                                    PatternRewriter &rewriter) const {
+  for (ResourceUse *use : resources.getUsesBy(op))
+    if (succeeded(rewriteUse(*use, rewriter)))
+      return success();
+  return failure();
 }
 
 } // namespace mlir::air

@@ -1,0 +1,1 @@
+air_library(AirMSLTransforms HEADERS MLIR LINK AirSPIRV MLIRPass)
