@@ -6,6 +6,11 @@
 include "AirDialect/Dialect/Interface.td"
 include "AirDialect/Dialect/Sampler.td"
 
+// A flag that can also be absent.
+def Air_OptionalFlag : Air_Optional<"bool"> {
+  let printer = [{$_printer << (*$_self ? "true" : "false")}];
+}
+
 //===-- Resources ---------------------------------------------------------===//
 
 def Air_HostState : Air_Attr<"HostState", "host_state"> {
@@ -33,7 +38,7 @@ def Air_Resource : Air_Attr<"Resource", "resource"> {
     OptionalParameter<"EmbeddedAttr">:$embedded, Air_Flag:$heap,
     Air_Optional<"Shape">:$shape, Air_Flag:$depth, Air_Optional<"Texel">:$texel,
     Air_Optional<"StorageFormat">:$format, Air_Optional<"unsigned">:$levels,
-    Air_Flag:$pixel_coordinates, Air_Optional<"bool">:$compares, Air_Flag:$integer_border,
+    Air_Flag:$pixel_coordinates, Air_OptionalFlag:$compares, Air_Flag:$integer_border,
     OptionalParameter<"SamplerStateAttr">:$state, Air_List<"HostStateAttr">:$host_states);
   let genVerifyDecl = 1;
 }
@@ -67,7 +72,7 @@ def Air_StagePort : Air_Attr<"StagePort", "port"> {
   }];
   let parameters = (ins "Attribute":$role, OptionalParameter<"DeclaredAttr">:$declared,
                         "Texel":$component_type, "unsigned":$components,
-                        Air_Optional<"bool">:$used);
+                        Air_OptionalFlag:$used);
   let extraClassDeclaration = "std::optional<unsigned> getLocation() const;";
   let genVerifyDecl = 1;
 }
@@ -106,7 +111,7 @@ def Air_Reflection : Air_Attr<"Reflection", "reflection"> {
     OptionalParameter<"GroupSizeAttr">:$group_size,
     OptionalParameter<"ThreadgroupMemoryAttr">:$threadgroup_memory,
     OptionalParameter<"SimdAttr">:$simd, Air_Flag:$early_fragment_tests,
-    Air_Optional<"bool">:$fast_math, Air_List<"DeviceFeature">:$features,
+    Air_OptionalFlag:$fast_math, Air_List<"DeviceFeature">:$features,
     OptionalParameter<"SharedLayoutAttr">:$shared_layout,
     Air_Optional<"unsigned">:$layer_spec_id, Air_Optional<"unsigned">:$viewport_spec_id);
   let genVerifyDecl = 1;

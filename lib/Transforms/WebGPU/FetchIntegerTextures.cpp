@@ -271,14 +271,14 @@ static spirv::SpecConstantOp askHostForState(spirv::GlobalVariableOp variable,
 }
 
 static bool canFetch(Operation *sample, spirv::ImageType type) {
-  constexpr uint32_t known =
+  const uint32_t known =
       spv::ImageOperandsLodMask | spv::ImageOperandsBiasMask |
       spv::ImageOperandsGradMask | spv::ImageOperandsSignExtendMask |
       spv::ImageOperandsZeroExtendMask;
   return type.getDim() <= spirv::Dim::Dim3D &&
          !getInstruction(sample)->name.contains("Proj") &&
          llvm::none_of(getLiterals(sample),
-                       [](uint32_t mask) { return mask & ~known; });
+                       [&](uint32_t mask) { return mask & ~known; });
 }
 
 namespace {

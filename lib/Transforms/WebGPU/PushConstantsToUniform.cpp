@@ -56,7 +56,8 @@ struct BindPushConstants : ResourcePattern {
     Resource &resource = resources.reflection.addResource(
         uniform, types.describeDescriptor(uniform));
     resource.kind = ResourceKind::PushConstants;
-    resource.declared = DeclaredAttr::get(getContext(), getDebugName(variable));
+    resource.declared =
+        DeclaredAttr::get(getContext(), air::getDebugName(variable));
     resource.layout = LayoutAttr::get(
         getContext(), llvm::alignTo(types.getSize(type), 16),
         /*type_size=*/{}, /*type_align=*/{}, types.getMembers(type));
