@@ -1,3 +1,11 @@
+// A loop is a strongly connected set of blocks, and its headers are those that
+// are entered from outside. Inner loops are found in the same way, without the
+// edges to the headers. Then a loop adopts the code before each `break`, if a
+// convergent op in it can tell which iteration it runs in:
+//
+//   ^header: cond_br %a, ^break, ^latch      // in the loop
+//   ^break:  simd_sum(x); br ^done           // adopted
+//   ^latch:  cond_br %b, ^header, ^done      // in the loop: its own exit
 #include "AirDialect/Analysis/LoopForest.h"
 #include "AirDialect/Limits.h"
 

@@ -1,74 +1,157 @@
-#include "Dialect/Info.h"
-#include "Transforms/Utils/Threads/Masking.h"
+// Every value is uniform until divergence reaches it. Divergence starts at what
+// tells threads apart, and spreads to the users of a value. From a condition it
+// spreads to the results of the if or loop, and to those of the ops in it that
+// only some threads may run:
+//
+//   %id = air.builtin thread_index_in_threadgroup    // divergent: a source
+//   %r = air.if (%id < 8) {                          // divergent
+//     %a = arith.addi %n, %n                         // uniform, if %n is
+//     %b = air.load %buffer                          // divergent: it is masked
+//
+// Each value is visited once. MLIR's dataflow solver would first have to run
+// its analyses of constants and dead code, which alone take longer than this.
+#include "AirDialect/Analysis/Uniformity.h"
+#include "AirDialect/Dialect/Emitter.h"
+#include "AirDialect/Dialect/Interface.h"
+#include "AirDialect/Dialect/Memory.h"
 
 namespace mlir::air {
 
-static bool variesByThread(StringRef builtin) {
-  return builtin.starts_with("thread_position") ||
-         builtin.contains("_index_in_");
+static bool variesByThread(Builtin builtin) {
+  switch (builtin) {
+  case Builtin::thread_position_in_grid:
+  case Builtin::thread_position_in_threadgroup:
+  case Builtin::thread_index_in_threadgroup:
+  case Builtin::thread_index_in_simdgroup:
+  case Builtin::thread_index_in_quadgroup:
+  case Builtin::simdgroup_index_in_threadgroup:
+  case Builtin::quadgroup_index_in_threadgroup:
+  case Builtin::vertex_id:
+  case Builtin::instance_id:
+  case Builtin::amplification_id:
+  case Builtin::position:
+  case Builtin::point_size:
+  case Builtin::clip_distance:
+  case Builtin::render_target_array_index:
+  case Builtin::viewport_array_index:
+  case Builtin::front_facing:
+  case Builtin::helper_thread:
+  case Builtin::point_coord:
+  case Builtin::primitive_id:
+  case Builtin::barycentric_coord:
+  case Builtin::barycentric_coord_no_perspective:
+  case Builtin::sample_id:
+  case Builtin::sample_mask_in:
+  case Builtin::sample_mask:
+  case Builtin::depth:
+  case Builtin::stencil:
+  case Builtin::global_id:
+  case Builtin::subgroup:
+    return true;
+  // Until the conversion only guards read this one, for the position of a load
+  // that no thread makes. A guarded load is as uniform as an unguarded one.
+  case Builtin::subgroup_lane:
+  case Builtin::threadgroup_position_in_grid:
+  case Builtin::threads_per_grid:
+  case Builtin::threadgroups_per_grid:
+  case Builtin::threads_per_threadgroup:
+  case Builtin::dispatch_threads_per_threadgroup:
+  case Builtin::simdgroups_per_threadgroup:
+  case Builtin::dispatch_simdgroups_per_threadgroup:
+  case Builtin::quadgroups_per_threadgroup:
+  case Builtin::dispatch_quadgroups_per_threadgroup:
+  case Builtin::threads_per_simdgroup:
+  case Builtin::thread_execution_width:
+  case Builtin::stage_in_grid_origin:
+  case Builtin::stage_in_grid_size:
+  case Builtin::base_vertex:
+  case Builtin::base_instance:
+  case Builtin::amplification_count:
+  case Builtin::group_id:
+  case Builtin::group_count:
+  case Builtin::base_thread:
+  case Builtin::base_group:
+  case Builtin::grid_threads:
+  case Builtin::grid_groups:
+  case Builtin::group_size:
+  case Builtin::stage_in_origin:
+  case Builtin::stage_in_size:
+  case Builtin::sample_count:
+  case Builtin::view_count:
+  case Builtin::textures_without_alpha:
+    return false;
+  }
+  llvm_unreachable("unknown builtin");
 }
 
-/// Whether a thread may run the op where it would not have.
-static bool mayRunUnmasked(Operation *op) {
-  auto load = dyn_cast<LoadOp>(op);
-  if (!load)
-    return isPlain(op);
-  // A reference is bound, and nothing writes it.
+/// Whether the load reads inside a `constant T &`, which is always bound and
+/// which nothing writes.
+static bool readsReference(LoadOp load) {
   auto [root, offset] = splitResolved(load.getPointer());
   std::optional<int64_t> start = offset ? matchInteger(offset) : 0;
-  if (!root || load.getWord() || getSpace(root) != Space::Constant ||
-      !(start >= 0))
+  if (!root || getSpace(root) != Space::Constant || load.getWord() ||
+      load.getIsVolatile() || !(start >= 0))
     return false;
-  Info info = Info::of(root);
-  return !info.has("gate") && !load.getIsVolatile() &&
-         !op->getParentOfType<EntryOp>().has(Guarantee::GuardedMemory) &&
-         *start + getBytes(load.getType()) <= info.number("size");
+  return !getDeclared(root).getGate() &&
+         !load->getParentOfType<EntryOp>().has(Guarantee::GuardedMemory) &&
+         *start + getBytes(load.getType()) <= getLayout(root).getSize();
 }
 
-/// Threads that load from one address without a race get one value.
+bool mayRunUnmasked(Operation *op) {
+  auto load = dyn_cast<LoadOp>(op);
+  return load ? readsReference(load) : isPlain(op);
+}
+
+/// Whether each thread may have its own copy of the memory.
+static bool mayBePrivate(Value pointer) {
+  if (getSpace(pointer) != Space::Constant)
+    return getSpace(pointer) == Space::Thread;
+  // A constant without data is one that each thread initializes.
+  Value root = splitResolved(pointer).first;
+  auto variable = root ? root.getDefiningOp<VariableOp>() : nullptr;
+  return !root || (variable && !variable.getData());
+}
+
+static bool isSource(BlockArgument argument) {
+  if (std::optional<Builtin> builtin = getBuiltin(argument))
+    return variesByThread(*builtin);
+  return !isReference(argument.getType());
+}
+
+/// Whether the op's results may differ though its operands do not. Threads that
+/// load from one address without a race get one value.
 static bool isSource(Operation *op) {
   if (auto builtin = dyn_cast<BuiltinOp>(op))
-    return variesByThread(stringifyBuiltin(builtin.getBuiltin()));
-  if (auto load = dyn_cast<LoadOp>(op)) {
-    Value root = splitResolved(load.getPointer()).first;
-    auto variable = root ? root.getDefiningOp<VariableOp>() : nullptr;
-    Space space = getSpace(load.getPointer());
-    bool isPrivate = space == Space::Thread ||
-                     (space == Space::Constant &&
-                      (!root || (variable && !variable.getData())));
-    return isPrivate || load.getIsVolatile() || load.getCoherent();
-  }
-  auto texture = dyn_cast<TextureOp>(op);
-  return isa<AtomicOp>(op) || isSimd(op) ||
-         (texture && texture.getVerb() == TextureVerb::Atomic);
+    return variesByThread(builtin.getBuiltin());
+  if (auto load = dyn_cast<LoadOp>(op))
+    return mayBePrivate(load.getPointer()) || load.getIsVolatile() ||
+           load.getCoherent();
+  if (auto texture = dyn_cast<TextureOp>(op))
+    return texture.getVerb() == TextureVerb::Atomic;
+  return !isa<VariableOp, IfOp, LoopOp>(op) && !isPlain(op);
 }
 
 namespace {
-class Divergence {
+class Propagation {
 public:
-  explicit Divergence(EntryOp entry) {
-    for (Value argument : entry.getArguments())
-      if (variesByThread(Info::of(argument).text("builtin")))
+  explicit Propagation(DenseSet<Value> &divergent) : divergent(divergent) {}
+
+  void run(EntryOp entry) {
+    for (BlockArgument argument : entry.getArguments())
+      if (isSource(argument))
         mark(argument);
-    entry.walk([&](Operation *op) {
+    entry.getBody().walk([&](Operation *op) {
       if (isSource(op))
         markResults(op);
     });
     while (!pending.empty())
       for (OpOperand &use : pending.pop_back_val().getUses())
-        visit(use);
-  }
-
-  bool isUniform(Operation *op) const {
-    if (op->getNumRegions())
-      return !divergentControl.contains(op);
-    return op->getNumResults() && !values.contains(op->getResult(0)) &&
-           mayRunUnmasked(op);
+        spreadTo(use);
   }
 
 private:
   void mark(Value value) {
-    if (values.insert(value).second)
+    if (divergent.insert(value).second)
       pending.push_back(value);
   }
 
@@ -79,45 +162,43 @@ private:
 
   /// What runs under a mask gives nothing to the other threads.
   void markMasked(Operation *op) {
-    if (!masked.insert(op).second)
+    markResults(op);
+    if (!op->getNumRegions() || !masked.insert(op).second)
       return;
     for (Region &region : op->getRegions())
       for (Operation &inner : region.front())
-        if (!mayRunUnmasked(&inner)) {
-          markResults(&inner);
-          if (inner.getNumRegions())
-            markMasked(&inner);
-        }
+        if (!mayRunUnmasked(&inner))
+          markMasked(&inner);
   }
 
-  void visit(OpOperand &use) {
+  void spreadTo(OpOperand &use) {
     Operation *user = use.getOwner();
-    if (isa<IfOp, RepeatOp>(user) && use.getOperandNumber() == 0) {
-      Operation *control = isa<IfOp>(user) ? user : user->getParentOp();
-      divergentControl.insert(control);
-      markResults(control);
-      markMasked(control);
-    } else if (isa<YieldOp, RepeatOp, LoopOp>(user)) {
+    if (isa<IfOp>(user))
+      markMasked(user);
+    else if (isa<RepeatOp>(user) && use.getOperandNumber() == 0)
+      markMasked(user->getParentOp());
+    else if (isa<YieldOp, RepeatOp, LoopOp>(user))
       forEachDestination(use, [&](Value to) { mark(to); });
-    } else {
+    else
       markResults(user);
-    }
   }
 
-  DenseSet<Value> values;
-  DenseSet<Operation *> divergentControl, masked;
+  DenseSet<Value> &divergent;
+  /// The ifs and loops whose content is marked already.
+  DenseSet<Operation *> masked;
   SmallVector<Value> pending;
 };
 } // namespace
 
-DenseSet<Operation *> findUniformOps(EntryOp entry) {
-  Divergence divergence(entry);
-  DenseSet<Operation *> uniform;
-  entry.getBody().walk([&](Operation *op) {
-    if (divergence.isUniform(op))
-      uniform.insert(op);
-  });
-  return uniform;
+UniformityAnalysis::UniformityAnalysis(EntryOp entry) {
+  assert(entry.getBody().hasOneBlock() && "the entry must be structured");
+  Propagation(divergent).run(entry);
+}
+
+bool UniformityAnalysis::hasUniformControl(Operation *op) const {
+  if (auto loop = dyn_cast<LoopOp>(op))
+    return isUniform(loop.getRepeat().getCondition());
+  return isUniform(cast<IfOp>(op).getCondition());
 }
 
 } // namespace mlir::air

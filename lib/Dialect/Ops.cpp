@@ -88,7 +88,50 @@ void EntryOp::print(OpAsmPrinter &printer) {
 
 LogicalResult EntryOp::verify() { return verifyInterface(*this); }
 
-LogicalResult EntryOp::verifyRegions() { return success(); }
+static bool isScalar(Type type) {
+  return (type.isSignlessInteger() && getBits(type) > 0) ||
+         isa<Float16Type, BFloat16Type, Float32Type>(type);
+}
+
+/// A vector of one lane is written as a scalar.
+static bool isValueType(Type type) {
+  auto vector = dyn_cast<VectorType>(type);
+  if (!vector)
+    return isScalar(type) || isReference(type);
+  return vector.getRank() == 1 && !vector.isScalable() && getLanes(type) > 1 &&
+         isScalar(vector.getElementType());
+}
+
+static LogicalResult verifyValues(Operation *op, ValueRange values) {
+  for (Type type : values.getTypes())
+    if (!isValueType(type))
+      return op->emitOpError("has a value of type ")
+             << type << ", which no shader has";
+  return success();
+}
+
+/// What passes take for granted, of `arith` too. A plugin's op may have its
+/// own types.
+static LogicalResult verifyInEntry(Operation *op) {
+  if (op->getNumRegions() && !isa<EntryOp, IfOp, LoopOp>(op))
+    return op->emitOpError("has regions, and is no air.if or air.loop");
+  if (op->hasTrait<OpTrait::IsTerminator>() && !op->getNumSuccessors() &&
+      !isa<ReturnOp, YieldOp, RepeatOp>(op))
+    return op->emitOpError("cannot end a block of an entry");
+  for (Region &region : op->getRegions())
+    for (Block &block : region)
+      if (failed(verifyValues(op, block.getArguments())))
+        return failure();
+  if (isa_and_present<AirDialect, arith::ArithDialect>(op->getDialect()))
+    return verifyValues(op, op->getResults());
+  return success();
+}
+
+LogicalResult EntryOp::verifyRegions() {
+  WalkResult result = walk<WalkOrder::PreOrder>(
+      [](Operation *op) -> WalkResult { return verifyInEntry(op); });
+  return failure(result.wasInterrupted());
+}
 
 LogicalResult ReturnOp::verify() {
   if (llvm::equal(getValues().getTypes(), getParentOp().getResultTypes()))
@@ -296,6 +339,58 @@ LogicalResult ScanOp::verify() {
                  "cannot combine lanes in that way");
 }
 
+static bool hasWords(Type type, unsigned lanes) {
+  return getBits(type) == 32 && getLanes(type) == lanes;
+}
+
+/// The lanes of what the op gives, or of what it writes.
+static unsigned countLanes(TextureOp op) {
+  TextureType type = op.getTexture().getType();
+  switch (op.getVerb()) {
+  case TextureVerb::Sample:
+    return op.getReference() ? 1 : 4;
+  case TextureVerb::Gather:
+  case TextureVerb::Read:
+  case TextureVerb::Write:
+    return 4;
+  case TextureVerb::Atomic:
+  case TextureVerb::Levels:
+  case TextureVerb::Samples:
+    return 1;
+  case TextureVerb::Size:
+    return type.getRank() + type.isArray();
+  case TextureVerb::Lod:
+    return 2;
+  }
+  llvm_unreachable("unknown verb");
+}
+
+/// The operands that go with a coordinate, and the texels.
+static LogicalResult verifyShapes(TextureOp op) {
+  unsigned lanes = countLanes(op);
+  for (Value texel : llvm::concat<Value>(op.getInputs(), op->getResults()))
+    if (!hasWords(texel.getType(), lanes))
+      return op.emitOpError("needs ")
+             << lanes << " lanes of 32 bits in its inputs and result";
+  if (!op.getSampler())
+    return require(op,
+                   !op.getReference() && !op.getOffset() && !op.getBias() &&
+                       !op.getMinLevel() && op.getGradients().empty() &&
+                       (!op.getLevel() || op.getLevel().getType().isInteger()),
+                   "has an operand that is only for sampling");
+  Type position = op.getCoordinate().getType();
+  Type offset = withElement(position, Builder(op).getI32Type());
+  if ((op.getOffset() && op.getOffset().getType() != offset) ||
+      size_t(llvm::count(op.getGradients().getTypes(), position)) !=
+          op.getGradients().size())
+    return op.emitOpError("needs offsets and gradients shaped like its "
+                          "coordinate");
+  if (op.getLevel() && !op.getLevel().getType().isF32())
+    return op.emitOpError("needs an f32 as the level to sample");
+  return require(op, op.getComponent().value_or(0) < 4,
+                 "gathers a component that no texel has");
+}
+
 LogicalResult TextureOp::verify() {
   TextureType type = getTexture().getType();
   TextureVerb verb = getVerb();
@@ -317,18 +412,20 @@ LogicalResult TextureOp::verify() {
     if (!getCoordinate() || getCoordinate().getType() != expected)
       return emitOpError("needs a coordinate of type ") << expected;
   }
+  if (!filters && !addresses && (getCoordinate() || getLayer()))
+    return emitOpError("takes no position to measure a texture");
   if (addresses &&
       bool(getLayer()) != (type.isArray() || (type.isCube() && !filters)))
     return emitOpError("needs a layer exactly if the texture has layers");
   unsigned inputs = verb == TextureVerb::Write;
   if (verb == TextureVerb::Atomic)
     inputs = countInputs(getKind().value_or(Combine::Load));
-  return require(*this,
-                 getInputs().size() == inputs &&
-                     getKind().has_value() == (verb == TextureVerb::Atomic) &&
-                     bool(getResult()) == (verb != TextureVerb::Write) &&
-                     (getGradients().empty() || getGradients().size() == 2),
-                 "has the wrong operands or results for its verb");
+  if (getInputs().size() != inputs ||
+      getKind().has_value() != (verb == TextureVerb::Atomic) ||
+      bool(getResult()) == (verb == TextureVerb::Write) ||
+      (!getGradients().empty() && getGradients().size() != 2))
+    return emitOpError("has the wrong operands or results for its verb");
+  return verifyShapes(*this);
 }
 
 /// It is if it takes derivatives to choose a level.
@@ -355,8 +452,19 @@ LogicalResult DerivativeOp::verify() {
 LogicalResult InterpolateOp::verify() {
   if (!getRole<VaryingAttr>(getVarying()))
     return emitOpError("takes a varying argument");
-  return require(*this, bool(getWhere()) == (getSite() != Site::Centroid),
-                 "needs a sample or an offset, except at the centroid");
+  Builder builder(*this);
+  Type given = getWhere() ? getWhere().getType() : nullptr;
+  switch (getSite()) {
+  case Site::Centroid:
+    return require(*this, !given, "takes no operand for the centroid");
+  case Site::Sample:
+    return require(*this, given == builder.getI32Type(),
+                   "needs an i32 as the sample");
+  case Site::Offset:
+    return require(*this, given == withLanes(builder.getF32Type(), 2),
+                   "needs a vector<2xf32> as the offset");
+  }
+  llvm_unreachable("unknown site");
 }
 
 } // namespace mlir::air

@@ -1,7 +1,5 @@
 #include "AirDialect/Passes.h"
 
-#include "mlir/Transforms/Passes.h"
-
 #include <mutex>
 
 namespace mlir::air {
@@ -63,8 +61,6 @@ void registerPasses() {
     registerSPIRVPasses();
     registerWebGPUPasses();
     registerMSLPasses();
-    registerCanonicalizerPass();
-    registerCSEPass();
     PassPipelineRegistration<LowerAirOptions>(
         "lower-air", "Lower the air dialect to the SPIR-V dialect",
         buildLowerAirPipeline);

@@ -1,1 +1,1 @@
-air_library(AirTransforms HEADERS MLIR LINK AirTransformUtils)
+air_library(AirTransforms HEADERS MLIR LINK AirTransformUtils MLIRTransforms)

@@ -1,3 +1,5 @@
+#include "AirDialect/Transforms/Air/Passes.h"
+#include "AirDialect/Transforms/EntryPass.h"
 #include "Transforms/Utils/Threads/Masking.h"
 
 namespace mlir::air {
@@ -5,30 +7,31 @@ namespace mlir::air {
 #define GEN_PASS_DEF_CONVERGEBARRIERS
 #include "AirDialect/Transforms/Air/Passes.h.inc"
 
-static LogicalResult convergeBarriers(EntryOp entry) {
-  if (Options::of(entry).target == Target::Metal ||
-      entry.has(Guarantee::ConvergedBarriers))
-    return success();
-  SmallVector<Operation *> barriers = listOpsOf<BarrierOp>(entry);
-  llvm::erase_if(barriers, isSimd);
-  if (barriers.empty())
-    return success();
-  if (entry.getStage() != Stage::Kernel)
-    return emitError(barriers[0]->getLoc(),
-                     "threadgroup barriers are only for kernels");
-  Emitter e(entry);
-  runCollectively(e, barriers, /*reservedBytes=*/0, [](Operation *, Term) {});
-  entry.add(Guarantee::ConvergedBarriers);
-  return success();
-}
-
 namespace {
 struct ConvergeBarriers
     : EntryPass<impl::ConvergeBarriersBase<ConvergeBarriers>> {
   LogicalResult runOnEntry(EntryOp entry) override {
     if (failed(requireStructured(*this, entry)))
       return failure();
-    return convergeBarriers(entry);
+    if (Options::of(entry).has(Capability::AppleThreads) ||
+        entry.has(Guarantee::ConvergedBarriers))
+      return success();
+    SmallVector<Operation *> barriers;
+    entry.walk([&](BarrierOp barrier) {
+      if (!isSimd(barrier))
+        barriers.push_back(barrier);
+    });
+    if (barriers.empty())
+      return success();
+    if (entry.getStage() != Stage::Kernel)
+      return emitError(barriers[0]->getLoc(),
+                       "threadgroup barriers are only for kernels");
+    auto getUniformity = [&]() -> const UniformityAnalysis & {
+      return getChildAnalysis<UniformityAnalysis, EntryOp>(entry);
+    };
+    runCollectively(entry, {barriers, getUniformity});
+    entry.add(Guarantee::ConvergedBarriers);
+    return success();
   }
 };
 } // namespace

@@ -7,7 +7,10 @@
 //
 // A barrier goes in the outermost block that separates the two accesses, since
 // an emulated one makes every thread run the regions around it.
-#include "Transforms/Air/Steps.h"
+#include "AirDialect/Dialect/Emitter.h"
+#include "AirDialect/Dialect/Memory.h"
+#include "AirDialect/Transforms/Air/Passes.h"
+#include "AirDialect/Transforms/EntryPass.h"
 
 namespace mlir::air {
 
@@ -15,7 +18,8 @@ namespace mlir::air {
 #include "AirDialect/Transforms/Air/Passes.h.inc"
 
 namespace {
-/// How a value changes from one iteration to the next.
+/// How a value changes from one iteration to the next: not at all, by a step
+/// that never brings it back, or in any way.
 enum class Motion { None, Steady, Any };
 } // namespace
 
@@ -105,6 +109,7 @@ struct Summary {
   bool isOpen = true;
 };
 
+/// Summarizes code from the inside out, and separates neighbours that conflict.
 class Orderer {
 public:
   Orderer(EntryOp entry, bool isEmulated) : e(entry), isEmulated(isEmulated) {}
@@ -179,34 +184,34 @@ private:
 };
 } // namespace
 
-static LogicalResult keepLockstep(EntryOp entry) {
-  Options options = Options::of(entry);
-  if (options.target == Target::Metal || entry.has(Guarantee::EmulatedSimd))
-    return success();
-  bool isEmulated = options.emulatesSimdGroups();
+/// A kernel that shows no sign of it is left to the device's own lockstep.
+static bool needsOrdering(EntryOp entry, bool isEmulated) {
   bool touches = false, reliesOnLanes = isEmulated;
-  for (Operation *op : listOps(entry)) {
+  entry.walk([&](Operation *op) {
     reliesOnLanes |= isSimd(op);
     std::optional<MemoryAccess> access = MemoryAccess::of(op);
-    if (!access || getSpace(access->getPointer()) != Space::Threadgroup)
-      continue;
-    if (!splitResolved(access->getPointer()).first)
-      return op->emitError("--keep-lockstep needs --resolve-pointers first");
-    touches = true;
-    reliesOnLanes |= access->isVolatile();
-  }
-  if (!touches || !reliesOnLanes)
-    return success();
-  if (!entry.getBody().hasOneBlock())
-    return entry.emitError("--keep-lockstep needs --structurize first");
-  Orderer(entry, isEmulated).order(entry.front());
-  return success();
+    if (access && getSpace(access->getPointer()) == Space::Threadgroup) {
+      touches = true;
+      reliesOnLanes |= access->isVolatile();
+    }
+  });
+  return touches && reliesOnLanes;
 }
 
 namespace {
 struct KeepLockstep : EntryPass<impl::KeepLockstepBase<KeepLockstep>> {
   LogicalResult runOnEntry(EntryOp entry) override {
-    return keepLockstep(entry);
+    Options options = Options::of(entry);
+    if (options.has(Capability::AppleThreads) ||
+        entry.has(Guarantee::EmulatedSimd))
+      return success();
+    if (failed(requireStructured(*this, entry)) ||
+        failed(requireResolved(*this, entry)))
+      return failure();
+    bool isEmulated = options.emulatesSimdGroups();
+    if (needsOrdering(entry, isEmulated))
+      Orderer(entry, isEmulated).order(entry.front());
+    return success();
   }
 };
 } // namespace

@@ -4,7 +4,10 @@
 //                              air.repeat %again with (%left - %again)
 //
 // As a value, not a variable, the count is uniform wherever the loops are.
-#include "Transforms/Air/Steps.h"
+#include "AirDialect/Dialect/Emitter.h"
+#include "AirDialect/Dialect/Flow.h"
+#include "AirDialect/Transforms/Air/Passes.h"
+#include "AirDialect/Transforms/EntryPass.h"
 
 namespace mlir::air {
 
@@ -28,7 +31,7 @@ static Term spend(Emitter &e, Block &block, Term left) {
       Block &body = loop.getBody().front();
       loop.getInitialMutable().append(left);
       left = spend(e, body, e(body.addArgument(left.getType(), op.getLoc())));
-      auto repeat = cast<RepeatOp>(body.back());
+      RepeatOp repeat = loop.getRepeat();
       e.before(repeat);
       Term again = e(repeat.getCondition()) & left.ne(0);
       repeat.getConditionMutable().assign(again);
@@ -48,22 +51,19 @@ static Term spend(Emitter &e, Block &block, Term left) {
   return left;
 }
 
-static LogicalResult limitLoops(EntryOp entry) {
-  std::optional<unsigned> limit = Options::of(entry).maxIterations;
-  Builder builder(entry);
-  if (!limit || entry.isLimitedTo(*limit))
-    return success();
-  if (!entry.getBody().hasOneBlock())
-    return entry.emitError("--limit-loops needs --structurize first");
-  Emitter e(entry);
-  spend(e, entry.front(), e.i32(*limit));
-  entry.setMaxIterations(*limit);
-  return success();
-}
-
 namespace {
 struct LimitLoops : EntryPass<impl::LimitLoopsBase<LimitLoops>> {
-  LogicalResult runOnEntry(EntryOp entry) override { return limitLoops(entry); }
+  LogicalResult runOnEntry(EntryOp entry) override {
+    std::optional<unsigned> limit = Options::of(entry).maxIterations;
+    if (!limit || entry.isLimitedTo(*limit))
+      return success();
+    if (failed(requireStructured(*this, entry)))
+      return failure();
+    Emitter e(entry);
+    spend(e, entry.front(), e.i32(*limit));
+    entry.setMaxIterations(*limit);
+    return success();
+  }
 };
 } // namespace
 

@@ -1,9 +1,23 @@
-// Each block is emitted once all edges to it are, in the innermost region that
-// holds all those edges. If control may have gone elsewhere, it is emitted
-// under a flag that its edges set. Flags and block arguments are variables,
-// whose values are merged after each if.
+// Runs through the graph as if it were executed, and copies nothing. A block is
+// emitted once all edges to it are, in the innermost region that holds all
+// those edges. If control may have gone elsewhere, it is emitted under a flag
+// that its edges set:
+//
+//   ^a: cond_br %p, ^b, ^c          A
+//   ^b: cond_br %q, ^c, ^d          %toC = air.if %p { B; air.yield %q }
+//   ^c: br ^d                 ==>          else { air.yield true }
+//   ^d: return                      air.if %toC { C }
+//                                   D
+//
+// Flags and block arguments are variables, whose values are merged after each
+// if. A loop's body is emitted in the same way, and repeats if an edge to one
+// of its headers has been taken. `LoopForest` says which blocks it holds.
 #include "AirDialect/Analysis/LoopForest.h"
-#include "Transforms/Air/Steps.h"
+#include "AirDialect/Dialect/Emitter.h"
+#include "AirDialect/Dialect/Flow.h"
+#include "AirDialect/Transforms/Air/Passes.h"
+#include "AirDialect/Transforms/EntryPass.h"
+#include "Transforms/Utils/Threads/EscapingValues.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -49,9 +63,11 @@ private:
   struct Target {
     unsigned missingEdges = 0, edges = 0, firstEdgeTime = 0;
   };
+  /// A region that is being emitted.
   struct Scope {
     Loop *loop;
     unsigned startTime, openBefore;
+    /// The blocks that go in it and miss no more edges.
     std::deque<Block *> ready;
   };
   struct Variable {
@@ -90,6 +106,8 @@ private:
     return values;
   }
 
+  /// Records that control goes this way. The last edge to a block makes it
+  /// ready, in the innermost scope that has seen the first.
   void takeEdges(Block *from, Block *to, ValueRange arguments, unsigned count) {
     unsigned variable = firstVariable[to];
     assign(variable, e.boolean(true));
@@ -124,6 +142,7 @@ private:
       auto emit = [&] { headed ? emitLoop(headed) : emitBlock(block); };
       Term reached = getFlag(block);
       open -= targets[block].edges;
+      // No edge of this scope leads elsewhere, so all threads come here.
       if (open == scope.openBefore) {
         emit();
         continue;
@@ -156,6 +175,7 @@ private:
     return changes;
   }
 
+  /// Emits both arms, and merges the variables that they assign.
   void emitIf(Value condition, function_ref<void()> then,
               function_ref<void()> otherwise) {
     Location loc = e.loc;
@@ -284,20 +304,21 @@ private:
   void emitTerminator(Block *block) {
     auto branch = cast<BranchOpInterface>(block->back());
     e.loc = branch.getLoc();
-    auto getOperands = [&](unsigned edge) {
-      return ValueRange(
-          branch.getSuccessorOperands(edge).getForwardedOperands());
-    };
-    auto take = [&](unsigned edge, unsigned count = 1) {
-      takeEdges(block, branch->getSuccessor(edge), getOperands(edge), count);
+    auto take = [&](unsigned edge) {
+      takeEdges(block, branch->getSuccessor(edge),
+                branch.getSuccessorOperands(edge).getForwardedOperands(), 1);
     };
     if (branch->getNumSuccessors() == 1)
       return take(0);
-    Term condition = e(branch->getOperand(0));
-    auto choice = dyn_cast<cf::SwitchOp>(*branch);
-    if (!choice)
-      return emitIf(condition, [&] { take(0); }, [&] { take(1); });
+    if (auto choice = dyn_cast<cf::SwitchOp>(*branch))
+      return emitSwitch(choice);
+    emitIf(branch->getOperand(0), [&] { take(0); }, [&] { take(1); });
+  }
 
+  /// A row of ifs.
+  void emitSwitch(cf::SwitchOp branch) {
+    Block *block = branch->getBlock();
+    Term condition = e(branch.getFlag());
     // Cases that do the same share an if. The default is edge 0.
     struct Group {
       unsigned edge, count;
@@ -306,13 +327,13 @@ private:
     SmallVector<Group> groups{{0, 1, nullptr}};
     DenseMap<Block *, unsigned> groupOf{{branch->getSuccessor(0), 0}};
     Term matches = e.boolean(false);
-    SmallVector<Values> operands{getOperands(0)};
+    SmallVector<Values> operands{branch.getDefaultOperands()};
     unsigned first = 1 + operands[0].size();
-    for (int32_t size : choice.getCaseOperandSegments())
+    for (int32_t size : branch.getCaseOperandSegments())
       operands.push_back(branch->getOperands().slice(
           std::exchange(first, first + size), size));
     unsigned edge = 0;
-    for (APInt value : choice.getCaseValues()->getValues<APInt>()) {
+    for (APInt value : branch.getCaseValues()->getValues<APInt>()) {
       auto [known, isNew] =
           groupOf.try_emplace(branch->getSuccessor(++edge), groups.size());
       if (isNew || operands[groups[known->second].edge] != operands[edge]) {
@@ -347,111 +368,13 @@ private:
   /// A block's flag, followed by its arguments.
   DenseMap<Block *, unsigned> firstVariable;
   SmallVector<Variable> variables;
+  /// Each assignment's variable and old value.
   SmallVector<std::pair<unsigned, Value>> log;
+  /// The blocks whose variables are no longer needed.
   DenseSet<Block *> done;
   std::deque<Scope> scopes;
   /// Edges that were taken to blocks that are not yet emitted.
   unsigned open = 0, time = 0;
-};
-
-/// Gives ifs and loops a result for each of their values that is used after
-/// them.
-class Exporter {
-public:
-  explicit Exporter(EntryOp entry) : entry(entry), e(entry) {}
-
-  void run() {
-    unsigned time = 0;
-    for (Operation *op : listOps(entry)) {
-      ++time;
-      for (Value operand : op->getOperands())
-        if (operand.getParentBlock() != op->getBlock() &&
-            operand.getParentBlock() != &entry.front())
-          lastUse[operand] = time;
-    }
-    if (!lastUse.empty())
-      visit(entry.front());
-    // Their results were keys until now.
-    for (Operation *op : replaced) {
-      op->dropAllUses();
-      op->erase();
-    }
-  }
-
-private:
-  struct Escape {
-    Value original, current;
-  };
-
-  /// Returns the values that are defined in the block and used after it.
-  SmallVector<Escape> visit(Block &block) {
-    SmallVector<Escape> defined;
-    auto define = [&](Value original, Value current) {
-      if (lastUse.contains(original))
-        defined.push_back({original, current});
-    };
-    for (Value argument : block.getArguments())
-      define(argument, argument);
-    for (Operation &original : llvm::make_early_inc_range(block)) {
-      ++now;
-      if (!visible.empty())
-        for (OpOperand &use : original.getOpOperands())
-          if (Value outside = visible.lookup(use.get()))
-            use.set(outside);
-      SmallVector<Escape> escapes;
-      SmallVector<unsigned, 2> counts;
-      for (Region &region : original.getRegions()) {
-        llvm::append_range(escapes, visit(region.front()));
-        counts.push_back(escapes.size());
-      }
-      if (escapes.empty()) {
-        for (Value result : original.getResults())
-          define(result, result);
-        continue;
-      }
-      Operation *wider = widen(&original, escapes, counts[0]);
-      Values exported(original.getResults());
-      for (const Escape &escape : escapes)
-        exported.push_back(escape.original);
-      for (auto [value, result] : llvm::zip(exported, wider->getResults())) {
-        visible[value] = result;
-        define(value, result);
-      }
-      replaced.push_back(&original);
-    }
-    llvm::erase_if(defined, [&](const Escape &escape) {
-      return lastUse[escape.original] <= now;
-    });
-    return defined;
-  }
-
-  Operation *widen(Operation *op, ArrayRef<Escape> escapes, unsigned inFirst) {
-    SmallVector<Type> types(op->getResultTypes());
-    Values yields[2], undefined;
-    for (auto [index, escape] : llvm::enumerate(escapes)) {
-      types.push_back(escape.current.getType());
-      undefined.push_back(e.undef(types.back()));
-      yields[index >= inFirst].push_back(escape.current);
-      yields[index < inFirst].push_back(undefined.back());
-    }
-    for (auto [region, values] : llvm::zip(op->getRegions(), yields)) {
-      Operation &end = region.front().back();
-      end.insertOperands(end.getNumOperands(), values);
-    }
-    if (auto loop = dyn_cast<LoopOp>(op)) {
-      op->insertOperands(op->getNumOperands(), undefined);
-      for (Value value : undefined)
-        loop.getBody().addArgument(value.getType(), op->getLoc());
-    }
-    return moveRegions(op, types);
-  }
-
-  EntryOp entry;
-  Emitter e;
-  DenseMap<Value, unsigned> lastUse;
-  DenseMap<Value, Value> visible;
-  SmallVector<Operation *> replaced;
-  unsigned now = 0;
 };
 } // namespace
 
@@ -485,7 +408,7 @@ static LogicalResult structurize(EntryOp entry) {
   if (failed(forest.analyze(entry.getBody())))
     return failure();
   Structurizer(entry, forest, exit).run();
-  Exporter(entry).run();
+  exportEscapingValues(entry);
   removeDeadCode(entry);
   return success();
 }

@@ -8,6 +8,8 @@ def ConvergeBarriers : AirPass<"converge-barriers"> {
     not. Every thread runs the divergent ifs and loops around such a barrier, with
     their effects under a mask, and a divergent loop ends on a vote. Uniform code
     is left as it is.
+
+    It needs `--structurize`.
   }];
 }
 
@@ -17,6 +19,9 @@ def EmulateSimdGroups : AirPass<"emulate-simd-groups"> {
     For devices whose subgroups have fewer than 32 lanes. It takes one word for
     each thread of the group, and masks the enclosing regions as
     `--converge-barriers` does.
+
+    It needs `--structurize` and `--expand-matrices`. Patterns: `emulate-shuffle`,
+    `emulate-scan`, `emulate-ballot` and `emulate-simd-barrier`, and then `merge-barriers`.
   }];
   let options = [Option<"ifNeeded", "if-needed", "bool", "false",
                         "Only if the target's subgroups are narrower, or it has none">];
@@ -30,7 +35,9 @@ def KeepLockstep : AirPass<"keep-lockstep"> {
     two accesses of one variable, if one of them writes.
 
     With subgroups of 32 lanes or more it leaves a kernel alone that has neither
-    SIMD operations nor volatile accesses. Pointers must be resolved.
+    SIMD operations nor volatile accesses.
+
+    It needs `--structurize` and `--resolve-pointers`.
   }];
 }
 
@@ -39,6 +46,18 @@ def LimitLoops : AirPass<"limit-loops"> {
   let description = [{
     Each thread has one count for all of its loops, copies of variable length among
     them. Once that is spent, no loop repeats. Without the option nothing changes.
+
+    It needs `--structurize`.
+  }];
+}
+
+def PrintUniformity : AirPass<"print-uniformity"> {
+  let summary = "Print which values all threads of a group share";
+  let description = [{
+    On standard error, each value and the control of each if and loop is `uniform` or
+    `divergent`. This is what `--converge-barriers` and `--emulate-simd-groups` go by.
+
+    It needs `--structurize`.
   }];
 }
 

@@ -1,22 +1,56 @@
+// An op is collective if the whole group must reach it together. A divergent if
+// around one is taken apart: every thread runs both arms, with each run of
+// effects under a mask that says whether it would have.
+//
+//   air.if %c {                 air.if %c { air.store ... }
+//     air.store ...       ==>   air.barrier
+//     air.barrier               air.if %c { air.load ... }
+//     air.load ...
+//   }
+//
+// A divergent loop carries its mask, and repeats while a vote finds a thread
+// that goes on. Uniform ifs and loops stay, and so does all that holds no
+// collective op.
 #include "Transforms/Utils/Threads/Masking.h"
+#include "AirDialect/Dialect/Flow.h"
+#include "Transforms/Utils/Threads/BallotBox.h"
 
 namespace mlir::air {
+
+/// Whether the op needs no mask, and gives all threads the same result.
+static bool isUniform(Operation *op, const UniformityAnalysis &uniformity) {
+  if (isa<IfOp, LoopOp>(op))
+    return uniformity.hasUniformControl(op);
+  return op->getNumResults() && uniformity.isUniform(op->getResult(0)) &&
+         mayRunUnmasked(op);
+}
+
+static bool isAlwaysTrue(Term mask) { return matchInteger(mask) == -1; }
 
 namespace {
 class Masker {
 public:
-  Masker(Emitter &e, ArrayRef<Operation *> collective, uint64_t reservedBytes,
-         function_ref<void(Operation *, Term)> lower)
-      : e(e), reservedBytes(reservedBytes), lower(lower) {
-    for (Operation *op : collective)
-      while (op != e.entry && shared.insert(op).second)
+  Masker(EntryOp entry, const MaskingRequest &request)
+      : e(entry), applyMask(request.applyMask),
+        ballotBox(request.reservedBytes) {
+    for (Operation *op : request.collective)
+      while (op != entry && shared.insert(op).second)
         op = op->getParentOp();
-    if (shared.size() > collective.size())
-      uniform = findUniformOps(e.entry);
+    if (shared.size() == request.collective.size())
+      return;
+    // The analysis knows nothing of the values that masking makes.
+    const UniformityAnalysis &uniformity = request.getUniformity();
+    entry.getBody().walk([&](Operation *op) {
+      if (isUniform(op, uniformity))
+        uniform.insert(op);
+    });
   }
 
+  void run() { visit(e.entry.front(), e.boolean(true)); }
+
+private:
   void visit(Block &block, Term mask) {
-    bool isMasked = matchInteger(mask) != -1;
+    bool isMasked = !isAlwaysTrue(mask);
     SmallVector<Operation *> run;
     for (Operation *op : llvm::to_vector(llvm::make_pointer_range(block))) {
       if (!shared.contains(op) && op != &block.back()) {
@@ -31,12 +65,12 @@ public:
         visit(choice, mask);
       else if (auto loop = dyn_cast<LoopOp>(op))
         visit(loop, mask);
-      else if (op != &block.back())
-        lower(op, mask);
+      else if (applyMask && op != &block.back())
+        applyMask(op, mask);
     }
   }
 
-private:
+  /// Moves the ops into an if, which gives the results that are used later.
   void runUnder(Term mask, ArrayRef<Operation *> run) {
     if (llvm::all_of(run, isPlain))
       return;
@@ -90,15 +124,15 @@ private:
       visit(body, mask);
       // If no thread would have entered, nothing says that it ends.
       e.before(op);
-      if (matchInteger(mask) == -1)
+      if (isAlwaysTrue(mask))
         return;
-      Term isEntered = vote(mask);
+      Term isEntered = ballotBox.vote(mask);
       e.setInsertionPointAfter(op);
       return runUnder(isEntered, op.getOperation());
     }
     // The loop's own values run on, so that uniform ones stay uniform. A
     // thread's results are copies that stop changing when it leaves.
-    auto repeat = cast<RepeatOp>(body.back());
+    RepeatOp repeat = op.getRepeat();
     unsigned count = op.getNumResults();
     Values added{mask};
     for (Type type : op.getResultTypes())
@@ -114,64 +148,24 @@ private:
     for (auto [next, kept] :
          llvm::zip(repeat.getValues(), body.getArguments().take_back(count)))
       added.push_back(active.select(next, kept));
-    repeat.getConditionMutable().assign(vote(e(added[0])));
+    repeat.getConditionMutable().assign(ballotBox.vote(e(added[0])));
     repeat.getValuesMutable().append(added);
     replaceOp(op, moveRegions(op, body.getArgumentTypes())
                       ->getResults()
                       .take_back(count));
   }
 
-  /// Whether any thread of the group says yes.
-  Term vote(Term yes) {
-    if (!ballotBox) {
-      if (getStaticThreadgroupBytes(e.entry) + reservedBytes + 4 >
-          Options::of(e.entry).maxThreadgroupMemory)
-        for (VariableOp variable : e.entry.getBody().getOps<VariableOp>())
-          if (getSpace(variable) == Space::Threadgroup &&
-              variable.getSize() >= 4 && !variable.getPerThread())
-            ballotBox = variable;
-      isBorrowed = bool(ballotBox);
-      if (!isBorrowed)
-        ballotBox = e.variable(Space::Threadgroup, 4);
-    }
-    auto barrier = [&] {
-      e.make<BarrierOp>(Scope::Threadgroup, Memories::None);
-    };
-    auto read = [&] { return e.load(e.getI32Type(), ballotBox, 4); };
-    Value saved;
-    barrier();
-    if (isBorrowed) {
-      saved = read();
-      barrier();
-    }
-    e.store(e.i32(0), ballotBox, 4);
-    barrier();
-    e.when(yes, [&] { e.store(e.i32(1), ballotBox, 4); });
-    barrier();
-    Term result = read().ne(0);
-    if (isBorrowed) {
-      barrier();
-      e.store(saved, ballotBox, 4);
-      barrier();
-    }
-    return result;
-  }
-
-  Emitter &e;
-  uint64_t reservedBytes;
-  function_ref<void(Operation *, Term)> lower;
+  Emitter e;
+  function_ref<void(Operation *, Term)> applyMask;
+  BallotBox ballotBox;
   /// The collective ops and the ifs and loops around them.
-  DenseSet<Operation *> shared, uniform;
-  Value ballotBox;
-  bool isBorrowed = false;
+  DenseSet<Operation *> shared;
+  DenseSet<Operation *> uniform;
 };
 } // namespace
 
-void runCollectively(Emitter &e, ArrayRef<Operation *> collective,
-                     uint64_t reservedBytes,
-                     function_ref<void(Operation *, Term)> lower) {
-  Masker(e, collective, reservedBytes, lower)
-      .visit(e.entry.front(), e.boolean(true));
+void runCollectively(EntryOp entry, const MaskingRequest &request) {
+  Masker(entry, request).run();
 }
 
 } // namespace mlir::air

@@ -2,20 +2,25 @@
 #ifndef AIR_TRANSFORMS_UTILS_THREADS_MASKING_H
 #define AIR_TRANSFORMS_UTILS_THREADS_MASKING_H
 
-#include "Transforms/Air/Steps.h"
+#include "AirDialect/Analysis/Uniformity.h"
+#include "AirDialect/Dialect/Emitter.h"
 
 namespace mlir::air {
 
-/// The ops that give every thread of the group the same results, and that all
-/// may run; and the ifs and loops whose condition is the same for all.
-DenseSet<Operation *> findUniformOps(EntryOp entry);
+struct MaskingRequest {
+  /// The ops that the whole group must reach together.
+  ArrayRef<Operation *> collective;
+  /// Only asked if an if or a loop holds one of those.
+  function_ref<const UniformityAnalysis &()> getUniformity;
+  /// Called on each of those, with whether this thread would have run it. The
+  /// emitter is before the op, which must stay.
+  function_ref<void(Operation *, Term active)> applyMask = nullptr;
+  /// Threadgroup memory that the caller needs, and that votes must leave free.
+  uint64_t reservedBytes = 0;
+};
 
-/// Rewrites a structured entry so that the whole group reaches each of the
-/// `collective` ops, and calls `lower` on each with whether this thread would
-/// have. `reservedBytes` of threadgroup memory are not for votes.
-void runCollectively(Emitter &e, ArrayRef<Operation *> collective,
-                     uint64_t reservedBytes,
-                     function_ref<void(Operation *, Term)> lower);
+/// The entry must be structured.
+void runCollectively(EntryOp entry, const MaskingRequest &request);
 
 } // namespace mlir::air
 
