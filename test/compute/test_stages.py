@@ -67,6 +67,28 @@ def test_cleanups_keep_results_at_every_stage(seed, simd, size, vulkan):
         vulkan.run(source, "--check", cleaned, *options, *program.arguments())
 
 
+@pytest.mark.usefixtures("recent_driver")
+@pytest.mark.parametrize(
+    ("seed", "flags"),
+    [
+        (6, []),
+        (37, ["--buffers=addresses"]),
+        (43, ["--buffers=words"]),
+        (47, ["--max-iterations=9999"]),
+    ],
+)
+def test_cleanups_after_every_pass_keep_threads_together(seed, flags, vulkan):
+    program = Program(seed, simd=True, size=10)
+    assert "call void @air.wg.barrier" in program.text()
+    assert re.search(r"call \S+ @air\.(simd|quad)_", program.text())
+    source = vulkan.file(program.text())
+    options = flags if tools.NATIVE else [*flags, "--subgroup-size=8"]
+    cleanups = ["canonicalize", "cse"]
+    names = passes([source], *options)
+    cleaned = pipeline([*cleanups, *(each for name in names for each in (name, *cleanups))])
+    vulkan.run(source, "--check", cleaned, *options, *program.arguments())
+
+
 def test_stock_mlir_opt_reads_a_lowered_kernel(tmp_path, vulkan):
     example, printed = tools.ROOT / "examples/saxpy.ll", tmp_path / "printed.mlir"
     lowered = tools.air_opt(example, "--lower-air", "--fuse-wide-loads")

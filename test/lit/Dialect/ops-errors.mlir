@@ -69,6 +69,7 @@ air.entry kernel @arms_differ() {
   air.if %c -> i1 {
     air.yield %c : i1
   } else {
+    // expected-note @below {{region branch point}}
     air.yield %x : f32
   }
   air.return
@@ -92,6 +93,7 @@ air.entry kernel @arm_without_yield() {
 air.entry kernel @loop_without_argument() {
   %c = air.undef : i1
   // expected-error @below {{along control flow edge}}
+  // expected-note @below {{region branch point}}
   air.loop(%c) : (i1) -> i1 {
     air.repeat %c with %c : i1
   }

@@ -91,7 +91,7 @@ air.entry kernel @memory(%a: !device {air.role = #air.buffer<slot = 0>}) {
   %1 = air.load %a[%0 : i32] align 4 : !device, i32
   // CHECK-NEXT: air.store %1, %arg0[%0 : i32] align 4 {coherent} : !air.ptr<device>, i32
   air.store %1, %a[%0 : i32] align 4 {coherent} : !device, i32
-  // CHECK-NEXT: %2 = air.atomic compare_exchange %arg0(%0, %1) : !air.ptr<device>, (i32, i32) -> i32
+  // CHECK-NEXT: %2 = air.atomic compare_exchange %arg0 (%0, %1) : !air.ptr<device>, (i32, i32) -> i32
   %2 = air.atomic compare_exchange %a(%0, %1) : !device, (i32, i32) -> i32
   // CHECK-NEXT: air.barrier threadgroup flags device|threadgroup
   air.barrier threadgroup flags device | threadgroup
