@@ -1,147 +1,158 @@
-// Metal's compute builtins in terms of Vulkan's.
-#include "Conversion/Converter.h"
+#include "Conversion/Builtins.h"
 
 namespace mlir::air {
 
-namespace {
-class BuiltinExpander {
-public:
-  BuiltinExpander(EntryOp entry, const Options &options, bool usesSubgroups)
-      : e(entry), options(options),
-        usesSubgroups(usesSubgroups || entry.getStage() != Stage::Kernel) {}
+using spirv::BuiltIn;
 
-  void replace(Value value, StringRef name) {
-    if (value.use_empty())
-      return;
-    Term result = get(name, value.getType());
-    unsigned lanes = getLanes(value.getType());
-    if (getLanes(result.getType()) != lanes)
-      result = e.inPrologue([&] {
-        return e.mapLanes(lanes, [&](unsigned lane) {
-          return lane < getLanes(result.getType()) ? result[lane] : e.i32(0);
-        });
-      });
-    value.replaceAllUsesWith(result);
-  }
-
-private:
-  Term get(StringRef name, Type type = {}) {
-    if (Value known = expanded.lookup(name))
-      return e(known);
-    Term result = e.inPrologue([&] { return expand(name, type); });
-    expanded[name] = result;
-    return result;
-  }
-
-  static bool isGridVector(StringRef name) {
-    return name.contains("position_in") || name.ends_with("_per_grid") ||
-           name.ends_with("threads_per_threadgroup") ||
-           name.starts_with("stage_in");
-  }
-
-  Term countGroups(StringRef size, unsigned width) {
-    Term threads = get(size);
-    return (threads[0] * threads[1] * threads[2] + (width - 1)) >>
-           llvm::Log2_32(width);
-  }
-
-  /// The thread's number, in an order that agrees with the lanes of subgroups.
-  Term getLinearIndex() {
-    if (!usesSubgroups)
-      return get("thread_index_in_threadgroup");
-    return e.builtin(Builtin::subgroup) * options.subgroupSize +
-           e.builtin(Builtin::subgroup_lane);
-  }
-
-  Term expand(StringRef name, Type type) {
-    if (name == "threads_per_simdgroup" || name == "thread_execution_width")
-      return e.i32(32);
-    if (options.target != Target::Metal)
-      if (Value derived = derive(name))
-        return e(derived);
-    if (isGridVector(name))
-      return e.builtin(*symbolizeBuiltin(name), 3);
-    return e.term<BuiltinOp>(type ? type : e.getI32Type(),
-                             *symbolizeBuiltin(name));
-  }
-
-  bool runsPerSample() {
-    return llvm::any_of(e.entry.getArguments(), [](Value argument) {
-      Info info = Info::of(argument);
-      return info.text("builtin") == "sample_id" ||
-             info.text("interpolation").contains("sample");
-    });
-  }
-
-  Value derive(StringRef name) {
-    auto vector = [&](StringRef builtin) {
-      return e.builtin(*symbolizeBuiltin(builtin), 3);
-    };
-    const Size3 &fixed = options.groupSize;
-    unsigned width = name.contains("quadgroup") ? 4 : 32;
-    if (name == "thread_index_in_simdgroup" ||
-        name == "thread_index_in_quadgroup")
-      return (usesSubgroups ? e.builtin(Builtin::subgroup_lane)
-                            : getLinearIndex()) &
-             (width - 1);
-    if (name.ends_with("group_index_in_threadgroup"))
-      return getLinearIndex() >> llvm::Log2_32(width);
-    if (name.ends_with("groups_per_threadgroup"))
-      return countGroups(name.starts_with("dispatch")
-                             ? "dispatch_threads_per_threadgroup"
-                             : "threads_per_threadgroup",
-                         width);
-    // Without a fixed size, a grid is dispatched in regions.
-    if (name == "thread_position_in_grid")
-      return fixed ? vector("global_id")
-                   : vector("global_id") + vector("base_thread");
-    if (name == "threadgroup_position_in_grid")
-      return fixed ? vector("group_id")
-                   : vector("group_id") + vector("base_group");
-    if (name == "threadgroups_per_grid")
-      return vector(fixed ? "group_count" : "grid_groups");
-    if (name == "threads_per_grid")
-      return fixed ? vector("group_count") * get("threads_per_threadgroup")
-                   : vector("grid_threads");
-    if (name.ends_with("threads_per_threadgroup") && fixed)
-      return e.mapLanes(3,
-                        [&](unsigned axis) { return e.i32((*fixed)[axis]); });
-    if (name == "dispatch_threads_per_threadgroup")
-      return vector("group_size");
-    if (name.consume_front("stage_in_grid_"))
-      return vector(("stage_in_" + name).str());
-    if (name == "position" && runsPerSample()) {
-      // Vulkan's is then the sample's, and Metal's still the pixel's centre.
-      Term position =
-          e.term<BuiltinOp>(withLanes(e.getF32Type(), 4), Builtin::position);
-      return e.mapLanes(4, [&](unsigned lane) {
-        return lane < 2 ? position[lane].fast(MathFunction::floor) + 0.5
-                        : position[lane];
-      });
-    }
-    if (name == "amplification_count")
-      return e.builtin(Builtin::view_count);
-    return nullptr;
-  }
-
-  Emitter e;
-  const Options &options;
-  bool usesSubgroups;
-  llvm::StringMap<Value> expanded;
+enum : unsigned {
+  InKernel = 1 << unsigned(Stage::Kernel),
+  InVertex = 1 << unsigned(Stage::Vertex),
+  InFragment = 1 << unsigned(Stage::Fragment)
 };
-} // namespace
 
-void expandBuiltins(EntryOp entry, const Options &options) {
-  SmallVector<Operation *> ops = listOps(entry);
-  BuiltinExpander expander(entry, options, llvm::any_of(ops, isSimd));
-  for (Value argument : entry.getArguments())
-    if (Info info = Info::of(argument); info.is("builtin"))
-      expander.replace(argument, info.has("interpolation")
-                                     ? "barycentric_coord_no_perspective"
-                                     : info.text("builtin"));
-  for (Operation *op : ops)
-    if (auto builtin = dyn_cast<BuiltinOp>(op))
-      expander.replace(builtin, stringifyBuiltin(builtin.getBuiltin()));
+static BuiltinInput variable(BuiltIn name, unsigned lanes, unsigned stages) {
+  return {BuiltinInput::Variable, lanes, name, stages};
+}
+
+/// Each has its place, whether or not the others are read.
+static BuiltinInput pushed(unsigned offset, unsigned lanes) {
+  return {
+      .source = BuiltinInput::PushConstant, .lanes = lanes, .offset = offset};
+}
+
+/// The stages of a pipeline share their push constants, but have textures of
+/// their own. Each takes a place that only the other kind of pipeline uses.
+static unsigned getAlphaOffset(Stage stage) {
+  switch (stage) {
+  case Stage::Kernel:
+    return 112;
+  case Stage::Vertex:
+    return 0;
+  case Stage::Fragment:
+    return 16;
+  }
+  llvm_unreachable("unknown stage");
+}
+
+BuiltinInput describeInput(Builtin builtin, Stage stage) {
+  switch (builtin) {
+  case Builtin::thread_position_in_grid:
+  case Builtin::threadgroup_position_in_grid:
+  case Builtin::threads_per_grid:
+  case Builtin::threadgroups_per_grid:
+  case Builtin::dispatch_threads_per_threadgroup:
+  case Builtin::stage_in_grid_origin:
+  case Builtin::stage_in_grid_size:
+    return {BuiltinInput::Formula, 3};
+  case Builtin::thread_index_in_simdgroup:
+  case Builtin::thread_index_in_quadgroup:
+  case Builtin::simdgroup_index_in_threadgroup:
+  case Builtin::quadgroup_index_in_threadgroup:
+  case Builtin::simdgroups_per_threadgroup:
+  case Builtin::dispatch_simdgroups_per_threadgroup:
+  case Builtin::quadgroups_per_threadgroup:
+  case Builtin::dispatch_quadgroups_per_threadgroup:
+  case Builtin::threads_per_simdgroup:
+  case Builtin::thread_execution_width:
+  case Builtin::amplification_count:
+    return {BuiltinInput::Formula, 1};
+  case Builtin::threads_per_threadgroup:
+    return {BuiltinInput::GroupSize, 3};
+
+  case Builtin::thread_position_in_threadgroup:
+    return variable(BuiltIn::LocalInvocationId, 3, InKernel);
+  case Builtin::thread_index_in_threadgroup:
+    return variable(BuiltIn::LocalInvocationIndex, 1, InKernel);
+  case Builtin::global_id:
+    return variable(BuiltIn::GlobalInvocationId, 3, InKernel);
+  case Builtin::group_id:
+    return variable(BuiltIn::WorkgroupId, 3, InKernel);
+  case Builtin::group_count:
+    return variable(BuiltIn::NumWorkgroups, 3, InKernel);
+  case Builtin::subgroup:
+    return variable(BuiltIn::SubgroupId, 1, InKernel);
+  case Builtin::subgroup_lane:
+    return variable(BuiltIn::SubgroupLocalInvocationId, 1,
+                    InKernel | InVertex | InFragment);
+  case Builtin::vertex_id:
+    return variable(BuiltIn::VertexIndex, 1, InVertex);
+  case Builtin::instance_id:
+    return variable(BuiltIn::InstanceIndex, 1, InVertex);
+  case Builtin::base_vertex:
+    return variable(BuiltIn::BaseVertex, 1, InVertex);
+  case Builtin::base_instance:
+    return variable(BuiltIn::BaseInstance, 1, InVertex);
+  case Builtin::amplification_id:
+    return variable(BuiltIn::ViewIndex, 1, InVertex | InFragment);
+  case Builtin::position:
+    return variable(BuiltIn::FragCoord, 4, InFragment);
+  case Builtin::render_target_array_index:
+    return variable(BuiltIn::Layer, 1, InFragment);
+  case Builtin::viewport_array_index:
+    return variable(BuiltIn::ViewportIndex, 1, InFragment);
+  case Builtin::front_facing:
+    return variable(BuiltIn::FrontFacing, 1, InFragment);
+  case Builtin::helper_thread:
+    return variable(BuiltIn::HelperInvocation, 1, InFragment);
+  case Builtin::point_coord:
+    return variable(BuiltIn::PointCoord, 2, InFragment);
+  case Builtin::primitive_id:
+    return variable(BuiltIn::PrimitiveId, 1, InFragment);
+  case Builtin::barycentric_coord:
+    return variable(BuiltIn::BaryCoordKHR, 3, InFragment);
+  case Builtin::barycentric_coord_no_perspective:
+    return variable(BuiltIn::BaryCoordNoPerspKHR, 3, InFragment);
+  case Builtin::sample_id:
+    return variable(BuiltIn::SampleId, 1, InFragment);
+  case Builtin::sample_mask_in:
+    return variable(BuiltIn::SampleMask, 0, InFragment);
+
+  case Builtin::base_thread:
+    return pushed(0, 3);
+  case Builtin::base_group:
+    return pushed(16, 3);
+  case Builtin::grid_threads:
+    return pushed(32, 3);
+  case Builtin::grid_groups:
+    return pushed(48, 3);
+  case Builtin::group_size:
+    return pushed(64, 3);
+  case Builtin::stage_in_origin:
+    return pushed(80, 3);
+  case Builtin::stage_in_size:
+    return pushed(96, 3);
+  case Builtin::sample_count:
+    return pushed(112, 1);
+  case Builtin::view_count:
+    return pushed(116, 1);
+  case Builtin::textures_without_alpha:
+    return pushed(getAlphaOffset(stage), 4);
+
+  case Builtin::point_size:
+  case Builtin::clip_distance:
+  case Builtin::sample_mask:
+  case Builtin::depth:
+  case Builtin::stencil:
+    return {};
+  }
+  llvm_unreachable("unknown builtin");
+}
+
+constexpr BuiltinOutput builtinOutputs[] = {
+    {Builtin::position, Stage::Vertex, BuiltIn::Position},
+    {Builtin::point_size, Stage::Vertex, BuiltIn::PointSize},
+    {Builtin::clip_distance, Stage::Vertex, BuiltIn::ClipDistance, true},
+    {Builtin::render_target_array_index, Stage::Vertex, BuiltIn::Layer},
+    {Builtin::viewport_array_index, Stage::Vertex, BuiltIn::ViewportIndex},
+    {Builtin::sample_mask, Stage::Fragment, BuiltIn::SampleMask, true},
+    {Builtin::depth, Stage::Fragment, BuiltIn::FragDepth},
+    {Builtin::stencil, Stage::Fragment, BuiltIn::FragStencilRefEXT}};
+
+const BuiltinOutput *findOutput(Builtin builtin, Stage stage) {
+  for (const BuiltinOutput &output : builtinOutputs)
+    if (output.builtin == builtin && output.stage == stage)
+      return &output;
+  return nullptr;
 }
 
 } // namespace mlir::air

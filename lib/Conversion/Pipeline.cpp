@@ -5,6 +5,9 @@
 namespace mlir::air {
 
 void buildConversionPipeline(OpPassManager &manager) {
+  manager.addPass(createExpandBuiltins());
+  // Last, since any pass may make an op that a driver gets wrong.
+  manager.addPass(createWorkAroundDrivers());
   manager.addPass(createConvertAirToSPIRV());
 }
 

@@ -1,54 +1,79 @@
 #include "Conversion/Varyings.h"
 
+#include "llvm/Support/FormatVariadic.h"
+
 namespace mlir::air {
 
 /// Vulkan and WebGPU both promise this many.
 constexpr unsigned portableLocations = 16;
 
-static FailureOr<SmallVector<std::optional<unsigned>>>
-chooseLocations(EntryOp entry, ArrayRef<Info> infos, const Options &options) {
-  const NamedNumbers &given = options.varyingLocations;
+SmallVector<Port> getArgumentPorts(EntryOp entry) {
+  return llvm::map_to_vector(entry.getArguments(), [](Value argument) {
+    return Port{argument.getType(), getRole(argument), getDeclared(argument)};
+  });
+}
+
+SmallVector<Port> getResultPorts(EntryOp entry) {
+  SmallVector<Port> ports;
+  for (auto [index, type] : llvm::enumerate(entry.getResultTypes()))
+    ports.push_back(
+        {type, getResultRole(entry, index), getResultDeclared(entry, index)});
+  return ports;
+}
+
+static VaryingAttr withLocation(VaryingAttr varying,
+                                std::optional<unsigned> location) {
+  return VaryingAttr::get(varying.getContext(), varying.getKey(),
+                          varying.getInterpolation(), location);
+}
+
+static LogicalResult chooseLocations(EntryOp entry, MutableArrayRef<Port> ports,
+                                     const NamedNumbers &given) {
   unsigned next = 0;
   for (unsigned location : llvm::make_second_range(given))
     next = std::max(next, location + 1);
-  SmallVector<std::optional<unsigned>> locations;
-  for (const Info &info : infos) {
-    auto found = given.find(info.text("key").str());
-    if (!info.is("varying"))
-      locations.emplace_back();
-    else if (found != given.end())
-      locations.push_back(found->second);
-    else if (given.empty() && info.number("location"))
-      locations.push_back(*info.number("location"));
+  for (auto [index, port] : llvm::enumerate(ports)) {
+    auto varying = dyn_cast<VaryingAttr>(port.role);
+    if (!varying || (given.empty() && varying.getLocation()))
+      continue;
+    if (auto found = given.find(varying.getKey().str()); found != given.end())
+      port.role = withLocation(varying, found->second);
     else if (given.empty() || entry.getStage() == Stage::Vertex)
-      locations.push_back(next++);
-    else if (entry.getArgument(locations.size()).use_empty())
-      locations.emplace_back();
+      port.role = withLocation(varying, next++);
+    else if (entry.getArgument(index).use_empty())
+      port.role = withLocation(varying, std::nullopt);
     else
       return emitError(entry.getLoc(), "the varying '")
-             << info.text("name")
+             << port.declared.getName()
              << "' has no location: --varying lacks the key "
-             << info.text("key");
+             << varying.getKey();
   }
-  return locations;
+  return success();
 }
 
-FailureOr<SmallVector<std::optional<unsigned>>>
-assignLocations(EntryOp entry, ArrayRef<Info> infos, const Options &options) {
-  auto locations = chooseLocations(entry, infos, options);
-  if (failed(locations) || options.target == Target::Metal)
-    return locations;
-  const auto *last = llvm::max_element(*locations);
-  if (last == locations->end() || last->value_or(0) < portableLocations)
-    return locations;
+/// Zero for what is no varying.
+static unsigned getLocation(const Port &port) {
+  auto varying = dyn_cast<VaryingAttr>(port.role);
+  return varying ? varying.getLocation().value_or(0) : 0;
+}
+
+LogicalResult assignLocations(EntryOp entry, MutableArrayRef<Port> ports,
+                              const Options &options) {
+  if (failed(chooseLocations(entry, ports, options.varyingLocations)))
+    return failure();
+  if (ports.empty() || !options.has(Capability::Descriptors))
+    return success();
+  const Port &last = *std::ranges::max_element(ports, {}, getLocation);
+  if (getLocation(last) < portableLocations)
+    return success();
   std::string message = llvm::formatv(
       "the varying '{0}' has location {1}, and a device may have only {2}; "
       "give both stages lower ones with --varying=KEY=LOCATION",
-      infos[last - locations->begin()].text("name"), **last, portableLocations);
-  if (options.target == Target::WebGPU)
+      last.declared.getName(), getLocation(last), portableLocations);
+  if (!options.has(Capability::ManyVaryings))
     return emitError(entry.getLoc(), message);
   emitWarning(entry.getLoc(), message);
-  return locations;
+  return success();
 }
 
 LogicalResult recordLocations(EntryOp entry, const Library &library) {
@@ -69,53 +94,63 @@ LogicalResult recordLocations(EntryOp entry, const Library &library) {
       return emitError(entry.getLoc(), "the library has no location for '")
              << (declared ? declared.getName() : "")
              << "'; give one with --varying";
-    port = Port{nullptr,
-                VaryingAttr::get(entry.getContext(), varying.getKey(),
-                                 varying.getInterpolation(), found->second),
-                declared}
+    port = Port{nullptr, withLocation(varying, found->second), declared}
                .getAttributes();
   }
   isVertex ? entry.setAllResultAttrs(ports) : entry.setAllArgAttrs(ports);
   return success();
 }
 
+static StringRef getKey(const Port &port) {
+  return cast<VaryingAttr>(port.role).getKey();
+}
+
+/// The one among a vertex function's varyings that feeds `input`.
+static FailureOr<Port> findSource(const Port &input, ArrayRef<Port> varyings,
+                                  EntryOp vertex, Location loc) {
+  const Port *output = std::ranges::find(varyings, getKey(input), getKey);
+  bool hasKey = output != varyings.end();
+  // A generated key has the type in it, so a mistyped one is found by name.
+  StringRef name = input.declared.getName();
+  if (!hasKey)
+    output = llvm::find_if(varyings, [&](const Port &port) {
+      return port.declared.getName() == name;
+    });
+  if (output != varyings.end() &&
+      output->declared.getTypeName() != input.declared.getTypeName())
+    return emitError(loc, "the varying '")
+           << name << "' is a " << input.declared.getTypeName() << ", but '"
+           << vertex.getSymName() << "' writes a "
+           << output->declared.getTypeName();
+  if (!hasKey)
+    return emitError(loc, "the varying '")
+           << name << "' is not written by '" << vertex.getSymName() << "'";
+  return *output;
+}
+
 LogicalResult linkVaryings(EntryOp vertex, EntryOp fragment) {
   if (vertex.getStage() != Stage::Vertex)
     return emitError(fragment.getLoc(), "--link-vertex: '")
            << vertex.getSymName() << "' is no vertex function";
-  Options options = Options::of(fragment), linked;
-  SmallVector<Info> outputs;
-  for (unsigned index : llvm::seq(vertex.getNumResults()))
-    outputs.push_back(Info::ofResult(vertex, index));
-  auto locations = *chooseLocations(vertex, outputs, options);
-  for (Value argument : fragment.getArguments()) {
-    Info input = Info::of(argument);
+  SmallVector<Port> varyings = getResultPorts(vertex);
+  llvm::erase_if(varyings,
+                 [](const Port &port) { return !isa<VaryingAttr>(port.role); });
+  if (failed(chooseLocations(vertex, varyings,
+                             Options::of(fragment).varyingLocations)))
+    return failure();
+  Options linked;
+  for (auto [argument, input] :
+       llvm::zip(fragment.getArguments(), getArgumentPorts(fragment))) {
     // Metal does not mind one that is never read.
-    if (!input.is("varying") || argument.use_empty())
+    if (!isa<VaryingAttr>(input.role) || argument.use_empty())
       continue;
-    // A generated key has the type in it, so a mistyped one is found by name.
-    auto find = [&](StringRef field) {
-      return llvm::find_if(outputs, [&](const Info &output) {
-        return output.is("varying") && output.text(field) == input.text(field);
-      });
-    };
-    Info *output = find("key");
-    bool matches = output != outputs.end();
-    if (!matches)
-      output = find("name");
-    if (output != outputs.end() &&
-        output->text("type_name") != input.text("type_name"))
-      return emitError(fragment.getLoc(), "the varying '")
-             << input.text("name") << "' is a " << input.text("type_name")
-             << ", but '" << vertex.getSymName() << "' writes a "
-             << output->text("type_name");
-    if (!matches)
-      return emitError(fragment.getLoc(), "the varying '")
-             << input.text("name") << "' is not written by '"
-             << vertex.getSymName() << "'";
+    FailureOr<Port> output =
+        findSource(input, varyings, vertex, fragment.getLoc());
+    if (failed(output))
+      return failure();
     if (llvm::Error error =
-            linked.set(llvm::formatv("varying={0}={1}", input.text("key"),
-                                     *locations[output - outputs.begin()])
+            linked.set(llvm::formatv("varying={0}={1}", getKey(input),
+                                     getLocation(*output))
                            .str()))
       return emitError(fragment.getLoc(), toString(std::move(error)));
   }

@@ -2,17 +2,19 @@
 #ifndef AIR_CONVERSION_VARYINGS_H
 #define AIR_CONVERSION_VARYINGS_H
 
-#include "AirDialect/Dialect.h"
+#include "AirDialect/Dialect/Interface.h"
 #include "AirDialect/Library.h"
 #include "AirDialect/Options.h"
-#include "Dialect/Info.h"
 
 namespace mlir::air {
 
-/// The location of each varying among `infos`; others get none. A fragment
-/// function's must all be in the options' map, if there is one.
-FailureOr<SmallVector<std::optional<unsigned>>>
-assignLocations(EntryOp entry, ArrayRef<Info> infos, const Options &options);
+SmallVector<Port> getArgumentPorts(EntryOp entry);
+SmallVector<Port> getResultPorts(EntryOp entry);
+
+/// Gives each varying among the entry's `ports` its final location. If the
+/// options have a map, a fragment function's must be in it, or be unused.
+LogicalResult assignLocations(EntryOp entry, MutableArrayRef<Port> ports,
+                              const Options &options);
 
 /// Gives the varyings of an entry that was just imported the locations that its
 /// library has for them. They apply unless the options have a map.

@@ -1,0 +1,56 @@
+// What a stage reads from the pipeline, and what it hands on.
+#ifndef AIRDIALECT_CONVERSION_MODULE_STAGEINTERFACE_H
+#define AIRDIALECT_CONVERSION_MODULE_STAGEINTERFACE_H
+
+#include "AirDialect/Conversion/Module/ModuleBuilder.h"
+#include "AirDialect/Dialect/Interface.h"
+
+#include "llvm/ADT/MapVector.h"
+
+namespace mlir::air {
+
+/// Whether a port holds floats, or integers with or without a sign.
+Texel getComponentType(Type type, DeclaredAttr declared);
+
+/// The variables of attributes, varyings, render targets, builtins and push
+/// constants. Each function that declares one gives a pointer to it.
+class StageInterface {
+public:
+  explicit StageInterface(ModuleBuilder &module) : module(module) {}
+
+  /// Assigns locations, fills in reflection, and declares the push constants.
+  LogicalResult declare(ArrayRef<Operation *> ops);
+
+  bool reads(Builtin builtin) const { return readTypes.contains(builtin); }
+  bool writes(Builtin builtin) const;
+
+  /// For an attribute or a varying.
+  Value addInput(BlockArgument argument);
+  /// For the result with this number.
+  Value addOutput(unsigned index);
+  Value addBuiltinOutput(BuiltinRoleAttr role, Type type);
+  /// Null if the stage has no variable for the builtin.
+  Value getBuiltinInput(Builtin builtin, Type type);
+  /// The block of push constants and the builtin's member of it, if it is one.
+  std::optional<std::pair<Value, unsigned>> getPushConstant(Builtin builtin);
+
+private:
+  void declarePushConstants();
+  LogicalResult declareInputs();
+  LogicalResult declareOutputs();
+  Operation *addLocated(const Port &port, StringRef name,
+                        spirv::StorageClass storage);
+  Operation *addBuiltinInput(Builtin builtin, Type type);
+
+  ModuleBuilder &module;
+  /// For each argument and result; a varying has its final location.
+  SmallVector<Port> inputs, outputs;
+  llvm::MapVector<Builtin, Type> readTypes;
+  DenseMap<Builtin, Operation *> builtinInputs;
+  Operation *pushConstants = nullptr;
+  SmallVector<Builtin> pushed;
+};
+
+} // namespace mlir::air
+
+#endif // AIRDIALECT_CONVERSION_MODULE_STAGEINTERFACE_H

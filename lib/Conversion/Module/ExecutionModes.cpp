@@ -1,0 +1,189 @@
+// All of this is read from the air ops, before the conversion, so that it holds
+// whichever patterns convert them.
+#include "AirDialect/Conversion/Module/ExecutionModes.h"
+#include "AirDialect/Dialect/Memory.h"
+
+#include "mlir/IR/Matchers.h"
+
+namespace mlir::air {
+
+using spirv::ExecutionMode;
+
+static void declareLocalSize(ModuleBuilder &module) {
+  // A specialized size overrides this one.
+  std::array axes = module.options.groupSize.value_or(std::array{1u, 1u, 1u});
+  module.addMode(ExecutionMode::LocalSize, llvm::to_vector_of<int32_t>(axes));
+}
+
+//===-- Fragments ---------------------------------------------------------===//
+
+static ExecutionMode getMode(DepthQualifier qualifier) {
+  switch (qualifier) {
+  case DepthQualifier::Less:
+    return ExecutionMode::DepthLess;
+  case DepthQualifier::Greater:
+    return ExecutionMode::DepthGreater;
+  }
+  llvm_unreachable("unknown depth qualifier");
+}
+
+static void declareFragmentModes(ModuleBuilder &module) {
+  EntryOp entry = module.entry;
+  module.addMode(ExecutionMode::OriginUpperLeft);
+  module.reflection.earlyFragmentTests = entry.getEarlyFragmentTests();
+  if (entry.getEarlyFragmentTests())
+    module.addMode(ExecutionMode::EarlyFragmentTests);
+  for (unsigned index : llvm::seq(entry.getNumResults())) {
+    auto role = getResultRole<BuiltinRoleAttr>(entry, index);
+    if (!role)
+      continue;
+    if (role.getBuiltin() == Builtin::depth)
+      module.addMode(ExecutionMode::DepthReplacing);
+    if (role.getBuiltin() == Builtin::stencil)
+      module.addMode(ExecutionMode::StencilRefReplacingEXT);
+    if (std::optional<DepthQualifier> qualifier = role.getDepthQualifier())
+      module.addMode(getMode(*qualifier));
+  }
+}
+
+/// For an entry that reads its sample mask.
+static LogicalResult declareCoverage(ModuleBuilder &module,
+                                     const StageInterface &interface) {
+  EntryOp entry = module.entry;
+  bool runsPerSample = interface.reads(Builtin::sample_id), isPostDepth = false;
+  for (Value argument : entry.getArguments()) {
+    if (auto varying = getRole<VaryingAttr>(argument))
+      runsPerSample |= varying.isPerSample() && !argument.use_empty();
+    else if (auto role = getRole<BuiltinRoleAttr>(argument))
+      isPostDepth |= role.getPostDepthCoverage();
+  }
+  if (runsPerSample && !module.options.has(Capability::MetalInterface))
+    return emitError(
+        entry.getLoc(),
+        "the sample mask of a function that runs for each sample "
+        "is not supported: Vulkan gives it that sample's bit alone");
+  if (!isPostDepth)
+    return success();
+  if (!module.options.has(Capability::PostDepthCoverage))
+    return emitError(entry.getLoc(), "WebGPU has no post_depth_coverage");
+  if (!entry.getEarlyFragmentTests())
+    return emitError(entry.getLoc(),
+                     "post_depth_coverage needs early_fragment_tests");
+  module.addMode(ExecutionMode::PostDepthCoverage);
+  return success();
+}
+
+//===-- Floats ------------------------------------------------------------===//
+
+bool isExact(Operation *op, const Options &options) {
+  using namespace arith;
+  if (!isa<AddFOp, SubFOp, MulFOp, DivFOp, CmpFOp>(op))
+    return false;
+  FastMathFlags flags =
+      cast<ArithFastMathInterface>(op).getFastMathFlagsAttr().getValue();
+  // Metal has one mode for a whole function, and its fast one allows anything.
+  if (options.has(Capability::MetalMath))
+    return !bitEnumContainsAll(flags, FastMathFlags::fast);
+  return isa<CmpFOp>(op) ||
+         !bitEnumContainsAll(flags,
+                             FastMathFlags::reassoc | FastMathFlags::contract);
+}
+
+static bool computesHalves(Operation *op) {
+  if (!isa_and_nonnull<arith::ArithDialect>(op->getDialect()) &&
+      !isa<MathOp>(op))
+    return false;
+  return !isa<arith::ConstantOp, arith::BitcastOp, arith::SelectOp>(op) &&
+         (getElementTypeOrSelf(op->getResult(0)).isF16() ||
+          getElementTypeOrSelf(op->getOperand(0)).isF16());
+}
+
+static void declareFloatModes(ModuleBuilder &module,
+                              ArrayRef<Operation *> ops) {
+  const Options &options = module.options;
+  std::set<unsigned> exactWidths;
+  for (Operation *op : ops)
+    if (isExact(op, options))
+      exactWidths.insert(getBits(op->getOperand(0).getType()));
+  if (options.has(Capability::MetalMath)) {
+    module.reflection.fastMath = exactWidths.empty();
+    return;
+  }
+  if (!options.has(Feature::FloatControls))
+    return;
+  for (unsigned width : exactWidths)
+    module.addMode(ExecutionMode::SignedZeroInfNanPreserve, width);
+  // Metal rounds halves to even and keeps their denormals, fast math or not.
+  if (options.has(Feature::HalfRounding) && llvm::any_of(ops, computesHalves)) {
+    module.addMode(ExecutionMode::RoundingModeRTE, 16);
+    module.addMode(ExecutionMode::DenormPreserve, 16);
+  }
+}
+
+//===-- What only reflection says -----------------------------------------===//
+
+static LogicalResult reflectSimd(ModuleBuilder &module,
+                                 ArrayRef<Operation *> ops) {
+  const Options &options = module.options;
+  if (llvm::none_of(ops, needsSimdGroup)) {
+    if (module.entry.has(Guarantee::EmulatedSimd))
+      module.reflection.simd = SimdAttr::get(module.getContext(), std::nullopt);
+    return success();
+  }
+  if (options.subgroupSize < 32)
+    return emitError(
+        module.entry.getLoc(),
+        "subgroups of fewer than 32 lanes need --emulate-simd-groups");
+  module.reflection.simd =
+      SimdAttr::get(module.getContext(), options.subgroupSize);
+  if (options.has(Capability::VulkanInterface))
+    module.reflection.features.push_back(DeviceFeature::subgroupSizeControl);
+  return success();
+}
+
+static bool writesByAddress(Operation *op) {
+  std::optional<MemoryAccess> access = MemoryAccess::of(op);
+  return access && access->writes() &&
+         access->getPointer().getDefiningOp<AddressZeroOp>();
+}
+
+static void reflectGraphicsFeatures(ModuleBuilder &module,
+                                    ArrayRef<Operation *> ops) {
+  EntryOp entry = module.entry;
+  SmallVector<DeviceFeature> &features = module.reflection.features;
+  for (auto [index, value] :
+       llvm::enumerate(entry.front().back().getOperands())) {
+    auto role = getResultRole<BuiltinRoleAttr>(entry, index);
+    if (!role)
+      continue;
+    if (role.getBuiltin() == Builtin::point_size &&
+        !matchPattern(value, m_OneFloat()))
+      features.push_back(DeviceFeature::largePoints);
+    if (role.getBuiltin() == Builtin::viewport_array_index)
+      features.push_back(DeviceFeature::multiViewport);
+  }
+  if (llvm::any_of(ops, writesByAddress))
+    features.push_back(entry.getStage() == Stage::Fragment
+                           ? DeviceFeature::fragmentStoresAndAtomics
+                           : DeviceFeature::vertexPipelineStoresAndAtomics);
+}
+
+LogicalResult declareExecutionModes(ModuleBuilder &module,
+                                    const StageInterface &interface,
+                                    ArrayRef<Operation *> ops) {
+  Stage stage = module.entry.getStage();
+  if (stage == Stage::Kernel)
+    declareLocalSize(module);
+  if (stage == Stage::Fragment)
+    declareFragmentModes(module);
+  declareFloatModes(module, ops);
+  if (failed(reflectSimd(module, ops)))
+    return failure();
+  if (stage != Stage::Kernel && module.options.has(Capability::VulkanInterface))
+    reflectGraphicsFeatures(module, ops);
+  if (stage == Stage::Fragment && interface.reads(Builtin::sample_mask_in))
+    return declareCoverage(module, interface);
+  return success();
+}
+
+} // namespace mlir::air

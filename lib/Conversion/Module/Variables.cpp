@@ -1,0 +1,96 @@
+#include "AirDialect/Conversion/Module/Variables.h"
+
+namespace mlir::air {
+
+using spirv::ArrayType;
+using spirv::StorageClass;
+
+/// More than these do not fit in one instruction.
+constexpr unsigned maxConstituents = 65'000;
+
+static unsigned countWords(uint64_t bytes, Type word) {
+  return std::max<unsigned>(llvm::divideCeil(bytes, getBytes(word)), 1);
+}
+
+Value Variables::getArray(Value root, Type word) {
+  Value &array = arrays[root];
+  if (array)
+    return array;
+  auto variable = root.getDefiningOp<VariableOp>();
+  if (!variable) {
+    array = module.getPointer(addThreadgroupBuffer(root, word));
+  } else if (std::optional<ArrayRef<int8_t>> data = variable.getData()) {
+    array = module.getPointer(addTable(*data, word));
+  } else if (getSpace(root) == Space::Threadgroup) {
+    array = module.getPointer(addThreadgroupVariable(variable, word));
+  } else {
+    // One more word takes the stores that miss the variable.
+    array = module.addLocal(
+        variable.getLoc(),
+        ArrayType::get(word, countWords(variable.getSize(), word) + 1));
+  }
+  return array;
+}
+
+Operation *Variables::addThreadgroupBuffer(Value argument, Type word) {
+  Resource &buffer = resources.describe(argument);
+  const SlotNumbers &fixed = module.options.threadgroupMemory;
+  // In MSL the array is a pointer, and its length means nothing.
+  Type array = ArrayType::get(word, 1);
+  if (auto bytes = fixed.find(*buffer.slot); bytes != fixed.end()) {
+    buffer.layout = buffer.layout.withSize(bytes->second);
+    array = ArrayType::get(word, countWords(bytes->second, word));
+  } else if (module.options.has(Capability::SpecializedSizes)) {
+    auto [length, id] =
+        specConstants.addLength((buffer.getName() + "_length").str());
+    lengths[argument] = length;
+    buffer.layout = buffer.layout.withSize(std::nullopt);
+    buffer.specId = id;
+    buffer.elementSize = getBytes(word);
+    array = getSpecArrayType(module.getOperation(), word,
+                             SymbolRefAttr::get(length));
+  }
+  return resources.addVariable(argument, array, StorageClass::Workgroup);
+}
+
+Operation *Variables::addThreadgroupVariable(VariableOp op, Type word) {
+  unsigned count = countWords(op.getSize(), word);
+  ArrayRef<Operation *> axes = specConstants.getGroupSize();
+  Type array;
+  if (!op.getPerThread()) {
+    array = ArrayType::get(word, count);
+  } else if (const Size3 &fixed = module.options.groupSize) {
+    array =
+        ArrayType::get(word, count * (*fixed)[0] * (*fixed)[1] * (*fixed)[2]);
+  } else if (axes.empty()) {
+    array = ArrayType::get(word, count * maxGroupThreads);
+  } else {
+    OpBuilder builder = module.atModuleLevel();
+    Attribute length = builder.getI32IntegerAttr(count);
+    for (Operation *axis : axes)
+      length = SymbolRefAttr::get(createSpecOp(
+          builder, op.getLoc(), module.makeSymbol("scratch_length"), "OpIMul",
+          builder.getI32Type(), {length, SymbolRefAttr::get(axis)}));
+    array = getSpecArrayType(module.getOperation(), word,
+                             cast<FlatSymbolRefAttr>(length));
+  }
+  return module.addGlobal("shared", array, StorageClass::Workgroup);
+}
+
+Operation *Variables::addTable(ArrayRef<int8_t> bytes, Type word) {
+  unsigned count = countWords(bytes.size(), word);
+  Type array = ArrayType::get(word, count);
+  if (count > maxConstituents) {
+    count = llvm::alignTo(count, 1 << rowBits);
+    array =
+        ArrayType::get(ArrayType::get(word, 1 << rowBits), count >> rowBits);
+  }
+  std::vector<char> padded(bytes.begin(), bytes.end());
+  padded.resize(count * getBytes(word));
+  Operation *table = module.addGlobal("table", array, StorageClass::Private);
+  setInitializer(table, DenseElementsAttr::getFromRawBuffer(
+                            RankedTensorType::get(count, word), padded));
+  return table;
+}
+
+} // namespace mlir::air

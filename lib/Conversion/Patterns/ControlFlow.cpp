@@ -1,0 +1,164 @@
+// An if or a loop becomes a structured construct with the same ops, which move
+// and are converted later. So a deep nest takes no more time than a flat row.
+//
+//   %r = air.loop(%first) { ^body(%x): ... air.repeat %again with %next }
+//
+// becomes
+//
+//   %r = spirv.mlir.loop {
+//     spirv.Branch ^header(%first)
+//   ^header(%x): spirv.Branch ^body
+//   ^body:       ... spirv.BranchConditional %again, ^latch, ^merge(%next)
+//   ^latch:      spirv.Branch ^header(%next)
+//   ^merge(%last): spirv.mlir.merge %last
+//   }
+#include "Conversion/Patterns/Pattern.h"
+
+namespace mlir::air {
+
+static Block *addBlock(RewriterBase &rewriter, Operation *construct,
+                       TypeRange arguments = {}) {
+  Region &region = construct->getRegion(0);
+  return rewriter.createBlock(
+      &region, region.end(), arguments,
+      SmallVector<Location>(arguments.size(), construct->getLoc()));
+}
+
+/// The last block of a construct, whose arguments are its results.
+static Block *addMergeBlock(RewriterBase &rewriter, Operation *construct) {
+  Block *merge = addBlock(rewriter, construct, construct->getResultTypes());
+  spirv::MergeOp::create(rewriter, construct->getLoc(), merge->getArguments());
+  return merge;
+}
+
+/// The values with their converted types, though their ops may not be yet.
+static SmallVector<Value> remap(ConversionPatternRewriter &rewriter,
+                                ValueRange values) {
+  SmallVector<Value> converted;
+  [[maybe_unused]] LogicalResult result =
+      rewriter.getRemappedValues(values, converted);
+  assert(succeeded(result) && "they have the types of the results");
+  return converted;
+}
+
+static SmallVector<Value> pick(ValueRange values, ArrayRef<unsigned> indices) {
+  return llvm::map_to_vector(indices,
+                             [&](unsigned index) { return values[index]; });
+}
+
+static SmallVector<unsigned> findUsed(ValueRange values) {
+  return llvm::filter_to_vector(
+      llvm::seq<unsigned>(values.size()),
+      [&](unsigned index) { return !values[index].use_empty(); });
+}
+
+namespace {
+struct ConvertIf : ToSPIRV<IfOp> {
+  using ToSPIRV::ToSPIRV;
+
+  LogicalResult
+  matchAndRewrite(IfOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    SmallVector<Type> types;
+    if (failed(state.types.convertTypes(op.getResultTypes(), types)))
+      return rewriter.notifyMatchFailure(op, "a result has no type in SPIR-V");
+    Operation *selection = spirv::SelectionOp::create(
+        rewriter, op.getLoc(), types, spirv::SelectionControl::None);
+    Block *header = addBlock(rewriter, selection);
+    Block *merge = addMergeBlock(rewriter, selection);
+    auto moveArm = [&](Region &arm) {
+      Block *block = &arm.front();
+      Operation *yield = block->getTerminator();
+      rewriter.inlineRegionBefore(arm, merge);
+      rewriter.setInsertionPoint(yield);
+      rewriter.replaceOpWithNewOp<spirv::BranchOp>(
+          yield, merge, remap(rewriter, yield->getOperands()));
+      return block;
+    };
+
+    Block *ifTrue = moveArm(op.getThenRegion()), *ifFalse = merge;
+    // An arm that only yields needs no block.
+    SmallVector<Value> skipped;
+    if (auto yield = dyn_cast<YieldOp>(op.getElseRegion().front().front()))
+      skipped = remap(rewriter, yield.getValues());
+    else
+      ifFalse = moveArm(op.getElseRegion());
+    rewriter.setInsertionPointToEnd(header);
+    spirv::BranchConditionalOp::create(rewriter, op.getLoc(),
+                                       adaptor.getCondition(), ifTrue,
+                                       ValueRange(), ifFalse, skipped);
+    rewriter.replaceOp(op, selection);
+    return success();
+  }
+};
+
+/// The header takes only the arguments in use, and the merge block the results.
+struct ConvertLoop : ToSPIRV<LoopOp> {
+  using ToSPIRV::ToSPIRV;
+
+  LogicalResult
+  matchAndRewrite(LoopOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    Location loc = op.getLoc();
+    Block &body = op.getBody().front();
+    auto repeat = cast<RepeatOp>(body.getTerminator());
+    SmallVector<unsigned> carried = findUsed(body.getArguments());
+    SmallVector<unsigned> leaving = findUsed(op.getResults());
+    SmallVector<Value> initial = pick(adaptor.getInitial(), carried);
+
+    Operation *loop = spirv::LoopOp::create(
+        rewriter, loc,
+        TypeRange(ValueRange(pick(adaptor.getInitial(), leaving))),
+        spirv::LoopControl::None);
+    Block *start = addBlock(rewriter, loop);
+    Block *header = addBlock(rewriter, loop, ValueRange(initial));
+    Block *inside = addBlock(rewriter, loop);
+    Block *latch = addBlock(rewriter, loop);
+    Block *merge = addMergeBlock(rewriter, loop);
+
+    SmallVector<Value> arguments = adaptor.getInitial();
+    for (auto [index, argument] : llvm::zip(carried, header->getArguments()))
+      arguments[index] = argument;
+    rewriter.mergeBlocks(&body, inside, arguments);
+
+    rewriter.setInsertionPointToEnd(start);
+    spirv::BranchOp::create(rewriter, loc, header, initial);
+    rewriter.setInsertionPointToEnd(header);
+    spirv::BranchOp::create(rewriter, loc, inside);
+    SmallVector<Value> next = remap(rewriter, repeat.getValues());
+    rewriter.setInsertionPointToEnd(latch);
+    spirv::BranchOp::create(rewriter, loc, header, pick(next, carried));
+    rewriter.setInsertionPoint(repeat);
+    rewriter.replaceOpWithNewOp<spirv::BranchConditionalOp>(
+        repeat, repeat.getCondition(), latch, ValueRange(), merge,
+        pick(next, leaving));
+
+    SmallVector<SmallVector<Value>> results(op.getNumResults());
+    for (auto [index, result] : llvm::zip(leaving, loop->getResults()))
+      results[index] = {result};
+    rewriter.replaceOpWithMultiple(op, std::move(results));
+    return success();
+  }
+};
+
+struct ConvertDiscard : ToSPIRV<DiscardOp> {
+  using ToSPIRV::ToSPIRV;
+
+  LogicalResult
+  matchAndRewrite(DiscardOp op, OpAdaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    before(op, rewriter).inst("OpDemoteToHelperInvocation", nullptr, {});
+    rewriter.eraseOp(op);
+    return success();
+  }
+};
+} // namespace
+
+void populateControlFlowToSPIRVPatterns(RewritePatternSet &patterns,
+                                        ConversionState &state) {
+  addPattern<ConvertIf>(patterns, "convert-if", state);
+  addPattern<ConvertLoop>(patterns, "convert-loop", state);
+  addPattern<ConvertDiscard>(patterns, "convert-discard", state);
+}
+
+} // namespace mlir::air

@@ -1,0 +1,215 @@
+// Arguments, results and builtins become loads and stores of the variables that
+// Module/StageInterface.cpp declares.
+//
+//   air.entry fragment @f(%uv: vector<2xf32>) -> f32 { ... air.return %x }
+//
+// becomes
+//
+//   %uv = spirv.Load "Input" @uv
+//   ...
+//   spirv.Store "Output" @color, %x
+//   spirv.Return
+#include "Conversion/Builtins.h"
+#include "Conversion/Patterns/Pattern.h"
+
+namespace mlir::air {
+
+static StringRef getInterpolationName(Site site) {
+  switch (site) {
+  case Site::Centroid:
+    return "InterpolateAtCentroid";
+  case Site::Sample:
+    return "InterpolateAtSample";
+  case Site::Offset:
+    return "InterpolateAtOffset";
+  }
+  llvm_unreachable("unknown site");
+}
+
+static void writeOutput(SPIRVEmitter &e, Value variable, Value value) {
+  Type type = getPointeeType(variable);
+  auto array = dyn_cast<spirv::ArrayType>(type);
+  if (!array)
+    return e.store(variable, e.bitcast(value, getElementTypeOrSelf(type)));
+  // By element, since MSL's sample mask is no array.
+  for (unsigned index : llvm::seq(array.getNumElements())) {
+    Value element = e.chain(variable, e.i32(index));
+    e.store(element, e.extract(value, index));
+  }
+}
+
+static Value flipY(SPIRVEmitter &e, Value position) {
+  Value y = e.emit<spirv::FNegateOp>(e.getF32Type(), e.extract(position, 1));
+  return e.compose({e.extract(position, 0), y, e.extract(position, 2),
+                    e.extract(position, 3)});
+}
+
+namespace {
+/// Reads attributes, varyings and colour inputs at the top of the entry.
+struct ConvertInputs : ToSPIRV<EntryOp> {
+  using ToSPIRV::ToSPIRV;
+
+  LogicalResult
+  matchAndRewrite(EntryOp entry, OpAdaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    auto inputs =
+        llvm::filter_to_vector(entry.getArguments(), [](Value argument) {
+          return !argument.use_empty() && !isReference(argument.getType());
+        });
+    if (llvm::any_of(inputs, [](Value input) { return getBuiltin(input); }))
+      return rewriter.notifyMatchFailure(entry, "a builtin is not expanded");
+    SPIRVEmitter e = before(&entry.front().front(), rewriter);
+    e.loc = entry.getLoc();
+    rewriter.modifyOpInPlace(entry, [&] {
+      for (BlockArgument input : inputs)
+        rewriter.replaceAllUsesWith(input, read(e, input));
+    });
+    return success();
+  }
+
+private:
+  Value read(SPIRVEmitter &e, BlockArgument input) const {
+    Type element = getElementTypeOrSelf(input);
+    if (!getRole<ColorInputAttr>(input))
+      return e.bitcast(e.load(state.interface.addInput(input)), element);
+    Texel texel = getComponentType(input.getType(), getDeclared(input));
+    Value image = e.load(state.resources.addColorInput(input, texel));
+    Value color =
+        e.inst("OpImageRead", withLanes(getTexelType(getContext(), texel), 4),
+               {image, e.constant(withLanes(e.getI32Type(), 2), 0)});
+    return e.resize(e.bitcast(color, element), getLanes(input.getType()));
+  }
+};
+
+struct ConvertOutputs : ToSPIRV<ReturnOp> {
+  using ToSPIRV::ToSPIRV;
+
+  LogicalResult
+  matchAndRewrite(ReturnOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    SPIRVEmitter e = before(op, rewriter);
+    StageInterface &interface = state.interface;
+    for (auto [index, result] : llvm::enumerate(adaptor.getValues())) {
+      auto role = getResultRole<BuiltinRoleAttr>(state.entry, index);
+      bool flips = state.options.flipY && role &&
+                   role.getBuiltin() == Builtin::position &&
+                   getLanes(result.getType()) == 4;
+      Value value = flips ? flipY(e, result) : result;
+      writeOutput(e, interface.addOutput(index), value);
+    }
+    // Vulkan draws no points without a size.
+    if (state.entry.getStage() == Stage::Vertex && !op.getValues().empty() &&
+        !interface.writes(Builtin::point_size) &&
+        state.options.has(Capability::VulkanInterface)) {
+      auto role = e.getAttr<BuiltinRoleAttr>(Builtin::point_size);
+      e.store(interface.addBuiltinOutput(role, e.getF32Type()),
+              e.constant(e.getF32Type(), 1));
+    }
+    rewriter.replaceOpWithNewOp<spirv::ReturnOp>(op);
+    return success();
+  }
+};
+
+struct ConvertBuiltin : ToSPIRV<BuiltinOp> {
+  using ToSPIRV::ToSPIRV;
+
+  LogicalResult
+  matchAndRewrite(BuiltinOp op, OpAdaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    Value pointer =
+        state.interface.getBuiltinInput(op.getBuiltin(), op.getType());
+    if (!pointer)
+      return refuse(op, rewriter, explain(op.getBuiltin()));
+    SPIRVEmitter e = before(op, rewriter);
+    if (isa<spirv::ArrayType>(getPointeeType(pointer)))
+      pointer = e.chain(pointer, e.i32(0));
+    rewriter.replaceOp(op, e.resize(e.load(pointer), getLanes(op.getType())));
+    return success();
+  }
+
+private:
+  std::string explain(Builtin builtin) const {
+    Stage stage = state.entry.getStage();
+    BuiltinInput::Source source = describeInput(builtin, stage).source;
+    std::string subject =
+        ("the builtin input '" + stringifyBuiltin(builtin) + "' ").str();
+    if (source == BuiltinInput::Formula ||
+        (source == BuiltinInput::GroupSize && stage == Stage::Kernel))
+      return subject + "has no variable; --expand-builtins computes it";
+    if (source == BuiltinInput::PushConstant)
+      return subject + "has no variable; it is a push constant";
+    return subject + "is not supported in " + stringifyStage(stage).str() +
+           " functions";
+  }
+};
+
+struct ConvertPushConstant : ToSPIRV<BuiltinOp> {
+  using ToSPIRV::ToSPIRV;
+
+  LogicalResult
+  matchAndRewrite(BuiltinOp op, OpAdaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    auto place = state.interface.getPushConstant(op.getBuiltin());
+    if (!place)
+      return rewriter.notifyMatchFailure(op, "the host does not push it");
+    SPIRVEmitter e = before(op, rewriter);
+    Value value = e.load(e.chain(place->first, e.i32(place->second)));
+    rewriter.replaceOp(op, e.resize(value, getLanes(op.getType())));
+    return success();
+  }
+};
+
+struct ConvertGroupSize : ToSPIRV<BuiltinOp> {
+  using ToSPIRV::ToSPIRV;
+
+  LogicalResult
+  matchAndRewrite(BuiltinOp op, OpAdaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    ArrayRef<Operation *> axes = state.specConstants.getGroupSize();
+    if (op.getBuiltin() != Builtin::threads_per_threadgroup || axes.empty())
+      return rewriter.notifyMatchFailure(op, "it is no specialized size");
+    SPIRVEmitter e = before(op, rewriter);
+    rewriter.replaceOp(op, e.resize(e.reference(axes), getLanes(op.getType())));
+    return success();
+  }
+};
+
+struct ConvertInterpolate : ToSPIRV<InterpolateOp> {
+  using ToSPIRV::ToSPIRV;
+
+  LogicalResult
+  matchAndRewrite(InterpolateOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    auto read = adaptor.getVarying().getDefiningOp<spirv::LoadOp>();
+    if (!read)
+      return refuse(op, rewriter, "only a float varying can be interpolated");
+    SPIRVEmitter e = before(op, rewriter);
+    SmallVector<Value> operands{read.getPtr()};
+    if (Value where = adaptor.getWhere())
+      operands.push_back(where);
+    // To return to Metal's origin, SPIRV-Cross adds 7/16 where a half is due.
+    if (Type offset = withLanes(e.getF32Type(), 2);
+        op.getSite() == Site::Offset && operands[1].getType() == offset &&
+        state.options.has(Capability::MetalInterface))
+      operands[1] = e.emit<spirv::FAddOp>(
+          operands[1], state.module.getConstant(DenseElementsAttr::get(
+                           cast<VectorType>(offset), 1.f / 16)));
+    rewriter.replaceOp(op, createGLInst(e, e.loc,
+                                        getInterpolationName(op.getSite()),
+                                        op.getType(), operands));
+    return success();
+  }
+};
+} // namespace
+
+void populateStageInterfaceToSPIRVPatterns(RewritePatternSet &patterns,
+                                           ConversionState &state) {
+  addPattern<ConvertInputs>(patterns, "convert-inputs", state);
+  addPattern<ConvertOutputs>(patterns, "convert-outputs", state);
+  addPattern<ConvertBuiltin>(patterns, "convert-builtin", state);
+  addPattern<ConvertPushConstant>(patterns, "convert-push-constant", state);
+  addPattern<ConvertGroupSize>(patterns, "convert-group-size", state);
+  addPattern<ConvertInterpolate>(patterns, "convert-interpolate", state);
+}
+
+} // namespace mlir::air
