@@ -53,8 +53,9 @@ void StageInterface::declarePushConstants() {
       pushed.push_back(builtin);
   if (pushed.empty())
     return;
-  llvm::stable_sort(pushed, [&](Builtin lhs, Builtin rhs) {
-    return describe(lhs).offset < describe(rhs).offset;
+  llvm::sort(pushed, [&](Builtin lhs, Builtin rhs) {
+    return std::pair(describe(lhs).offset, lhs) <
+           std::pair(describe(rhs).offset, rhs);
   });
   SmallVector<Type> members;
   SmallVector<uint32_t> offsets;
