@@ -10,7 +10,7 @@
 //   %wideB = arith.extui %b : i16 to i32
 //   %wide = arith.maxui %wideA, %wideB : i32
 //   %bound = arith.trunci %wide : i32 to i16
-#include "AirDialect/Conversion/Module/Resources.h"
+#include "AirDialect/Conversion/Module/BoundResources.h"
 #include "AirDialect/Conversion/Passes.h"
 #include "AirDialect/Dialect/Emitter.h"
 #include "AirDialect/Dialect/Interface.h"

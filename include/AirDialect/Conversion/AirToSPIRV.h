@@ -2,7 +2,7 @@
 #ifndef AIRDIALECT_CONVERSION_AIRTOSPIRV_H
 #define AIRDIALECT_CONVERSION_AIRTOSPIRV_H
 
-#include "AirDialect/Conversion/Module/Resources.h"
+#include "AirDialect/Conversion/Module/BoundResources.h"
 #include "AirDialect/Conversion/Module/StageInterface.h"
 #include "AirDialect/Conversion/Module/Variables.h"
 
@@ -36,7 +36,7 @@ struct ConversionState {
   AirToSPIRVTypeConverter types;
   ModuleBuilder module;
   SpecConstants specConstants;
-  Resources resources;
+  BoundResources resources;
   Variables variables;
   StageInterface interface;
   /// Why a pattern has left an op: the error, unless another one converts it.

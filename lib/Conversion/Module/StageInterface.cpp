@@ -1,5 +1,5 @@
 #include "AirDialect/Conversion/Module/StageInterface.h"
-#include "AirDialect/Conversion/Module/Resources.h"
+#include "AirDialect/Conversion/Module/BoundResources.h"
 #include "Conversion/Builtins.h"
 #include "Conversion/Varyings.h"
 
@@ -9,7 +9,7 @@ using spirv::Decoration;
 using spirv::StorageClass;
 
 /// Integers have no sign in AIR, so only the source's type name tells.
-Texel getComponentType(Type type, DeclaredAttr declared) {
+Texel getDeclaredComponentType(Type type, DeclaredAttr declared) {
   if (getElementTypeOrSelf(type).isF32())
     return Texel::Float;
   StringRef name = declared.getTypeName();
@@ -20,7 +20,7 @@ Texel getComponentType(Type type, DeclaredAttr declared) {
 
 static StagePortAttr reflect(const Port &port, std::optional<bool> isUsed) {
   return StagePortAttr::get(port.type.getContext(), port.role, port.declared,
-                            getComponentType(port.type, port.declared),
+                            getDeclaredComponentType(port.type, port.declared),
                             getLanes(port.type), isUsed);
 }
 

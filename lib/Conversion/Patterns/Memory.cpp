@@ -126,7 +126,7 @@ struct RootPattern : ToSPIRV<Op> {
 /// The memory operands of a load or store.
 struct AccessFlags {
   template <typename Op>
-  AccessFlags(Op op, const Resources &resources) {
+  AccessFlags(Op op, const BoundResources &resources) {
     Builder builder(op);
     auto bits = op.getIsVolatile() ? spirv::MemoryAccess::Volatile
                                    : spirv::MemoryAccess::None;

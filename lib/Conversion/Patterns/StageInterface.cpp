@@ -72,7 +72,7 @@ private:
     Type element = getElementTypeOrSelf(input);
     if (!getRole<ColorInputAttr>(input))
       return e.bitcast(e.load(state.interface.addInput(input)), element);
-    Texel texel = getComponentType(input.getType(), getDeclared(input));
+    Texel texel = getDeclaredComponentType(input.getType(), getDeclared(input));
     Value image = e.load(state.resources.addColorInput(input, texel));
     Value color =
         e.inst("OpImageRead", withLanes(getTexelType(getContext(), texel), 4),

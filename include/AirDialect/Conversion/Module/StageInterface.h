@@ -10,7 +10,7 @@
 namespace mlir::air {
 
 /// Whether a port holds floats, or integers with or without a sign.
-Texel getComponentType(Type type, DeclaredAttr declared);
+Texel getDeclaredComponentType(Type type, DeclaredAttr declared);
 
 /// The variables of attributes, varyings, render targets, builtins and push
 /// constants. Each function that declares one gives a pointer to it.

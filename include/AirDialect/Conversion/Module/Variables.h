@@ -2,7 +2,7 @@
 #ifndef AIRDIALECT_CONVERSION_MODULE_VARIABLES_H
 #define AIRDIALECT_CONVERSION_MODULE_VARIABLES_H
 
-#include "AirDialect/Conversion/Module/Resources.h"
+#include "AirDialect/Conversion/Module/BoundResources.h"
 #include "AirDialect/Conversion/Module/SpecConstants.h"
 
 namespace mlir::air {
@@ -10,7 +10,7 @@ namespace mlir::air {
 /// The arrays of words behind each `air.variable` and threadgroup buffer.
 class Variables {
 public:
-  Variables(ModuleBuilder &module, Resources &resources,
+  Variables(ModuleBuilder &module, BoundResources &resources,
             SpecConstants &specConstants)
       : module(module), resources(resources), specConstants(specConstants) {}
 
@@ -31,7 +31,7 @@ private:
   Operation *addTable(ArrayRef<int8_t> bytes, Type word);
 
   ModuleBuilder &module;
-  Resources &resources;
+  BoundResources &resources;
   SpecConstants &specConstants;
   DenseMap<Value, Value> arrays;
   DenseMap<Value, Operation *> lengths;

@@ -1,6 +1,6 @@
 // The buffers, textures and samplers that the host binds.
-#ifndef AIRDIALECT_CONVERSION_MODULE_RESOURCES_H
-#define AIRDIALECT_CONVERSION_MODULE_RESOURCES_H
+#ifndef AIRDIALECT_CONVERSION_MODULE_BOUNDRESOURCES_H
+#define AIRDIALECT_CONVERSION_MODULE_BOUNDRESOURCES_H
 
 #include "AirDialect/Conversion/Module/ModuleBuilder.h"
 #include "AirDialect/Dialect/Memory.h"
@@ -15,9 +15,9 @@ Type getTexelType(MLIRContext *context, Texel texel);
 
 /// Gives each resource its binding and its place in reflection. A variable is
 /// declared when a pattern first asks for a pointer to it.
-class Resources {
+class BoundResources {
 public:
-  explicit Resources(ModuleBuilder &module) : module(module) {}
+  explicit BoundResources(ModuleBuilder &module) : module(module) {}
 
   LogicalResult declare(ArrayRef<Operation *> ops);
 
@@ -80,4 +80,4 @@ private:
 
 } // namespace mlir::air
 
-#endif // AIRDIALECT_CONVERSION_MODULE_RESOURCES_H
+#endif // AIRDIALECT_CONVERSION_MODULE_BOUNDRESOURCES_H

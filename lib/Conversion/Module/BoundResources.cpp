@@ -1,4 +1,4 @@
-#include "AirDialect/Conversion/Module/Resources.h"
+#include "AirDialect/Conversion/Module/BoundResources.h"
 #include "AirDialect/Dialect/Interface.h"
 #include "Conversion/Module/Bindings.h"
 
@@ -24,13 +24,13 @@ bool writesBuffers(EntryOp entry, ArrayRef<Operation *> ops) {
 
 //===-- What the entry does with each resource ----------------------------===//
 
-unsigned Resources::add(Resource resource) {
+unsigned BoundResources::add(Resource resource) {
   module.reflection.resources.push_back(std::move(resource));
   declarations.emplace_back();
   return declarations.size() - 1;
 }
 
-LogicalResult Resources::declare(ArrayRef<Operation *> ops) {
+LogicalResult BoundResources::declare(ArrayRef<Operation *> ops) {
   for (Value argument : module.entry.getArguments()) {
     std::optional<Resource> resource = Resource::of(argument);
     if (!resource)
@@ -60,7 +60,7 @@ LogicalResult Resources::declare(ArrayRef<Operation *> ops) {
   return assignBindings(module, displaced);
 }
 
-void Resources::noteAccess(const MemoryAccess &access) {
+void BoundResources::noteAccess(const MemoryAccess &access) {
   auto found = indices.find(access.getPointer());
   if (found == indices.end())
     return;
@@ -79,7 +79,7 @@ void Resources::noteAccess(const MemoryAccess &access) {
   }
 }
 
-void Resources::noteOrdering(Memories memories, bool isDeviceWide) {
+void BoundResources::noteOrdering(Memories memories, bool isDeviceWide) {
   // Where coherence makes each access atomic, a barrier orders the accesses of
   // a threadgroup without it.
   ordersDeviceMemory |=
@@ -88,7 +88,7 @@ void Resources::noteOrdering(Memories memories, bool isDeviceWide) {
   ordersTextures |= bitEnumContainsAny(memories, Memories::Texture);
 }
 
-void Resources::noteTexture(TextureOp op) {
+void BoundResources::noteTexture(TextureOp op) {
   unsigned index = indices.at(splitResolved(op.getTexture()).first);
   switch (op.getVerb()) {
   case TextureVerb::Sample:
@@ -115,7 +115,7 @@ void Resources::noteTexture(TextureOp op) {
 
 /// Metal's sampler compares only when it is asked to, and its border suits any
 /// texture. Vulkan needs a sampler for each such use.
-unsigned Resources::chooseSampler(TextureOp op) {
+unsigned BoundResources::chooseSampler(TextureOp op) {
   Value root = splitResolved(op.getSampler()).first;
   auto fixed = root.getDefiningOp<SamplerOp>();
   bool hasOnePerUse = module.options.has(Capability::VulkanInterface);
@@ -150,8 +150,8 @@ unsigned Resources::chooseSampler(TextureOp op) {
   return index;
 }
 
-Operation *Resources::addVariable(unsigned index, Type type,
-                                  StorageClass storage) {
+Operation *BoundResources::addVariable(unsigned index, Type type,
+                                       StorageClass storage) {
   Resource &resource = get(index);
   Operation *global = module.addGlobal(resource.getName(), type, storage);
   global->setAttr(resourceAttrName, Builder(global).getI64IntegerAttr(index));
@@ -169,7 +169,7 @@ static Type makeBlock(Type array) {
   return spirv::StructType::get(array, ArrayRef<uint32_t>{0});
 }
 
-Operation *Resources::addStorageBuffer(unsigned index, Type word) {
+Operation *BoundResources::addStorageBuffer(unsigned index, Type word) {
   Resource &buffer = get(index);
   const Declaration &declaration = declarations[index];
   buffer.descriptor = Descriptor::StorageBuffer;
@@ -188,7 +188,7 @@ Operation *Resources::addStorageBuffer(unsigned index, Type word) {
   return global;
 }
 
-Operation *Resources::addUniformBuffer(unsigned index, Type row) {
+Operation *BoundResources::addUniformBuffer(unsigned index, Type row) {
   LayoutAttr layout = get(index).layout;
   int64_t bytes = layout ? layout.getSize().value_or(1) : 1;
   unsigned stride = getBytes(row);
@@ -197,7 +197,7 @@ Operation *Resources::addUniformBuffer(unsigned index, Type row) {
   return addVariable(index, makeBlock(rows), StorageClass::Uniform);
 }
 
-Value Resources::getBuffer(Value argument, Type word) {
+Value BoundResources::getBuffer(Value argument, Type word) {
   unsigned index = indices.at(argument);
   bool isUniform = get(index).descriptor == Descriptor::UniformBuffer;
   if (isUniform)
@@ -210,7 +210,7 @@ Value Resources::getBuffer(Value argument, Type word) {
 }
 
 /// The MSL writer puts a cast of the parameter in place of this variable.
-Value Resources::getBufferAddress(Value argument) {
+Value BoundResources::getBufferAddress(Value argument) {
   unsigned index = indices.at(argument);
   Declaration &declaration = declarations[index];
   if (!declaration.address) {
@@ -274,14 +274,14 @@ static Descriptor getDescriptor(TextureType type) {
   return type.isStorage() ? Descriptor::StorageImage : Descriptor::SampledImage;
 }
 
-Operation *Resources::addHandles(unsigned index, Type type) {
+Operation *BoundResources::addHandles(unsigned index, Type type) {
   if (std::optional<int64_t> count = get(index).count)
     type = *count ? Type(spirv::ArrayType::get(type, *count))
                   : spirv::RuntimeArrayType::get(type);
   return addVariable(index, type, StorageClass::UniformConstant);
 }
 
-Operation *Resources::addTexture(unsigned index, TextureType type) {
+Operation *BoundResources::addTexture(unsigned index, TextureType type) {
   Resource &texture = get(index);
   texture.descriptor = getDescriptor(type);
   auto format = spirv::ImageFormat::Unknown;
@@ -311,7 +311,7 @@ Operation *Resources::addTexture(unsigned index, TextureType type) {
   return global;
 }
 
-Value Resources::getTexture(TextureOp op) {
+Value BoundResources::getTexture(TextureOp op) {
   unsigned index = indices.at(splitResolved(op.getTexture()).first);
   Operation *&global = declarations[index].variables[Type()];
   if (!global)
@@ -319,7 +319,7 @@ Value Resources::getTexture(TextureOp op) {
   return module.getPointer(global);
 }
 
-Value Resources::getSampler(TextureOp op) {
+Value BoundResources::getSampler(TextureOp op) {
   unsigned index = samplerOfOp.at(op);
   Operation *&global = declarations[index].variables[Type()];
   if (!global) {
@@ -330,7 +330,7 @@ Value Resources::getSampler(TextureOp op) {
   return module.getPointer(global);
 }
 
-Value Resources::addColorInput(Value argument, Texel texel) {
+Value BoundResources::addColorInput(Value argument, Texel texel) {
   Resource &input = describe(argument);
   input.descriptor = Descriptor::InputAttachment;
   input.texel = texel;
