@@ -1,3 +1,13 @@
+// Finds what each integer is modulo a power of two.
+//
+//   %row = arith.muli %y, 48             0 mod 16
+//   %at = arith.addi %row, 4             4 mod 16
+//   air.loop (%at) { ^bb0(%i):           4 mod 8
+//     %next = arith.addi %i, 8           4 mod 8
+//
+// The analysis is optimistic. A loop's argument starts with the bits of its
+// first value and loses only those that a later iteration changes, so a counter
+// keeps the alignment of its start and its step.
 #include "AirDialect/Analysis/LowBits.h"
 #include "AirDialect/Dialect/Emitter.h"
 #include "AirDialect/Dialect/Flow.h"
@@ -16,71 +26,76 @@ static LowBits multiply(LowBits a, LowBits b) {
 std::optional<LowBits> LowBitsAnalysis::compute(Operation *op) const {
   using namespace arith;
   if (std::optional<int64_t> constant = matchInteger(op->getResult(0)))
-    return LowBits(LowBits::most, *constant);
+    return LowBits::ofConstant(*constant);
   if (!isa<AddIOp, SubIOp, MulIOp, ShLIOp, AndIOp, OrIOp, ExtUIOp, ExtSIOp,
            TruncIOp, MinSIOp, MinUIOp, MaxSIOp, MaxUIOp>(op))
     return LowBits();
-  auto first = known.find(op->getOperand(0));
+  auto first = known.find(op->getOperands().front());
   auto last = known.find(op->getOperands().back());
   if (first == known.end() || last == known.end())
     return std::nullopt;
+
   LowBits a = first->second, b = last->second;
   unsigned common = std::min(a.count, b.count);
-  if (isa<AddIOp, SubIOp>(op))
-    return LowBits(common, isa<AddIOp>(op) ? a.residue + b.residue
-                                           : a.residue - b.residue);
+  if (isa<AddIOp>(op))
+    return LowBits(common, a.residue + b.residue);
+  if (isa<SubIOp>(op))
+    return LowBits(common, a.residue - b.residue);
   if (isa<MulIOp>(op))
     return multiply(a, b);
   if (isa<ShLIOp>(op)) {
     std::optional<int64_t> shift = matchInteger(op->getOperand(1));
-    return shift ? multiply(a, {LowBits::most, uint64_t(1) << (*shift & 63)})
-                 : LowBits(countZeros(a));
+    if (!shift)
+      return LowBits(countZeros(a));
+    return multiply(a, LowBits::ofConstant(uint64_t(1) << (*shift & 63)));
   }
   if (isa<AndIOp>(op))
     return LowBits(std::max({common, countZeros(a), countZeros(b)}),
                    a.residue & b.residue);
   if (isa<OrIOp>(op))
     return LowBits(common, a.residue | b.residue);
-  return LowBits(
-      std::min<unsigned>(common, llvm::countr_zero(a.residue ^ b.residue)),
-      a.residue);
+  // The others give the low bits of one of their operands.
+  return a.join(b);
 }
 
-bool LowBitsAnalysis::merge(Value value, LowBits bits) {
-  bits = {std::min(bits.count, getBits(value.getType())), bits.residue};
-  auto [old, isNew] = known.try_emplace(value, bits);
-  LowBits before = old->second;
-  old->second = {
-      std::min({before.count, bits.count,
-                unsigned(llvm::countr_zero(before.residue ^ bits.residue))}),
-      bits.residue};
-  return isNew || old->second != before;
+bool LowBitsAnalysis::join(Value value, LowBits bits) {
+  bits = bits.truncate(getBits(value.getType()));
+  auto [fact, isNew] = known.try_emplace(value, bits);
+  LowBits before = std::exchange(fact->second, fact->second.join(bits));
+  return isNew || fact->second != before;
 }
 
-LowBitsAnalysis::LowBitsAnalysis(ArrayRef<Operation *> ops) {
-  for (Value argument : ops[0]->getBlock()->getArguments())
-    known[argument];
-  // Optimistic, so that a counter keeps the alignment of its start and its
-  // step.
-  for (bool changed = true; changed;) {
-    changed = false;
+bool LowBitsAnalysis::passOn(Operation *op) {
+  bool changed = false;
+  for (OpOperand &use : op->getOpOperands())
+    if (auto source = known.find(use.get()); source != known.end())
+      forEachDestination(use, [&, bits = source->second](Value merge) {
+        changed |= join(merge, bits);
+      });
+  return changed;
+}
+
+LowBitsAnalysis::LowBitsAnalysis(EntryOp entry) {
+  for (Value argument : entry.getArguments())
+    known.try_emplace(argument);
+  SmallVector<Operation *> ops = listOps(entry);
+  // Ops come after their operands, so only a jump back calls for another sweep.
+  for (bool isDone = false; !std::exchange(isDone, true);)
     for (Operation *op : ops) {
       if (op->getNumRegions() || op->hasTrait<OpTrait::IsTerminator>() ||
           isa<arith::SelectOp>(op)) {
-        bool looksBack = isa<RepeatOp>(op) || op->getNumSuccessors();
-        for (OpOperand &use : op->getOpOperands())
-          if (auto source = known.find(use.get()); source != known.end())
-            forEachDestination(use, [&, bits = source->second](Value to) {
-              changed |= merge(to, bits) && looksBack;
-            });
-      } else if (op->getNumResults() && !isa<UndefOp>(op)) {
-        for (Value result : op->getResults())
-          if (isa<IntegerType>(result.getType()))
-            if (std::optional<LowBits> bits = compute(op))
-              merge(result, *bits);
+        if (passOn(op) && (isa<RepeatOp>(op) || op->getNumSuccessors()))
+          isDone = false;
+        continue;
       }
+      // An undefined value has no fact, and so agrees with any other.
+      if (isa<UndefOp>(op))
+        continue;
+      for (Value result : op->getResults())
+        if (isa<IntegerType>(result.getType()))
+          if (std::optional<LowBits> bits = compute(op))
+            join(result, *bits);
     }
-  }
 }
 
 } // namespace mlir::air

@@ -25,6 +25,7 @@ void buildLowerAirPipeline(OpPassManager &manager,
   manager.addPass(createLimitLoops());
   // Before guards hide the loads of handles in ifs.
   manager.addPass(createLiftEmbeddedResources());
+  manager.addPass(createNullUnboundBuffers());
   if (options.neutralizeNullChains)
     manager.addPass(createNeutralizeNullChains());
   if (options.guardBounds)

@@ -1,277 +1,484 @@
-#include "Transforms/Utils/Memory/BufferTable.h"
-#include "Transforms/Utils/Memory/WordAccess.h"
+// Metal reads any type at any byte of a buffer. SPIR-V has only typed arrays,
+// so each root is seen as raw words, and each access is made of those:
+//
+//   %p = air.offset %a[%at * 1]          %i = %at >> 1
+//   %x = air.load %p align 2 : i32  ==>  %low = air.load %a[%i] : i16
+//                                        %high = air.load %a[%i + 1] : i16
+//                                        %x = %low | %high << 16
+//
+// `WordLayout` decides which words a root has, and knows how each access lies
+// among them. The patterns here are the ways to get from there to the value.
+// Where two match, the one that is added with more benefit is the faster.
+#include "AirDialect/Dialect/Interface.h"
+#include "AirDialect/Transforms/Air/MemoryPatterns.h"
+#include "AirDialect/Transforms/Air/Passes.h"
+#include "AirDialect/Transforms/EntryPass.h"
+#include "AirDialect/Transforms/Patterns.h"
+#include "AirDialect/Transforms/Utils/Memory/Accesses.h"
+#include "AirDialect/Transforms/Utils/Memory/WordBuilder.h"
 
 namespace mlir::air {
 
 #define GEN_PASS_DEF_ALIASRAWWORDS
 #include "AirDialect/Transforms/Air/Passes.h.inc"
 
-/// What every Vulkan device allows.
-constexpr int64_t maxUniformBytes = 16384;
-
 namespace {
-struct Site {
-  MemoryAccess access;
-  LowBits low;
+/// A pattern for an access by bytes.
+template <typename Op>
+struct WordPattern : OpRewritePattern<Op> {
+  using Base = WordPattern;
+
+  WordPattern(MLIRContext *context, const WordLayout &layout,
+              BufferTable &table, PatternBenefit benefit = 1)
+      : OpRewritePattern<Op>(context, benefit), layout(layout), table(table) {}
+
+  virtual LogicalResult toWords(Op op, const WordSite &site,
+                                PatternRewriter &rewriter) const = 0;
+
+  LogicalResult matchAndRewrite(Op op, PatternRewriter &rewriter) const final {
+    if (const WordSite *site = layout.find(op))
+      return toWords(op, *site, rewriter);
+    return rewriter.notifyMatchFailure(op, "it accesses a word already");
+  }
+
+  const WordLayout &layout;
+  BufferTable &table;
 };
 
-class Aliaser {
-public:
-  explicit Aliaser(EntryOp entry)
-      : e(entry), table(e), options(Options::of(entry)) {}
+//===-- Loads -------------------------------------------------------------===//
 
-  /// Reading the buffer table adds accesses, which a second run lowers.
-  LogicalResult run(ArrayRef<Operation *> ops) {
-    llvm::MapVector<Value, SmallVector<Site>> sites;
-    std::optional<LowBitsAnalysis> analysis;
-    for (Operation *op : ops) {
-      std::optional<MemoryAccess> access = MemoryAccess::of(op);
-      if (!access || access->word)
-        continue;
-      auto [root, offset] = splitResolved(access->getPointer());
-      LowBits low(llvm::Log2_32(access->align)), proven;
-      auto variable = root.getDefiningOp<VariableOp>();
-      if (std::optional<int64_t> constant = offset ? matchInteger(offset) : 0)
-        proven = {LowBits::most, uint64_t(*constant)};
-      else if (access->align < getBytes(access->type) ||
-               getBytes(access->type) < 4 ||
-               (variable && mayHoldMatrices(variable)))
-        proven = (analysis ? *analysis : analysis.emplace(ops)).get(offset);
-      if (proven.count > low.count && !root.getDefiningOp<AddressZeroOp>())
-        low = proven;
-      sites[root].push_back({*access, low});
+/// Loads the widest words that cover the value, and takes its bits from them.
+struct LoadCoveringWords : WordPattern<LoadOp> {
+  using Base::Base;
+
+  LogicalResult toWords(LoadOp op, const WordSite &site,
+                        PatternRewriter &rewriter) const override {
+    if (!site.hasKnownStart())
+      return rewriter.notifyMatchFailure(op, "it may start anywhere in a word");
+    WordBuilder b(rewriter, site, table);
+    int skipped = site.low.residue % site.words->getUnit();
+    Values words;
+    for (int at = -skipped; at < int(site.countBytes());) {
+      unsigned size = site.pickSize(at);
+      words.push_back(
+          b.loadWord(b.getIndex(at, size), size, site.low.getAlignment(at)));
+      at += size;
     }
-    for (auto &[root, accesses] : sites)
-      if (failed(root.getDefiningOp<VariableOp>() ||
-                         getSpace(root) == Space::Threadgroup
-                     ? lowerVariable(root, accesses)
-                     : lowerBuffer(root, accesses)))
-        return failure();
+    rewriter.replaceOp(op, b.assemble(words, op.getType(), 8 * skipped));
     return success();
   }
+};
 
-  bool hasReadTable = false;
+/// Loads one word more, and shifts by an amount that is found at run time.
+struct LoadShiftedWords : WordPattern<LoadOp> {
+  using Base::Base;
 
-private:
-  bool readsTable() const {
-    return options.buffers == Buffers::Addresses ||
-           options.bufferOffsetAlignment < widestWordBytes;
-  }
-
-  static bool mayHoldMatrices(VariableOp variable) {
-    return getSpace(variable) == Space::Thread && variable.getSize() % 128 == 0;
-  }
-
-  Term getOffset(const Site &site, unsigned bits) {
-    Value offset = splitResolved(site.access.getPointer()).second;
-    e.before(site.access.op);
-    return (offset ? e(offset) : e.i32(0)).resize(bits, /*isSigned=*/true);
-  }
-
-  void replace(const Site &site, const Words &words, Term offset, LowBits low) {
-    Value result = accessWords(e, site.access, words, offset, low);
-    if (result)
-      site.access.op->getResult(0).replaceAllUsesWith(result);
-    site.access.op->erase();
-  }
-
-  /// A lane uses the first two cells of each matrix. Gives the bytes from one
-  /// to the next and the bytes in use, if those are few.
-  static std::pair<unsigned, unsigned> findSparseLayout(Value root,
-                                                        ArrayRef<Site> sites) {
-    auto variable = root.getDefiningOp<VariableOp>();
-    if (!variable || !mayHoldMatrices(variable))
-      return {};
-    for (unsigned stride : {256, 128}) {
-      unsigned used = 0;
-      for (const Site &site : sites)
-        used = std::max(used, site.low.getModulus() < stride
-                                  ? stride
-                                  : site.low.residue % stride +
-                                        getBytes(site.access.type));
-      if (used <= 8)
-        return {stride, used <= 4 ? 4 : 8};
-    }
-    return {};
-  }
-
-  LogicalResult lowerVariable(Value root, ArrayRef<Site> sites) {
-    auto variable = root.getDefiningOp<VariableOp>();
-    bool isWritten =
-        llvm::any_of(sites, [](auto &site) { return site.access.writes(); });
-    if (variable &&
-        llvm::none_of(sites, [](auto &site) { return site.access.reads(); })) {
-      for (const Site &site : sites)
-        site.access.op->erase();
+  LogicalResult toWords(LoadOp op, const WordSite &site,
+                        PatternRewriter &rewriter) const override {
+    WordBuilder b(rewriter, site, table);
+    unsigned bytes = site.countBytes(), unit = site.words->getUnit();
+    auto loadAround = [&](unsigned at) {
+      // No word past the value's last byte is touched.
+      Term index = b.getIndexAround(std::min(at, bytes - 1), unit);
+      return b.loadWord(index, unit, unit).asInteger();
+    };
+    Term shift = b.getShift(0, unit);
+    Term current = loadAround(0);
+    // An aligned value that is no larger than a word lies inside one.
+    if (bytes <= std::min(site.low.getAlignment(), unit)) {
+      rewriter.replaceOp(op, b.assemble(current >> shift, op.getType()));
       return success();
     }
-    unsigned size = 4;
-    bool allFloat = true, hasAtomics = false;
-    for (const Site &site : sites) {
-      hasAtomics |= isa<AtomicOp>(site.access.op);
-      allFloat &= getElementTypeOrSelf(site.access.type).isF32() &&
-                  site.low.getAlignment() >= 4;
-      if (isa<AtomicOp>(site.access.op) && site.access.type.isInteger(64))
-        return emitError(site.access.op->getLoc(),
-                         "64-bit atomics are only supported on buffers");
-      if (site.access.writes() || !isWritten)
-        size = llvm::MinAlign(
-            size, site.low.getAlignment(getBytes(site.access.type)) |
-                      site.low.getAlignment());
+    Values words;
+    for (unsigned at = 0; at < bytes; at += unit) {
+      Term next = loadAround(at + unit);
+      // In two steps, as a shift by the whole width is undefined.
+      words.push_back(current >> shift | (next << 1)
+                                             << (shift ^ (8 * unit - 1)));
+      current = next;
     }
-    // No atomics are needed for a narrow store to a thread's own words.
-    bool isMostlyWords =
-        getSpace(root) != Space::Threadgroup &&
-        2 * size_t(llvm::count_if(sites,
-                                  [](const Site &site) {
-                                    return site.low.getAlignment() >= 4 &&
-                                           getBytes(site.access.type) >= 4;
-                                  })) >
-            sites.size();
-    if (hasAtomics || isMostlyWords ||
-        (size == 1 && !options.has(Feature::Int8)) ||
-        (size == 2 && !options.has(Feature::Int16)))
-      size = 4;
-    Words words{root, Words::Small, size, getSpace(root) == Space::Threadgroup,
-                allFloat && !hasAtomics};
-    auto [stride, used] = findSparseLayout(root, sites);
-    for (const Site &site : sites) {
-      Term offset = getOffset(site, 32);
-      if (stride)
-        offset = (offset >> llvm::Log2_32(stride)) * used +
-                 site.low.residue % stride;
-      replace(site, words, offset, site.low);
-    }
-    if (stride)
-      variable.setSize(llvm::divideCeil(variable.getSize(), stride) * used);
+    rewriter.replaceOp(op, b.assemble(words, op.getType()));
     return success();
   }
+};
 
-  /// Records for reflection what cannot be seen once an address is used.
-  void describe(BlockArgument root, Info &info, ArrayRef<Site> sites) {
-    std::optional<int64_t> reach =
-        info.has("escapes") ? std::nullopt : std::optional(0);
-    info.flag("used");
-    for (const Site &site : sites) {
-      if (site.access.reads())
-        info.flag("read");
-      if (site.access.writes())
-        info.flag("written");
-      Value offset = splitResolved(site.access.getPointer()).second;
-      std::optional<int64_t> start = offset ? matchInteger(offset) : 0;
-      reach = reach && start >= 0
-                  ? std::optional(
-                        std::max(*reach, *start + getBytes(site.access.type)))
-                  : std::nullopt;
-    }
-    if (reach && info.is("buffer"))
-      info.set("reachable_bytes", *reach);
-    if (options.uniformBuffers && info.is("buffer") && !info.has("written") &&
-        getSpace(root) == Space::Constant && info.number("size") > 0 &&
-        info.number("size") <= maxUniformBytes &&
-        options.bufferOffsetAlignment >= widestWordBytes &&
-        llvm::none_of(sites,
-                      [](auto &site) { return isa<AtomicOp>(site.access.op); }))
-      info.set("descriptor", "uniform_buffer");
-    info.attachTo(root);
-  }
+//===-- Stores ------------------------------------------------------------===//
 
-  LogicalResult lowerBuffer(Value root, ArrayRef<Site> sites) {
-    Words words{root, Words::Wrapping, 4, /*isShared=*/true};
-    if (options.buffers != Buffers::Words) {
-      words.sizes = options.has(Feature::Storage8) +
-                    2 * options.has(Feature::Storage16) + 4 + 8 + 16;
-      words.someFloat = true;
-      words.hasFloatAtomics = options.has(Feature::FloatAtomics);
-    }
-    Value base;
-    unsigned baseAlignment = widestWordBytes;
-    Info info = Info::of(root);
-    if (auto argument = dyn_cast<BlockArgument>(root))
-      describe(argument, info, sites);
-    else
-      words.indexing = Words::ByAddress;
-    // Vulkan's drivers take an address and a descriptor never to alias.
-    bool isMetal = options.target == Target::Metal;
-    bool escapes = info.has("escapes") && !isMetal;
-    if (info.text("descriptor") == "uniform_buffer") {
-      words = {root, Words::Wrapping, 4 + 16, /*isShared=*/false};
-    } else if (info.is("buffer") && (readsTable() || escapes)) {
-      baseAlignment = std::min(baseAlignment, options.bufferOffsetAlignment);
-      bool byAddress = options.buffers == Buffers::Addresses || escapes;
-      if (byAddress && !options.has(Feature::BufferAddresses))
-        return e.entry.emitError("buffers=addresses needs buffer device "
-                                 "addresses, which this target lacks");
-      hasReadTable = true;
-      base = byAddress ? table.getAddress(root) : table.getBaseOffset(root);
-      if (byAddress) {
-        words.indexing = Words::ByAddress;
-        words.root =
-            e.inPrologue([&] { return e.term<AddressZeroOp>(root.getType()); });
-      }
-    }
-
-    for (const Site &site : sites) {
-      if (isa<AtomicOp>(site.access.op) && site.access.type.isInteger(64) &&
-          !options.has(Feature::Int64Atomics))
-        return emitError(site.access.op->getLoc(),
-                         "64-bit atomics are not supported on this target");
-      // Metal's buffers reach past 4 GiB.
-      Value given = splitResolved(site.access.getPointer()).second;
-      bool isWide = words.indexing == Words::ByAddress ||
-                    (isMetal && !base && given &&
-                     !llvm::isUInt<31>(matchInteger(given).value_or(-1)));
-      Term offset = getOffset(site, isWide ? 64 : 32);
-      replace(site, words, base ? e(base) + offset : offset,
-              {std::min(site.low.count, llvm::Log2_32(baseAlignment)),
-               site.low.residue});
-    }
-    return success();
-  }
-
-  Emitter e;
-  BufferTable table;
-  Options options;
+/// Bytes of a stored value that go into one word.
+struct Piece {
+  unsigned at, size;
+  bool fillsWord;
 };
 } // namespace
 
-static bool needsResolving(Operation *op) {
-  std::optional<MemoryAccess> access = MemoryAccess::of(op);
-  if (auto texture = dyn_cast<TextureOp>(op))
-    return !isResolved(texture);
-  if (!access)
-    return isa<CompareOp, InBoundsOp, ToIntegerOp>(op);
-  return isReference(access->type) ||
-         !splitResolved(access->getPointer()).first;
+static SmallVector<Piece> cutIntoPieces(const WordSite &site) {
+  unsigned bytes = site.countBytes(), unit = site.words->getUnit();
+  // So many bytes surely lie in one word, if they are aligned.
+  unsigned grain = std::min(site.low.getModulus(), unit);
+  SmallVector<Piece> pieces;
+  for (unsigned at = 0; at < bytes; at += pieces.back().size) {
+    if (site.low.getAlignment(at) >= unit && bytes - at >= unit)
+      pieces.push_back({at, site.pickSize(at), /*fillsWord=*/true});
+    else
+      pieces.push_back(
+          {at, std::min(bytes - at, grain - (site.low.residue + at) % grain),
+           /*fillsWord=*/false});
+  }
+  return pieces;
 }
 
-static LogicalResult aliasRawWords(EntryOp entry) {
-  SmallVector<Operation *> ops = listOps(entry);
-  if (llvm::any_of(ops, needsResolving)) {
-    if (failed(resolvePointers(entry)))
-      return failure();
-    ops = listOps(entry);
+static void storeWholeWord(WordBuilder &b, StoreOp op, const WordSite &site,
+                           Piece piece) {
+  Term index = b.getIndex(piece.at, piece.size);
+  Term word =
+      b.assemble(op.getValue(), b.getWordType(piece.size), 8 * piece.at);
+  b.storeWord(index, word, site.low.getAlignment(piece.at));
+}
+
+/// Stores each piece. For one that does not fill its word, `merge` is to put
+/// `bits` in the place of `mask`.
+static void
+storePieces(WordBuilder &b, StoreOp op, const WordSite &site,
+            function_ref<void(Term index, Term mask, Term bits)> merge) {
+  unsigned unit = site.words->getUnit();
+  for (Piece piece : cutIntoPieces(site)) {
+    if (piece.fillsWord) {
+      storeWholeWord(b, op, site, piece);
+      continue;
+    }
+    Term rest =
+        b.assemble(op.getValue(), b.getIntegerType(8 * unit), 8 * piece.at);
+    Term shift = b.getShift(piece.at, unit);
+    Term ones = rest.like(llvm::maxUIntN(8 * piece.size));
+    Term mask = ones << shift, bits = (rest & ones) << shift;
+    merge(b.getIndexAround(piece.at, unit), mask, bits);
   }
-  Aliaser aliaser(entry);
-  if (failed(aliaser.run(ops)) ||
-      (aliaser.hasReadTable && failed(aliaser.run(listOps(entry)))))
-    return failure();
-  removeDeadCode(entry);
+}
+
+namespace {
+struct DropUnreadStore : WordPattern<StoreOp> {
+  using Base::Base;
+
+  LogicalResult toWords(StoreOp op, const WordSite &site,
+                        PatternRewriter &rewriter) const override {
+    if (!site.words->isUnread)
+      return rewriter.notifyMatchFailure(op, "its root may be read");
+    rewriter.eraseOp(op);
+    return success();
+  }
+};
+
+struct StoreWholeWords : WordPattern<StoreOp> {
+  using Base::Base;
+
+  LogicalResult toWords(StoreOp op, const WordSite &site,
+                        PatternRewriter &rewriter) const override {
+    SmallVector<Piece> pieces = cutIntoPieces(site);
+    if (!llvm::all_of(pieces, [](Piece piece) { return piece.fillsWord; }))
+      return rewriter.notifyMatchFailure(op, "it fills only part of a word");
+    WordBuilder b(rewriter, site, table);
+    for (Piece piece : pieces)
+      storeWholeWord(b, op, site, piece);
+    rewriter.eraseOp(op);
+    return success();
+  }
+};
+
+/// Loads the word around a narrow store, changes it and stores it again.
+struct StoreIntoOwnWord : WordPattern<StoreOp> {
+  using Base::Base;
+
+  LogicalResult toWords(StoreOp op, const WordSite &site,
+                        PatternRewriter &rewriter) const override {
+    if (site.words->isShared)
+      return rewriter.notifyMatchFailure(op,
+                                         "other threads may write the word");
+    WordBuilder b(rewriter, site, table);
+    unsigned unit = site.words->getUnit();
+    storePieces(b, op, site, [&](Term index, Term mask, Term bits) {
+      Term old = b.term<LoadOp>(bits.getType(), b.getRoot(), index, unit);
+      b.make<StoreOp>(b.getRoot(), index, (old & ~mask) | bits, unit);
+    });
+    rewriter.eraseOp(op);
+    return success();
+  }
+};
+
+/// Clears and sets the bits of a narrow store with two atomics, so that what
+/// other threads store in the same word survives.
+struct StoreIntoSharedWord : WordPattern<StoreOp> {
+  using Base::Base;
+
+  LogicalResult toWords(StoreOp op, const WordSite &site,
+                        PatternRewriter &rewriter) const override {
+    if (!site.words->isShared)
+      return rewriter.notifyMatchFailure(op, "its memory has no atomics");
+    WordBuilder b(rewriter, site, table);
+    storePieces(b, op, site, [&](Term index, Term mask, Term bits) {
+      b.atomicOnWord(Combine::And, index, bits.getType(), ~mask | bits);
+      b.atomicOnWord(Combine::Or, index, bits.getType(), bits);
+    });
+    rewriter.eraseOp(op);
+    return success();
+  }
+};
+} // namespace
+
+//===-- Atomics -----------------------------------------------------------===//
+
+/// Whether an atomic only moves its operands, whatever their type.
+static bool movesBits(Combine kind) {
+  return llvm::is_contained({Combine::Load, Combine::Store, Combine::Exchange,
+                             Combine::CompareExchange},
+                            kind);
+}
+
+namespace {
+/// The same atomic on an integer word.
+struct AtomicOnWord : WordPattern<AtomicOp> {
+  using Base::Base;
+
+  LogicalResult toWords(AtomicOp op, const WordSite &site,
+                        PatternRewriter &rewriter) const override {
+    unsigned bytes = site.countBytes();
+    if (bytes < 4)
+      return rewriter.notifyMatchFailure(op, "it is narrower than a word");
+    if (op.getType().isF32() && !movesBits(op.getKind()))
+      return rewriter.notifyMatchFailure(op, "it computes with floats");
+    WordBuilder b(rewriter, site, table);
+    Values inputs;
+    for (Value input : op.getInputs())
+      inputs.push_back(b(input).asInteger());
+    Term old = b.atomicOnWord(op.getKind(), b.getIndex(0, bytes),
+                              b.getIntegerType(8 * bytes), inputs);
+    rewriter.replaceOp(op, old.as(op.getType()));
+    return success();
+  }
+};
+
+/// The device's own addition of floats.
+struct AtomicFloatAdd : WordPattern<AtomicOp> {
+  using Base::Base;
+
+  LogicalResult toWords(AtomicOp op, const WordSite &site,
+                        PatternRewriter &rewriter) const override {
+    bool subtracts = op.getKind() == Combine::Sub;
+    if (!op.getType().isF32() || !(subtracts || op.getKind() == Combine::Add))
+      return rewriter.notifyMatchFailure(op, "it does not add floats");
+    if (!site.words->hasFloatAtomics)
+      return rewriter.notifyMatchFailure(op, "its memory has no float atomics");
+    WordBuilder b(rewriter, site, table);
+    Term input = b(op.getInputs().front());
+    Term addend = subtracts ? -input : input;
+    rewriter.replaceOp(op, b.atomicOnWord(Combine::Add, b.getIndex(0, 4),
+                                          op.getType(), addend));
+    return success();
+  }
+};
+
+/// Computes with the float, and swaps the result in as an integer.
+struct AtomicFloatLoop : WordPattern<AtomicOp> {
+  using Base::Base;
+
+  LogicalResult toWords(AtomicOp op, const WordSite &site,
+                        PatternRewriter &rewriter) const override {
+    if (!op.getType().isF32() || movesBits(op.getKind()))
+      return rewriter.notifyMatchFailure(op, "it does not compute with floats");
+    WordBuilder b(rewriter, site, table);
+    Term old = b.updateWord(b.getIndex(0, 4), [&](Term word) {
+      return computeStored(op, word.asF32()).asInteger();
+    });
+    rewriter.replaceOp(op, old.asF32());
+    return success();
+  }
+};
+
+/// An atomic on one or two bytes swaps the whole word around them.
+struct AtomicInsideWord : WordPattern<AtomicOp> {
+  using Base::Base;
+
+  LogicalResult toWords(AtomicOp op, const WordSite &site,
+                        PatternRewriter &rewriter) const override {
+    if (site.countBytes() >= 4)
+      return rewriter.notifyMatchFailure(op, "it fills a word");
+    WordBuilder b(rewriter, site, table);
+    Term index = b.getIndexAround(0, 4), shift = b.getShift(0, 4);
+    auto getPart = [&](Term word) {
+      return (word >> shift).resize(8 * site.countBytes());
+    };
+    auto update = [&](Term word) {
+      Term old = getPart(word);
+      return word ^ (old ^ computeStored(op, old)).resize(32) << shift;
+    };
+    Term word = op.getKind() == Combine::Load
+                    ? b.atomicOnWord(Combine::Load, index, b.getI32Type(), {})
+                    : b.updateWord(index, update);
+    rewriter.replaceOp(op, getPart(word));
+    return success();
+  }
+};
+} // namespace
+
+void populateAliasRawWordsPatterns(RewritePatternSet &patterns,
+                                   const WordLayout &layout,
+                                   BufferTable &table) {
+  MLIRContext *context = patterns.getContext();
+  addPattern<LoadCoveringWords>(patterns, "load-covering-words", context,
+                                layout, table, /*benefit=*/2);
+  addPattern<LoadShiftedWords>(patterns, "load-shifted-words", context, layout,
+                               table);
+  addPattern<DropUnreadStore>(patterns, "drop-unread-store", context, layout,
+                              table, /*benefit=*/3);
+  addPattern<StoreWholeWords>(patterns, "store-whole-words", context, layout,
+                              table, /*benefit=*/2);
+  addPattern<StoreIntoOwnWord>(patterns, "store-into-own-word", context, layout,
+                               table);
+  addPattern<StoreIntoSharedWord>(patterns, "store-into-shared-word", context,
+                                  layout, table);
+  addPattern<AtomicOnWord>(patterns, "atomic-on-word", context, layout, table);
+  addPattern<AtomicInsideWord>(patterns, "atomic-inside-word", context, layout,
+                               table);
+  addPattern<AtomicFloatAdd>(patterns, "atomic-float-add", context, layout,
+                             table, /*benefit=*/2);
+  addPattern<AtomicFloatLoop>(patterns, "atomic-float-loop", context, layout,
+                              table);
+}
+
+//===-- The pass ----------------------------------------------------------===//
+
+/// Refuses what no pattern could do on this target.
+static LogicalResult checkRoot(EntryOp entry, const WordLayout::Root &root,
+                               const Options &options) {
+  if (root.words.base == Words::Base::Address &&
+      !options.has(Feature::BufferAddresses))
+    return entry.emitError("buffers=addresses needs buffer device addresses, "
+                           "which this target lacks");
+  for (const WordSite &site : root.sites) {
+    Operation *op = site.access.op;
+    if (!isa<AtomicOp>(op) || site.countBytes() != 8)
+      continue;
+    if (!root.words.isBuffer())
+      return emitError(op->getLoc(),
+                       "64-bit atomics are only supported on buffers");
+    if (!options.has(Feature::Int64Atomics))
+      return emitError(op->getLoc(),
+                       "64-bit atomics are not supported on this target");
+  }
   return success();
+}
+
+/// The end of the bytes that the accesses reach, if all have fixed offsets.
+static std::optional<int64_t> findReach(ArrayRef<WordSite> sites) {
+  int64_t reach = 0;
+  for (const WordSite &site : sites) {
+    Value offset = splitResolved(site.access.getPointer()).second;
+    std::optional<int64_t> start = offset ? matchInteger(offset) : 0;
+    if (!start || *start < 0)
+      return std::nullopt;
+    reach = std::max(reach, *start + site.countBytes());
+  }
+  return reach;
+}
+
+/// Records for reflection what can no longer be seen once an address is used.
+static void recordUsage(BlockArgument buffer, const WordLayout::Root &root) {
+  BufferUse uses = BufferUse::Used;
+  for (const WordSite &site : root.sites) {
+    if (site.access.reads())
+      uses = uses | BufferUse::Read;
+    if (site.access.writes())
+      uses = uses | BufferUse::Written;
+  }
+  if (root.words.isUniform)
+    uses = uses | BufferUse::Uniform;
+  UsageAttr usage = getUsage(buffer).with(uses);
+  if (getRole<BufferAttr>(buffer) && !usage.has(BufferUse::Escapes))
+    if (std::optional<int64_t> reach = findReach(root.sites))
+      usage = usage.withReachableBytes(*reach);
+  setUsage(buffer, usage);
+}
+
+/// Makes a root's declaration say what its words are to be.
+static void updateDeclaration(Value value, const WordLayout::Root &root) {
+  if (auto buffer = dyn_cast<BlockArgument>(value);
+      buffer && root.words.isBuffer())
+    recordUsage(buffer, root);
+  if (std::optional<Words::Packing> packing = root.words.packing) {
+    auto variable = value.getDefiningOp<VariableOp>();
+    variable.setSize(llvm::divideCeil(variable.getSize(), packing->stride) *
+                     packing->used);
+  }
+}
+
+/// A root's words and bytes cannot be mixed, so a pattern that is switched off
+/// must have another in its place.
+static LogicalResult checkAllWords(EntryOp entry) {
+  WalkResult result = entry.walk([](Operation *op) -> WalkResult {
+    std::optional<MemoryAccess> access = MemoryAccess::of(op);
+    if (!access || access->word)
+      return WalkResult::advance();
+    return emitError(op->getLoc(),
+                     "no pattern of --alias-raw-words is left for this ")
+           << op->getName().getStringRef();
+  });
+  return failure(result.wasInterrupted());
 }
 
 namespace {
 struct AliasRawWords : EntryPass<impl::AliasRawWordsBase<AliasRawWords>> {
-  LogicalResult runOnEntry(EntryOp entry) override {
-    return aliasRawWords(entry);
-  }
-
   using EntryPass::EntryPass;
+
   void runOnOperation() override {
-    if (!buffers.empty() &&
-        failed(setOptions(getOperation(), "buffers=" + buffers)))
+    if (!buffers.empty() && failed(recordStrategy()))
       return signalPassFailure();
     EntryPass::runOnOperation();
+  }
+
+  LogicalResult runOnEntry(EntryOp entry) override {
+    if (failed(requireResolved(*this, entry)))
+      return failure();
+    const auto &layout = getChildAnalysis<WordLayout, EntryOp>(entry);
+    if (failed(rewrite(entry, layout)))
+      return failure();
+    // Patterns read the buffer table by bytes, like any other buffer.
+    if (layout.readsTable() && failed(rewrite(entry, WordLayout(entry))))
+      return failure();
+    if (failed(checkAllWords(entry)))
+      return failure();
+    removeDeadCode(entry);
+    return success();
+  }
+
+  LogicalResult rewrite(EntryOp entry, const WordLayout &layout) {
+    Options options = Options::of(entry);
+    for (const auto &[value, root] : layout.getRoots()) {
+      if (failed(checkRoot(entry, root, options)))
+        return failure();
+      updateDeclaration(value, root);
+    }
+    BufferTable table(entry);
+    RewritePatternSet patterns(&getContext());
+    populateAliasRawWordsPatterns(patterns, layout, table);
+    applyPatterns(*this, entry, std::move(patterns));
+    return success();
+  }
+
+  /// The layout and the passes after this one read `buffers` from the module.
+  LogicalResult recordStrategy() {
+    ModuleOp module = getOperation();
+    Options given;
+    if (llvm::Error error = given.set("buffers=" + buffers))
+      return emitError(module.getLoc(), toString(std::move(error)));
+    // The bounds tests of a descriptor are too weak for an address.
+    if (given.buffers == Buffers::Addresses &&
+        Options::of(module).buffers != Buffers::Addresses)
+      for (EntryOp entry : module.getOps<EntryOp>())
+        if (entry.has(Guarantee::GuardedMemory))
+          return emitError(entry.getLoc(),
+                           "a guarded entry needs --buffers=addresses before "
+                           "--resolve-pointers");
+    given.addTo(module);
+    return success();
   }
 };
 } // namespace

@@ -11,6 +11,7 @@
 #include "AirDialect/Transforms/Air/SimdEmulation.h"
 #include "AirDialect/Transforms/EntryPass.h"
 #include "AirDialect/Transforms/Patterns.h"
+#include "AirDialect/Transforms/Utils/Memory/Accesses.h"
 #include "Transforms/Utils/Threads/Masking.h"
 
 namespace mlir::air {
@@ -37,13 +38,14 @@ SimdScratch SimdScratch::create(EntryOp entry) {
 void SimdScratch::publish(Term value) const {
   Emitter &e = value.getEmitter();
   e.make<BarrierOp>(Scope::Threadgroup, Memories::None);
-  e.store(value, e.offset(memory, thread, wordBytes), wordBytes);
+  e.store(value, e.offset(memory, scaleIndex(e(thread), wordBytes)), wordBytes);
   e.make<BarrierOp>(Scope::Threadgroup, Memories::None);
 }
 
 Term SimdScratch::read(Term lane, Type type) const {
   Emitter &e = lane.getEmitter();
-  return e.load(type, e.offset(memory, lane + first, wordBytes), wordBytes);
+  return e.load(type, e.offset(memory, scaleIndex(lane + first, wordBytes)),
+                wordBytes);
 }
 
 /// Combines the values of the lanes below `end`; lane zero's in any case.

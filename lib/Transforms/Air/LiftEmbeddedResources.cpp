@@ -1,258 +1,216 @@
+// Metal keeps textures and samplers inside buffers, and Vulkan binds them. So
+// each becomes an argument, which takes the place of the loads of it:
+//
+//   %t = air.load %material[8]            ==>   %t = %material.albedo
+//   %t = air.load %material[16 + %i * 8]  ==>   %t = %material.maps[%i]
+//   %t = air.load %materials[%i * 32]     ==>   %t = %heap[air.load ... : i32]
 #include "AirDialect/Analysis/PointerAnalysis.h"
-#include "AirDialect/Limits.h"
-#include "Transforms/Air/Steps.h"
+#include "AirDialect/Transforms/Air/MemoryPatterns.h"
+#include "AirDialect/Transforms/Air/Passes.h"
+#include "AirDialect/Transforms/EntryPass.h"
+#include "AirDialect/Transforms/Patterns.h"
+#include "AirDialect/Transforms/Utils/Memory/Accesses.h"
+#include "AirDialect/Transforms/Utils/Memory/EmbeddedResources.h"
 
 namespace mlir::air {
 
 #define GEN_PASS_DEF_LIFTEMBEDDEDRESOURCES
 #include "AirDialect/Transforms/Air/Passes.h.inc"
 
-constexpr int64_t handleBytes = 8;
+using Element = EmbeddedResources::Element;
+
+/// The import guesses a loaded texture's type from its uses, and a declaration
+/// knows better. Fails, and changes nothing, if the two do not go together.
+static LogicalResult adoptType(LoadOp op, Type type, RewriterBase &rewriter) {
+  if (op.getType() == type)
+    return success();
+  auto used = dyn_cast<TextureType>(op.getType());
+  auto declared = dyn_cast<TextureType>(type);
+  if (!used || !declared || used.getShape() != declared.getShape() ||
+      (used.isStorage() && !declared.isStorage()))
+    return failure();
+  llvm::SetVector<Value> connected = findConnected(op);
+  if (llvm::any_of(connected, isRoot))
+    return failure();
+  for (Value value : connected) {
+    Operation *owner = value.getDefiningOp();
+    rewriter.modifyOpInPlace(owner ? owner
+                                   : value.getParentBlock()->getParentOp(),
+                             [&] { value.setType(declared); });
+  }
+  return success();
+}
+
+static bool loadsHandle(Operation *op) {
+  auto load = dyn_cast<LoadOp>(op);
+  return load && isHandle(load.getType());
+}
 
 namespace {
-/// A handle, or an array of them, in an argument buffer.
-struct Embedded {
-  Type type;
-  Info member;
-  std::string name;
-  std::optional<int64_t> id;
-  Value argument;
-  int64_t count() const { return member.number("count").value_or(1); }
+/// A pattern for the load of a handle from a buffer.
+class LiftPattern : public OpRewritePattern<LoadOp> {
+public:
+  LiftPattern(MLIRContext *context, const PointerAnalysis &analysis,
+              EmbeddedResources &resources, PatternBenefit benefit = 1)
+      : OpRewritePattern(context, benefit), analysis(analysis),
+        resources(resources) {}
+
+  LogicalResult matchAndRewrite(LoadOp op,
+                                PatternRewriter &rewriter) const final {
+    if (!loadsHandle(op))
+      return rewriter.notifyMatchFailure(op, "it loads no handle");
+    const Targets &pointer = analysis.getPointerOf(op);
+    if (!isInBuffer(pointer))
+      return rewriter.notifyMatchFailure(op, "the handle lies in a variable");
+    return lift(op, pointer, rewriter);
+  }
+
+protected:
+  virtual LogicalResult lift(LoadOp op, const Targets &pointer,
+                             PatternRewriter &rewriter) const = 0;
+
+  /// Null if the pointer may lead elsewhere too.
+  BlockArgument getOnlyBuffer(const Targets &pointer) const {
+    ArrayRef<unsigned> roots = pointer.nonNull();
+    if (roots.size() != 1 || !analysis.isBuffer(roots.front()))
+      return nullptr;
+    return cast<BlockArgument>(analysis.getRoot(roots.front()));
+  }
+
+  /// The handle at the pointer while its run-time indices are zero.
+  std::optional<Element> findFirst(const Targets &pointer) const {
+    BlockArgument buffer = getOnlyBuffer(pointer);
+    return buffer ? resources.find(buffer, pointer.offsets.residue)
+                  : std::nullopt;
+  }
+
+  const PointerAnalysis &analysis;
+  EmbeddedResources &resources;
+
+private:
+  bool isInBuffer(const Targets &pointer) const {
+    // Other data over a pointer to a variable does not make it an address.
+    return pointer.isFromHost ||
+           (pointer.has(AddressRoot) && pointer.named().empty()) ||
+           llvm::any_of(pointer.named(),
+                        [&](unsigned root) { return analysis.isBuffer(root); });
+  }
 };
 
-class Lifter {
-public:
-  explicit Lifter(EntryOp entry) : e(entry) {}
+struct LiftFixedHandle : LiftPattern {
+  using LiftPattern::LiftPattern;
 
-  LogicalResult run() {
-    SmallVector<Operation *> ops = listOps(e.entry);
-    SmallVector<LoadOp> loads;
-    for (Operation *op : ops)
-      if (auto load = dyn_cast<LoadOp>(op); load && isHandle(load.getType()))
-        loads.push_back(load);
-    for (BlockArgument argument : e.entry.getArguments()) {
-      Info info = Info::of(argument);
-      if (info.has("embedded") || info.has("heap"))
-        return success();
-      if (info.is("buffer") && !info.has("absent") &&
-          !collect(argument.getArgNumber(), info.list("members"), 0, 0,
-                   info.text("name").str()))
-        return e.entry.emitError(
-                   "argument buffers hold more than the limit of ")
-               << limits::resources << " textures and samplers";
-    }
-    SmallVector<Use> uses;
-    if (!loads.empty()) {
-      PointerAnalysis analysis(e.entry, ops);
-      for (LoadOp load : loads)
-        if (isInBuffer(analysis, load.getPointer()))
-          uses.push_back(locate(analysis, load));
-    }
-    if (!embedded.empty())
-      declare();
-    for (const Use &use : uses)
-      replace(use);
-    if (!uses.empty())
-      removeDeadCode(e.entry);
+  LogicalResult lift(LoadOp op, const Targets &pointer,
+                     PatternRewriter &rewriter) const override {
+    std::optional<Element> element = findFirst(pointer);
+    if (!element || pointer.offsets.modulus)
+      return rewriter.notifyMatchFailure(op, "it is not one declared handle");
+    if (failed(adoptType(op, element->argument.getType(), rewriter)))
+      return rewriter.notifyMatchFailure(op, "it is used as another type");
+    Emitter e(rewriter, op);
+    rewriter.replaceOp(op, e.offset(element->argument, e.i32(element->index)));
+    return success();
+  }
+};
+
+/// One step of 8 bytes from a known place in an array stays in that array.
+struct LiftArrayElement : LiftPattern {
+  using LiftPattern::LiftPattern;
+
+  LogicalResult lift(LoadOp op, const Targets &pointer,
+                     PatternRewriter &rewriter) const override {
+    std::optional<Element> first = findFirst(pointer);
+    if (!first || countHandles(first->argument) == 1)
+      return rewriter.notifyMatchFailure(op, "it starts in no declared array");
+    Value index = findOnlyIndex(op.getPointer());
+    if (!index)
+      return rewriter.notifyMatchFailure(op, "it is not one step of handles");
+    if (failed(adoptType(op, first->argument.getType(), rewriter)))
+      return rewriter.notifyMatchFailure(op, "it is used as another type");
+    Emitter e(rewriter, op);
+    Term position = e(index).resize(32, /*isSigned=*/true) + first->index;
+    rewriter.replaceOp(op, e.offset(first->argument, position));
     return success();
   }
 
-private:
-  using Place = std::pair<unsigned, int64_t>;
-  struct Use {
-    LoadOp load;
-    /// Null for a heap.
-    Embedded *resource;
-    int64_t element;
-    Value index;
-    Type type;
-  };
+  /// The index of handles by which alone a pointer varies, or null.
+  Value findOnlyIndex(Value pointer) const {
+    auto step = pointer.getDefiningOp<OffsetOp>();
+    while (step && matchInteger(step.getIndex()))
+      step = step.getBase().getDefiningOp<OffsetOp>();
+    if (!step || step.getStride() != EmbeddedResources::handleBytes ||
+        analysis.getPointerOf(step).offsets.modulus)
+      return nullptr;
+    return step.getIndex();
+  }
+};
 
-  static bool holdsHandles(const Info &member) {
-    return member.is("texture") || member.is("sampler") ||
-           llvm::any_of(member.list("members"), holdsHandles);
+/// For any other handle, the host writes an index into a descriptor heap.
+struct LiftToHeap : LiftPattern {
+  using LiftPattern::LiftPattern;
+
+  LogicalResult lift(LoadOp op, const Targets &pointer,
+                     PatternRewriter &rewriter) const override {
+    // If that type does not suit the uses, the heap gets theirs.
+    if (Type declared = findDeclaredType(pointer))
+      (void)adoptType(op, declared, rewriter);
+    Emitter e(rewriter, op);
+    Value heap = resources.getHeap(op.getType());
+    Term index =
+        e.load(e.getI32Type(), op.getPointer(), EmbeddedResources::handleBytes);
+    rewriter.replaceOp(op, e.offset(heap, index));
+    return success();
   }
 
-  bool collect(unsigned buffer, ArrayRef<Info> members, int64_t base,
-               int64_t firstId, const std::string &path) {
-    for (const Info &member : members) {
-      if (!holdsHandles(member))
-        continue;
-      int64_t offset = base + member.number("offset").value_or(0);
-      std::string name = path + "." + member.text("name").str();
-      int64_t id = firstId + member.number("id").value_or(0);
-      if (++visited > limits::resources)
-        return false;
-      if (member.is("texture") || member.is("sampler")) {
-        auto declared = dyn_cast_or_null<TypeAttr>(member.get("type"));
-        Type type = member.is("sampler") ? SamplerType::get(e.getContext())
-                    : declared           ? declared.getValue()
-                                         : nullptr;
-        if (type && isHandle(type))
-          embedded.insert({{buffer, offset}, {type, member, name, id}});
-        continue;
-      }
-      std::vector<Info> inner = member.list("members");
-      std::optional<int64_t> count = member.number("count");
-      for (int64_t index = 0; index < count.value_or(1); ++index)
-        if (!collect(buffer, inner,
-                     offset + index * member.number("size").value_or(0),
-                     id + index * countIds(inner),
-                     count ? name + "[" + std::to_string(index) + "]" : name))
-          return false;
-    }
-    return true;
+  /// Further elements of a buffer of structs are laid out like the first.
+  Type findDeclaredType(const Targets &pointer) const {
+    BlockArgument buffer = getOnlyBuffer(pointer);
+    int64_t size = buffer ? getLayout(buffer).getTypeSize().value_or(0) : 0;
+    if (size <= 0)
+      return nullptr;
+    std::optional<Element> like =
+        resources.find(buffer, llvm::mod(pointer.offsets.residue, size));
+    return like ? like->argument.getType() : nullptr;
   }
-
-  /// How many `[[id]]`s one struct of an array takes.
-  static int64_t countIds(ArrayRef<Info> members) {
-    int64_t end = 0;
-    for (const Info &member : members)
-      end = std::max(
-          end, member.number("id").value_or(0) +
-                   member.number("count").value_or(1) *
-                       std::max<int64_t>(countIds(member.list("members")), 1));
-    return end;
-  }
-
-  static bool isInBuffer(const PointerAnalysis &analysis, Value pointer) {
-    // Other data over a pointer to a variable does not make it an address.
-    const Targets &targets = analysis.get(pointer);
-    return targets.isFromHost ||
-           (targets.has(AddressRoot) && targets.named().empty()) ||
-           llvm::any_of(targets.named(),
-                        [&](unsigned root) { return analysis.isBuffer(root); });
-  }
-
-  /// The resource that holds a place, and the element of it there.
-  std::pair<Embedded *, int64_t> find(Place place) {
-    auto found = embedded.upper_bound(place);
-    if (found == embedded.begin() || (--found)->first.first != place.first)
-      return {};
-    int64_t element = (place.second - found->first.second) / handleBytes;
-    return {element < found->second.count() ? &found->second : nullptr,
-            element};
-  }
-
-  Use locate(const PointerAnalysis &analysis, LoadOp load) {
-    Use heap{load, nullptr, 0, nullptr, load.getType()};
-    const Targets &targets = analysis.get(load.getPointer());
-    if (targets.nonNull().size() != 1 || targets.has(AddressRoot))
-      return heap;
-    auto buffer = cast<BlockArgument>(analysis.getRoot(targets.nonNull()[0]));
-    Place place{buffer.getArgNumber(), targets.offsets.residue};
-    auto [resource, element] = find(place);
-    if (!targets.offsets.modulus && resource)
-      return {load, resource, element, nullptr, resource->type};
-
-    // One step of 8 bytes from a known place in an array stays in that array.
-    Value index;
-    Value pointer = load.getPointer();
-    while (auto step = pointer.getDefiningOp<OffsetOp>()) {
-      if (!matchInteger(step.getIndex())) {
-        if (index || step.getStride() != handleBytes)
-          break;
-        index = step.getIndex();
-      }
-      pointer = step.getBase();
-    }
-    if (resource && resource->count() > 1 && index &&
-        !analysis.get(pointer).offsets.modulus)
-      return {load, resource, element, index, resource->type};
-    // Further elements of a buffer of structs are laid out like the first.
-    if (int64_t size = Info::of(buffer).number("type_size").value_or(0);
-        size > 0)
-      if (Embedded *like =
-              find({place.first, llvm::mod(place.second, size)}).first)
-        heap.type = like->type;
-    return heap;
-  }
-
-  void declare() {
-    std::map<StringRef, int64_t> nextSlot;
-    for (Value argument : e.entry.getArguments())
-      if (Info info = Info::of(argument); isHandle(argument.getType())) {
-        int64_t &next = nextSlot[info.text("kind")];
-        next = std::max(next, *info.number("slot") +
-                                  info.number("count").value_or(1));
-      }
-    SmallVector<std::pair<Type, Info>> arguments;
-    for (auto &[place, resource] : embedded) {
-      Info owner = Info::of(e.entry.getArgument(place.first));
-      int64_t &next = nextSlot[resource.member.text("kind")];
-      Info info(e.getContext());
-      info.set("kind", resource.member.text("kind"))
-          .set("name", resource.name)
-          .set("type_name", resource.member.text("type_name"))
-          .set("slot", std::exchange(next, next + resource.count()))
-          .set("embedded", Info(e.getContext())
-                               .set("buffer", *owner.number("slot"))
-                               .set("offset", place.second)
-                               .set("id", *resource.id)
-                               .getDictionary());
-      if (resource.count() > 1)
-        info.set("count", resource.count());
-      if (owner.has("gate"))
-        info.set("gate", owner.get("gate"));
-      arguments.emplace_back(resource.type, info);
-    }
-    for (auto [resource, argument] :
-         llvm::zip(llvm::make_second_range(embedded),
-                   addArguments(e.entry, arguments)))
-      resource.argument = argument;
-  }
-
-  void replace(Use use) {
-    // The declaration knows the type better than the uses do.
-    auto used = dyn_cast<TextureType>(use.load.getType());
-    auto declared = dyn_cast<TextureType>(use.type);
-    if (used != declared) {
-      llvm::SetVector<Value> connected = findConnected(use.load);
-      if (used && declared && used.getShape() == declared.getShape() &&
-          (declared.isStorage() || !used.isStorage()) &&
-          llvm::none_of(connected, isRoot))
-        for (Value value : connected)
-          value.setType(declared);
-      else
-        use.resource = nullptr;
-    }
-    e.before(use.load);
-    Type type = use.load.getType();
-    if (use.resource) {
-      Term index = use.index ? e(use.index).resize(32, true) : e.i32(0);
-      return replaceOp(use.load,
-                       e.offset(use.resource->argument, index + use.element));
-    }
-    Value &heap = heaps[type];
-    StringRef kind = isa<SamplerType>(type) ? "sampler" : "texture";
-    if (!heap)
-      heap =
-          addArguments(e.entry, {{type, Info(e.getContext())
-                                            .set("kind", kind)
-                                            .set("name", (kind + "_heap").str())
-                                            .set("count", int64_t(0))
-                                            .flag("heap")}})[0];
-    replaceOp(use.load,
-              e.offset(heap, e.load(e.getI32Type(), use.load.getPointer(),
-                                    handleBytes)));
-  }
-
-  Emitter e;
-  std::map<Place, Embedded> embedded;
-  DenseMap<Type, Value> heaps;
-  uint64_t visited = 0;
 };
 } // namespace
 
-static LogicalResult liftEmbeddedResources(EntryOp entry) {
-  return Lifter(entry).run();
+void populateLiftEmbeddedResourcesPatterns(RewritePatternSet &patterns,
+                                           const PointerAnalysis &analysis,
+                                           EmbeddedResources &resources) {
+  MLIRContext *context = patterns.getContext();
+  addPattern<LiftFixedHandle>(patterns, "lift-fixed-handle", context, analysis,
+                              resources, /*benefit=*/2);
+  addPattern<LiftArrayElement>(patterns, "lift-array-element", context,
+                               analysis, resources, /*benefit=*/2);
+  addPattern<LiftToHeap>(patterns, "lift-to-heap", context, analysis,
+                         resources);
+}
+
+static bool isLifted(Value argument) {
+  auto handle = getRole<HandleAttr>(argument);
+  return (handle && handle.getEmbedded()) || getRole<HeapAttr>(argument);
 }
 
 namespace {
 struct LiftEmbeddedResources
     : EntryPass<impl::LiftEmbeddedResourcesBase<LiftEmbeddedResources>> {
   LogicalResult runOnEntry(EntryOp entry) override {
-    return liftEmbeddedResources(entry);
+    if (llvm::any_of(entry.getArguments(), isLifted))
+      return success();
+    // Those that are not used too, so that slots do not depend on the body.
+    FailureOr<EmbeddedResources> resources = EmbeddedResources::declare(entry);
+    if (failed(resources))
+      return failure();
+    if (llvm::none_of(listOps(entry), loadsHandle))
+      return success();
+    RewritePatternSet patterns(&getContext());
+    populateLiftEmbeddedResourcesPatterns(
+        patterns, getChildAnalysis<PointerAnalysis, EntryOp>(entry),
+        *resources);
+    applyPatterns(*this, entry, std::move(patterns));
+    removeDeadCode(entry);
+    return success();
   }
 };
 } // namespace

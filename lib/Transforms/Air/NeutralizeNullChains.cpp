@@ -1,60 +1,117 @@
+// Real shaders take offsets from null and access the result, most often in a
+// buffer that a function constant has gated off. SPIR-V has no null to access,
+// so this gives the whole chain a meaning:
+//
+//   %p = air.offset %null[%i * 4]
+//   %x = air.load %p                  ==>   %x = 0
+//
+//   %q = select %c, %a, %null               %q = select %c, %a, %null
+//   air.store %x, %q                  ==>   air.if (%q != null) {
+//                                             air.store %x, %q
+//                                           }
+//
+// `PointerAnalysis` says which pointers may be null, through merges and through
+// memory, so each pattern looks at one op alone.
 #include "AirDialect/Analysis/PointerAnalysis.h"
+#include "AirDialect/Transforms/Air/MemoryPatterns.h"
+#include "AirDialect/Transforms/Air/Passes.h"
+#include "AirDialect/Transforms/EntryPass.h"
+#include "AirDialect/Transforms/Patterns.h"
+#include "AirDialect/Transforms/Utils/Memory/Accesses.h"
 
 namespace mlir::air {
 
 #define GEN_PASS_DEF_NEUTRALIZENULLCHAINS
 #include "AirDialect/Transforms/Air/Passes.h.inc"
 
-void nullUnboundBuffers(EntryOp entry) {
-  Emitter e(entry);
-  Options options = Options::of(entry);
-  for (BlockArgument argument : entry.getArguments())
-    if (Info info = Info::of(argument);
-        info.is("buffer") && !argument.use_empty() &&
-        options.unboundBuffers.contains(*info.number("slot")))
-      argument.replaceAllUsesWith(
-          e.inPrologue([&] { return e.zero(argument.getType()); }));
+namespace {
+template <typename Op>
+struct NullPattern : OpRewritePattern<Op> {
+  NullPattern(MLIRContext *context, const PointerAnalysis &analysis,
+              PatternBenefit benefit = 1)
+      : OpRewritePattern<Op>(context, benefit), analysis(analysis) {}
+
+  const PointerAnalysis &analysis;
+};
+
+/// An offset from null is null.
+struct FoldNullOffset : NullPattern<OffsetOp> {
+  using NullPattern::NullPattern;
+
+  LogicalResult matchAndRewrite(OffsetOp op,
+                                PatternRewriter &rewriter) const override {
+    if (!analysis.getPointerOf(op).isAlwaysNull())
+      return rewriter.notifyMatchFailure(op, "its base is not always null");
+    rewriter.replaceOpWithNewOp<NullOp>(op, op.getType());
+    return success();
+  }
+};
+
+/// An access through null gives zero and changes nothing.
+template <typename Op>
+struct DropNullAccess : NullPattern<Op> {
+  using NullPattern<Op>::NullPattern;
+
+  LogicalResult matchAndRewrite(Op op,
+                                PatternRewriter &rewriter) const override {
+    if (!this->analysis.getPointerOf(op).isAlwaysNull())
+      return rewriter.notifyMatchFailure(op, "its pointer is not always null");
+    Emitter e(rewriter, op);
+    rewriter.replaceOp(op, makeZeroResults(e, op));
+    return success();
+  }
+};
+
+/// The same at run time, for a pointer that is only sometimes null.
+template <typename Op>
+struct GuardNullAccess : NullPattern<Op> {
+  using NullPattern<Op>::NullPattern;
+
+  LogicalResult matchAndRewrite(Op op,
+                                PatternRewriter &rewriter) const override {
+    if (!this->analysis.getPointerOf(op).has(NullRoot))
+      return rewriter.notifyMatchFailure(op, "its pointer is never null");
+    if (isGuardedAgainstNull(*MemoryAccess::of(op)))
+      return rewriter.notifyMatchFailure(op, "it is guarded already");
+    Emitter e(rewriter, op);
+    Value pointer = op.getPointer(), null = e.zero(pointer.getType());
+    e.guard(op, e.term<CompareOp>(e.getI1Type(), arith::CmpIPredicate::ne,
+                                  pointer, null));
+    return success();
+  }
+};
+} // namespace
+
+void populateNeutralizeNullChainsPatterns(RewritePatternSet &patterns,
+                                          const PointerAnalysis &analysis) {
+  MLIRContext *context = patterns.getContext();
+  addPattern<FoldNullOffset>(patterns, "fold-null-offset", context, analysis);
+  patterns.addWithLabel<DropNullAccess<LoadOp>, DropNullAccess<StoreOp>,
+                        DropNullAccess<AtomicOp>>({"drop-null-access"}, context,
+                                                  analysis, /*benefit=*/2);
+  patterns.addWithLabel<GuardNullAccess<LoadOp>, GuardNullAccess<StoreOp>,
+                        GuardNullAccess<AtomicOp>>({"guard-null-access"},
+                                                   context, analysis);
 }
 
-static LogicalResult neutralizeNullChains(EntryOp entry) {
-  nullUnboundBuffers(entry);
-  Emitter e(entry);
-  SmallVector<Operation *> ops = listOps(entry);
-  // A pointer in thread memory may have been cleared with zeros.
-  if (llvm::none_of(ops, [](Operation *op) {
-        return isa<NullOp, FromIntegerOp>(op) ||
-               (isa<LoadOp>(op) && isReference(op->getResult(0).getType()));
-      }))
-    return success();
-  PointerAnalysis analysis(entry, ops);
-  SmallVector<std::pair<Operation *, bool>> affected;
-  for (Operation *op : ops)
-    if (isa<OffsetOp, LoadOp, StoreOp, AtomicOp>(op))
-      if (const Targets &targets = analysis.get(op->getOperand(0));
-          targets.has(NullRoot))
-        affected.emplace_back(op, targets.nonNull().empty());
-
-  for (auto [op, isAlwaysNull] : affected) {
-    e.before(op);
-    Value pointer = op->getOperand(0);
-    if (isAlwaysNull)
-      replaceOp(op, op->getNumResults()
-                        ? Values{e.zero(op->getResult(0).getType())}
-                        : Values());
-    else if (!isa<OffsetOp>(op))
-      e.guard(op, e.term<CompareOp>(e.getI1Type(), arith::CmpIPredicate::ne,
-                                    pointer, Value(e.zero(pointer.getType()))));
-  }
-  if (!affected.empty())
-    removeDeadCode(entry);
-  return success();
+/// A pointer that is made from bytes counts, as those may be zeros.
+static bool mayMakeNull(Operation *op) {
+  auto load = dyn_cast<LoadOp>(op);
+  return load ? isReference(load.getType()) : isa<NullOp, FromIntegerOp>(op);
 }
 
 namespace {
 struct NeutralizeNullChains
     : EntryPass<impl::NeutralizeNullChainsBase<NeutralizeNullChains>> {
   LogicalResult runOnEntry(EntryOp entry) override {
-    return neutralizeNullChains(entry);
+    if (llvm::none_of(listOps(entry), mayMakeNull))
+      return success();
+    RewritePatternSet patterns(&getContext());
+    populateNeutralizeNullChainsPatterns(
+        patterns, getChildAnalysis<PointerAnalysis, EntryOp>(entry));
+    applyPatterns(*this, entry, std::move(patterns));
+    removeDeadCode(entry);
+    return success();
   }
 };
 } // namespace

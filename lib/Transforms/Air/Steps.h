@@ -9,12 +9,4 @@
 #include "AirDialect/Transforms/EntryPass.h"
 #include "Dialect/Info.h"
 
-namespace mlir::air {
-
-LogicalResult setOptions(ModuleOp module, ArrayRef<std::string> settings);
-LogicalResult resolvePointers(EntryOp entry);
-void nullUnboundBuffers(EntryOp entry);
-
-} // namespace mlir::air
-
 #endif // AIR_TRANSFORMS_STEPS_H

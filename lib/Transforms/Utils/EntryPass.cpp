@@ -16,6 +16,8 @@ LogicalResult requireStructured(const Pass &pass, EntryOp entry) {
 }
 
 static bool isResolved(Operation *op) {
+  if (isa<CompareOp, InBoundsOp, ToIntegerOp>(op))
+    return false;
   if (auto texture = dyn_cast<TextureOp>(op))
     return isResolved(texture);
   std::optional<MemoryAccess> access = MemoryAccess::of(op);

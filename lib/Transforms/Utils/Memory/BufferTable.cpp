@@ -1,95 +1,114 @@
-#include "Transforms/Utils/Memory/BufferTable.h"
-#include "AirDialect/Options.h"
-#include "Dialect/Info.h"
+// The buffer table has a record for each argument: its address, its length and
+// its base offset. The address ranges are a count, and then a start and an end
+// for each. A Metal host binds no table for what its pointers and types tell.
+#include "AirDialect/Transforms/Utils/Memory/BufferTable.h"
+#include "AirDialect/Dialect/Interface.h"
+#include "AirDialect/Transforms/Utils/Memory/Accesses.h"
 
 namespace mlir::air {
 
 constexpr unsigned recordBytes = 32, rangeBytes = 16;
+constexpr unsigned addressField = 0, lengthField = 8, baseOffsetField = 16;
 
-BufferTable::BufferTable(Emitter &emitter)
-    : e(emitter), isMetal(Options::of(e.entry).target == Target::Metal) {}
-
-Term BufferTable::getAddress(Value buffer) {
-  return isMetal ? e.term<AddressOp>(e.getI64Type(), buffer)
-                 : read(buffer, 0, e.getI64Type());
+Term BufferTable::getAddress(Emitter &e, Value buffer) {
+  if (options.has(Capability::Pointers))
+    return e.term<AddressOp>(e.getI64Type(), buffer);
+  return readField(e, buffer, addressField, e.getI64Type());
 }
 
 /// An array of one at the end of a struct stands for one of any length.
-static bool isOpenEnded(const Info &layout) {
-  std::vector<Info> members = layout.list("members");
-  return !members.empty() &&
-         (members.back().number("count") == 1 || isOpenEnded(members.back()));
+static bool isOpenEnded(ArrayRef<MemberAttr> members) {
+  return !members.empty() && (members.back().getCount() == 1 ||
+                              isOpenEnded(members.back().getMembers()));
 }
 
-Term BufferTable::getLength(Value buffer) {
-  Info info = Info::of(buffer);
-  if (isMetal && info.has("size") && !isOpenEnded(info))
-    return e.constant(e.getI64Type(), *info.number("size"));
-  Term length = read(buffer, 8, e.getI64Type());
+Term BufferTable::getLength(Emitter &e, Value buffer) {
+  LayoutAttr layout = getLayout(buffer);
+  std::optional<int64_t> size = layout.getSize();
+  if (options.has(Capability::MetalInterface) && size &&
+      !isOpenEnded(layout.getMembers()))
+    return e.constant(e.getI64Type(), *size);
+  Term length = readField(e, buffer, lengthField, e.getI64Type());
   // A uniform buffer is declared no longer than its type.
-  return Options::of(e.entry).uniformBuffers && info.number("size") > 0 &&
-                 getSpace(buffer) == Space::Constant
-             ? length.min(*info.number("size"))
-             : length;
+  if (options.uniformBuffers && size > 0 && getSpace(buffer) == Space::Constant)
+    return length.min(*size);
+  return length;
 }
 
-Value BufferTable::getArgument(StringRef kind) {
-  for (Value argument : llvm::reverse(e.entry.getArguments()))
-    if (Info::of(argument).is(kind))
+Term BufferTable::getBaseOffset(Emitter &e, Value buffer) {
+  return readField(e, buffer, baseOffsetField, e.getI32Type());
+}
+
+Value BufferTable::getArgument(Table table) {
+  MLIRContext *context = entry.getContext();
+  auto role = TableRoleAttr::get(context, table);
+  for (Value argument : llvm::reverse(entry.getArguments()))
+    if (getRole(argument) == role)
       return argument;
-  return addArguments(
-      e.entry, {{PointerType::get(e.getContext(), Space::Constant),
-                 Info(e.getContext()).set("kind", kind).set("name", kind)}})[0];
+  Port port{PointerType::get(context, Space::Constant), role,
+            DeclaredAttr::get(context, stringifyTable(table))};
+  return addArguments(entry, port).front();
 }
 
-Term BufferTable::read(Value buffer, unsigned field, Type type) {
-  Value &known = fields[{buffer, field}];
-  if (known)
-    return e(known);
+/// Reads stand in the order in which they are asked for.
+Value BufferTable::readOnce(Emitter &e, function_ref<Value()> read) {
+  if (!lastRead)
+    return lastRead = e.inPrologue(read);
+  OpBuilder::InsertionGuard restore(e);
+  e.setInsertionPointAfterValue(lastRead);
+  return lastRead = read();
+}
+
+Term BufferTable::readField(Emitter &e, Value buffer, unsigned offset,
+                            Type type) {
+  Value &field = fields[{buffer, offset}];
+  if (field)
+    return e(field);
   auto argument = cast<BlockArgument>(buffer);
-  Info info = Info::of(buffer);
-  if (field == 0)
-    info.flag("has_address");
-  info.set("table_index", argument.getArgNumber())
-      .flag("used")
-      .attachTo(argument);
-  known = e.inPrologue([&] {
-    return e.load(
-        type,
-        e.offset(getArgument("buffer_table"),
-                 e.i32(argument.getArgNumber() * recordBytes + field)),
-        getBytes(type));
+  unsigned index = argument.getArgNumber();
+  UsageAttr usage =
+      getUsage(buffer).with(BufferUse::Used).withTableIndex(index);
+  setUsage(argument,
+           offset == addressField ? usage.with(BufferUse::Address) : usage);
+  field = readOnce(e, [&] {
+    Value table = getArgument(Table::Buffers);
+    return e.load(type, e.offset(table, e.i32(index * recordBytes + offset)),
+                  getBytes(type));
   });
-  return e(known);
+  return e(field);
 }
 
-std::pair<Term, Term> BufferTable::getFirstRange() {
+std::pair<Term, Term> BufferTable::getFirstRange(Emitter &e) {
   if (!firstRange)
-    firstRange = e.inPrologue([&] {
-      Value ranges = getArgument("address_ranges");
+    firstRange = readOnce(e, [&] {
+      Value ranges = getArgument(Table::AddressRanges);
       // Without a range, the header is read in its place.
       Term hasOne = e.load(e.getI32Type(), ranges, 8).ne(0);
-      Term bounds = e.load(withLanes(e.getI64Type(), 2),
-                           e.offset(ranges, hasOne.resize(32), rangeBytes), 8);
+      Term bounds = e.load(
+          withLanes(e.getI64Type(), 2),
+          e.offset(ranges, scaleIndex(hasOne.resize(32), rangeBytes)), 8);
       return hasOne.select(bounds, 0);
     });
   return {e(firstRange)[0], e(firstRange)[1] - e(firstRange)[0]};
 }
 
-Term BufferTable::isInRanges(Term address, unsigned bytes) {
-  Value ranges = getArgument("address_ranges");
+Term BufferTable::isInRanges(Emitter &e, Term address, unsigned bytes) {
+  Value ranges = getArgument(Table::AddressRanges);
   auto read = [&](Term position) {
     return e.load(e.getI64Type(), e.offset(ranges, position), 8);
   };
+  // From the last range to the first, until one holds the bytes.
+  auto tryRange = [&](Values &state) {
+    Value &isFound = state[0], &remaining = state[1];
+    Term position = e(remaining) * rangeBytes;
+    Term first = read(position), end = read(position + 8);
+    isFound = address.ge(first) & address.lt(end) & (end - address).ge(bytes);
+    remaining = e(remaining) - 1;
+    return ~e(isFound) & e(remaining).ne(0);
+  };
   Term count = e.load(e.getI32Type(), ranges, 8);
   return e(e.branch(count.ne(0), [&] {
-    return Values{e.loop({e.boolean(false), count}, [&](Values &state) {
-      Term position = e(state[1]) * rangeBytes;
-      Term first = read(position), end = read(position + 8);
-      state = {address.ge(first) & address.lt(end) & (end - address).ge(bytes),
-               e(state[1]) - 1};
-      return ~e(state[0]) & e(state[1]).ne(0);
-    })[0]};
+    return Values{e.loop({e.boolean(false), count}, tryRange)[0]};
   })[0]);
 }
 

@@ -27,6 +27,16 @@ static bool isUniform(Operation *op, const UniformityAnalysis &uniformity) {
 
 static bool isAlwaysTrue(Term mask) { return matchInteger(mask) == -1; }
 
+/// An access must name its root, which the result of an if would hide. So a
+/// pointer that is used after the arm is built again there, from its index.
+static void keepPointersResolved(Block &arm) {
+  for (Operation &op : llvm::reverse(arm))
+    if (isa<OffsetOp, AddressZeroOp>(op))
+      for (OpOperand &use : llvm::make_early_inc_range(op.getUses()))
+        if (!arm.findAncestorOpInBlock(*use.getOwner()))
+          use.set(OpBuilder(use.getOwner()).clone(op)->getResult(0));
+}
+
 namespace {
 class Masker {
 public:
@@ -79,6 +89,7 @@ private:
       Block *arm = e.getBlock();
       for (Operation *op : run)
         op->moveBefore(arm, arm->end());
+      keepPointersResolved(*arm);
       for (Operation *op : run)
         for (Value result : op->getResults())
           if (llvm::any_of(result.getUsers(), [&](Operation *user) {

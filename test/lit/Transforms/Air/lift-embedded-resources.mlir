@@ -1,36 +1,74 @@
-// RUN: air-opt %s --lift-embedded-resources | FileCheck %s
+// RUN: air-opt %s --lift-embedded-resources --mlir-print-local-scope | FileCheck %s
+// RUN: air-opt %s --lift-embedded-resources --disable-pattern=lift-fixed-handle | FileCheck %s --check-prefix=HEAP
 
 !image = !air.texture<"2d", float, sample>
-#arguments = {kind = "buffer", name = "arguments", slot = 2, size = 16, type_size = 16, members = [
-  {kind = "texture", name = "albedo", id = 7, offset = 0, size = 8, type = !image},
-  {kind = "sampler", name = "filter", id = 9, offset = 8, size = 8}]}
-#materials = {kind = "buffer", name = "materials", slot = 0, type_size = 8, members = [
-  {kind = "texture", name = "albedo", id = 0, offset = 0, size = 8, type = !image}]}
-#top = {kind = "texture", name = "top", slot = 4}
-#id = {kind = "builtin", builtin = "sample_id", name = "id"}
-#size = {kind = "color", name = "size", location = 0, index = 0}
+!constant = !air.ptr<constant>
+#albedo = #air.member<name = "albedo", offset = 0, size = 8, id = 7, kind = texture, texture = !image>
+#filter = #air.member<name = "filter", offset = 8, size = 8, id = 9, kind = sampler>
+#maps = #air.member<name = "maps", offset = 16, size = 8, count = 4, id = 10, kind = texture, texture = !image>
+#material = #air.buffer<slot = 2, layout = <type_size = 48, members = [#albedo, #filter, #maps]>>
+#named = #air.declared<name = "m">
+#top = #air.handle<slot = 4>
+#id = #air.builtin<sample_id>
+#out = #air.color<location = 0>
 
 // CHECK-LABEL: @numbered_after_the_top_level
-// CHECK-SAME: embedded = {buffer = 2 : i64, id = 7 : i64, offset = 0 : i64}, kind = "texture", name = "arguments.albedo", slot = 5
-// CHECK-SAME: embedded = {buffer = 2 : i64, id = 9 : i64, offset = 8 : i64}, kind = "sampler", name = "arguments.filter", slot = 0
-// CHECK-NOT: air.load
-// CHECK: air.texture size %arg2
+// CHECK-SAME: "m.albedo">, air.role = #air.handle<slot = 5, embedded = <buffer = 2, offset = 0, id = 7>>
+// CHECK-SAME: "m.filter">, air.role = #air.handle<slot = 0, embedded = <buffer = 2, offset = 8, id = 9>>
+// CHECK-SAME: "m.maps">, air.role = #air.handle<slot = 6, count = 4, embedded = <buffer = 2, offset = 16, id = 10>>
+// CHECK-NEXT: air.texture size %arg2
+// HEAP-LABEL: @numbered_after_the_top_level
+// HEAP-SAME: #air.heap
 air.entry fragment @numbered_after_the_top_level(
-    %arguments: !air.ptr<constant> {air.info = #arguments}, %top: !image {air.info = #top})
-    -> (vector<2xi32> {air.info = #size}) {
-  %albedo = air.load %arguments align 8 : !air.ptr<constant>, !image
+    %m: !constant {air.role = #material, air.declared = #named}, %top: !image {air.role = #top})
+    -> (vector<2xi32> {air.role = #out}) {
+  %albedo = air.load %m align 8 : !constant, !image
   %size = air.texture size %albedo : (!image) -> vector<2xi32>
   air.return %size : vector<2xi32>
 }
 
+// CHECK-LABEL: @element_of_an_array
+// CHECK-NEXT: %[[MAP:.*]] = air.offset %arg4[%arg1 * 1]
+// CHECK-NEXT: air.texture size %[[MAP]]
+air.entry fragment @element_of_an_array(%m: !constant {air.role = #material}, %id: i32 {air.role = #id})
+    -> (vector<2xi32> {air.role = #out}) {
+  %start = arith.constant 16 : i32
+  %maps = air.offset %m[%start * 1] : !constant, i32
+  %at = air.offset %maps[%id * 8] : !constant, i32
+  %map = air.load %at align 8 : !constant, !image
+  %size = air.texture size %map : (!image) -> vector<2xi32>
+  air.return %size : vector<2xi32>
+}
+
 // CHECK-LABEL: @place_known_at_run_time
-// CHECK-SAME: heap
-// CHECK: air.load {{.*}}, i32
-air.entry fragment @place_known_at_run_time(
-    %materials: !air.ptr<device> {air.info = #materials}, %id: i32 {air.info = #id})
-    -> (vector<2xi32> {air.info = #size}) {
-  %material = air.offset %materials[%id * 8] : !air.ptr<device>, i32
-  %albedo = air.load %material align 8 : !air.ptr<device>, !image
+// CHECK-SAME: %[[ALL:arg5]]: {{.*}}#air.heap
+// CHECK: %[[INDEX:.*]] = air.load {{.*}}, i32
+// CHECK-NEXT: air.offset %[[ALL]][%[[INDEX]] * 1]
+air.entry fragment @place_known_at_run_time(%m: !constant {air.role = #material}, %id: i32 {air.role = #id})
+    -> (vector<2xi32> {air.role = #out}) {
+  %at = air.offset %m[%id * 48] : !constant, i32
+  %albedo = air.load %at align 8 : !constant, !image
   %size = air.texture size %albedo : (!image) -> vector<2xi32>
+  air.return %size : vector<2xi32>
+}
+
+// CHECK-LABEL: @declared_type_wins
+// CHECK-NEXT: air.texture size %arg1 : (!air.texture<"2d", float, sample>)
+air.entry fragment @declared_type_wins(%m: !constant {air.role = #material})
+    -> (vector<2xi32> {air.role = #out}) {
+  %albedo = air.load %m align 8 : !constant, !air.texture<"2d", uint, read>
+  %size = air.texture size %albedo : (!air.texture<"2d", uint, read>) -> vector<2xi32>
+  air.return %size : vector<2xi32>
+}
+
+// CHECK-LABEL: @handle_in_a_variable_is_left_alone
+// CHECK-NOT: heap
+// CHECK: air.load {{.*}} !air.texture
+air.entry fragment @handle_in_a_variable_is_left_alone(%top: !image {air.role = #top})
+    -> (vector<2xi32> {air.role = #out}) {
+  %cell = air.variable 8 : !air.ptr<thread>
+  air.store %top, %cell align 8 : !air.ptr<thread>, !image
+  %again = air.load %cell align 8 : !air.ptr<thread>, !image
+  %size = air.texture size %again : (!image) -> vector<2xi32>
   air.return %size : vector<2xi32>
 }

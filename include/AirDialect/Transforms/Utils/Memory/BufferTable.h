@@ -1,0 +1,39 @@
+// The buffers in which the host tells a module about its other buffers.
+#ifndef AIRDIALECT_TRANSFORMS_UTILS_MEMORY_BUFFERTABLE_H
+#define AIRDIALECT_TRANSFORMS_UTILS_MEMORY_BUFFERTABLE_H
+
+#include "AirDialect/Dialect/Emitter.h"
+
+namespace mlir::air {
+
+/// Reads each field once, at the top of the entry, and adds the table to the
+/// entry's arguments when it is first read. It must not outlive those loads.
+class BufferTable {
+public:
+  explicit BufferTable(EntryOp entry)
+      : entry(entry), options(Options::of(entry)) {}
+
+  Term getAddress(Emitter &e, Value buffer);
+  Term getLength(Emitter &e, Value buffer);
+  /// The bytes from the start of the buffer's descriptor to its own.
+  Term getBaseOffset(Emitter &e, Value buffer);
+
+  /// Whether `bytes` at an address lie in one of the host's address ranges.
+  Term isInRanges(Emitter &e, Term address, unsigned bytes);
+  /// The start and the length of the first range, which is 0 if there is none.
+  std::pair<Term, Term> getFirstRange(Emitter &e);
+
+private:
+  Term readField(Emitter &e, Value buffer, unsigned offset, Type type);
+  Value readOnce(Emitter &e, function_ref<Value()> read);
+  Value getArgument(Table table);
+
+  EntryOp entry;
+  Options options;
+  DenseMap<std::pair<Value, unsigned>, Value> fields;
+  Value firstRange, lastRead;
+};
+
+} // namespace mlir::air
+
+#endif // AIRDIALECT_TRANSFORMS_UTILS_MEMORY_BUFFERTABLE_H
