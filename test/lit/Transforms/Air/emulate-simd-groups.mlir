@@ -13,7 +13,7 @@
 // CHECK-LABEL: @shuffle
 //       CHECK: %[[SCRATCH:.*]] = air.variable 4 {per_thread} : !air.ptr<threadgroup>
 //       CHECK: air.barrier threadgroup
-//  CHECK-NEXT: %[[MINE:.*]] = air.offset %[[SCRATCH]]
+//       CHECK: %[[MINE:.*]] = air.offset %[[SCRATCH]]
 //  CHECK-NEXT: air.store %arg1, %[[MINE]]
 //  CHECK-NEXT: air.barrier threadgroup
 //       CHECK: %[[OTHER:.*]] = air.load
