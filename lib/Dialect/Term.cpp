@@ -1,6 +1,6 @@
 // Each operator chooses an op, and leaves the arithmetic to that op's folder.
-// Asking a folder costs as much as making the op, so it is asked only where an
-// operand is a constant that it is likely to remove.
+// Asking a folder costs as much as making the op. So it is asked only where it
+// is likely to answer, and not where the answer is plainly the operand.
 #include "AirDialect/Dialect/Emitter.h"
 
 namespace mlir::air {
@@ -46,12 +46,24 @@ static Term emitFloat(Term lhs, Value rhs) {
   return e.term<Op>(Value(lhs), rhs, e.fastMath);
 }
 
-/// Folds an integer op if both operands are constants, or one is `trivial`.
+/// Whether `operand` is this scalar integer, without making a constant of it.
+static bool equals(Operand operand, Type type, int64_t number) {
+  return operand.value ? matchInteger(operand.value) == number
+                       : type.isInteger() && operand.integer == number;
+}
+
+/// An integer op that does nothing with its `identity`. It is folded if both
+/// operands are constants, or if one is 0 or -1.
 template <typename Op>
-static Term fold(Term lhs, Value rhs, ArrayRef<int64_t> trivial) {
+static Term fold(Term lhs, Operand other, int64_t identity) {
+  if (equals(other, lhs.getType(), identity))
+    return lhs;
+  Term rhs = lhs.like(other);
   std::optional<int64_t> a = matchInteger(lhs), b = matchInteger(rhs);
-  if ((a && b) || llvm::is_contained(trivial, a ? a : b))
-    return lhs.getEmitter().fold<Op>(lhs.getType(), Value(lhs), rhs);
+  if (a == identity && Op::template hasTrait<OpTrait::IsCommutative>())
+    return rhs;
+  if ((a && b) || a == 0 || a == -1 || b == 0 || b == -1)
+    return lhs.getEmitter().fold<Op>(lhs.getType(), Value(lhs), Value(rhs));
   return emit<Op>(lhs, rhs);
 }
 
@@ -66,13 +78,15 @@ std::pair<Value, uint64_t> splitAddend(Value value) {
 
 /// A sum keeps one constant, on the right, where `splitAddend` finds it.
 Term Term::operator+(Operand other) const {
+  if (equals(other, getType(), 0))
+    return *this;
   Term rhs = like(other);
   if (isFloat())
     return emitFloat<arith::AddFOp>(*this, rhs);
   std::optional<int64_t> constant = matchInteger(rhs);
   if (!constant)
     return matchInteger(*this) ? rhs + *this : emit<arith::AddIOp>(*this, rhs);
-  if (auto [base, addend] = splitAddend(*this); base && addend && *constant)
+  if (auto [base, addend] = splitAddend(*this); base && addend)
     return fold<arith::AddIOp>({*emitter, base}, like(addend + *constant), 0);
   return fold<arith::AddIOp>(*this, rhs, 0);
 }
@@ -92,7 +106,7 @@ Term Term::operator*(Operand other) const {
     return emitFloat<arith::MulFOp>(*this, rhs);
   if (matchInteger(*this) && !matchInteger(rhs))
     return rhs * *this;
-  return fold<arith::MulIOp>(*this, rhs, {0, 1});
+  return fold<arith::MulIOp>(*this, rhs, 1);
 }
 
 Term Term::operator/(Operand other) const {
@@ -104,30 +118,30 @@ Term Term::operator/(Operand other) const {
 }
 
 Term Term::operator&(Operand other) const {
-  return fold<arith::AndIOp>(*this, like(other), {0, -1});
+  return fold<arith::AndIOp>(*this, other, -1);
 }
 
 Term Term::operator|(Operand other) const {
-  return fold<arith::OrIOp>(*this, like(other), {0, -1});
+  return fold<arith::OrIOp>(*this, other, 0);
 }
 
 Term Term::operator^(Operand other) const {
-  return fold<arith::XOrIOp>(*this, like(other), {0, -1});
+  return fold<arith::XOrIOp>(*this, other, 0);
 }
 
 // arith folds no shift by the width or more, and no shift of zero.
 Term Term::operator<<(Operand other) const {
   return matchInteger(*this) == 0 ? *this
-                                  : fold<arith::ShLIOp>(*this, like(other), 0);
+                                  : fold<arith::ShLIOp>(*this, other, 0);
 }
 
 Term Term::operator>>(Operand other) const {
   return matchInteger(*this) == 0 ? *this
-                                  : fold<arith::ShRUIOp>(*this, like(other), 0);
+                                  : fold<arith::ShRUIOp>(*this, other, 0);
 }
 
 Term Term::shiftSigned(Operand other) const {
-  return fold<arith::ShRSIOp>(*this, like(other), 0);
+  return fold<arith::ShRSIOp>(*this, other, 0);
 }
 
 Term Term::operator-() const {
@@ -267,6 +281,8 @@ Term Term::asF32() const { return as(emitter->getF32Type()); }
 Term Term::operator[](unsigned lane) const {
   if (!isa<VectorType>(getType()))
     return *this;
+  if (auto source = getDefiningOp<ComposeOp>())
+    return {*emitter, source.getLanes()[lane]};
   return emitter->fold<ExtractOp>(getElementTypeOrSelf(getType()), Value(*this),
                                   lane);
 }

@@ -40,11 +40,14 @@ Values Importer::importConstant(llvm::Constant *constant) {
 
   Value result;
   if (auto *vector = dyn_cast<llvm::FixedVectorType>(type)) {
-    result = e.inPrologue([&] {
+    auto compose = [&]() -> Value {
       return e.mapLanes(getLanes(converted), [&](unsigned lane) {
         return get(constant->getAggregateElement(lane));
       });
-    });
+    };
+    // Plain numbers fold to one constant, and need no place in the prologue.
+    result =
+        isa<llvm::ConstantData>(constant) ? compose() : e.inPrologue(compose);
     // Its next use may need other lanes.
     if (vector->getNumElements() == matrixLanes)
       return {result};
