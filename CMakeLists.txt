@@ -19,6 +19,7 @@ add_subdirectory(lib)
 add_subdirectory(tools/air-opt)
 add_subdirectory(tools/air-run)
 add_subdirectory(test/fuzz)
+add_subdirectory(test/lit)
 
 option(AIR_PYTHON "Build the Python package; Python_EXECUTABLE must have nanobind" OFF)
 if(AIR_PYTHON)

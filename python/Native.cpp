@@ -157,8 +157,7 @@ nb::tuple Input::run(const nb::bytes &entry, std::vector<std::string> flags,
     for (auto [setting, array] : zip(settings, arrays))
       if (Error error = job.set(std::get<0>(setting), std::move(array)))
         return error;
-    Program program{.guardsBounds =
-                        any_of(translation.flags, Program::isGuardFlag)};
+    Program program;
     if (Error error =
             translator->select(translation.entry).moveInto(program.main.source))
       return error;

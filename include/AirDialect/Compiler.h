@@ -26,15 +26,28 @@ struct Source {
   std::string entryName;
 };
 
+/// A pass or pipeline, as its flag gives it.
+struct NamedPass {
+  /// Empty for `--pass-pipeline`, whose text is then in `options`.
+  std::string name, options;
+};
+
 struct Request {
+  /// Applies a flag, with or without its dashes, that is an option, a pass or
+  /// `--pass-pipeline`. Every tool and API reads its flags with this.
+  llvm::Error apply(llvm::StringRef flag);
+  static bool isPassFlag(llvm::StringRef name);
+  /// Whether `--guard-bounds` is among the passes, or their options.
+  bool guardsBounds() const;
+
   Options options;
   /// How many of the settings are the user's. Those that a runner then adds to
   /// describe its device get no warning where they do not apply.
   size_t userSettings = SIZE_MAX;
   OutputKind output = OutputKind::SPIRV;
-  /// Adds the passes that the user named. For SPIR-V and MSL output, AIR that
-  /// they leave goes through the default pipeline.
-  std::function<llvm::Error(PassManager &)> addPasses;
+  /// For SPIR-V and MSL output, AIR that these leave goes through the default
+  /// pipeline.
+  std::vector<NamedPass> passes;
   /// The vertex function that a fragment function takes its locations from.
   std::optional<Source> linkedVertex;
   /// Called on each pass manager before it runs, to add instrumentation.

@@ -1,7 +1,7 @@
 #include "Driver/Applicability.h"
-#include "AirDialect/Dialect.h"
+#include "AirDialect/Dialect/Interface.h"
 #include "AirDialect/Passes.h"
-#include "Dialect/Info.h"
+#include "AirDialect/Transforms/Patterns.h"
 #include "Target/SPIRV/Reflect.h"
 
 #include "llvm/ADT/StringSet.h"
@@ -48,14 +48,13 @@ static unsigned findSituation(const Source &source, const Request &request,
   // The options of a pipeline are also the vertex function's.
   if (request.linkedVertex && (situation & InFragment))
     situation |= InVertex;
-  situation |= options.target == Target::Metal    ? ForMetal
-               : options.target == Target::WebGPU ? ForWebGPU | Fitting
-                                                  : ForVulkan;
+  situation |= !options.has(Capability::Descriptors) ? ForMetal
+               : options.has(Capability::FullSPIRV) ? ForVulkan : ForWebGPU | Fitting;
   // Printed IR keeps its options for the steps that are still to come.
   bool continues = request.output == OutputKind::MLIR;
   if (continues && !isTargetGiven(options))
     situation |= Targets;
-  if (continues || request.addPasses || request.runsReproducer)
+  if (continues || !request.passes.empty() || request.runsReproducer)
     situation |= Passes;
   return situation & Lowering ? situation | Fusion : situation;
 }
@@ -183,10 +182,25 @@ void warnOfMissingBindings(const Request &request, ModuleOp module) {
         << key;
 }
 
+void warnOfMissingPatterns(const Request &request, ModuleOp module) {
+  // Printed IR keeps the option for the passes that are still to come.
+  if (request.output == OutputKind::MLIR && request.passes.empty())
+    return;
+  Labels given = getUserOptions(request).disabledPatterns;
+  if (auto met = module->getAttrOfType<ArrayAttr>(disabledPatternsAttrName))
+    for (Attribute label : met)
+      if (auto text = dyn_cast<StringAttr>(label))
+        given.erase(text.str());
+  for (const std::string &label : given)
+    emitWarning(module.getLoc(),
+                "--disable-pattern: no pass had a use for a pattern labelled ")
+        << label;
+}
+
 static void warnOfMissingSlots(const Request &request, EntryOp entry) {
   Options given = getUserOptions(request);
   // Elsewhere the whole option is warned of.
-  bool isBound = Options::of(entry).target != Target::Metal,
+  bool isBound = Options::of(entry).has(Capability::Descriptors),
        isKernel = entry.getStage() == Stage::Kernel;
   if (!isKernel)
     given.threadgroupMemory.clear();
@@ -196,19 +210,18 @@ static void warnOfMissingSlots(const Request &request, EntryOp entry) {
   if (!isBound || isKernel || request.linkedVertex)
     given.varyingLocations.clear();
   for (unsigned index : llvm::seq(entry.getNumResults()))
-    given.varyingLocations.erase(
-        Info::ofResult(entry, index).text("key").str());
+    if (auto varying = getResultRole<VaryingAttr>(entry, index))
+      given.varyingLocations.erase(varying.getKey().str());
   for (Value argument : entry.getArguments()) {
-    Info info = Info::of(argument);
-    int64_t slot = info.number("slot").value_or(-1);
-    if (info.is("buffer"))
-      given.unboundBuffers.erase(slot);
-    if (info.is("threadgroup_buffer"))
-      given.threadgroupMemory.erase(slot);
-    if (info.is("sampler"))
-      given.pixelSamplers.erase(slot);
-    if (info.is("varying"))
-      given.varyingLocations.erase(info.text("key").str());
+    if (auto buffer = getRole<BufferAttr>(argument))
+      given.unboundBuffers.erase(buffer.getSlot());
+    if (auto shared = getRole<ThreadgroupBufferAttr>(argument))
+      given.threadgroupMemory.erase(shared.getSlot());
+    if (auto handle = getRole<HandleAttr>(argument);
+        handle && isa<SamplerType>(argument.getType()))
+      given.pixelSamplers.erase(handle.getSlot());
+    if (auto varying = getRole<VaryingAttr>(argument))
+      given.varyingLocations.erase(varying.getKey().str());
   }
   for (unsigned slot : given.pixelSamplers)
     emitWarning(entry.getLoc(), "--pixel-sampler: the entry has no sampler ")
@@ -240,7 +253,7 @@ LogicalResult checkApplicability(const Source &source, const Request &request,
 
 LogicalResult checkNothingApplies(const Request &request, Location loc) {
   constexpr StringLiteral reason = "--emit=air, which changes nothing";
-  if (request.addPasses || request.runsReproducer)
+  if (!request.passes.empty() || request.runsReproducer)
     return emitError(loc, "no pass or guard can run with ") << reason;
   if (request.linkedVertex)
     emitWarning(loc, "--link-vertex has no effect with ") << reason;

@@ -21,6 +21,8 @@ void warnOfMissingAttributes(const Request &request, const llvm::Module &air,
 
 /// Warns of the options that name no binding of the finished module.
 void warnOfMissingBindings(const Request &request, ModuleOp module);
+/// After the passes, of labels that `--disable-pattern` has not met.
+void warnOfMissingPatterns(const Request &request, ModuleOp module);
 
 /// As checkApplicability, for --emit=air, to which nothing applies.
 LogicalResult checkNothingApplies(const Request &request, Location loc);

@@ -33,7 +33,10 @@ struct RecordingFileSystem final : vfs::ProxyFileSystem {
 
 struct CompileFlags::Flags {
   Error loadPlugins(ArrayRef<const char *> arguments);
+  Error takeCompileFlags(SmallVectorImpl<const char *> &arguments);
 
+  Request request;
+  /// These and `passes` are only for `--help`: `Request::apply` reads them.
   std::deque<cl::list<std::string>> options;
   cl::list<std::string> plugins{
       pluginFlag, cl::value_desc("file"),
@@ -93,6 +96,60 @@ Error CompileFlags::Flags::loadPlugins(ArrayRef<const char *> arguments) {
   return Error::success();
 }
 
+static Error refuseUnknown(StringRef name) {
+  constexpr unsigned mostEdits = 2;
+  std::pair<unsigned, StringRef> nearest{mostEdits + 1, ""};
+  for (auto &[known, option] : cl::getRegisteredOptions())
+    if (option->getOptionHiddenFlag() != cl::ReallyHidden)
+      nearest = std::min(nearest, {name.edit_distance(known), known});
+  if (nearest.second.empty())
+    return makeError("unknown option '--{0}'", name);
+  return makeError("unknown option '--{0}'; did you mean '--{1}'?", name,
+                   nearest.second);
+}
+
+static cl::Option *findOption(StringRef name) {
+  return cl::getRegisteredOptions().lookup(name);
+}
+
+/// Moves options and passes into the request, in their order, and leaves the
+/// tool's own flags.
+Error CompileFlags::Flags::takeCompileFlags(
+    SmallVectorImpl<const char *> &arguments) {
+  request = {};
+  SmallVector<const char *> left{arguments.front()};
+  ArrayRef<const char *> rest = ArrayRef(arguments).drop_front();
+  while (!rest.empty() && rest.front() != StringRef("--")) {
+    StringRef word = rest.front(), name = word.ltrim('-').split('=').first;
+    // As in -j4.
+    cl::Option *prefix = findOption(name.take_front());
+    if (!word.starts_with("-") || word == "-" ||
+        (prefix && prefix->getFormattingFlag() == cl::Prefix &&
+         name.size() > 1 && isDigit(name[1]))) {
+      left.push_back(rest.consume_front());
+      continue;
+    }
+    cl::Option *option = findOption(name);
+    if (!option)
+      return refuseUnknown(name);
+    bool takesNext = option->getValueExpectedFlag() == cl::ValueRequired &&
+                     !word.contains('=');
+    if (takesNext && rest.size() == 1)
+      return makeError("{0} needs a value", word);
+    ArrayRef<const char *> words = rest.take_front(1 + takesNext);
+    rest = rest.drop_front(words.size());
+    if (!Request::isPassFlag(name) &&
+        !is_contained(make_pointer_range(options), option))
+      append_range(left, words);
+    else if (Error error = request.apply(
+                 takesNext ? (word + "=" + words[1]).str() : word.str()))
+      return error;
+  }
+  append_range(left, rest);
+  arguments = std::move(left);
+  return Error::success();
+}
+
 Error CompileFlags::parse(int argc, const char *const *argv,
                           StringRef overview) {
   BumpPtrAllocator allocator;
@@ -108,46 +165,18 @@ Error CompileFlags::parse(int argc, const char *const *argv,
   if (!flags->passes)
     flags->passes.emplace("", "Passes, which run in the order given", "p");
 
-  std::string complaints;
-  raw_string_ostream stream(complaints);
-  if (cl::ParseCommandLineOptions(arguments.size(), arguments.data(), overview,
-                                  &stream))
-    return Error::success();
-  // Each line starts with the program's name. A bad value was printed at once.
-  SmallVector<StringRef> lines;
-  StringRef(complaints)
-      .split(lines, '\n', /*MaxSplit=*/-1, /*KeepEmpty=*/false);
-  std::string message =
-      lines.empty() ? ""
-                    : lines[0].split(": ").second.split("  Try:").first.str();
-  if (lines.size() > 1 && lines[1].contains("Did you mean"))
-    message += " " + lines[1].split(": ").second.str();
-  return makeError("{0}", message);
+  if (Error error = flags->takeCompileFlags(arguments))
+    return error;
+  // LLVM prints what is wrong with the value of a flag.
+  if (!cl::ParseCommandLineOptions(arguments.size(), arguments.data(), overview,
+                                   &errs()))
+    return makeError("");
+  return Error::success();
 }
 
 Expected<Request> CompileFlags::getRequest() const {
-  Request request;
-  for (const cl::list<std::string> &flag : flags->options)
-    for (const std::string &value : flag)
-      if (Error error = request.options.set(flag.ArgStr.str() +
-                                            (value.empty() ? "" : "=" + value)))
-        return error;
+  Request request = flags->request;
   request.userSettings = request.options.getSettings().size();
-  if (flags->passes->hasAnyOccurrences())
-    request.addPasses = [this](PassManager &manager) -> Error {
-      std::string complaint;
-      if (succeeded(
-              flags->passes->addToPipeline(manager, [&](const Twine &message) {
-                if (complaint.empty())
-                  complaint = message.str();
-                return failure();
-              })))
-        return Error::success();
-      StringRef line = StringRef(complaint).trim().split('\n').first;
-      return makeError("{0}", line.contains("error: ")
-                                  ? line.split("error: ").second
-                                  : line);
-    };
   request.instrument = [this](PassManager &manager) -> Error {
     if (flags->verifyEach != cl::BOU_UNSET)
       manager.enableVerifier(flags->verifyEach == cl::BOU_TRUE);

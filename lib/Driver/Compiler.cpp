@@ -8,6 +8,7 @@
 #include "Driver/Applicability.h"
 #include "Driver/Entries.h"
 #include "Driver/IRText.h"
+#include "Driver/NamedPasses.h"
 
 #include "mlir/IR/AsmState.h"
 #include "mlir/Support/Timing.h"
@@ -32,6 +33,7 @@ public:
         failed(finishLowering()))
       return failure();
     warnOfMissingBindings(request, *module);
+    warnOfMissingPatterns(request, *module);
     return write(artifact);
   }
 
@@ -159,6 +161,7 @@ private:
     if (!source.entry &&
         failed(chooseEntry(*module, source.entryName, request.output)))
       return failure();
+    setFormatVersion(*module);
     options = Options::of(*module);
     if (auto lowered =
             module.get()->getAttrOfType<StringAttr>(loweredForAttrName)) {
@@ -193,14 +196,14 @@ private:
   }
 
   LogicalResult runNamedPasses() {
-    if (!request.addPasses && !request.runsReproducer)
+    if (request.passes.empty() && !request.runsReproducer)
       return success();
-    if (request.addPasses && request.runsReproducer)
+    if (!request.passes.empty() && request.runsReproducer)
       return fail("--run-reproducer runs its own passes, and takes no others");
     return runPasses([&](PassManager &manager) {
       manager.enableVerifier();
       return request.runsReproducer ? reproducer.apply(manager)
-                                    : check(request.addPasses(manager));
+                                    : check(addNamedPasses(request.passes, *module, manager));
     });
   }
 

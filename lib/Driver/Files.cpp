@@ -130,58 +130,63 @@ static sigset_t holdInterrupts() {
   return before;
 }
 
-static std::error_code finish(raw_fd_ostream &stream, StringRef content) {
+static Error finish(raw_fd_ostream &stream, StringRef content) {
   stream << content;
   stream.flush();
   std::error_code code = stream.error();
   stream.clear_error();
-  return code;
+  return errorCodeToError(code);
+}
+
+/// A pipe or a device cannot be replaced, and is written as it is.
+static bool isStream(StringRef path) {
+  sys::fs::file_status status;
+  return path == "-" || path.starts_with("/dev/std") ||
+         (!sys::fs::status(path, status) && !sys::fs::is_regular_file(status));
 }
 
 Error writeFiles(ArrayRef<std::pair<std::string, StringRef>> files) {
   // An interrupt waits until no temporary file is left.
   sigset_t before = holdInterrupts();
-  SmallVector<std::pair<SmallString<128>, SmallString<128>>, 2> renames;
+  std::vector<std::pair<sys::fs::TempFile, std::string>> pending;
   scope_exit cleanUp([&] {
-    for (StringRef temporary : make_first_range(renames))
-      (void)sys::fs::remove(temporary);
+    for (sys::fs::TempFile &temporary : make_first_range(pending))
+      consumeError(temporary.discard());
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
   });
-  auto failure = [](StringRef path, std::error_code code) {
-    return makeError("cannot write '{0}': {1}", path, code.message());
+  auto failure = [](StringRef path, Error error) {
+    return makeError("cannot write '{0}': {1}", path,
+                     toString(std::move(error)));
   };
 
-  SmallVector<std::pair<StringRef, StringRef>> streams;
   for (const auto &[path, content] : files) {
-    sys::fs::file_status status;
-    bool exists = path != "-" && !sys::fs::status(path, status);
-    if (path == "-" || StringRef(path).starts_with("/dev/std") ||
-        (exists && !sys::fs::is_regular_file(status))) {
-      streams.emplace_back(path, content);
+    if (isStream(path))
       continue;
-    }
-    SmallString<128> target(path), temporary;
-    if (sys::fs::is_symlink_file(path))
-      target = resolve(path);
-    temporary = sys::path::parent_path(target);
-    sys::path::append(
-        temporary, formatv(".air-{0}-{1}.tmp", getpid(), renames.size()).str());
-    std::error_code code;
-    raw_fd_ostream stream(temporary, code);
-    renames.emplace_back(temporary, target);
-    if (code || (code = finish(stream, content)))
-      return failure(path, code);
+    std::string target = sys::fs::is_symlink_file(path) ? resolve(path) : path;
+    SmallString<128> model = sys::path::parent_path(target);
+    sys::path::append(model, ".air-%%%%%%%%.tmp");
+    Expected<sys::fs::TempFile> temporary = sys::fs::TempFile::create(model);
+    if (!temporary)
+      return failure(path, temporary.takeError());
+    raw_fd_ostream stream(temporary->FD, /*shouldClose=*/false);
+    pending.emplace_back(std::move(*temporary), target);
+    if (Error error = finish(stream, content))
+      return failure(path, std::move(error));
   }
-  for (auto [path, content] : streams) {
+  for (const auto &[path, content] : files) {
+    if (!isStream(path))
+      continue;
     std::error_code code;
     raw_fd_ostream stream(path, code);
-    if (code || (code = finish(stream, content)))
-      return failure(path, code);
+    if (Error error = code ? errorCodeToError(code) : finish(stream, content))
+      return failure(path, std::move(error));
   }
-  for (; !renames.empty(); renames.pop_back())
-    if (auto code =
-            sys::fs::rename(renames.back().first, renames.back().second))
-      return failure(renames.back().second, code);
+  while (!pending.empty()) {
+    auto [temporary, target] = std::move(pending.back());
+    pending.pop_back();
+    if (Error error = temporary.keep(target))
+      return failure(target, std::move(error));
+  }
   return Error::success();
 }
 

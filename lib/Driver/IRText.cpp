@@ -10,6 +10,35 @@
 
 namespace mlir::air {
 
+constexpr StringLiteral versionAttrName = "air.format_version";
+/// Text that names no version is of the first.
+constexpr StringLiteral firstVersion = "0.1", currentVersion = "0.2";
+
+void setFormatVersion(ModuleOp module) {
+  module->setAttr(versionAttrName,
+                  StringAttr::get(module.getContext(), currentVersion));
+}
+
+/// Looks without parsing, since the text of a later version need not parse.
+static StringRef findVersion(StringRef text) {
+  for (StringRef line : llvm::split(text, '\n')) {
+    auto [before, after] = line.split(versionAttrName);
+    if (!before.ltrim().starts_with("//") &&
+        (after = after.ltrim()).consume_front("=") &&
+        (after = after.ltrim()).consume_front("\""))
+      return after.split('"').first;
+  }
+  return firstVersion;
+}
+
+static LogicalResult checkVersion(StringRef version, MLIRContext *context) {
+  if (version == firstVersion || version == currentVersion)
+    return success();
+  return emitError(UnknownLoc::get(context), "this MLIR has format version ")
+         << version << ", and this air-opt reads versions up to "
+         << currentVersion;
+}
+
 static llvm::Expected<std::string> prepare(StringRef bytes) {
   if (bytes.starts_with("ML\xEFR"))
     return bytes.str();
@@ -27,12 +56,20 @@ OwningOpRef<ModuleOp> parseIR(llvm::MemoryBufferRef buffer,
     emitError(UnknownLoc::get(config.getContext()), toString(text.takeError()));
     return nullptr;
   }
+  if (failed(checkVersion(findVersion(*text), config.getContext())))
+    return nullptr;
   auto sources = std::make_shared<llvm::SourceMgr>();
   sources->AddNewSourceBuffer(
       llvm::MemoryBuffer::getMemBufferCopy(*text, buffer.getBufferIdentifier()),
       SMLoc());
   auto module = parseSourceFile<ModuleOp>(sources, config);
-  if (!module || failed(upgrade(*module)) || failed(verify(*module)))
+  if (!module)
+    return nullptr;
+  auto named = module.get()->getAttrOfType<StringAttr>(versionAttrName);
+  StringRef version = named ? named.getValue() : firstVersion;
+  if (failed(checkVersion(version, config.getContext())) ||
+      (version == firstVersion && failed(upgrade(*module))) ||
+      failed(verify(*module)))
     return nullptr;
   return module;
 }

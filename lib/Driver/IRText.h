@@ -11,7 +11,11 @@ class ParserConfig;
 
 namespace mlir::air {
 
-/// Reads text or bytecode. Returns null after a diagnostic.
+/// Marks the module as one of this release's format.
+void setFormatVersion(ModuleOp module);
+
+/// Reads text or bytecode of this format or an earlier one. Returns null after
+/// a diagnostic.
 OwningOpRef<ModuleOp> parseIR(llvm::MemoryBufferRef buffer,
                               const ParserConfig &config);
 

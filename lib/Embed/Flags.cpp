@@ -1,8 +1,5 @@
 // air-opt's flags, without llvm::cl, whose state belongs to the whole process.
-#include "AirDialect/Passes.h"
 #include "Embed/Parts.h"
-
-#include "mlir/Pass/PassRegistry.h"
 
 using namespace llvm;
 
@@ -20,22 +17,6 @@ std::optional<StringRef> findFlag(const Translation &translation,
   return std::nullopt;
 }
 
-static Error addPipelines(ArrayRef<std::string> pipelines,
-                          PassManager &manager) {
-  std::string complaint;
-  raw_string_ostream stream(complaint);
-  for (StringRef pipeline : pipelines) {
-    if (pipeline = pipeline.trim();
-        pipeline.ends_with(")") && pipeline.consume_front("builtin.module("))
-      pipeline = pipeline.drop_back();
-    if (failed(parsePassPipeline(pipeline, manager, stream)))
-      return makeError(
-          "bad pipeline '{0}': {1}", pipeline,
-          StringRef(complaint).split('\n').first.split("error: ").second);
-  }
-  return Error::success();
-}
-
 static Error setOutput(StringRef name, OutputKind &output) {
   constexpr StringLiteral names[] = {"mlir", "spirv", "msl", "air"};
   if (!is_contained(names, name))
@@ -46,9 +27,7 @@ static Error setOutput(StringRef name, OutputKind &output) {
 }
 
 Expected<Request> Translator::getRequest(const Translation &translation) {
-  registerPasses();
   Request request;
-  std::vector<std::string> pipelines;
   auto apply = [&](StringRef flag) -> Error {
     auto [name, value] = splitFlag(flag);
     if (name == "emit")
@@ -57,23 +36,12 @@ Expected<Request> Translator::getRequest(const Translation &translation) {
       return (translation.vertexLibrary ? translation.vertexLibrary : this)
           ->select(value)
           .moveInto(request.linkedVertex);
-    if (name == "pass-pipeline")
-      pipelines.push_back(value.str());
-    else if (PassInfo::lookup(name) || PassPipelineInfo::lookup(name))
-      pipelines.push_back(value.empty() ? name.str()
-                                        : (name + "{" + value + "}").str());
-    else
-      return request.options.set(flag.ltrim('-'));
-    return Error::success();
+    return request.apply(flag);
   };
   for (StringRef flag : translation.flags)
     if (Error error = apply(flag))
       return error;
   request.userSettings = request.options.getSettings().size();
-  if (!pipelines.empty())
-    request.addPasses = [pipelines](PassManager &manager) {
-      return addPipelines(pipelines, manager);
-    };
   return request;
 }
 

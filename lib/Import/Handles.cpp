@@ -1,7 +1,6 @@
 // In AIR a texture or sampler is a pointer like any other. Each set of values
 // that flow into one another gets the type that its arguments and uses imply.
 #include "AirDialect/Dialect/Flow.h"
-#include "Dialect/Info.h"
 #include "Import/Importer.h"
 
 namespace mlir::air {
@@ -40,7 +39,7 @@ void Importer::typeHandles() {
       continue;
     llvm::SetVector<Value> connected = findConnected(start);
     for (Value value : connected) {
-      if (Info::of(value).is("buffer") || value.getDefiningOp<VariableOp>())
+      if (getRole<BufferAttr>(value) || value.getDefiningOp<VariableOp>())
         refuse("a buffer or variable is used as a texture or sampler");
       if (value.getDefiningOp<SpaceCastOp>() ||
           llvm::any_of(value.getUsers(), llvm::IsaPred<SpaceCastOp>))

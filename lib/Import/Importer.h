@@ -3,7 +3,7 @@
 #define AIR_IMPORT_IMPORTER_H
 
 #include "AirDialect/Dialect/Emitter.h"
-#include "Dialect/Info.h"
+#include "AirDialect/Dialect/Interface.h"
 #include "Import/Prepare.h"
 
 namespace mlir::air {
@@ -63,13 +63,29 @@ private:
   // Interface.cpp
   void importInputs();
   void importInput(const Node &node, llvm::Argument &parameter);
-  void importResource(const Node &node, llvm::Argument &parameter, Info info);
-  Value importStageIn(const Node &node, Type type);
+  void importStageInput(const Node &node, llvm::Argument &parameter,
+                        DeclaredAttr declared);
   void importOutputs();
   void importReturn(llvm::Value *value);
-  Info describe(const Node &node);
+  DeclaredAttr readDeclared(const Node &node);
+  /// These give null for a role that the dialect lacks.
+  Attribute readInputRole(const Node &node, Type type);
+  Attribute readOutputRole(const Node &node);
+  Port readOutput(const Node &node, llvm::Type *field, DeclaredAttr declared);
+  /// A slot or size, which function constants may compute.
   std::optional<int64_t> getNumber(const Node &node, unsigned position);
-  Value addArgument(Type type, const Info &info);
+  unsigned getLocationIndex(const Node &node);
+  Value addArgument(const Port &port);
+  // Resources.cpp
+  void importResource(const Node &node, llvm::Argument &parameter,
+                      DeclaredAttr declared);
+  void importValue(Value buffer, llvm::Argument &parameter);
+  Value addBuffer(const Node &node, DeclaredAttr declared, Space space,
+                  unsigned slot);
+  Value storeInVariable(ValueRange elements, Space space);
+  // StageIn.cpp
+  Value importStageIn(const Node &node, Type type);
+  Value getStageInBuffer(unsigned slot);
   // Handles.cpp
   /// A constexpr sampler, from AIR's two words.
   Value importSampler(uint64_t state, uint64_t extra);
@@ -90,7 +106,7 @@ private:
   /// For a pointer to an array of handles, the first of them.
   DenseMap<Value, Value> handleArrays;
   SmallVector<std::pair<Value, Type>> handles;
-  SmallVector<DictionaryAttr> argumentAttrs;
+  SmallVector<Port> inputPorts;
   /// For each result, the first of its leaves in the returned value and their
   /// count.
   SmallVector<std::pair<unsigned, unsigned>> outputLeaves;
@@ -145,6 +161,9 @@ Imported importTexture(Call &call);
 
 /// Between numbers of one shape, as Metal converts them.
 Term convertNumber(Term input, bool fromSigned, Type element, bool toSigned);
+/// Whether the integers of a Metal type, such as "packed_uint3", have a sign.
+bool isSignedName(StringRef typeName);
+LayoutAttr readLayout(const Node &buffer, MLIRContext *context);
 /// From a name such as "texture2d_array<half, read>".
 std::optional<TextureType> parseTextureType(StringRef name,
                                             MLIRContext *context);

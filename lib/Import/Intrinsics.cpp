@@ -1,5 +1,4 @@
 // Calls: math, conversions and fragment operations.
-#include "Dialect/Info.h"
 #include "Import/Importer.h"
 
 namespace mlir::air {
@@ -248,7 +247,7 @@ static Imported importFragment(Call &call) {
     return {{e.term<DerivativeOp>(*direction, Value(call.nextFloat()))
                  .toFloat(element)}};
   Term varying = call.nextPointer();
-  if (!Info::of(varying).is("varying"))
+  if (!getRole<VaryingAttr>(varying))
     refuse("an interpolant that is chosen at run time is not supported");
   StringRef siteName = stem.split('_').second.split('_').first;
   std::optional<Site> site = symbolizeSite(siteName);

@@ -22,9 +22,9 @@ static Error checkUncompiled(const Program &program, const Job &job,
   const Request &request = program.request;
   // The reference is told how the module was compiled.
   bool isChecked = job.check && shader.compiled;
-  if (program.guardsBounds && !isChecked)
+  if (request.guardsBounds() && !isChecked)
     return makeError("--guard-bounds cannot be honoured for {0}", reason);
-  if (request.addPasses && !program.guardsBounds)
+  if (!request.passes.empty() && !request.guardsBounds())
     return makeError("no pass or guard can run on {0}", reason);
   for (const OptionInfo &option : Options::describe()) {
     StringRef flag = option.flag;

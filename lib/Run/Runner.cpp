@@ -20,14 +20,6 @@ StringRef getName(Status status) {
   return names[int(status)];
 }
 
-bool Program::isGuardFlag(StringRef flag) {
-  auto [name, value] = flag.ltrim('-').split('=');
-  return name == "guard-bounds" ||
-         (is_contained({"lower-air", "pass-pipeline", "p"}, name) &&
-          value.contains("guard-bounds") &&
-          !value.contains("guard-bounds=false"));
-}
-
 /// Adds the options that follow from how the job binds and dispatches.
 static Error describeJob(const Job &job, StringRef keyPrefix,
                          Options &options) {
@@ -42,7 +34,7 @@ static Error describeJob(const Job &job, StringRef keyPrefix,
                               slot.consume_front(keyPrefix) &&
                               all_of(slot, isDigit))
       AIR_TRY(options.set("pixel-sampler=" + slot.str()));
-  if (!job.fixedSizes && options.target != Target::WebGPU)
+  if (!job.fixedSizes && options.has(Capability::SpecializedSizes))
     return Error::success();
   for (auto [slot, bytes] : job.threadgroupMemory)
     AIR_TRY(
@@ -92,7 +84,7 @@ static Expected<vulkan::Module> build(Compiler &compiler, const Shader &shader,
 static Expected<std::vector<vulkan::Module>>
 build(Compiler &compiler, const vulkan::Adapter &adapter,
       const Program &program, const Job &job, std::string &warnings) {
-  if (program.request.options.target == Target::Metal)
+  if (!program.request.options.has(Capability::Descriptors))
     return makeError("Vulkan cannot run what --target=metal gives");
   std::vector<vulkan::Module> modules;
   auto isFromAir = [](const Shader &shader) {

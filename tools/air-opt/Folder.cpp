@@ -76,31 +76,33 @@ static std::string printIndex(StringRef soleInput, ArrayRef<IndexRow> rows,
   return index + "\n";
 }
 
+static bool fromJSON(const json::Value &value, IndexRow &row, json::Path path) {
+  json::ObjectMapper object(value, path);
+  return object && object.mapOptional("name", row.name) &&
+         object.mapOptional("input", row.input) &&
+         object.mapOptional("file", row.code.name) &&
+         object.mapOptional("file_hash", row.code.hash) &&
+         object.mapOptional("reflection", row.reflection.name) &&
+         object.mapOptional("reflection_hash", row.reflection.hash);
+}
+
 static std::optional<std::vector<IndexRow>> parseIndex(StringRef bytes) {
   std::optional<std::string> text = expectedToOptional(decodeText(bytes));
-  std::optional<json::Value> index =
-      expectedToOptional(json::parse(text.value_or("")));
-  const json::Object *top = index ? index->getAsObject() : nullptr;
-  if (!top || !top->getInteger("version") || !top->getArray("entries"))
+  json::Value index =
+      expectedToOptional(json::parse(text.value_or(""))).value_or(nullptr);
+  json::Path::Root root;
+  json::ObjectMapper object(index, root);
+  int version;
+  std::string soleInput;
+  std::vector<IndexRow> rows, kept;
+  if (!object || !object.map("version", version) ||
+      !object.map("entries", rows) || !object.mapOptional("kept", kept) ||
+      !object.mapOptional("input", soleInput))
     return std::nullopt;
-  std::vector<IndexRow> rows;
-  json::Array listed = *top->getArray("entries");
-  if (const json::Array *kept = top->getArray("kept"))
-    listed.insert(listed.end(), kept->begin(), kept->end());
-  for (const json::Value &entry : listed) {
-    const json::Object *row = entry.getAsObject();
-    if (!row)
-      return std::nullopt;
-    auto get = [&](StringRef key) {
-      return row->getString(key).value_or("").str();
-    };
-    rows.push_back({.name = get("name"),
-                    .input = row->getString("input")
-                                 .value_or(top->getString("input").value_or(""))
-                                 .str(),
-                    .code = {get("file"), get("file_hash")},
-                    .reflection = {get("reflection"), get("reflection_hash")}});
-  }
+  append_range(rows, kept);
+  for (IndexRow &row : rows)
+    if (row.input.empty())
+      row.input = soleInput;
   return rows;
 }
 

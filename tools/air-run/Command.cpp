@@ -15,7 +15,7 @@ constexpr size_t minKeptFileSize = 1 << 20;
   name, cl::value_desc(value), cl::desc(help), cl::cat(category)
 Command::Command()
     : compileFlags(category, {"group-size", "threadgroup-memory"}),
-      input(cl::Positional, cl::desc("<input>"), cl::cat(category)),
+      inputs(cl::Positional, cl::desc("<input>"), cl::cat(category)),
       entry(FLAG("entry", "name", "The kernel or fragment function")),
       reflection(
           FLAG("reflection", "file", "Run SPIR-V as it is; this describes it")),
@@ -44,7 +44,6 @@ Command::Command()
 
 Error Command::parse(ArrayRef<const char *> arguments) {
   cl::ResetAllOptionOccurrences();
-  guardsBounds = any_of(arguments, Program::isGuardFlag);
   return compileFlags.parse(
       arguments.size(), arguments.data(),
       "Runs a Metal shader on Vulkan or on a CPU reference\n");
@@ -82,12 +81,12 @@ Error Command::loadShader(const std::string &path, StringRef name,
 }
 
 Error Command::loadProgram(Program &program) {
-  if (input.empty())
-    return makeError("no input file; see --help");
+  if (inputs.size() != 1)
+    return makeError("expected one input file, not {0}; see --help", inputs.size());
+  const std::string &input = inputs.front();
   std::erase_if(files, [](const auto &item) { return !item.second.isInUse; });
   for (OpenFile &open : make_second_range(files))
     open.isInUse = false;
-  program.guardsBounds = guardsBounds;
   if (Error error = loadShader(input, entry, reflection, program.main))
     return error;
   if (!compiled.empty())
@@ -116,9 +115,9 @@ Expected<std::vector<Save>> Command::planSaves(const Job &job) const {
         if (Error error = checkOutputs(data, save.path))
           return error;
     }
-  if (Error error = compileFlags.checkOutputs(
-          {input, reflection, compiled, vertexLibrary, vertexReflection, batch},
-          outputs))
+  std::vector<std::string> read{reflection, compiled, vertexLibrary, vertexReflection, batch};
+  append_range(read, inputs);
+  if (Error error = compileFlags.checkOutputs(read, outputs))
     return error;
   return planned;
 }

@@ -41,10 +41,10 @@ private:
   llvm::cl::OptionCategory category{"Air-run options"};
   CompileFlags compileFlags;
   std::deque<List> jobFlags;
-  Text input, entry, reflection, compiled, vertex, vertexLibrary,
+  List inputs;
+  Text entry, reflection, compiled, vertex, vertexLibrary,
       vertexReflection;
   List prints, saves, textureSaves;
-  bool guardsBounds = false;
 
   Runner runner;
   /// Kept from job to job, as long as they name it and it has not changed.

@@ -24,11 +24,6 @@ struct Program {
   Shader main;
   std::optional<Shader> vertex;
   Request request;
-  /// The request has --guard-bounds, which the reference must know.
-  bool guardsBounds = false;
-
-  /// Whether a flag of the request asks for --guard-bounds.
-  static bool isGuardFlag(llvm::StringRef flag);
 };
 
 enum class Status {

@@ -16,7 +16,7 @@ Machine::Machine(Module &module, Memory &memory, const Stage &stage,
                  unsigned laneCount, Variant variant, const Program &program)
     : module(module), layout(module.getDataLayout()), memory(memory),
       stage(stage), laneCount(laneCount), variant(variant),
-      guardsBounds(program.guardsBounds), isHelper(laneCount),
+      guardsBounds(program.request.guardsBounds()), isHelper(laneCount),
       maxIterations(memory.job.check ? program.request.options.maxIterations
                                      : std::nullopt) {}
 

@@ -9,13 +9,17 @@ InFlightDiagnostic emitNeedsPass(const Pass &pass, Operation *culprit,
          << "--" << pass.getArgument() << " needs --" << earlier << " first";
 }
 
+bool isStructured(EntryOp entry) {
+  return entry.getBody().hasOneBlock() && isa<ReturnOp>(entry.front().back());
+}
+
 LogicalResult requireStructured(const Pass &pass, EntryOp entry) {
-  if (entry.getBody().hasOneBlock() && isa<ReturnOp>(entry.front().back()))
+  if (isStructured(entry))
     return success();
   return emitNeedsPass(pass, entry, "structurize");
 }
 
-static bool isResolved(Operation *op) {
+static bool isOpResolved(Operation *op) {
   if (auto texture = dyn_cast<TextureOp>(op))
     return isResolved(texture);
   std::optional<MemoryAccess> access = MemoryAccess::of(op);
@@ -23,13 +27,23 @@ static bool isResolved(Operation *op) {
                      !isReference(access->type));
 }
 
-LogicalResult requireResolved(const Pass &pass, EntryOp entry) {
-  WalkResult result = entry.walk([&](Operation *op) -> WalkResult {
-    if (isResolved(op))
+static Operation *findUnresolved(EntryOp entry) {
+  Operation *found = nullptr;
+  entry.walk([&](Operation *op) {
+    if (isOpResolved(op))
       return WalkResult::advance();
-    return emitNeedsPass(pass, op, "resolve-pointers");
+    found = op;
+    return WalkResult::interrupt();
   });
-  return failure(result.wasInterrupted());
+  return found;
+}
+
+bool isResolved(EntryOp entry) { return !findUnresolved(entry); }
+
+LogicalResult requireResolved(const Pass &pass, EntryOp entry) {
+  if (Operation *op = findUnresolved(entry))
+    return emitNeedsPass(pass, op, "resolve-pointers");
+  return success();
 }
 
 } // namespace mlir::air

@@ -1,0 +1,120 @@
+#include "Driver/NamedPasses.h"
+#include "AirDialect/Dialect.h"
+#include "AirDialect/Error.h"
+#include "AirDialect/Passes.h"
+#include "AirDialect/Transforms/EntryPass.h"
+
+#include "mlir/Pass/PassRegistry.h"
+
+using llvm::Error;
+
+namespace mlir::air {
+
+static const PassRegistryEntry *findPass(StringRef name) {
+  registerPasses();
+  if (const PassRegistryEntry *pipeline = PassPipelineInfo::lookup(name))
+    return pipeline;
+  return PassInfo::lookup(name);
+}
+
+static bool isPipelineFlag(StringRef name) {
+  return name == "pass-pipeline" || name == "p";
+}
+
+bool Request::isPassFlag(StringRef name) {
+  return isPipelineFlag(name) || findPass(name);
+}
+
+Error Request::apply(StringRef flag) {
+  flag = flag.ltrim('-');
+  auto [name, value] = flag.split('=');
+  if (isPassFlag(name)) {
+    passes.push_back({isPipelineFlag(name) ? "" : name.str(), value.str()});
+    return Error::success();
+  }
+  return options.set(flag);
+}
+
+bool Request::guardsBounds() const {
+  return llvm::any_of(passes, [](const NamedPass &pass) {
+    StringRef options = pass.options;
+    return pass.name == "guard-bounds" ||
+           ((pass.name.empty() || pass.name == "lower-air") &&
+            options.contains("guard-bounds") &&
+            !options.contains("guard-bounds=false"));
+  });
+}
+
+namespace {
+/// `pass` refuses an entry that `earlier` has not prepared.
+struct Prerequisite {
+  StringLiteral pass, earlier;
+  bool (*isPrepared)(EntryOp);
+};
+} // namespace
+
+static bool hasNoMatrices(EntryOp entry) {
+  return !entry.walk([](MatrixMultiplyOp) { return WalkResult::interrupt(); })
+              .wasInterrupted();
+}
+
+constexpr Prerequisite prerequisites[] = {
+    {"alias-raw-words", "resolve-pointers", isResolved},
+    {"converge-barriers", "structurize", isStructured},
+    {"convert-air-to-spirv", "structurize", isStructured},
+    {"emulate-simd-groups", "structurize", isStructured},
+    {"emulate-simd-groups", "expand-matrices", hasNoMatrices},
+    {"legalize-types", "structurize", isStructured},
+    {"lower-textures", "resolve-pointers", isResolved}};
+
+static Error addPipeline(StringRef text, OpPassManager &manager) {
+  text = text.trim();
+  if (text.ends_with(")") && text.consume_front("builtin.module("))
+    text = text.drop_back();
+  std::string complaint;
+  llvm::raw_string_ostream stream(complaint);
+  if (failed(parsePassPipeline(text, manager, stream)))
+    return makeError("--pass-pipeline: {0}", StringRef(complaint).trim());
+  return Error::success();
+}
+
+static Error addPass(StringRef name, StringRef options,
+                     OpPassManager &manager) {
+  std::string complaint;
+  if (succeeded(findPass(name)->addToPipeline(
+          manager, options, [&](const Twine &message) {
+            complaint += message.str();
+            return failure();
+          })))
+    return Error::success();
+  return makeError("--{0}: cannot take '{1}': {2}", name, options,
+                   StringRef(complaint).trim());
+}
+
+static void addPrerequisites(StringRef name, ModuleOp module,
+                             OpPassManager &manager) {
+  for (const Prerequisite &row : prerequisites) {
+    auto isEarlier = [&](Pass &pass) {
+      return pass.getArgument() == row.earlier;
+    };
+    if (row.pass != name || llvm::any_of(manager.getPasses(), isEarlier) ||
+        llvm::all_of(module.getOps<EntryOp>(), row.isPrepared))
+      continue;
+    emitRemark(module.getLoc(), "--")
+        << name << " needs --" << row.earlier << " first, so that runs too";
+    cantFail(addPass(row.earlier, "", manager));
+  }
+}
+
+Error addNamedPasses(ArrayRef<NamedPass> passes, ModuleOp module,
+                     OpPassManager &manager) {
+  for (const auto &[name, options] : passes) {
+    addPrerequisites(name, module, manager);
+    if (Error error = name.empty() ? addPipeline(options, manager)
+                                   : addPass(name, options, manager))
+      return error;
+  }
+  return Error::success();
+}
+
+} // namespace mlir::air
