@@ -1,9 +1,20 @@
-"""The lit suite, as one test."""
+"""The lit suite, and the proof that it bites."""
+
+import pytest
 
 from harness import tools
 
 
-def test_lit(monkeypatch):
+@pytest.fixture(autouse=True)
+def build_folder(monkeypatch):
     monkeypatch.setenv("AIR_BUILD_DIR", str(tools.BUILD))
+
+
+def test_lit():
     done = tools.run(tools.LLVM_BIN / "lit", "-sv", tools.ROOT / "test/lit", status=None)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_each_pass_has_a_file_that_fails_without_it():
+    done = tools.run(tools.ROOT / "scripts/skip-each-pass", status=None)
+    assert done.returncode == 0 and "--guard-division: " in done.stdout, done.stdout + done.stderr

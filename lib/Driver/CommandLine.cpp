@@ -50,6 +50,9 @@ struct CompileFlags::Flags {
       cl::desc("Verify the IR after each pass (default: after those named)")};
   cl::opt<bool> dumpPipeline{"dump-pass-pipeline",
                              cl::desc("Print the pipeline that runs")};
+  cl::opt<std::string> skippedPass{
+      "skip-pass", cl::value_desc("name"),
+      cl::desc("Have a pass do nothing, wherever it runs")};
 };
 
 CompileFlags::CompileFlags(cl::OptionCategory &category,
@@ -174,7 +177,22 @@ Error CompileFlags::parse(int argc, const char *const *argv,
   return Error::success();
 }
 
+static void skipPass(MLIRContext &context, const std::string &name) {
+  // The context outlives a job of a batch.
+  if (name.empty())
+    return context.registerActionHandler(nullptr);
+  context.registerActionHandler(
+      [name](function_ref<void()> run, const tracing::Action &action) {
+        const auto *pass = dyn_cast<PassExecutionAction>(&action);
+        if (!pass || pass->getPass().getArgument() != name)
+          run();
+      });
+}
+
 Expected<Request> CompileFlags::getRequest() const {
+  if (!flags->skippedPass.empty() && !PassInfo::lookup(flags->skippedPass))
+    return makeError("--skip-pass: there is no pass '{0}'",
+                     flags->skippedPass.getValue());
   Request request = flags->request;
   request.userSettings = request.options.getSettings().size();
   request.instrument = [this](PassManager &manager) -> Error {
@@ -182,6 +200,7 @@ Expected<Request> CompileFlags::getRequest() const {
       manager.enableVerifier(flags->verifyEach == cl::BOU_TRUE);
     if (failed(applyPassManagerCLOptions(manager)))
       return makeError("the --mlir options cannot be combined in this way");
+    skipPass(*manager.getContext(), flags->skippedPass);
     if (flags->dumpPipeline)
       manager.dump();
     return Error::success();

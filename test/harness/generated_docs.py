@@ -17,6 +17,13 @@ REFUSED_INTRINSICS = {
     r"_command$": "indirect command",
 }
 
+PASS_GROUPS = {
+    "Transforms/Air": "On the air dialect",
+    "Conversion": "The conversion",
+    "Transforms/SPIRV": "On the SPIR-V dialect",
+    "Transforms/WebGPU": "For WebGPU",
+}
+
 SUPPORTED = """# Supported and refused
 
 Kernel, vertex and fragment functions are translated, with all that is not
@@ -88,12 +95,9 @@ def _supported() -> str:
 
 
 def pages() -> dict[str, str]:
-    passes = (
-        "# Passes\n\n[air-opt](air-opt.md#passes) says how they compose.\n"
-        + "\n## On the air dialect\n\n"
-        + _tablegen("Passes.td", "-gen-pass-doc")
-        + "\n## On the SPIR-V dialect\n\n"
-        + _tablegen("SPIRV/Passes.td", "-gen-pass-doc")
+    passes = "# Passes\n\n[air-opt](air-opt.md#passes) says how they compose.\n" + "".join(
+        f"\n## {title}\n\n" + _tablegen(f"{folder}/Passes.td", "-gen-pass-doc")
+        for folder, title in PASS_GROUPS.items()
     )
     return {
         "dialect.md": NOTICE

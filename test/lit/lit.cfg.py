@@ -8,6 +8,7 @@ import lit.formats
 config = globals()["config"]
 source = Path(__file__).parent
 build = Path(os.environ.get("AIR_BUILD_DIR", source.parents[1] / "build"))
+llvm_tools = os.environ.get("AIR_LLVM_TOOLS", "/usr/lib/llvm-22/bin")
 
 config.name = "air-opt"
 config.test_format = lit.formats.ShTest(execute_external=True)
@@ -16,5 +17,9 @@ config.excludes = ["Inputs"]
 config.test_source_root = str(source)
 config.test_exec_root = str(build / "test/lit")
 config.environment["PATH"] = os.pathsep.join(
-    [str(build / "bin"), "/usr/lib/llvm-22/bin", os.environ["PATH"]]
+    [str(build / "bin"), llvm_tools, os.environ["PATH"]]
 )
+
+# For scripts/skip-each-pass.
+if skipped := globals()["lit_config"].params.get("skip"):
+    config.substitutions.append((r"(?<![\w/.-])air-opt(?= )", f"air-opt --skip-pass={skipped}"))
