@@ -1,5 +1,6 @@
 #include "AirDialect/Dialect.h"
 #include "AirDialect/Options.h"
+#include "AirDialect/Reflection.h"
 
 #include "mlir/IR/DialectImplementation.h"
 
@@ -16,7 +17,6 @@ static ParseResult parseShape(AsmParser &parser, Shape &shape) {
 } // namespace mlir::air
 
 #include "AirDialect/Dialect.cpp.inc"
-#include "AirDialect/Enums.cpp.inc"
 #define GET_TYPEDEF_CLASSES
 #include "AirDialect/Types.cpp.inc"
 
@@ -27,6 +27,7 @@ void AirDialect::initialize() {
 #define GET_TYPEDEF_LIST
 #include "AirDialect/Types.cpp.inc"
       >();
+  registerAttributes();
   addOperations<
 #define GET_OP_LIST
 #include "AirDialect/Ops.cpp.inc"
@@ -35,6 +36,12 @@ void AirDialect::initialize() {
 
 LogicalResult AirDialect::verifyOperationAttribute(Operation *op,
                                                    NamedAttribute attribute) {
+  if (attribute.getName() == Options::targetAttributeName &&
+      !isa<TargetDescriptionAttr>(attribute.getValue()))
+    return op->emitError("air.target must be an #air.target");
+  if (attribute.getName() == reflectionAttrName &&
+      !isa<ReflectionAttr>(attribute.getValue()))
+    return op->emitError("air.reflection must be an #air.reflection");
   if (attribute.getName() != Options::attributeName)
     return success();
   auto list = dyn_cast<ArrayAttr>(attribute.getValue());
@@ -47,31 +54,54 @@ LogicalResult AirDialect::verifyOperationAttribute(Operation *op,
   return success();
 }
 
-bool TextureType::isArray() const {
-  return stringifyShape(getShape()).ends_with("array");
-}
-bool TextureType::isCube() const {
-  return getShape() == Shape::Cube || getShape() == Shape::CubeArray;
-}
-bool TextureType::isMultisampled() const {
-  return stringifyShape(getShape()).contains("_ms");
-}
-unsigned TextureType::getRank() const {
-  if (getShape() <= Shape::D1Array || getShape() == Shape::Buffer)
-    return 1;
-  return getShape() == Shape::D3 ? 3 : 2;
+namespace {
+struct ShapeTraits {
+  unsigned rank;
+  bool isArray = false, isCube = false, isMultisampled = false;
+};
+} // namespace
+
+static ShapeTraits getTraits(Shape shape) {
+  switch (shape) {
+  case Shape::D1:
+  case Shape::Buffer:
+    return {.rank = 1};
+  case Shape::D1Array:
+    return {.rank = 1, .isArray = true};
+  case Shape::D2:
+    return {.rank = 2};
+  case Shape::D2Array:
+    return {.rank = 2, .isArray = true};
+  case Shape::D2Multisample:
+    return {.rank = 2, .isMultisampled = true};
+  case Shape::D2MultisampleArray:
+    return {.rank = 2, .isArray = true, .isMultisampled = true};
+  case Shape::D3:
+    return {.rank = 3};
+  case Shape::Cube:
+    return {.rank = 2, .isCube = true};
+  case Shape::CubeArray:
+    return {.rank = 2, .isArray = true, .isCube = true};
+  }
+  llvm_unreachable("unknown shape");
 }
 
-const MathFunction *findMathFunction(StringRef name) {
-  static constexpr MathFunction rows[] = {
+bool TextureType::isArray() const { return getTraits(getShape()).isArray; }
+bool TextureType::isCube() const { return getTraits(getShape()).isCube; }
+bool TextureType::isMultisampled() const {
+  return getTraits(getShape()).isMultisampled;
+}
+unsigned TextureType::getRank() const { return getTraits(getShape()).rank; }
+
+MathSignature getSignature(MathFunction function) {
+  switch (function) {
 #define AIR_MATH(name, operands, kind, instruction)                            \
-  {name, operands, MathFunction::kind, instruction},
+  case MathFunction::name:                                                     \
+    return {operands, MathSignature::kind, instruction};
 #include "AirDialect/Math.def"
 #undef AIR_MATH
-  };
-  const MathFunction *found = llvm::find_if(
-      rows, [&](const MathFunction &row) { return row.name == name; });
-  return found == std::end(rows) ? nullptr : found;
+  }
+  llvm_unreachable("unknown math function");
 }
 
 unsigned getLanes(Type type) {
@@ -110,14 +140,6 @@ bool needsSimdGroup(Operation *op) {
     return !shuffle.getQuad();
   auto ballot = dyn_cast<BallotOp>(op);
   return ballot ? !ballot.getQuad() : isSimd(op);
-}
-
-bool isConvergent(Operation *op) {
-  if (auto texture = dyn_cast<TextureOp>(op))
-    return texture.getVerb() == TextureVerb::Lod ||
-           (texture.getVerb() == TextureVerb::Sample && !texture.getLevel() &&
-            texture.getGradients().empty());
-  return isSimd(op) || isa<BarrierOp, DerivativeOp>(op);
 }
 
 } // namespace mlir::air

@@ -1,6 +1,51 @@
-#include "AirDialect/Dialect.h"
+#include "AirDialect/Dialect/Interface.h"
 
+#include "mlir/IR/PatternMatch.h"
 #include "mlir/Interfaces/FunctionImplementation.h"
+
+namespace mlir::air {
+static void printSamplerState(OpAsmPrinter &printer, Operation *,
+                              SamplerStateAttr state) {
+  printer.printStrippedAttrOrType(state);
+}
+
+static ParseResult parseSamplerState(OpAsmParser &parser,
+                                     SamplerStateAttr &state) {
+  uint64_t first, second;
+  OptionalParseResult asWords = parser.parseOptionalInteger(first);
+  if (!asWords.has_value())
+    return parser.parseCustomAttributeWithFallback(state);
+  if (failed(*asWords) || parser.parseComma() || parser.parseInteger(second))
+    return failure();
+  state = SamplerStateAttr::decode(parser.getContext(), first, second);
+  if (!state)
+    return parser.emitError(parser.getNameLoc(),
+                            "a sampler has a state that Metal does not");
+  return success();
+}
+
+static void printMemories(OpAsmPrinter &printer, Operation *,
+                          MemoriesAttr memories) {
+  printer << stringifyMemories(memories.getValue());
+}
+
+/// Names joined by `|`, or AIR's number for them.
+static ParseResult parseMemories(OpAsmParser &parser, MemoriesAttr &memories) {
+  uint32_t bits = 0;
+  if (!parser.parseOptionalInteger(bits).has_value())
+    do {
+      StringRef name;
+      if (parser.parseKeyword(&name))
+        return failure();
+      bits |= uint32_t(symbolizeMemories(name).value_or(Memories(-1)));
+    } while (succeeded(parser.parseOptionalVerticalBar()));
+  if (!symbolizeMemories(bits))
+    return parser.emitError(parser.getNameLoc(),
+                            "expected none, device, threadgroup or texture");
+  memories = MemoriesAttr::get(parser.getContext(), Memories(bits));
+  return success();
+}
+} // namespace mlir::air
 
 #define GET_OP_CLASSES
 #include "AirDialect/Ops.cpp.inc"
@@ -41,90 +86,129 @@ void EntryOp::print(OpAsmPrinter &printer) {
   printer.printRegion(getBody(), /*printEntryBlockArgs=*/false);
 }
 
-/// What an argument or result of this kind lacks, if anything.
-static StringRef checkInterface(Attribute attribute, Type type) {
-  auto dictionary = dyn_cast_or_null<DictionaryAttr>(attribute);
-  if (!dictionary)
-    return "an air.info dictionary";
-  Info info(dictionary);
-  StringRef kind = info.text("kind");
-  bool isSynthetic = kind == "buffer_table" || kind == "address_ranges";
-  bool isBound = isReference(type) || kind == "color_input";
-  if (isBound && !isSynthetic && !info.has("heap") &&
-      info.number("slot").value_or(-1) < 0)
-    return "a slot";
-  if (isSynthetic || kind == "buffer" || kind == "threadgroup_buffer") {
-    auto pointer = dyn_cast<PointerType>(type);
-    bool fits = pointer && (kind == "threadgroup_buffer"
-                                ? pointer.getSpace() == Space::Threadgroup
-                                : isBufferSpace(pointer.getSpace()));
-    return fits ? "" : "a pointer into the memory of its kind";
-  }
-  if (kind == "texture")
-    return isa<TextureType>(type) ? "" : "a texture type";
-  if (kind == "sampler")
-    return isa<SamplerType>(type) ? "" : "the sampler type";
-  if (!llvm::is_contained(
-          {"attribute", "varying", "color", "color_input", "builtin"}, kind))
-    return "a known kind";
-  Type element = getElementTypeOrSelf(type);
-  if (!element.isF32() && !element.isInteger(32) &&
-      !(kind == "builtin" && type.isInteger(1)))
-    return "a type of 32-bit numbers";
-  if ((kind == "attribute" || kind == "color") && !info.number("location"))
-    return "a location";
-  return "";
+LogicalResult EntryOp::verify() { return verifyInterface(*this); }
+
+static bool isScalar(Type type) {
+  return (type.isSignlessInteger() && getBits(type) > 0) ||
+         isa<Float16Type, BFloat16Type, Float32Type>(type);
 }
 
-LogicalResult EntryOp::verify() {
-  for (auto [index, type] : llvm::enumerate(getArgumentTypes()))
-    if (StringRef lack =
-            checkInterface(getArgAttr(index, Info::attributeName), type);
-        !lack.empty())
-      return emitOpError("argument ") << index << " needs " << lack;
-  for (auto [index, type] : llvm::enumerate(getResultTypes()))
-    if (StringRef lack =
-            checkInterface(getResultAttr(index, Info::attributeName), type);
-        !lack.empty())
-      return emitOpError("result ") << index << " needs " << lack;
+/// A vector of one lane is written as a scalar.
+static bool isValueType(Type type) {
+  auto vector = dyn_cast<VectorType>(type);
+  if (!vector)
+    return isScalar(type) || isReference(type);
+  return vector.getRank() == 1 && !vector.isScalable() && getLanes(type) > 1 &&
+         isScalar(vector.getElementType());
+}
+
+static LogicalResult verifyValues(Operation *op, ValueRange values) {
+  for (Type type : values.getTypes())
+    if (!isValueType(type))
+      return op->emitOpError("has a value of type ")
+             << type << ", which no shader has";
   return success();
 }
 
-static LogicalResult verifyTypes(Operation *op, StringRef what,
-                                 ValueRange given, TypeRange expected) {
-  if (llvm::equal(given.getTypes(), expected))
-    return success();
-  return op->emitOpError() << what << " must have the types of the results";
+/// What passes take for granted, of `arith` too. A plugin's op may have its
+/// own types.
+static LogicalResult verifyInEntry(Operation *op) {
+  if (op->getNumRegions() && !isa<EntryOp, IfOp, LoopOp>(op))
+    return op->emitOpError("has regions, and is no air.if or air.loop");
+  if (op->hasTrait<OpTrait::IsTerminator>() && !op->getNumSuccessors() &&
+      !isa<ReturnOp, YieldOp, RepeatOp>(op))
+    return op->emitOpError("cannot end a block of an entry");
+  for (Region &region : op->getRegions())
+    for (Block &block : region)
+      if (failed(verifyValues(op, block.getArguments())))
+        return failure();
+  if (isa_and_present<AirDialect, arith::ArithDialect>(op->getDialect()))
+    return verifyValues(op, op->getResults());
+  return success();
+}
+
+LogicalResult EntryOp::verifyRegions() {
+  WalkResult result = walk<WalkOrder::PreOrder>(
+      [](Operation *op) -> WalkResult { return verifyInEntry(op); });
+  return failure(result.wasInterrupted());
 }
 
 LogicalResult ReturnOp::verify() {
-  return verifyTypes(*this, "the values", getValues(),
-                     getParentOp().getResultTypes());
+  if (llvm::equal(getValues().getTypes(), getParentOp().getResultTypes()))
+    return success();
+  return emitOpError("the values must have the types of the results");
 }
 
+/// RegionBranchOpInterface checks the types of the values that are passed on.
 template <typename Terminator>
-static LogicalResult verifyEnd(Operation *op, Region &region) {
-  Block &block = region.front();
-  auto end = block.empty() ? nullptr : dyn_cast<Terminator>(block.back());
-  if (!end)
-    return op->emitOpError("regions must end in ")
-           << Terminator::getOperationName();
-  return verifyTypes(op, "the values of a region", end.getValues(),
-                     op->getResultTypes());
+static LogicalResult verifyEnds(Operation *op) {
+  for (Region &region : op->getRegions())
+    if (region.front().empty() || !isa<Terminator>(region.front().back()))
+      return op->emitOpError("regions must end in ")
+             << Terminator::getOperationName();
+  return success();
 }
 
-LogicalResult IfOp::verifyRegions() {
-  return success(succeeded(verifyEnd<YieldOp>(*this, getThenRegion())) &&
-                 succeeded(verifyEnd<YieldOp>(*this, getElseRegion())));
+LogicalResult IfOp::verifyRegions() { return verifyEnds<YieldOp>(*this); }
+
+void IfOp::getSuccessorRegions(RegionBranchPoint point,
+                               SmallVectorImpl<RegionSuccessor> &successors) {
+  if (point.isParent())
+    successors.append({&getThenRegion(), &getElseRegion()});
+  else
+    successors.emplace_back(*this, getResults());
 }
 
-LogicalResult LoopOp::verifyRegions() {
-  if (failed(
-          verifyTypes(*this, "the operands", getInitial(), getResultTypes())) ||
-      failed(verifyTypes(*this, "the arguments", getBody().getArguments(),
-                         getResultTypes())))
-    return failure();
-  return verifyEnd<RepeatOp>(*this, getBody());
+/// Whether a condition, of which `constant` may be known, can have `value`.
+static bool mayBe(Attribute constant, bool value) {
+  auto known = dyn_cast_if_present<BoolAttr>(constant);
+  return !known || known.getValue() == value;
+}
+
+void IfOp::getEntrySuccessorRegions(
+    ArrayRef<Attribute> operands,
+    SmallVectorImpl<RegionSuccessor> &successors) {
+  if (mayBe(operands[0], true))
+    successors.emplace_back(&getThenRegion());
+  if (mayBe(operands[0], false))
+    successors.emplace_back(&getElseRegion());
+}
+
+void IfOp::getRegionInvocationBounds(
+    ArrayRef<Attribute> operands, SmallVectorImpl<InvocationBounds> &bounds) {
+  for (bool arm : {true, false})
+    bounds.emplace_back(!mayBe(operands[0], !arm), mayBe(operands[0], arm));
+}
+
+LogicalResult LoopOp::verifyRegions() { return verifyEnds<RepeatOp>(*this); }
+
+RepeatOp LoopOp::getRepeat() {
+  return cast<RepeatOp>(getBody().front().back());
+}
+
+void LoopOp::getSuccessorRegions(RegionBranchPoint point,
+                                 SmallVectorImpl<RegionSuccessor> &successors) {
+  successors.emplace_back(&getBody(), getBody().getArguments());
+  if (!point.isParent())
+    successors.emplace_back(*this, getResults());
+}
+
+OperandRange LoopOp::getEntrySuccessorOperands(RegionSuccessor) {
+  return getInitial();
+}
+
+MutableOperandRange RepeatOp::getMutableSuccessorOperands(RegionSuccessor) {
+  return getValuesMutable();
+}
+
+void RepeatOp::getSuccessorRegions(
+    ArrayRef<Attribute> operands,
+    SmallVectorImpl<RegionSuccessor> &successors) {
+  LoopOp loop = getParentOp();
+  if (mayBe(operands[0], true))
+    successors.emplace_back(&loop.getBody(), loop.getBody().getArguments());
+  if (mayBe(operands[0], false))
+    successors.emplace_back(loop, loop.getResults());
 }
 
 static LogicalResult require(Operation *op, bool holds, StringRef complaint) {
@@ -137,34 +221,47 @@ LogicalResult ExtractOp::verify() {
 }
 
 static bool fitsMixed(MathOp op) {
-  StringRef name = op.getFunction();
+  MathFunction function = op.getFunction();
   Type first = op.getInputs().front().getType();
   Type last = op.getInputs().back().getType(), result = op.getType();
   Type integers = withElement(first, Builder(op).getI32Type());
   if (!isa<FloatType>(getElementTypeOrSelf(first)))
     return false;
-  if (name == "dot")
+  if (function == MathFunction::dot)
     return first == last && result == getElementTypeOrSelf(first);
-  if (name == "ldexp")
+  if (function == MathFunction::ldexp)
     return last == integers && result == first;
-  if (name.starts_with("to_"))
+  if (function == MathFunction::to_signed ||
+      function == MathFunction::to_unsigned)
     return getElementTypeOrSelf(result).isInteger() &&
            getLanes(result) == getLanes(first);
-  return result == (name == "frexp_mantissa" ? first : integers);
+  return result ==
+         (function == MathFunction::frexp_mantissa ? first : integers);
 }
 
 LogicalResult MathOp::verify() {
-  const MathFunction *row = findMathFunction(getFunction());
-  if (!row)
-    return emitOpError("has no function ") << getFunctionAttr();
-  bool fits = getInputs().size() == row->operands;
-  if (fits && row->kind == MathFunction::Mixed)
+  MathSignature row = getSignature(getFunction());
+  bool fits = getInputs().size() == row.operands;
+  if (fits && row.kind == MathSignature::Mixed)
     fits = fitsMixed(*this);
   else if (fits)
-    fits = llvm::count(getInputs().getTypes(), getType()) == row->operands &&
+    fits = llvm::count(getInputs().getTypes(), getType()) == row.operands &&
            getElementTypeOrSelf(getType()).isInteger() ==
-               (row->kind == MathFunction::Integer);
+               (row.kind == MathSignature::Integer);
   return require(*this, fits, "has the wrong types for its function");
+}
+
+LogicalResult BuiltinOp::verify() {
+  Type element = getElementTypeOrSelf(getType());
+  return require(*this,
+                 (element.isInteger(1) || getBits(element) == 32) &&
+                     getLanes(getType()) <= 4,
+                 "gives a boolean, or up to four numbers of 32 bits");
+}
+
+LogicalResult FunctionConstantOp::verify() {
+  return require(*this, !getDefined() || getType().isInteger(1),
+                 "gives an i1 if it asks whether the constant is defined");
 }
 
 LogicalResult VariableOp::verify() {
@@ -182,13 +279,31 @@ static LogicalResult verifyAlignment(Operation *op, unsigned align) {
                  "needs a power of two as its alignment");
 }
 
+LogicalResult OffsetOp::verify() {
+  return require(*this, getCount() != 0u, "cannot pick one of no elements");
+}
+
+LogicalResult InBoundsOp::verify() {
+  return verifyAlignment(*this, getAlign());
+}
+
+LogicalResult LengthOp::verify() {
+  return require(*this, getSpace(getRoot()) == Space::Threadgroup,
+                 "takes a threadgroup buffer");
+}
+
+LogicalResult AddressOp::verify() {
+  return require(*this, isBufferSpace(getSpace(getRoot())), "takes a buffer");
+}
+
 LogicalResult LoadOp::verify() { return verifyAlignment(*this, getAlign()); }
 LogicalResult StoreOp::verify() { return verifyAlignment(*this, getAlign()); }
 
 void LoadOp::getEffects(Effects &effects) {
-  effects.emplace_back(MemoryEffects::Read::get());
+  effects.emplace_back(MemoryEffects::Read::get(), &getPointerMutable());
+  // As in LLVM, a load that may be neither dropped nor merged also writes.
   if (getIsVolatile() || getCoherent())
-    effects.emplace_back(MemoryEffects::Write::get());
+    effects.emplace_back(MemoryEffects::Write::get(), &getPointerMutable());
 }
 
 static unsigned countInputs(Combine kind) {
@@ -224,6 +339,58 @@ LogicalResult ScanOp::verify() {
                  "cannot combine lanes in that way");
 }
 
+static bool hasWords(Type type, unsigned lanes) {
+  return getBits(type) == 32 && getLanes(type) == lanes;
+}
+
+/// The lanes of what the op gives, or of what it writes.
+static unsigned countLanes(TextureOp op) {
+  TextureType type = op.getTexture().getType();
+  switch (op.getVerb()) {
+  case TextureVerb::Sample:
+    return op.getReference() ? 1 : 4;
+  case TextureVerb::Gather:
+  case TextureVerb::Read:
+  case TextureVerb::Write:
+    return 4;
+  case TextureVerb::Atomic:
+  case TextureVerb::Levels:
+  case TextureVerb::Samples:
+    return 1;
+  case TextureVerb::Size:
+    return type.getRank() + type.isArray();
+  case TextureVerb::Lod:
+    return 2;
+  }
+  llvm_unreachable("unknown verb");
+}
+
+/// The operands that go with a coordinate, and the texels.
+static LogicalResult verifyShapes(TextureOp op) {
+  unsigned lanes = countLanes(op);
+  for (Value texel : llvm::concat<Value>(op.getInputs(), op->getResults()))
+    if (!hasWords(texel.getType(), lanes))
+      return op.emitOpError("needs ")
+             << lanes << " lanes of 32 bits in its inputs and result";
+  if (!op.getSampler())
+    return require(op,
+                   !op.getReference() && !op.getOffset() && !op.getBias() &&
+                       !op.getMinLevel() && op.getGradients().empty() &&
+                       (!op.getLevel() || op.getLevel().getType().isInteger()),
+                   "has an operand that is only for sampling");
+  Type position = op.getCoordinate().getType();
+  Type offset = withElement(position, Builder(op).getI32Type());
+  if ((op.getOffset() && op.getOffset().getType() != offset) ||
+      size_t(llvm::count(op.getGradients().getTypes(), position)) !=
+          op.getGradients().size())
+    return op.emitOpError("needs offsets and gradients shaped like its "
+                          "coordinate");
+  if (op.getLevel() && !op.getLevel().getType().isF32())
+    return op.emitOpError("needs an f32 as the level to sample");
+  return require(op, op.getComponent().value_or(0) < 4,
+                 "gathers a component that no texel has");
+}
+
 LogicalResult TextureOp::verify() {
   TextureType type = getTexture().getType();
   TextureVerb verb = getVerb();
@@ -245,32 +412,59 @@ LogicalResult TextureOp::verify() {
     if (!getCoordinate() || getCoordinate().getType() != expected)
       return emitOpError("needs a coordinate of type ") << expected;
   }
+  if (!filters && !addresses && (getCoordinate() || getLayer()))
+    return emitOpError("takes no position to measure a texture");
   if (addresses &&
       bool(getLayer()) != (type.isArray() || (type.isCube() && !filters)))
     return emitOpError("needs a layer exactly if the texture has layers");
   unsigned inputs = verb == TextureVerb::Write;
   if (verb == TextureVerb::Atomic)
     inputs = countInputs(getKind().value_or(Combine::Load));
-  return require(*this,
-                 getInputs().size() == inputs &&
-                     getKind().has_value() == (verb == TextureVerb::Atomic) &&
-                     bool(getResult()) == (verb != TextureVerb::Write) &&
-                     (getGradients().empty() || getGradients().size() == 2),
-                 "has the wrong operands or results for its verb");
+  if (getInputs().size() != inputs ||
+      getKind().has_value() != (verb == TextureVerb::Atomic) ||
+      bool(getResult()) == (verb == TextureVerb::Write) ||
+      (!getGradients().empty() && getGradients().size() != 2))
+    return emitOpError("has the wrong operands or results for its verb");
+  return verifyShapes(*this);
+}
+
+/// It is if it takes derivatives to choose a level.
+bool TextureOp::isConvergent() {
+  return getVerb() == TextureVerb::Lod ||
+         (getVerb() == TextureVerb::Sample && !getLevel() &&
+          getGradients().empty());
 }
 
 void TextureOp::getEffects(Effects &effects) {
-  effects.emplace_back(MemoryEffects::Read::get());
-  if (getVerb() == TextureVerb::Write || getVerb() == TextureVerb::Atomic ||
-      isConvergent(*this))
-    effects.emplace_back(MemoryEffects::Write::get());
+  if (getVerb() != TextureVerb::Write)
+    effects.emplace_back(MemoryEffects::Read::get(), &getTextureMutable());
+  if (getVerb() == TextureVerb::Write || getVerb() == TextureVerb::Atomic)
+    effects.emplace_back(MemoryEffects::Write::get(), &getTextureMutable());
+  if (isConvergent())
+    effects.emplace_back(MemoryEffects::Read::get(), ActiveThreads::get());
+}
+
+LogicalResult DerivativeOp::verify() {
+  return require(*this, isa<FloatType>(getElementTypeOrSelf(getType())),
+                 "takes floats");
 }
 
 LogicalResult InterpolateOp::verify() {
-  if (!Info::of(getVarying()).is("varying"))
+  if (!getRole<VaryingAttr>(getVarying()))
     return emitOpError("takes a varying argument");
-  return require(*this, bool(getWhere()) == (getSite() != Site::Centroid),
-                 "needs a sample or an offset, except at the centroid");
+  Builder builder(*this);
+  Type given = getWhere() ? getWhere().getType() : nullptr;
+  switch (getSite()) {
+  case Site::Centroid:
+    return require(*this, !given, "takes no operand for the centroid");
+  case Site::Sample:
+    return require(*this, given == builder.getI32Type(),
+                   "needs an i32 as the sample");
+  case Site::Offset:
+    return require(*this, given == withLanes(builder.getF32Type(), 2),
+                   "needs a vector<2xf32> as the offset");
+  }
+  llvm_unreachable("unknown site");
 }
 
 } // namespace mlir::air

@@ -3,12 +3,12 @@
 #include "AirDialect/Import.h"
 #include "AirDialect/Passes.h"
 #include "AirDialect/SPIRV/Extras.h"
-#include "AirDialect/SPIRV/Passes.h"
 #include "AirDialect/SPIRV/Target.h"
 #include "Conversion/Varyings.h"
 #include "Driver/Applicability.h"
 #include "Driver/Entries.h"
 #include "Driver/IRText.h"
+#include "Driver/NamedPasses.h"
 
 #include "mlir/IR/AsmState.h"
 #include "mlir/Support/Timing.h"
@@ -33,6 +33,7 @@ public:
         failed(finishLowering()))
       return failure();
     warnOfMissingBindings(request, *module);
+    warnOfMissingPatterns(request, *module);
     return write(artifact);
   }
 
@@ -145,7 +146,7 @@ private:
       module = readSPIRV(source.buffer, &context, options);
     } else {
       TimingScope timing = time("Parse MLIR");
-      ParserConfig config(&context);
+      ParserConfig config(&context, /*verifyAfterParse=*/false);
       reproducer.attachResourceParser(config);
       if ((module = parseIR(source.buffer, config))) {
         Options earlier = Options::of(*module);
@@ -160,6 +161,7 @@ private:
     if (!source.entry &&
         failed(chooseEntry(*module, source.entryName, request.output)))
       return failure();
+    setFormatVersion(*module);
     options = Options::of(*module);
     if (auto lowered =
             module.get()->getAttrOfType<StringAttr>(loweredForAttrName)) {
@@ -194,14 +196,14 @@ private:
   }
 
   LogicalResult runNamedPasses() {
-    if (!request.addPasses && !request.runsReproducer)
+    if (request.passes.empty() && !request.runsReproducer)
       return success();
-    if (request.addPasses && request.runsReproducer)
+    if (!request.passes.empty() && request.runsReproducer)
       return fail("--run-reproducer runs its own passes, and takes no others");
     return runPasses([&](PassManager &manager) {
       manager.enableVerifier();
       return request.runsReproducer ? reproducer.apply(manager)
-                                    : check(request.addPasses(manager));
+                                    : check(addNamedPasses(request.passes, *module, manager));
     });
   }
 
@@ -209,7 +211,8 @@ private:
     bool lowers = hasAir() && request.output != OutputKind::MLIR;
     bool fits = options.target == Target::WebGPU && (lowers || !hasAir());
     bool guards = !hasAir() && module.get()->hasAttr(guardsDivisionAttrName);
-    if (!lowers && !fits && !guards)
+    bool writesMSL = request.output == OutputKind::MSL;
+    if (!lowers && !fits && !guards && !writesMSL)
       return success();
     return runPasses([&](PassManager &manager) {
       if (lowers) {
@@ -220,6 +223,8 @@ private:
         manager.addPass(createGuardDivision());
       if (fits)
         buildWebGPUPipeline(manager);
+      if (writesMSL)
+        manager.addPass(createCheckForMSL());
       return success();
     });
   }

@@ -1,14 +1,19 @@
 #include "AirDialect/Passes.h"
-#include "AirDialect/SPIRV/Passes.h"
-
-#include "mlir/Transforms/Passes.h"
 
 #include <mutex>
 
 namespace mlir::air {
 
 #define GEN_PASS_REGISTRATION
-#include "AirDialect/Passes.h.inc"
+#include "AirDialect/Conversion/Passes.h.inc"
+#define GEN_PASS_REGISTRATION
+#include "AirDialect/Transforms/Air/Passes.h.inc"
+#define GEN_PASS_REGISTRATION
+#include "AirDialect/Transforms/SPIRV/Passes.h.inc"
+#define GEN_PASS_REGISTRATION
+#include "AirDialect/Transforms/WebGPU/Passes.h.inc"
+#define GEN_PASS_REGISTRATION
+#include "AirDialect/Transforms/MSL/Passes.h.inc"
 
 void buildLowerAirPipeline(OpPassManager &manager,
                            const LowerAirOptions &options) {
@@ -20,6 +25,7 @@ void buildLowerAirPipeline(OpPassManager &manager,
   manager.addPass(createLimitLoops());
   // Before guards hide the loads of handles in ifs.
   manager.addPass(createLiftEmbeddedResources());
+  manager.addPass(createNullUnboundBuffers());
   if (options.neutralizeNullChains)
     manager.addPass(createNeutralizeNullChains());
   if (options.guardBounds)
@@ -37,9 +43,10 @@ void buildLowerAirPipeline(OpPassManager &manager,
     manager.addPass(createConvergeBarriers());
   manager.addPass(createAliasRawWords());
   manager.addPass(createExpandMath());
+  manager.addPass(createKeepRoundTrips());
   // Last, since the passes above compute with any type.
   manager.addPass(createLegalizeTypes());
-  manager.addPass(createConvertAirToSPIRV());
+  buildConversionPipeline(manager);
   manager.addPass(createSetStorageFormats());
   if (options.guardDivision)
     manager.addPass(createGuardDivision());
@@ -51,12 +58,16 @@ void registerPasses() {
   static std::once_flag once;
   std::call_once(once, [] {
     registerAirPasses();
+    registerConversionPasses();
     registerSPIRVPasses();
-    registerCanonicalizerPass();
-    registerCSEPass();
+    registerWebGPUPasses();
+    registerMSLPasses();
     PassPipelineRegistration<LowerAirOptions>(
         "lower-air", "Lower the air dialect to the SPIR-V dialect",
         buildLowerAirPipeline);
+    PassPipelineRegistration<>("fit-webgpu",
+                               "The passes that --target=webgpu runs",
+                               buildWebGPUPipeline);
   });
 }
 

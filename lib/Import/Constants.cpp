@@ -40,11 +40,14 @@ Values Importer::importConstant(llvm::Constant *constant) {
 
   Value result;
   if (auto *vector = dyn_cast<llvm::FixedVectorType>(type)) {
-    result = e.inPrologue([&] {
+    auto compose = [&]() -> Value {
       return e.mapLanes(getLanes(converted), [&](unsigned lane) {
         return get(constant->getAggregateElement(lane));
       });
-    });
+    };
+    // Plain numbers fold to one constant, and need no place in the prologue.
+    result =
+        isa<llvm::ConstantData>(constant) ? compose() : e.inPrologue(compose);
     // Its next use may need other lanes.
     if (vector->getNumElements() == matrixLanes)
       return {result};
@@ -124,8 +127,7 @@ Value Importer::importGlobal(llvm::GlobalVariable &global) {
   if (isSamplerState(global)) {
     using llvm::support::endian::read64le;
     Value sampler =
-        e.term<SamplerOp>(SamplerType::get(e.getContext()),
-                          read64le(bytes.data()), read64le(bytes.data() + 8));
+        importSampler(read64le(bytes.data()), read64le(bytes.data() + 8));
     markHandle(sampler, sampler.getType());
     return sampler;
   }

@@ -4,12 +4,15 @@
 //                              air.repeat %again with (%left - %again)
 //
 // As a value, not a variable, the count is uniform wherever the loops are.
-#include "Transforms/Air/Steps.h"
+#include "AirDialect/Dialect/Emitter.h"
+#include "AirDialect/Dialect/Flow.h"
+#include "AirDialect/Transforms/Air/Passes.h"
+#include "AirDialect/Transforms/EntryPass.h"
 
 namespace mlir::air {
 
 #define GEN_PASS_DEF_LIMITLOOPS
-#include "AirDialect/Passes.h.inc"
+#include "AirDialect/Transforms/Air/Passes.h.inc"
 
 /// Rebuilds an if or a loop with the count as its last result, and returns
 /// that.
@@ -24,12 +27,11 @@ static Term addResult(Emitter &e, Operation *op) {
 /// Returns what is left after the block.
 static Term spend(Emitter &e, Block &block, Term left) {
   for (Operation &op : llvm::make_early_inc_range(block)) {
-    if (auto loop = dyn_cast<LoopOp>(op);
-        loop && !op.hasAttr(retriesAttrName)) {
+    if (auto loop = dyn_cast<LoopOp>(op); loop && !loop.getRetries()) {
       Block &body = loop.getBody().front();
       loop.getInitialMutable().append(left);
       left = spend(e, body, e(body.addArgument(left.getType(), op.getLoc())));
-      auto repeat = cast<RepeatOp>(body.back());
+      RepeatOp repeat = loop.getRepeat();
       e.before(repeat);
       Term again = e(repeat.getCondition()) & left.ne(0);
       repeat.getConditionMutable().assign(again);
@@ -49,21 +51,20 @@ static Term spend(Emitter &e, Block &block, Term left) {
   return left;
 }
 
-static LogicalResult limitLoops(EntryOp entry) {
-  std::optional<unsigned> limit = Options::of(entry).maxIterations;
-  Builder builder(entry);
-  if (!limit || isLimitedTo(entry, *limit))
-    return success();
-  if (!entry.getBody().hasOneBlock())
-    return entry.emitError("--limit-loops needs --structurize first");
-  Emitter e(entry);
-  spend(e, entry.front(), e.i32(*limit));
-  entry->setAttr(limitedAttrName, builder.getI64IntegerAttr(*limit));
-  return success();
-}
-
 namespace {
-struct LimitLoops : EntryPass<impl::LimitLoopsBase<LimitLoops>, limitLoops> {};
+struct LimitLoops : EntryPass<impl::LimitLoopsBase<LimitLoops>> {
+  LogicalResult runOnEntry(EntryOp entry) override {
+    std::optional<unsigned> limit = Options::of(entry).maxIterations;
+    if (!limit || entry.isLimitedTo(*limit))
+      return success();
+    if (failed(requireStructured(*this, entry)))
+      return failure();
+    Emitter e(entry);
+    spend(e, entry.front(), e.i32(*limit));
+    entry.setMaxIterations(*limit);
+    return success();
+  }
+};
 } // namespace
 
 } // namespace mlir::air

@@ -1,0 +1,166 @@
+// The passes that fit SPIR-V to WebGPU, in the order of their pipeline.
+include "AirDialect/PassBase.td"
+
+def SplitBindingArrays : AirPass<"split-binding-arrays"> {
+  let summary = "Give each element of an array of descriptors its own binding";
+  let description = [{
+    A constant index picks one binding. A dynamic index becomes a switch around
+    the use, and one that is out of range picks the last element. Derivatives
+    are taken before the switch; where a sample has no form with gradients,
+    every element is sampled and the switch picks a result.
+
+    Its patterns are `binding-array` and `switch-on-element`.
+  }];
+}
+
+def FetchIntegerTextures : AirPass<"fetch-integer-textures"> {
+  let summary = "Read integer textures where they are sampled";
+  let description = [{
+    WebGPU has no sampling of integers, so the shader picks the nearest level
+    and texel itself. It follows a constexpr sampler's state. The first level
+    of a 2D texture is gathered through a bound sampler; for the rest, the host
+    gives that sampler's state in an overridable constant.
+
+    Its pattern is `integer-sample`.
+  }];
+}
+
+def SplitCombinedSamplers : AirPass<"split-combined-samplers"> {
+  let summary = "Make a combined image sampler a texture and a sampler";
+  let description = [{
+    The texture keeps the binding, and the sampler takes the next free one of
+    the set.
+
+    Its patterns are `combined-sampler`, and `sampler-on-image-binding` for two
+    variables on one binding.
+  }];
+}
+
+def SplitDepthResources : AirPass<"split-depth-resources"> {
+  let summary = "Keep depth comparison apart from other sampling";
+  let description = [{
+    In WebGPU, comparison is part of the type of a texture and of a sampler. One
+    that is used both ways gets a second binding, for the comparisons.
+
+    Its pattern is `comparison-binding`.
+  }];
+}
+
+def StorageCubesToArrays : AirPass<"storage-cubes-to-arrays"> {
+  let summary = "Make storage cubes and cube arrays 2D arrays";
+  let description = [{
+    Their coordinates are already a texel and a layer, six to a cube. Size
+    queries keep their results.
+
+    Its pattern is `storage-cube`.
+  }];
+}
+
+def PruneUnusedResources : AirPass<"prune-unused-resources"> {
+  let summary = "Drop the textures and samplers that nothing uses";
+  let description = [{
+    Loading a handle, or passing it to a function, is not a use.
+
+    Its pattern is `unused-handle`.
+  }];
+}
+
+def SetStorageFormats : AirPass<"set-storage-formats"> {
+  let summary = "Give storage textures the formats of --storage-format";
+  let description = [{
+    It changes only textures that have no format. WebGPU needs one, so there the
+    rest get four 32-bit channels of their texel type, with a warning.
+
+    Its patterns are `given-format` and `default-format`.
+  }];
+}
+
+def PushConstantsToUniform : AirPass<"push-constants-to-uniform"> {
+  let summary = "Put push constants in a uniform buffer";
+  let description = [{
+    The buffer is in the set that `--push-constant-set` gives, or in the next
+    free one. It holds the same bytes as the push constants did: where a uniform
+    buffer cannot have their layout, it is declared as vectors of words.
+
+    Its pattern is `push-constant-block`.
+  }];
+}
+
+def FitResourcesToWebGPU : AirPass<"fit-resources-to-webgpu"> {
+  let summary = "Give resources the types, access and bindings of WebGPU";
+  let description = [{
+    Each storage texture gets the narrowest access, and no buffer stays
+    write-only. A buffer whose layout WebGPU lacks becomes an array of words.
+    So does a coherent or volatile one that is read and written, and each access
+    to it is atomic. The layer count of a texture becomes a constant that the
+    host sets. Bindings move to agree with `--shared-layout`.
+
+    Its patterns are `texture-access`, `buffer-access` and `layer-count`.
+  }];
+}
+
+def ExpandNanInfTests : AirPass<"expand-nan-inf-tests"> {
+  let summary = "Test for NaN and infinity by looking at the bits";
+  let description = [{
+    It handles floats of every width with 32-bit integers. Its patterns are
+    `nan-test` and `infinity-test`.
+  }];
+}
+
+def FitInterfaceToWebGPU : AirPass<"fit-interface-to-webgpu"> {
+  let summary = "Give execution modes and builtins the forms of WebGPU";
+  let description = [{
+    The workgroup size becomes a `LocalSize`, a sample mask becomes one word, and
+    promises about depth are dropped. A primitive is drawn only if its layer and
+    viewport outputs equal overridable constants.
+
+    Its patterns are `sample-mask`, `depth-promise` and `layer-output`.
+  }];
+}
+
+def FitTypesToWebGPU : AirPass<"fit-types-to-webgpu"> {
+  let summary = "Declare only the types that wgpu reads, and all that it needs";
+  let description = [{
+    It follows `--fit-resources-to-webgpu`, after which no buffer has a matrix
+    layout that WebGPU lacks: values lose such layouts too. A module with a
+    texture declares the vectors that wgpu cuts coordinates to.
+  }];
+}
+
+def FitInstructionsToWebGPU : AirPass<"fit-instructions-to-webgpu"> {
+  let summary = "Replace the instructions that WebGPU lacks";
+  let description = [{
+    | Pattern | What it replaces |
+    |---|---|
+    | `match-signedness` | An operation whose types have another signedness than its opcode |
+    | `signed-modulo` | `OpSMod` |
+    | `add-carry`, `subtract-borrow` | `OpIAddCarry`, `OpISubBorrow` |
+    | `wide-product` | `OpUMulExtended` and `OpSMulExtended` |
+    | `unordered-comparison` | `OpFUnordLessThan` and the like |
+    | `split-modf`, `split-frexp` | `modf` and `frexp` |
+    | `non-finite-constant` | Infinity and NaN, which are made from bits |
+    | `logical-copy` | `OpCopyLogical` |
+    | `fetch-offset` | The offset of `OpImageFetch` |
+    | `demote-by-kill`, `terminate-by-kill` | `OpDemoteToHelperInvocation`, `OpTerminateInvocation` |
+    | `continued-source` | `OpSourceContinued`, with nothing |
+    | `drop-decorations` | `NonUniform`, `NoContraction` and other hints, with nothing |
+  }];
+}
+
+def FitControlFlowToWebGPU : AirPass<"fit-control-flow-to-webgpu"> {
+  let summary = "Replace the control flow that wgpu misreads";
+  let description = [{
+    | Pattern | What it does |
+    |---|---|
+    | `switch-on-chains` | Cases that fall into one another become one case, which holds a row of ifs, and each case gets a single label. No code is copied |
+    | `repeat-pointer` | A pointer or handle that is used outside its block is made again at the use |
+  }];
+}
+
+def CheckForWebGPU : AirPass<"check-for-webgpu"> {
+  let summary = "Refuse, by name, what WebGPU lacks";
+  let description = [{
+    It changes nothing. Where an instruction is left that another pass replaces,
+    a note names that pass. What a capability stands for is refused by the writer.
+  }];
+}
