@@ -3,6 +3,10 @@ include_directories(${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib)
 add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
                     -ffunction-sections -fdata-sections -fvisibility-inlines-hidden)
 add_link_options(-Wl,--gc-sections -Wl,--as-needed)
+option(AIR_ASSERTIONS "Check invariants, and verify the IR after each pass" OFF)
+if(AIR_ASSERTIONS)
+  add_compile_options(-UNDEBUG)
+endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   # Without the timestamp, ccache can reuse a precompiled header.
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:SHELL:-Xclang -fno-pch-timestamp>")

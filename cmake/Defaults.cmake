@@ -14,7 +14,7 @@ endif()
 
 find_program(AIR_CCACHE ccache)
 if(AIR_CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER env
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_DEPEND=1
       CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
       ${AIR_CCACHE})
 endif()

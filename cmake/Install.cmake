@@ -6,6 +6,7 @@ set(package ${CMAKE_INSTALL_LIBDIR}/cmake/AirOpt)
 # What a pass plugin links: the headers alone, since air-opt holds the code.
 add_library(Plugin INTERFACE)
 target_compile_features(Plugin INTERFACE cxx_std_20)
+target_link_libraries(Plugin INTERFACE SPIRV-Headers::SPIRV-Headers)
 foreach(target Plugin ${libraries})
   target_include_directories(${target} INTERFACE
     "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>" ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})

@@ -60,7 +60,7 @@ install_test_tools() {
 }
 
 configure() {
-  cmake -G Ninja -S "$root" -B "$AIR_BUILD_DIR" "$@"
+  cmake -G Ninja -S "$root" -B "$AIR_BUILD_DIR" ${AIR_ASSERTIONS:+"-DAIR_ASSERTIONS=$AIR_ASSERTIONS"} "$@"
 }
 
 build() {

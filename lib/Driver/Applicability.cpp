@@ -50,7 +50,8 @@ static unsigned findSituation(const Source &source, const Request &request,
   if (request.linkedVertex && (situation & InFragment))
     situation |= InVertex;
   situation |= !options.has(Capability::Descriptors) ? ForMetal
-               : options.has(Capability::FullSPIRV) ? ForVulkan : ForWebGPU | Fitting;
+               : options.has(Capability::FullSPIRV)  ? ForVulkan
+                                                     : ForWebGPU | Fitting;
   // Printed IR keeps its options for the steps that are still to come.
   bool continues = request.output == OutputKind::MLIR;
   if (continues && !isTargetGiven(options))

@@ -185,8 +185,10 @@ private:
   LogicalResult runPasses(function_ref<LogicalResult(PassManager &)> add) {
     PassManager manager(&context, ModuleOp::getOperationName(),
                         OpPassManager::Nesting::Implicit);
+#ifdef NDEBUG
     // The validator checks what the default pipeline gives.
     manager.enableVerifier(false);
+#endif
     if (failed(add(manager)) ||
         (request.instrument && failed(check(request.instrument(manager)))))
       return failure();
@@ -202,14 +204,15 @@ private:
       return fail("--run-reproducer runs its own passes, and takes no others");
     return runPasses([&](PassManager &manager) {
       manager.enableVerifier();
-      return request.runsReproducer ? reproducer.apply(manager)
-                                    : check(addNamedPasses(request.passes, *module, manager));
+      return request.runsReproducer
+                 ? reproducer.apply(manager)
+                 : check(addNamedPasses(request.passes, *module, manager));
     });
   }
 
   LogicalResult finishLowering() {
     bool lowers = hasAir() && request.output != OutputKind::MLIR;
-    bool fits = options.target == Target::WebGPU && (lowers || !hasAir());
+    bool fits = !options.has(Capability::FullSPIRV) && (lowers || !hasAir());
     bool guards = !hasAir() && module.get()->hasAttr(guardsDivisionAttrName);
     bool writesMSL = request.output == OutputKind::MSL;
     if (!lowers && !fits && !guards && !writesMSL)
@@ -310,6 +313,8 @@ MLIRContext &Compiler::getContext() {
     context = std::make_unique<MLIRContext>(registry,
                                             MLIRContext::Threading::DISABLED);
     context->printOpOnDiagnostic(false);
+    // SPIR-V too has the dialect's attributes, for its target and reflection.
+    context->loadDialect<AirDialect>();
     bytesThroughContext = 0;
   }
   return *context;

@@ -1,7 +1,7 @@
 #include "Driver/IRText.h"
-#include "AirDialect/Dialect/Upgrade.h"
 #include "AirDialect/Library.h"
 #include "AirDialect/Text.h"
+#include "Driver/Upgrade.h"
 
 #include "mlir/IR/AsmState.h"
 #include "mlir/IR/Verifier.h"
@@ -58,6 +58,9 @@ OwningOpRef<ModuleOp> parseIR(llvm::MemoryBufferRef buffer,
   }
   if (failed(checkVersion(findVersion(*text), config.getContext())))
     return nullptr;
+  if (findVersion(*text) == firstVersion)
+    *text = upgradeProperties({*text, buffer.getBufferIdentifier()},
+                              config.getContext());
   auto sources = std::make_shared<llvm::SourceMgr>();
   sources->AddNewSourceBuffer(
       llvm::MemoryBuffer::getMemBufferCopy(*text, buffer.getBufferIdentifier()),

@@ -1,5 +1,5 @@
 #include "Driver/NamedPasses.h"
-#include "AirDialect/Dialect.h"
+#include "AirDialect/Dialect/Memory.h"
 #include "AirDialect/Error.h"
 #include "AirDialect/Passes.h"
 #include "AirDialect/Transforms/EntryPass.h"
@@ -46,26 +46,55 @@ bool Request::guardsBounds() const {
 }
 
 namespace {
-/// `pass` refuses an entry that `earlier` has not prepared.
+/// `pass` refuses an entry that `earlier` has not prepared, or gives what a
+/// device may get wrong.
 struct Prerequisite {
   StringLiteral pass, earlier;
-  bool (*isPrepared)(EntryOp);
+  /// Null if the input does not show it.
+  bool (*isPrepared)(EntryOp) = nullptr;
 };
 } // namespace
 
 static bool hasNoMatrices(EntryOp entry) {
-  return !entry.walk([](MatrixMultiplyOp) { return WalkResult::interrupt(); })
-              .wasInterrupted();
+  return listOpsOf<MatrixMultiplyOp>(entry).empty();
 }
 
+static bool hasResolvedHandles(EntryOp entry) {
+  return llvm::all_of(listOpsOf<TextureOp>(entry), [](Operation *op) {
+    return isResolved(cast<TextureOp>(op));
+  });
+}
+
+static bool hasNoNarrowing(EntryOp entry) {
+  return listOpsOf<arith::TruncFOp>(entry).empty();
+}
+
+static bool hasNoUnboundBuffers(EntryOp entry) {
+  return Options::of(entry).unboundBuffers.empty();
+}
+
+/// The rows of one pass are in the order of the default pipeline.
 constexpr Prerequisite prerequisites[] = {
     {"alias-raw-words", "resolve-pointers", isResolved},
     {"converge-barriers", "structurize", isStructured},
-    {"convert-air-to-spirv", "structurize", isStructured},
+    {"convert-air-to-spirv", "expand-builtins"},
+    {"convert-air-to-spirv", "work-around-drivers"},
     {"emulate-simd-groups", "structurize", isStructured},
     {"emulate-simd-groups", "expand-matrices", hasNoMatrices},
+    {"emulate-simd-groups", "keep-lockstep"},
+    {"expand-builtins", "structurize", isStructured},
+    {"expand-matrices", "structurize", isStructured},
+    {"fit-instructions-to-webgpu", "fit-interface-to-webgpu"},
+    {"fit-instructions-to-webgpu", "fit-types-to-webgpu"},
+    {"keep-lockstep", "structurize", isStructured},
+    {"keep-lockstep", "resolve-pointers", isResolved},
+    {"keep-round-trips", "structurize", isStructured},
     {"legalize-types", "structurize", isStructured},
-    {"lower-textures", "resolve-pointers", isResolved}};
+    {"legalize-types", "keep-round-trips", hasNoNarrowing},
+    {"limit-loops", "structurize", isStructured},
+    {"lower-textures", "resolve-pointers", hasResolvedHandles},
+    {"resolve-pointers", "structurize", isStructured},
+    {"resolve-pointers", "null-unbound-buffers", hasNoUnboundBuffers}};
 
 static Error addPipeline(StringRef text, OpPassManager &manager) {
   text = text.trim();
@@ -81,11 +110,11 @@ static Error addPipeline(StringRef text, OpPassManager &manager) {
 static Error addPass(StringRef name, StringRef options,
                      OpPassManager &manager) {
   std::string complaint;
-  if (succeeded(findPass(name)->addToPipeline(
-          manager, options, [&](const Twine &message) {
-            complaint += message.str();
-            return failure();
-          })))
+  if (succeeded(findPass(name)->addToPipeline(manager, options,
+                                              [&](const Twine &message) {
+                                                complaint += message.str();
+                                                return failure();
+                                              })))
     return Error::success();
   return makeError("--{0}: cannot take '{1}': {2}", name, options,
                    StringRef(complaint).trim());
@@ -98,8 +127,10 @@ static void addPrerequisites(StringRef name, ModuleOp module,
       return pass.getArgument() == row.earlier;
     };
     if (row.pass != name || llvm::any_of(manager.getPasses(), isEarlier) ||
-        llvm::all_of(module.getOps<EntryOp>(), row.isPrepared))
+        (row.isPrepared &&
+         llvm::all_of(module.getOps<EntryOp>(), row.isPrepared)))
       continue;
+    addPrerequisites(row.earlier, module, manager);
     emitRemark(module.getLoc(), "--")
         << name << " needs --" << row.earlier << " first, so that runs too";
     cantFail(addPass(row.earlier, "", manager));

@@ -81,7 +81,8 @@ static void requireOneTypePerSlot(ArrayRef<Port> ports) {
     if (!handle || port.declared.getAbsent())
       continue;
     const Port *other =
-        taken.try_emplace({isa<SamplerType>(port.type), handle.getSlot()}, &port)
+        taken
+            .try_emplace({isa<SamplerType>(port.type), handle.getSlot()}, &port)
             .first->second;
     if (other->type != port.type) {
       requireDecided(port.declared);
@@ -194,8 +195,9 @@ void Importer::importStageInput(const Node &node, llvm::Argument &parameter,
   Attribute role = readInputRole(node, type);
   if (!role) {
     unsupported[&parameter] = {
-        llvm::formatv("the builtin input '{0}' is not supported in {1} functions",
-                      node.role(), source.stage),
+        llvm::formatv(
+            "the builtin input '{0}' is not supported in {1} functions",
+            node.role(), source.stage),
         getGateConstants(declared)};
     return;
   }

@@ -35,10 +35,10 @@ public:
         refuse("a struct is past the limit of {0} members or {1} levels",
                limits::resources, limits::nesting);
       Member member = readMember(list, at, depth);
-      members.push_back(MemberAttr::get(
-          context, member.name, member.typeName, member.offset, member.size,
-          member.count, member.id, member.kind, member.texture,
-          member.members));
+      members.push_back(MemberAttr::get(context, member.name, member.typeName,
+                                        member.offset, member.size,
+                                        member.count, member.id, member.kind,
+                                        member.texture, member.members));
     }
     return members;
   }
@@ -93,10 +93,10 @@ private:
     }
     member.members.clear();
     member.kind = role == "texture" ? MemberKind::Texture : MemberKind::Sampler;
-    member.texture = role == "texture"
-                         ? parseTextureType(member.typeName, context)
-                               .value_or(TextureType())
-                         : TextureType();
+    member.texture =
+        role == "texture"
+            ? parseTextureType(member.typeName, context).value_or(TextureType())
+            : TextureType();
   }
 
   MLIRContext *context;

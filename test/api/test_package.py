@@ -1,30 +1,32 @@
-"""The installed CMake package, through the pass plugin example."""
+"""The installed CMake package, through the plugin examples."""
+
+import re
+import shlex
+
+import pytest
 
 from harness import air, tools
 
 
-def test_plugin_builds_and_runs(prefix, tmp_path):
+@pytest.fixture(scope="module")
+def plugins(prefix, tmp_path_factory):
+    """The folder in which the examples are built."""
+    folder = tmp_path_factory.mktemp("plugins")
     compilers = [
         f"-DCMAKE_{name}_COMPILER={tools.LLVM_BIN / program}"
         for name, program in (("C", "clang"), ("CXX", "clang++"))
     ]
-    source = tools.ROOT / "examples/plugin"
-    tools.run(
-        "cmake",
-        "-GNinja",
-        "-S",
-        source,
-        "-B",
-        tmp_path,
-        f"-DCMAKE_PREFIX_PATH={prefix}",
-        *compilers,
-    )
-    tools.run("cmake", "--build", tmp_path)
+    places = "-S", tools.ROOT / "examples/plugin", "-B", folder, f"-DCMAKE_PREFIX_PATH={prefix}"
+    tools.run("cmake", "-GNinja", *places, *compilers)
+    tools.run("cmake", "--build", folder)
+    return folder
 
+
+def test_plugin_adds_a_pass(prefix, plugins, tmp_path):
     (kernel := tmp_path / "double.ll").write_text(
         air.map_kernel("float", "fmul float %a, 2.0", "float")
     )
-    load = prefix / "bin/air-opt", kernel, f"--load-pass-plugin={tmp_path}/libDoubleByAdding.so"
+    load = prefix / "bin/air-opt", kernel, f"--load-pass-plugin={plugins}/libDoubleByAdding.so"
     changed = tools.run(*load, "--pass-pipeline=builtin.module(double-by-adding)").stdout
     assert "arith.addf" in changed and "arith.mulf" not in changed
 
@@ -32,3 +34,18 @@ def test_plugin_builds_and_runs(prefix, tmp_path):
     job = "--threads=2", "--buffer=0=f32:1.5,-4", "--buffer=1=f32:0,0", "--print=1"
     checked = tools.run(prefix / "bin/air-run", kernel, "--check", f"--compiled={compiled}", *job)
     assert checked.stdout.startswith("1: 3 -8\nequal")
+
+
+def test_plugin_replaces_a_pattern_as_the_manual_shows(prefix, plugins, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(prefix / "bin"), prepend=":")
+    (tmp_path / "examples").symlink_to(tools.ROOT / "examples")
+    (tmp_path / "build-plugin").symlink_to(plugins)
+    manual = (tools.ROOT / "docs/writing-a-pass.md").read_text().replace("\\\n", "")
+    shown = re.findall(r"^\$ (.*)\n((?:[^$`].*\n)+)", manual, re.M)
+    assert len(shown) == 3
+    for command, output in shown:
+        printed = tools.run(*shlex.split(command)).stdout
+        for line in output.splitlines():
+            assert line in printed, command
+        assert ("spirv.Select" in printed) == ("spirv.Select" in output)

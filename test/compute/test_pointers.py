@@ -194,5 +194,5 @@ def test_a_far_pointer_that_is_kept_stays_outside_every_buffer(bits, words):
       %list = alloca [2 x p1]
       store p1 %b, p0 %list
       store p1 $(getelementptr i8, p1 %a, i64 $(shl i64 $(zext i32 %one to i64), {bits})), p0 %list[i64, 1]
-      store i32 $(add i32 $(load i32, p1 $(load p1, p0 %list[i64, %one])), 5), p1 %out"""  # noqa: E501
+      store i32 $(add i32 $(load i32, p1 $(load p1, p0 %list[i64, %one])), 5), p1 %out"""
     assert words(body, 1, "--guard-bounds") == [5]

@@ -92,7 +92,9 @@ def test_cleanups_after_every_pass_keep_threads_together(seed, flags, vulkan):
 def test_stock_mlir_opt_reads_a_lowered_kernel(tmp_path, vulkan):
     example, printed = tools.ROOT / "examples/saxpy.ll", tmp_path / "printed.mlir"
     lowered = tools.air_opt(example, "--lower-air", "--fuse-wide-loads")
-    tools.run(tools.LLVM_BIN / "mlir-opt", "-o", printed, stdin=lowered)
+    tools.run(
+        tools.LLVM_BIN / "mlir-opt", "--allow-unregistered-dialect", "-o", printed, stdin=lowered
+    )
     buffers = [np.float32([1, 2]), np.float32([10, 20]), np.float32(3)]
     assert vulkan.run(printed, groups=1, group=2, buffers=buffers)[1].tolist() == [13, 26]
 

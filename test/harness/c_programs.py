@@ -218,7 +218,8 @@ class _Aggregates:
 typedef float Floats __attribute__((vector_size(8)));
 struct {self.pick("", "", "__attribute__((packed))")} Record {{ {" ".join(members)} }};
 struct Slot {{
-  union {{ {self.pick("Floats pair;", "")} uint32_t *pointer; uint64_t number; uint32_t words[2]; }} as;
+  union {{ {self.pick("Floats pair;", "")}
+    uint32_t *pointer; uint64_t number; uint32_t words[2]; }} as;
   uint8_t holdsPointer;
 }};
 static const uint32_t primes[] = {{2, 3, 5, 7}}, squares[] = {{1, 4, 9, 16}};

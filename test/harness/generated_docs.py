@@ -22,6 +22,7 @@ PASS_GROUPS = {
     "Conversion": "The conversion",
     "Transforms/SPIRV": "On the SPIR-V dialect",
     "Transforms/WebGPU": "For WebGPU",
+    "Transforms/MSL": "For MSL",
 }
 
 SUPPORTED = """# Supported and refused
@@ -88,7 +89,7 @@ def _supported() -> str:
     features = "; ".join(dict.fromkeys(re.findall(r'", "(.*?)"}', table)))
     return SUPPORTED.format(
         features=features[0].upper() + features[1:],
-        math=_names(re.findall(r'^AIR_\w+_MATH\((\w+)', (INCLUDE / "Math.def").read_text(), re.M)),
+        math=_names(re.findall(r"^AIR_\w+_MATH\((\w+)", (INCLUDE / "Math.def").read_text(), re.M)),
         translated=_names(stems[False]),
         refused=_names(stems[True]),
     )

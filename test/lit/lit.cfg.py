@@ -16,9 +16,7 @@ config.suffixes = [".mlir", ".ll", ".test"]
 config.excludes = ["Inputs"]
 config.test_source_root = str(source)
 config.test_exec_root = str(build / "test/lit")
-config.environment["PATH"] = os.pathsep.join(
-    [str(build / "bin"), llvm_tools, os.environ["PATH"]]
-)
+config.environment["PATH"] = os.pathsep.join([str(build / "bin"), llvm_tools, os.environ["PATH"]])
 
 # For scripts/skip-each-pass.
 if skipped := globals()["lit_config"].params.get("skip"):

@@ -82,7 +82,8 @@ Error Command::loadShader(const std::string &path, StringRef name,
 
 Error Command::loadProgram(Program &program) {
   if (inputs.size() != 1)
-    return makeError("expected one input file, not {0}; see --help", inputs.size());
+    return makeError("expected one input file, not {0}; see --help",
+                     inputs.size());
   const std::string &input = inputs.front();
   std::erase_if(files, [](const auto &item) { return !item.second.isInUse; });
   for (OpenFile &open : make_second_range(files))
@@ -115,7 +116,8 @@ Expected<std::vector<Save>> Command::planSaves(const Job &job) const {
         if (Error error = checkOutputs(data, save.path))
           return error;
     }
-  std::vector<std::string> read{reflection, compiled, vertexLibrary, vertexReflection, batch};
+  std::vector<std::string> read{reflection, compiled, vertexLibrary,
+                                vertexReflection, batch};
   append_range(read, inputs);
   if (Error error = compileFlags.checkOutputs(read, outputs))
     return error;

@@ -42,8 +42,7 @@ private:
   CompileFlags compileFlags;
   std::deque<List> jobFlags;
   List inputs;
-  Text entry, reflection, compiled, vertex, vertexLibrary,
-      vertexReflection;
+  Text entry, reflection, compiled, vertex, vertexLibrary, vertexReflection;
   List prints, saves, textureSaves;
 
   Runner runner;

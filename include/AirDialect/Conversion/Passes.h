@@ -14,9 +14,6 @@ class Options;
 #define GEN_PASS_DECL
 #include "AirDialect/Conversion/Passes.h.inc"
 
-/// On a module that was lowered from AIR: the target's name.
-constexpr StringLiteral loweredForAttrName = "air.lowered_for";
-
 /// These patterns share what they have computed, and so suit only `entry`.
 void populateExpandBuiltinsPatterns(RewritePatternSet &patterns, EntryOp entry,
                                     const Options &options);

@@ -79,6 +79,8 @@ spirv::ArrayType getSpecArrayType(Operation *spirvModule, Type element,
 FlatSymbolRefAttr getSpecLength(Operation *spirvModule, spirv::ArrayType type);
 constexpr unsigned firstSpecLength = 2'000'000'000;
 
+/// On a module that was lowered from AIR: the target's name.
+constexpr StringLiteral loweredForAttrName = "air.lowered_for";
 /// On a spirv.module: the name of the composite that is the WorkgroupSize.
 constexpr StringLiteral workgroupSizeAttrName = "air.workgroup_size";
 /// On an Input variable, for the Metal target: the MSL attribute that fills it.

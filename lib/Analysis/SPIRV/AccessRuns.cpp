@@ -9,7 +9,6 @@
 //   store b[j]       an obstacle, unless b is known not to overlap a
 //   load a[i + 2]    in a new group
 #include "AirDialect/Analysis/SPIRV/AccessRuns.h"
-#include "AirDialect/Conversion/Passes.h"
 #include "AirDialect/Options.h"
 #include "SPIRV/Queries.h"
 

@@ -1,5 +1,15 @@
-#include "AirDialect/Dialect/Upgrade.h"
+// Version 0.1 kept the interface and reflection in dictionaries, math functions
+// and builtins in strings, and what passes had done in markers on the entry.
+//
+//   %a: i32 {air.info = {kind = "builtin", builtin = "vertex_id"}}
+//     ==>   %a: i32 {air.role = #air.builtin<vertex_id>}
+#include "Driver/Upgrade.h"
+#include "AirDialect/Dialect/Interface.h"
 #include "AirDialect/Reflection.h"
+
+#include "mlir/AsmParser/AsmParser.h"
+#include "mlir/Parser/Parser.h"
+#include "llvm/Support/ScopedPrinter.h"
 
 namespace mlir::air {
 
@@ -164,7 +174,7 @@ static UsageAttr readUsage(Fields info) {
                         info.number("reachable_bytes"));
 }
 
-DictionaryAttr upgradeInfo(DictionaryAttr dictionary) {
+static DictionaryAttr upgradeInfo(DictionaryAttr dictionary) {
   Fields info{dictionary};
   Attribute role = readRole(info);
   if (!role)
@@ -273,7 +283,7 @@ static SharedLayoutAttr readSharedLayout(Fields all) {
                            : nullptr;
 }
 
-LogicalResult upgradeReflection(Operation *module) {
+static LogicalResult upgradeReflection(Operation *module) {
   auto dictionary = module->getAttrOfType<DictionaryAttr>(reflectionAttrName);
   if (!dictionary)
     return success();
@@ -329,11 +339,77 @@ LogicalResult upgradeReflection(Operation *module) {
   return success(bool(typed));
 }
 
+//===-- Ops ---------------------------------------------------------------===//
+
+/// The property that takes the place of an op's own, or a null value.
+static std::pair<StringRef, Attribute> upgradeProperty(StringRef op, Fields old,
+                                                       MLIRContext *context) {
+  if (auto function = symbolizeMathFunction(old.text("function"));
+      function && op == MathOp::getOperationName())
+    return {"function", MathFunctionAttr::get(context, *function)};
+  if (auto builtin = symbolizeBuiltin(old.text("builtin"));
+      builtin && op == BuiltinOp::getOperationName())
+    return {"builtin", BuiltinAttr::get(context, *builtin)};
+  if (op == SamplerOp::getOperationName() && old.number("state"))
+    return {"state",
+            SamplerStateAttr::decode(context, *old.number("state"),
+                                     old.number("extra_state").value_or(0))};
+  return {};
+}
+
+std::string upgradeProperties(llvm::MemoryBufferRef text,
+                              MLIRContext *context) {
+  if (!text.getBuffer().contains("\"air.entry\"("))
+    return text.getBuffer().str();
+  // A context that knows no dialect takes any property.
+  MLIRContext bare(MLIRContext::Threading::DISABLED);
+  bare.allowUnregisteredDialects();
+  ScopedDiagnosticHandler quiet(&bare, [](Diagnostic &) { return success(); });
+  FallbackAsmResourceMap resources;
+  auto module = parseSourceString<ModuleOp>(
+      text.getBuffer(),
+      ParserConfig(&bare, /*verifyAfterParse=*/false, &resources),
+      text.getBufferIdentifier());
+  if (!module)
+    return text.getBuffer().str();
+
+  module->walk([&](Operation *op) {
+    auto old = dyn_cast_or_null<DictionaryAttr>(op->getPropertiesAsAttribute());
+    if (!old || op->isRegistered())
+      return;
+    auto [name, value] =
+        upgradeProperty(op->getName().getStringRef(), {old}, context);
+    if (!value)
+      return;
+    NamedAttrList all(old);
+    all.erase("extra_state");
+    all.set(name, parseAttribute(llvm::to_string(value), &bare));
+    (void)op->setPropertiesFromAttribute(all.getDictionary(&bare), nullptr);
+  });
+
+  // Its locations keep diagnostics at the lines of the original.
+  AsmState state(*module,
+                 OpPrintingFlags().enableDebugInfo().printGenericOpForm(),
+                 nullptr, &resources);
+  std::string upgraded;
+  llvm::raw_string_ostream stream(upgraded);
+  module.get()->print(stream, state);
+  return upgraded;
+}
+
+constexpr std::pair<StringLiteral, Guarantee> markers[] = {
+    {"air.guarded", Guarantee::GuardedMemory},
+    {"air.converged", Guarantee::ConvergedBarriers},
+    {"air.emulated", Guarantee::EmulatedSimd}};
+
 LogicalResult upgrade(ModuleOp module) {
   for (Operation &op : module.getOps())
     if (failed(upgradeReflection(&op)))
       return failure();
   for (EntryOp entry : module.getOps<EntryOp>()) {
+    for (auto [marker, guarantee] : markers)
+      if (entry->removeDiscardableAttr(marker))
+        entry.add(guarantee);
     if (ArrayAttr ports = entry.getArgAttrsAttr())
       entry.setArgAttrsAttr(upgradePorts(ports));
     if (ArrayAttr ports = entry.getResAttrsAttr())
