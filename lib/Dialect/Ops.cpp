@@ -64,12 +64,19 @@ ParseResult EntryOp::parse(OpAsmParser &parser, OperationState &state) {
                             "expected kernel, vertex or fragment");
   state.addAttribute(getStageAttrName(state.name),
                      StageAttr::get(parser.getContext(), *stage));
-  return function_interface_impl::parseFunctionOp(
+  if (function_interface_impl::parseFunctionOp(
       parser, state, /*allowVariadic=*/false,
       getFunctionTypeAttrName(state.name),
       [](Builder &builder, ArrayRef<Type> inputs, ArrayRef<Type> results, auto,
          std::string &) { return builder.getFunctionType(inputs, results); },
-      getArgAttrsAttrName(state.name), getResAttrsAttrName(state.name));
+      getArgAttrsAttrName(state.name), getResAttrsAttrName(state.name)))
+    return failure();
+  // Words that name no guarantee are left for the verifier.
+  StringAttr name = getGuaranteesAttrName(state.name);
+  if (auto words = dyn_cast_or_null<StringAttr>(state.attributes.get(name)))
+    if (std::optional<Guarantee> bits = symbolizeGuarantee(words.getValue()))
+      state.attributes.set(name, GuaranteeAttr::get(name.getContext(), *bits));
+  return success();
 }
 
 void EntryOp::print(OpAsmPrinter &printer) {
@@ -78,10 +85,14 @@ void EntryOp::print(OpAsmPrinter &printer) {
   function_interface_impl::printFunctionSignature(
       printer, *this, getArgumentTypes(), /*isVariadic=*/false,
       getResultTypes());
-  function_interface_impl::printFunctionAttributes(
-      printer, *this,
-      {getStageAttrName(), getFunctionTypeAttrName(), getArgAttrsAttrName(),
-       getResAttrsAttrName()});
+  NamedAttrList attributes((*this)->getAttrDictionary());
+  attributes.erase(getGuaranteesAttrName());
+  if (getGuarantees() != Guarantee::None)
+    attributes.set(getGuaranteesAttrName(),
+                   StringAttr::get(getContext(), stringifyEnum(getGuarantees())));
+  printer.printOptionalAttrDictWithKeyword(
+      attributes, {getSymNameAttrName(), getStageAttrName(), getFunctionTypeAttrName(),
+                   getArgAttrsAttrName(), getResAttrsAttrName()});
   printer << ' ';
   printer.printRegion(getBody(), /*printEntryBlockArgs=*/false);
 }

@@ -142,7 +142,7 @@ Error CompileFlags::Flags::takeCompileFlags(
     ArrayRef<const char *> words = rest.take_front(1 + takesNext);
     rest = rest.drop_front(words.size());
     if (!Request::isPassFlag(name) &&
-        !is_contained(make_pointer_range(options), option))
+        none_of(options, [&](cl::Option &own) { return &own == option; }))
       append_range(left, words);
     else if (Error error = request.apply(
                  takesNext ? (word + "=" + words[1]).str() : word.str()))

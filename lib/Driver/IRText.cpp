@@ -12,7 +12,7 @@ namespace mlir::air {
 
 constexpr StringLiteral versionAttrName = "air.format_version";
 /// Text that names no version is of the first.
-constexpr StringLiteral firstVersion = "0.1", currentVersion = "0.2";
+constexpr StringRef firstVersion = "0.1", currentVersion = "0.2";
 
 void setFormatVersion(ModuleOp module) {
   module->setAttr(versionAttrName,

@@ -9,9 +9,9 @@
 !storage = !air.texture<"1d", uint, read_write>
 
 // CHECK-LABEL: air.entry kernel @structure(
-// CHECK-SAME: attributes {guarantees = {{.*}}, max_iterations = 9 : i64, max_threads = 64 : i32}
+// CHECK-SAME: attributes {guarantees = "guarded_memory|converged_barriers", max_iterations = 9 : i64, max_threads = 64 : i32}
 air.entry kernel @structure(%id: i32 {air.role = #air.builtin<thread_position_in_grid>})
-    attributes {guarantees = 5 : i32, max_iterations = 9, max_threads = 64 : i32} {
+    attributes {guarantees = "guarded_memory|converged_barriers", max_iterations = 9, max_threads = 64 : i32} {
   // CHECK: %[[ANY:.*]] = air.undef : i1
   %any = air.undef : i1
   // CHECK: %[[MERGED:.*]] = air.if %[[ANY]] -> i32 {

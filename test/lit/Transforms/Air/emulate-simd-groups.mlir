@@ -1,4 +1,4 @@
-// RUN: air-opt %s --emulate-simd-groups | FileCheck %s
+// RUN: air-opt %s -p emulate-simd-groups | FileCheck %s
 // RUN: air-opt %s --emulate-simd-groups=if-needed --subgroup-size=8 | FileCheck %s
 // RUN: air-opt %s --emulate-simd-groups=if-needed | FileCheck %s --check-prefix=NATIVE
 // RUN: not air-opt %s --emulate-simd-groups --disable-pattern=emulate-scan 2>&1 | FileCheck %s --check-prefix=DISABLED

@@ -9,7 +9,7 @@
 !shared = !air.ptr<threadgroup>
 
 // CHECK-LABEL: @store
-// CHECK-SAME: guarantees
+// CHECK-SAME: guarantees = "guarded_memory"
 // CHECK: %[[INSIDE:.*]] = air.in_bounds %[[AT:.*]], 4
 // CHECK-NEXT: air.if %[[INSIDE]]
 // CHECK-NEXT: air.store %arg1, %[[AT]]

@@ -1,5 +1,5 @@
-// RUN: air-opt %s --legalize-types | FileCheck %s --implicit-check-not=bf16 --implicit-check-not=i24 --implicit-check-not=i128 --implicit-check-not=unrealized
-// RUN: air-opt %s --legalize-types --disable-feature=int16,int64 | FileCheck %s --check-prefix=LEAN --implicit-check-not='{{[fi]16|i64|unrealized}}'
+// RUN: air-opt %s -p legalize-types | FileCheck %s --implicit-check-not=bf16 --implicit-check-not=i24 --implicit-check-not=i128 --implicit-check-not=unrealized
+// RUN: air-opt %s -p legalize-types --disable-feature=int16,int64 | FileCheck %s --check-prefix=LEAN --implicit-check-not='{{[fi]16|i64|unrealized}}'
 
 #out = #air.buffer<slot = 0>
 !device = !air.ptr<device>

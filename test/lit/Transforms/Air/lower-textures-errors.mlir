@@ -48,7 +48,7 @@ module attributes {air.options = ["pixel-sampler=5"]} {
 air.entry kernel @guarded_heap(
     %heap: !image {air.role = #air.heap},
     %index: i32 {air.role = #air.builtin<thread_index_in_threadgroup>})
-    attributes {guarantees = 1 : i32} {
+    attributes {guarantees = "guarded_memory"} {
   %image = air.offset %heap[%index * 1] : !image, i32
   // expected-error @+1 {{--guard-bounds does not support descriptor heaps}}
   %n = air.texture levels %image : (!image) -> i32

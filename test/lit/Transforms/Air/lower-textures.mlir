@@ -216,7 +216,7 @@ air.entry fragment @unguarded_read_is_left_alone(
 air.entry fragment @guarded_read_gives_the_alpha_of_its_format(
     %image: !image {air.role = #first},
     %at: !int2 {air.role = #flat}) -> (!float4 {air.role = #color})
-    attributes {guarantees = 1 : i32} {
+    attributes {guarantees = "guarded_memory"} {
   %r = air.texture read %image at %at : (!image, !int2) -> !float4
   air.return %r : !float4
 }
@@ -230,7 +230,7 @@ air.entry fragment @guarded_index_is_clamped(
     %sampler: !air.sampler {air.role = #first},
     %uv: !float2 {air.role = #uv},
     %index: i32 {air.role = #index}) -> (!float4 {air.role = #color})
-    attributes {guarantees = 1 : i32} {
+    attributes {guarantees = "guarded_memory"} {
   %image = air.offset %images[%index * 1] : !image, i32
   %r = air.texture sample %image with %sampler at %uv : (!image, !air.sampler, !float2) -> !float4
   air.return %r : !float4

@@ -1,4 +1,4 @@
-// RUN: air-opt %s --fit-instructions-to-webgpu | FileCheck %s
+// RUN: air-opt %s -p fit-instructions-to-webgpu | FileCheck %s
 // RUN: air-opt %s --fit-instructions-to-webgpu --expand-nan-inf-tests --check-for-webgpu -o /dev/null
 
 !pair = !spirv.struct<(i32, i32)>
