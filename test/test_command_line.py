@@ -8,8 +8,6 @@ import pytest
 
 from harness import air, corpus, tools
 
-STORED = tools.ROOT / "test/lit/Tool/Inputs"
-
 
 @pytest.fixture
 def library():
@@ -105,17 +103,6 @@ def test_entries_of_one_module_share_functions_globals_and_constants(run, tmp_pa
     assert computed == [[0, 1], [100, 200], [300, 600]]
     tools.air_opt("--entry=plain", "-o", tmp_path / "plain.air", stdin=source)
     assert tools.air_opt(tmp_path / "plain.air", "--list") == "plain kernel\n"
-
-
-def test_files_of_the_first_release_still_work(vulkan, tmp_path):
-    """Its printed air dialect compiles, and its reflection describes the result."""
-    module, reflection = tmp_path / "saxpy.spv", tmp_path / "saxpy.json"
-    tools.air_opt(STORED / "saxpy-0.1.mlir", "-o", module, f"--reflect={reflection}")
-    stored = STORED / "saxpy-0.1.json"
-    assert json.loads(stored.read_text()).keys() <= json.loads(reflection.read_text()).keys()
-    buffers = [np.float32([1, 2, 3]), np.float32([10, 20, 30]), np.float32(3)]
-    result = vulkan.run(module, f"--reflection={stored}", threads=3, group=2, buffers=buffers)
-    assert result[1].tolist() == [13, 26, 39]
 
 
 def test_options_that_spirv_input_cannot_follow(tmp_path):

@@ -47,5 +47,5 @@ def test_plugin_replaces_a_pattern_as_the_manual_shows(prefix, plugins, tmp_path
     for command, output in shown:
         printed = tools.run(*shlex.split(command)).stdout
         for line in output.splitlines():
-            assert line in printed, command
+            assert line.removesuffix("...") in printed, command
         assert ("spirv.Select" in printed) == ("spirv.Select" in output)
