@@ -139,6 +139,7 @@ static void addPrerequisites(StringRef name, ModuleOp module,
 
 Error addNamedPasses(ArrayRef<NamedPass> passes, ModuleOp module,
                      OpPassManager &manager) {
+  registerPasses();
   for (const auto &[name, options] : passes) {
     addPrerequisites(name, module, manager);
     if (Error error = name.empty() ? addPipeline(options, manager)
