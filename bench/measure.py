@@ -5,10 +5,10 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from air_workbench.table import print_table as print_table
 from harness import tools
 
 
@@ -58,16 +58,3 @@ def own_megabytes(pid: int) -> float:
         return 0
     own = sum(int(line.split()[1]) for line in status.splitlines() if line.startswith("RssAnon"))
     return own / 1024 + sum(own_megabytes(int(child)) for child in children.split())
-
-
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """As Markdown, each row as soon as it is known."""
-
-    def cell(value: object) -> str:
-        if isinstance(value, float):
-            return f"{value:.3g}" if value < 1000 else f"{value:.0f}"
-        return "" if value is None else str(value)
-
-    print(f"\n| {' | '.join(header)} |\n{'|---' * len(header)}|")
-    for row in rows:
-        print(f"| {' | '.join(map(cell, row))} |", flush=True)

@@ -17,17 +17,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from air_workbench.inputs import CONSTANTS
 from harness import corpus, tools, webgpu
-
-#: What an entry gets when it asks for a function constant. Those not listed are 0.
-CONSTANTS = {
-    "M": 64, "N": 64, "K": 64, "R": 64, "C": 64, "H": 1, "D": 32, "Q_data_type": 3,
-    "M_simd": 16, "N_simd": 16, "K_simd": 32, "M_splits": 2, "N_splits": 2,
-    "R_simd": 8, "C_simd": 32, "R_splits": 4, "alpha": 1, "forward": 1,
-    "NUM_BOXES": 8, "THREADGROUP_FFT_SIZE": 64, "blocks": 2,
-    "elems_per_thread_": 4, "is_power_of_2_": 1, "radix_4_steps_": 2,
-    "rader_m_": 1, "rader_4_steps_": 2,
-}  # fmt: skip
 
 _BROKEN = re.compile(r"crash|signal|internal error|invalid SPIR-V|timed out|deadline")
 

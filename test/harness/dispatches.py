@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from harness import census, inputs
+from air_workbench import inputs
+from harness import census
 from harness.arrays import assert_same
 from harness.runner import Array, Runner
 
@@ -44,7 +45,7 @@ def find(kernel: census.Outcome, cpu: Runner, rng: np.random.Generator) -> Dispa
     """Inputs on which the reference writes something and reports no fault."""
     for guess in inputs.GUESSES[:4]:
         flags, buffers = [], {}
-        constants: dict[str, object] = {n: census.CONSTANTS.get(n, 0) for n in kernel.constants}
+        constants: dict[str, object] = {n: inputs.CONSTANTS.get(n, 0) for n in kernel.constants}
         for word in inputs.arguments(kernel.reflection(), guess, random.Random(kernel.name)):
             flag, *parts = word.split("=")
             if flag == "--buffer":

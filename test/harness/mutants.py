@@ -17,7 +17,8 @@ from pathlib import Path
 
 import numpy as np
 
-from harness import census, checking, corpus, inputs, sweep, tools
+from air_workbench import inputs
+from harness import census, checking, corpus, sweep, tools
 from harness.arrays import exact
 from harness.dispatches import TYPES
 from harness.runner import Array, Result, Runner
@@ -135,7 +136,7 @@ def _prepare(
     runner: Runner, kernel: census.Outcome, words: list[str], options: Sequence[str]
 ) -> tuple[Trial, Path]:
     words = [word.replace("--specialize=", "--constant=") for word in words]
-    words += [f"--constant={name}={census.CONSTANTS.get(name, 0)}" for name in kernel.constants]
+    words += [f"--constant={name}={inputs.CONSTANTS.get(name, 0)}" for name in kernel.constants]
     source = [kernel.library, f"--entry={kernel.name}"]
     module, reflection = runner.folder / "right.spv", runner.folder / "right.json"
     constants = [word for word in words if word.startswith("--constant=")]

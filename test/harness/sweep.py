@@ -15,7 +15,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from harness import census, checking, corpus, inputs
+from air_workbench import inputs
+from harness import census, checking, corpus
 from harness.arrays import TYPES
 from harness.runner import Result, Runner
 
@@ -48,7 +49,7 @@ def check(runner: Runner, kernel: census.Outcome, seed: int, options: Sequence[s
     if kernel.reason:
         return Result("error" if kernel.broken else "refused", kernel.reason, "")
     rng, reflection = random.Random(f"{seed} {kernel.name}"), kernel.reflection()
-    given = [f"--constant={name}={census.CONSTANTS.get(name, 0)}" for name in kernel.constants]
+    given = [f"--constant={name}={inputs.CONSTANTS.get(name, 0)}" for name in kernel.constants]
     for guess in inputs.GUESSES:
         dispatch = inputs.arguments(reflection, guess, rng)
         job = [kernel.library, f"--entry={kernel.name}", "--check", *given, *dispatch, *options]

@@ -17,6 +17,8 @@ config.excludes = ["Inputs"]
 config.test_source_root = str(source)
 config.test_exec_root = str(build / "test/lit")
 config.environment["PATH"] = os.pathsep.join([str(build / "bin"), llvm_tools, os.environ["PATH"]])
+# For the tests that air-reduce writes, which may run on a device.
+config.environment.update({k: v for k, v in os.environ.items() if k.startswith("VK_")})
 
 # For scripts/skip-each-pass.
 if skipped := globals()["lit_config"].params.get("skip"):

@@ -6,13 +6,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from harness.air import SCALARS
-from harness.census import CONSTANTS
-
 ELEMENTS = {
     "char": "i8", "short": "i16", "int": "i32", "long": "i64", "bool": "u8",
     "uchar": "u8", "ushort": "u16", "uint": "u32", "ulong": "u64",
     "half": "f16", "bfloat": "bf16", "float": "f32",
+}  # fmt: skip
+
+SIZES = {scalar: int(element.lstrip("iubf")) // 8 for scalar, element in ELEMENTS.items()}
+
+#: What an entry gets when it asks for a function constant. Those not listed are 0.
+CONSTANTS = {
+    "M": 64, "N": 64, "K": 64, "R": 64, "C": 64, "H": 1, "D": 32, "Q_data_type": 3,
+    "M_simd": 16, "N_simd": 16, "K_simd": 32, "M_splits": 2, "N_splits": 2,
+    "R_simd": 8, "C_simd": 32, "R_splits": 4, "alpha": 1, "forward": 1,
+    "NUM_BOXES": 8, "THREADGROUP_FFT_SIZE": 64, "blocks": 2,
+    "elems_per_thread_": 4, "is_power_of_2_": 1, "radix_4_steps_": 2,
+    "rader_m_": 1, "rader_4_steps_": 2,
 }  # fmt: skip
 
 #: Integer parameters whose names say that they are no extent or stride.
@@ -56,10 +65,10 @@ def _leaves(item: Any, offset: int = 0) -> Iterator[tuple[int, str, str]]:
         for member in item.get("members", []):
             yield from _leaves(member, start + member["offset"])
         if "members" not in item:
-            match = re.fullmatch(r"(?:packed_)?([a-z]+)([234]?)", item["type_name"])
-            scalar, lanes = match.groups() if match and match[1] in SCALARS else ("float", "")
+            match = re.fullmatch(r"(?:packed_)?([a-z]+)([234]?)", item.get("type_name", ""))
+            scalar, lanes = match.groups() if match and match[1] in SIZES else ("float", "")
             for lane in range(int(lanes or 1)):
-                yield start + lane * SCALARS[scalar][1], scalar, item["name"]
+                yield start + lane * SIZES[scalar], scalar, item.get("name", "")
 
 
 def _parameter(scalar: str, name: str, guess: Guess, rng: random.Random) -> float:
@@ -76,17 +85,19 @@ def _buffer(resource: Any, guess: Guess, rng: random.Random) -> str:
     scalars = {scalar for _, scalar, _ in leaves}
     constant = resource["address_space"] == "constant"
     if "size" in resource or len(scalars) > 1 or (constant and scalars <= {"int", "long"}):
-        stride = resource["type_size"]
+        stride = resource.get("type_size") or resource.get("size") or 4
         length = resource.get("size") or stride * (16 if len(leaves) < 4 else 2)
         values, end = [], 0
         for start in range(0, length, stride):
             for offset, scalar, name in leaves:
                 values += ["u8:0"] * (start + offset - end)
                 values.append(f"{ELEMENTS[scalar]}:{_parameter(scalar, name, guess, rng)}")
-                end = start + offset + SCALARS[scalar][1]
+                end = start + offset + SIZES[scalar]
         return ",".join(values + ["u8:0"] * (length - end))
-    (scalar,) = scalars
-    small = scalar == "bool" or ("f" not in ELEMENTS[scalar] and POSITIONS.search(resource["name"]))
+    (scalar,) = scalars or {"float"}
+    small = scalar == "bool" or (
+        "f" not in ELEMENTS[scalar] and POSITIONS.search(resource.get("name", ""))
+    )
     return (
         f"random:{ELEMENTS[scalar]}:{guess.elements}:{rng.getrandbits(30)}{':0:1' if small else ''}"
     )
