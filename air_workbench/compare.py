@@ -107,7 +107,7 @@ class Comparison:
             for each in row:
                 each.status, each.message = "no dispatch", each.message or str(verdict)
             # Other sizes would not cure an error, such as a driver's timeout.
-            return statuses == {"error"}
+            return "error" in statuses
         for each, job, verdict in runs:
             each.status, each.message = verdict.status, verdict.message
             if verdict.times_ms:

@@ -41,8 +41,7 @@ def find_failure(
     if not sorting.has_dispatch(flags):
         if entry.stage != "kernel":
             raise Error(f"a draw of '{entry}' cannot be guessed: give one, as for air-run")
-        options = [flag for flag in sorting.for_compiler(flags) if not sorting.is_pass(flag)]
-        words = [*entry.words, *sorting.without_experiments(options)]
+        words = [*entry.words, *sorting.for_import(flags)]
         compiled = tools.compile_to(scratch / "guess.spv", words)
         if compiled.reason:
             raise Error(compiled.reason)

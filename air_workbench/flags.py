@@ -16,7 +16,7 @@ _RESERVED = {
     "o", "j", "emit", "out-dir", "reflect", "list", "entry", "link-vertex", "link-library", "batch",
     "json", "check", "device", "compiled", "reflection", "print", "save", "save-texture",
 }  # fmt: skip
-#: air-run compiles these in only with --fixed-sizes.
+#: air-run compiles these in only with --fixed-sizes, or for WebGPU.
 _SIZES = {"group-size", "threadgroup-memory"}
 _GRIDS = {"threads", "groups", "vertex"}
 _EXPERIMENTS = {"load-pass-plugin", "disable-pattern", "skip-pass"}
@@ -110,12 +110,18 @@ def describes_run(flag: str) -> bool:
     return is_only_for_runs or name(flag) in _SIZES
 
 
+def for_import(flags: Iterable[str]) -> list[str]:
+    """Those without which an entry may be refused, whatever is done with it."""
+    return [flag for flag in flags if name(flag) in ("constant", "stage-in", "unbound-buffer")]
+
+
 def has_dispatch(flags: Iterable[str]) -> bool:
     return any(name(flag) in _GRIDS for flag in flags)
 
 
 def for_compiler(flags: Sequence[str]) -> list[str]:
-    kept = _SIZES if values(flags, "fixed-sizes") else set()
+    is_fixed = values(flags, "fixed-sizes") or "webgpu" in values(flags, "target")
+    kept = _SIZES if is_fixed else set()
     return [flag for flag in flags if name(flag) in kept or not describes_run(flag)]
 
 

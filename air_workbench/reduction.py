@@ -25,7 +25,6 @@ from air_workbench.failures import FailingCommand, WrongResult
 _SKIPPED_CUTS = (
     "arguments,operands-to-args,arguments-to-return,instructions-to-return,operands-poison"
 )
-_IMPORTING = "constant", "stage-in"
 _KEPT_METADATA = "air.version", "air.language_version"
 
 
@@ -178,7 +177,7 @@ def _write_test(words: Sequence[str], scratch: Path) -> int:
     with tools.Runner(scratch) as runner:
         failure = _find_failure(arguments, entry, flags, runner)
         given = [*flags, *re.findall(r"--constant=[^\s'\"]+", arguments.test or "")]
-        importing = [*entry.selection, *(f for f in given if sorting.name(f) in _IMPORTING)]
+        importing = [*entry.selection, *sorting.for_import(given)]
         flaws = _list_flaws(entry.file, importing)
         reduced = _reduce(
             entry.file, lambda file: failure.occurs(file) and _list_flaws(file, importing) <= flaws

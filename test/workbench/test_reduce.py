@@ -35,7 +35,7 @@ def edit(test, old, new):
 
 def test_a_wrong_result_becomes_a_test_that_fails_until_it_is_fixed(plugin):
     shutil.copy(plugin.partition("=")[2], "faults.so")
-    (test := Path("my tests/minus.ll")).parent.mkdir()
+    (test := Path("tests/minus.ll")).parent.mkdir()
     flags = "--load-pass-plugin=./faults.so", "--check-ir=--lower-air"
     tools.run("air-reduce", write_kernel("sub i32 %a, %b"), *flags, "-o", test)
     module = test.read_text().partition("; END.")[2]
