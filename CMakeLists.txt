@@ -16,6 +16,7 @@ include(cmake/AirLibrary.cmake)
 
 add_subdirectory(include/AirDialect)
 add_subdirectory(lib)
+add_subdirectory(tools/air-lsp-server)
 add_subdirectory(tools/air-opt)
 add_subdirectory(tools/air-run)
 add_subdirectory(test/fuzz)

@@ -14,7 +14,7 @@ foreach(target Plugin ${libraries})
     INTERFACE_SYSTEM_INCLUDE_DIRECTORIES ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
 endforeach()
 
-install(TARGETS air-opt air-run AirOpt Plugin ${libraries} EXPORT AirOptTargets)
+install(TARGETS air-lsp-server air-opt air-run AirOpt Plugin ${libraries} EXPORT AirOptTargets)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ ${PROJECT_BINARY_DIR}/include/ TYPE INCLUDE
   FILES_MATCHING PATTERN *.h PATTERN *.def PATTERN *.td PATTERN *.inc PATTERN CMakeFiles EXCLUDE)
 install(FILES LICENSE TYPE DOC)

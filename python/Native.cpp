@@ -75,7 +75,8 @@ struct Input {
 
   nb::list getEntries() const;
   nb::tuple compile(const nb::bytes &entry, std::vector<std::string> flags,
-                    Input *vertexLibrary, std::optional<double> timeout);
+                    Input *vertexLibrary, std::optional<double> timeout,
+                    std::string remarksFilter);
   nb::tuple run(const nb::bytes &entry, std::vector<std::string> flags,
                 const Settings &settings, Input *vertexLibrary,
                 const nb::bytes &vertex);
@@ -93,10 +94,13 @@ nb::list Input::getEntries() const {
 }
 
 nb::tuple Input::compile(const nb::bytes &entry, std::vector<std::string> flags,
-                         Input *vertexLibrary, std::optional<double> timeout) {
+                         Input *vertexLibrary, std::optional<double> timeout,
+                         std::string remarksFilter) {
   Translation translation{toText(entry).str(), std::move(flags),
                           vertexLibrary ? vertexLibrary->translator.get()
                                         : nullptr};
+  translation.countsStatistics = true;
+  translation.remarksFilter = std::move(remarksFilter);
   if (timeout && *timeout < 1e9)
     translation.deadline =
         Clock::now() +
@@ -115,7 +119,8 @@ nb::tuple Input::compile(const nb::bytes &entry, std::vector<std::string> flags,
   runReleased(
       [&] { return translator->compile(translation).moveInto(artifact); });
   return nb::make_tuple(toBytes(artifact.code), toBytes(artifact.reflection),
-                        toBytes(artifact.diagnostics));
+                        toBytes(artifact.diagnostics),
+                        toBytes(artifact.report.serialize()));
 }
 
 static RunResult runOnSharedDevice(const Program &program, const Job &job) {
@@ -200,7 +205,7 @@ NB_MODULE(_native, module) {
       .def(nb::init<nb::bytes, const std::string &>())
       .def("entries", &Input::getEntries)
       .def("compile", &Input::compile, "entry"_a, "flags"_a,
-           "vertex_library"_a.none(), "timeout"_a.none())
+           "vertex_library"_a.none(), "timeout"_a.none(), "remarks_filter"_a)
       .def("run", &Input::run, "entry"_a, "flags"_a, "settings"_a,
            "vertex_library"_a.none(), "vertex"_a);
 }

@@ -51,6 +51,13 @@ private:
   std::unique_ptr<Flags> flags;
 };
 
+/// A flag that MLIR has registered, and keeps to itself.
+template <typename Value>
+llvm::cl::opt<Value> &getMLIROption(llvm::StringRef name) {
+  return *static_cast<llvm::cl::opt<Value> *>(
+      llvm::cl::getRegisteredOptions().at(name));
+}
+
 /// Refuses an output that is one of the inputs, and two outputs that are one
 /// file, however they are spelled and whether or not they exist. "-" is
 /// standard input or output. Empty paths, devices and pipes always pass.

@@ -4,10 +4,12 @@
 
 #include "AirDialect/Library.h"
 #include "AirDialect/Options.h"
+#include "AirDialect/Report.h"
 
 #include <functional>
 
 namespace mlir {
+class DialectRegistry;
 class MLIRContext;
 class PassManager;
 class TimingScope;
@@ -45,6 +47,8 @@ struct Request {
   /// describe its device get no warning where they do not apply.
   size_t userSettings = SIZE_MAX;
   OutputKind output = OutputKind::SPIRV;
+  /// Whether MLIR output is bytecode.
+  bool emitsBytecode = false;
   /// For SPIR-V and MSL output, AIR that these leave goes through the default
   /// pipeline.
   std::vector<NamedPass> passes;
@@ -53,6 +57,7 @@ struct Request {
   /// Called on each pass manager before it runs, to add instrumentation.
   std::function<llvm::Error(PassManager &)> instrument;
   TimingScope *timing = nullptr;
+  ReportOptions report;
   /// Runs the pipeline that a crash reproducer records.
   bool runsReproducer = false;
   /// If false, diagnostics go to the handlers of `Compiler::getContext`.
@@ -71,6 +76,7 @@ struct Artifact {
   std::string diagnostics;
   /// The warnings again, without their file and entry.
   std::vector<std::string> warnings;
+  Report report;
 };
 
 /// A refusal. Its message is the diagnostics, one to a line.
@@ -88,6 +94,9 @@ public:
   std::string reason;
   std::string diagnostics;
 };
+
+/// Registers the dialects that an input may have.
+void registerDialects(DialectRegistry &registry);
 
 /// Compiles one source after another, on one thread at a time.
 class Compiler {

@@ -22,6 +22,10 @@ struct Translation {
   std::optional<std::chrono::steady_clock::time_point> deadline;
   /// Asked now and then, on the calling thread.
   std::function<bool()> isCancelled;
+
+  /// What the artifact's report holds; the filter is `ReportOptions::all`.
+  bool countsStatistics = false;
+  std::string remarksFilter;
 };
 
 /// One input in memory, which any number of threads may compile from at once.

@@ -1,4 +1,5 @@
 #include "AirDialect/Dialect.h"
+#include "AirDialect/Dialect/Interface.h"
 #include "AirDialect/Options.h"
 #include "AirDialect/Reflection.h"
 
@@ -22,6 +23,18 @@ static ParseResult parseShape(AsmParser &parser, Shape &shape) {
 
 namespace mlir::air {
 
+namespace {
+/// Prints an entry's arguments by the names that Metal has for them.
+struct ArgumentNames : OpAsmOpInterface::ExternalModel<ArgumentNames, EntryOp> {
+  void getAsmBlockArgumentNames(Operation *, Region &body,
+                                OpAsmSetValueNameFn setName) const {
+    for (BlockArgument argument : body.getArguments())
+      if (StringRef name = getDeclared(argument).getName(); !name.empty())
+        setName(argument, name);
+  }
+};
+} // namespace
+
 void AirDialect::initialize() {
   addTypes<
 #define GET_TYPEDEF_LIST
@@ -32,6 +45,7 @@ void AirDialect::initialize() {
 #define GET_OP_LIST
 #include "AirDialect/Ops.cpp.inc"
       >();
+  EntryOp::attachInterface<ArgumentNames>(*getContext());
 }
 
 LogicalResult AirDialect::verifyOperationAttribute(Operation *op,

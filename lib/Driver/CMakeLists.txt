@@ -1,3 +1,3 @@
 air_library(AirDriver HEADERS MLIR
   LINK AirContainer AirConversion AirImport AirIsolation AirTarget AirWebGPUTransforms
-       AirMSLTransforms MLIRParser MLIRPluginsLib MLIRTransforms)
+       AirMSLTransforms MLIRBytecodeWriter MLIRParser MLIRPluginsLib MLIRTransforms)

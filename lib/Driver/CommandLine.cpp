@@ -193,6 +193,9 @@ Expected<Request> CompileFlags::getRequest() const {
   if (!flags->skippedPass.empty() && !PassInfo::lookup(flags->skippedPass))
     return makeError("--skip-pass: there is no pass '{0}'",
                      flags->skippedPass.getValue());
+  // air-opt has cleared it by now.
+  if (getMLIROption<bool>("mlir-pass-statistics"))
+    return makeError("--mlir-pass-statistics is for air-opt");
   Request request = flags->request;
   request.userSettings = request.options.getSettings().size();
   request.instrument = [this](PassManager &manager) -> Error {
@@ -212,8 +215,8 @@ Error CompileFlags::checkOutputs(std::vector<std::string> inputs,
                                  std::vector<std::string> outputs) const {
   append_range(inputs, flags->responseFiles);
   append_range(inputs, flags->plugins);
-  outputs.push_back(*static_cast<cl::opt<std::string> *>(
-      cl::getRegisteredOptions().at("mlir-pass-pipeline-crash-reproducer")));
+  outputs.push_back(
+      getMLIROption<std::string>("mlir-pass-pipeline-crash-reproducer"));
   return air::checkOutputs(inputs, outputs);
 }
 

@@ -9,7 +9,9 @@
 #include "Driver/Entries.h"
 #include "Driver/IRText.h"
 #include "Driver/NamedPasses.h"
+#include "Driver/RemarkCollector.h"
 
+#include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/IR/AsmState.h"
 #include "mlir/Support/Timing.h"
 
@@ -22,9 +24,9 @@ namespace {
 class Compilation {
 public:
   Compilation(MLIRContext &context, const Source &source,
-              const Request &request)
+              const Request &request, Statistics &statistics)
       : context(context), source(source), request(request),
-        options(request.options) {}
+        options(request.options), statistics(statistics) {}
 
   LogicalResult run(Artifact &artifact) {
     if (request.output == OutputKind::AIR)
@@ -192,6 +194,9 @@ private:
     if (failed(add(manager)) ||
         (request.instrument && failed(check(request.instrument(manager)))))
       return failure();
+    if (request.report.countsStatistics || request.report.wantsRemarks())
+      manager.addInstrumentation(observePasses(
+          request.report.countsStatistics ? &statistics : nullptr));
     if (request.timing)
       manager.enableTiming(*request.timing);
     return manager.run(*module);
@@ -234,6 +239,10 @@ private:
 
   LogicalResult write(Artifact &artifact) {
     TimingScope timing = time("Write");
+    if (request.output == OutputKind::MLIR && request.emitsBytecode) {
+      llvm::raw_string_ostream stream(artifact.code);
+      return writeBytecodeToFile(*module, stream);
+    }
     if (request.output == OutputKind::MLIR) {
       FailureOr<std::string> text = printIR(*module);
       if (succeeded(text))
@@ -263,6 +272,7 @@ private:
   const Source &source;
   const Request &request;
   Options options;
+  Statistics &statistics;
   OwningOpRef<ModuleOp> module;
   PassReproducerOptions reproducer;
 };
@@ -307,8 +317,7 @@ Compiler::~Compiler() = default;
 MLIRContext &Compiler::getContext() {
   if (!context || bytesThroughContext > maxBytesThroughContext) {
     DialectRegistry registry;
-    registry.insert<AirDialect>();
-    registerSPIRVExtras(registry);
+    registerDialects(registry);
     context.reset();
     context = std::make_unique<MLIRContext>(registry,
                                             MLIRContext::Threading::DISABLED);
@@ -332,9 +341,15 @@ llvm::Expected<Artifact> Compiler::compile(const Source &source,
     return success(request.collectsDiagnostics);
   });
   Artifact artifact;
-  if (failed(Compilation(current, source, request).run(artifact)))
+  Report report;
+  auto run = [&] {
+    return Compilation(current, source, request, report.statistics)
+        .run(artifact);
+  };
+  if (failed(collectRemarks(current, request.report, report.remarks, run)))
     return llvm::make_error<CompileError>(
         transcript.reason, StringRef(transcript.text).rtrim().str());
+  artifact.report = std::move(report);
   artifact.diagnostics = std::move(transcript.text);
   artifact.warnings = std::move(transcript.warnings);
   return artifact;

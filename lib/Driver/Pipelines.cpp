@@ -1,5 +1,7 @@
 #include "AirDialect/Passes.h"
 
+#include "mlir/Transforms/Passes.h"
+
 #include <mutex>
 
 namespace mlir::air {
@@ -62,6 +64,8 @@ void registerPasses() {
     registerSPIRVPasses();
     registerWebGPUPasses();
     registerMSLPasses();
+    registerPass([] { return createStripDebugInfoPass(); });
+    registerPass([] { return createPrintOpStatsPass(); });
     PassPipelineRegistration<LowerAirOptions>(
         "lower-air", "Lower the air dialect to the SPIR-V dialect",
         buildLowerAirPipeline);

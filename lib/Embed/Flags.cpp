@@ -28,6 +28,7 @@ static Error setOutput(StringRef name, OutputKind &output) {
 
 Expected<Request> Translator::getRequest(const Translation &translation) {
   Request request;
+  request.report = {translation.countsStatistics, translation.remarksFilter};
   auto apply = [&](StringRef flag) -> Error {
     auto [name, value] = splitFlag(flag);
     if (name == "emit")

@@ -139,14 +139,19 @@ Expected<Artifact> Translator::compileInHelper(const Translation &translation) {
   SmallVector<StringRef> request = {"compile",     main.module,
                                     main.varyings, translation.entry,
                                     vertex.module, vertex.varyings};
+  append_values(request, translation.countsStatistics ? "count" : "",
+                translation.remarksFilter);
   append_range(request, translation.flags);
   Expected<Fields> answer = askHelper(request, translation);
   if (!answer)
     return answer.takeError();
-  answer->resize(std::max<size_t>(answer->size(), 3));
+  answer->resize(std::max<size_t>(answer->size(), 4));
+  Expected<Report> report = Report::parse((*answer)[3]);
+  if (!report)
+    return report.takeError();
   return Artifact{std::move((*answer)[0]), std::move((*answer)[1]),
                   std::move((*answer)[2]),
-                  ArrayRef(*answer).drop_front(3).vec()};
+                  ArrayRef(*answer).drop_front(4).vec(), std::move(*report)};
 }
 
 static Expected<std::string> rewrite(Translator &input, StringRef entry) {
@@ -165,13 +170,13 @@ static Expected<std::string> rewrite(Translator &input, StringRef entry) {
 }
 
 /// A request is a verb and an excerpt. "rewrite" adds an entry, and "compile"
-/// an entry, a vertex function's excerpt and flags.
+/// an entry, a vertex function's excerpt, what to report and flags.
 Expected<std::string> Translator::answer(ArrayRef<std::string> request) {
   StringRef verb = request.empty() ? "" : StringRef(request[0]);
   if (request.size() < StringSwitch<size_t>(verb)
                            .Case("list", 3)
                            .Case("rewrite", 4)
-                           .Case("compile", 6)
+                           .Case("compile", 8)
                            .Default(SIZE_MAX))
     return makeError("the helper is air-opt {0}, and the library is not",
                      AIR_VERSION);
@@ -196,12 +201,17 @@ Expected<std::string> Translator::answer(ArrayRef<std::string> request) {
   if (!vertex.module.empty())
     if (Error error = vertex.open())
       return error;
-  Expected<Artifact> artifact = main.translator->compile(
-      {request[3], request.drop_front(6).vec(), vertex.translator.get()});
+  Expected<Artifact> artifact =
+      main.translator->compile({.entry = request[3],
+                                .flags = request.drop_front(8).vec(),
+                                .vertexLibrary = vertex.translator.get(),
+                                .countsStatistics = !request[6].empty(),
+                                .remarksFilter = request[7]});
   if (!artifact)
     return artifact.takeError();
+  std::string report = artifact->report.serialize();
   SmallVector<StringRef> fields = {"", artifact->code, artifact->reflection,
-                                   artifact->diagnostics};
+                                   artifact->diagnostics, report};
   append_range(fields, artifact->warnings);
   return pack(fields);
 }

@@ -4,6 +4,7 @@ from air_opt import _native
 from air_opt.errors import CompileError, DeadlineError, Error, RunError
 from air_opt.library import Entry, Library, Shader, run_passes
 from air_opt.reflection import Reflection
+from air_opt.report import Remark
 from air_opt.running import RunResult
 
 __version__: str = _native.version
@@ -14,6 +15,7 @@ __all__ = [
     "Error",
     "Library",
     "Reflection",
+    "Remark",
     "RunError",
     "RunResult",
     "Shader",

@@ -9,8 +9,13 @@ class Input:
     def __init__(self, data: bytes, helper: str, /) -> None: ...
     def entries(self) -> list[tuple[bytes, str]]: ...
     def compile(
-        self, entry: bytes, flags: list[str], vertex_library: Input | None, timeout: float | None
-    ) -> tuple[bytes, bytes, bytes]: ...
+        self,
+        entry: bytes,
+        flags: list[str],
+        vertex_library: Input | None,
+        timeout: float | None,
+        remarks_filter: str,
+    ) -> tuple[bytes, bytes, bytes, bytes]: ...
     def run(
         self,
         entry: bytes,

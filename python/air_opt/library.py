@@ -13,6 +13,7 @@ from air_opt import _native
 from air_opt.errors import CompileError, RunError
 from air_opt.flags import to_flags
 from air_opt.reflection import Reflection
+from air_opt.report import Remark, read_remarks, read_statistics
 from air_opt.running import Data, Key, RunResult, Texture, to_arrays, to_settings
 
 StrPath = str | os.PathLike[str]
@@ -47,6 +48,18 @@ class Shader:
     reflection: Reflection | None
     #: Warnings and remarks.
     diagnostics: str
+    #: Parsed when it is asked for, since most callers never do.
+    _report: bytes = b'{"statistics": [], "remarks": []}'
+
+    @functools.cached_property
+    def statistics(self) -> dict[str, dict[str, int]]:
+        """The counters of each pass that ran. A pattern's is named by its label."""
+        return read_statistics(self._report)
+
+    @functools.cached_property
+    def remarks(self) -> list[Remark]:
+        """What the passes changed, and what they left and why."""
+        return read_remarks(self._report)
 
     @property
     def text(self) -> str:
@@ -98,14 +111,17 @@ class Library:
         passes: Sequence[str] | str = (),
         vertex_library: "Library | None" = None,
         timeout: float | None = None,
+        remarks_filter: str = ".*",
         **options: object,
     ) -> Shader:
         """Other keywords are air-opt's options: `buffers="words"`, `constants={"n": 4}`."""
         flags = [f"emit={emit}", *to_flags(options), *_pass_flags(passes)]
         vertex_input = vertex_library._input if vertex_library else None
-        code, reflection, notes = self._input.compile(_encode(entry), flags, vertex_input, timeout)
+        code, reflection, notes, report = self._input.compile(
+            _encode(entry), flags, vertex_input, timeout, remarks_filter
+        )
         parsed = Reflection.from_json(reflection.decode()) if reflection else None
-        return Shader(code, parsed, notes.decode(errors="replace"))
+        return Shader(code, parsed, notes.decode(errors="replace"), report)
 
     def run(
         self,

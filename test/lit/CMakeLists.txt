@@ -2,4 +2,4 @@ find_program(AIR_LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR})
 add_custom_target(check-air-opt
   COMMAND ${CMAKE_COMMAND} -E env AIR_BUILD_DIR=${PROJECT_BINARY_DIR}
           AIR_LLVM_TOOLS=${LLVM_TOOLS_BINARY_DIR} ${AIR_LIT} -sv ${CMAKE_CURRENT_SOURCE_DIR}
-  DEPENDS air-opt USES_TERMINAL)
+  DEPENDS air-lsp-server air-opt USES_TERMINAL)

@@ -1,6 +1,7 @@
 #include "Batch.h"
 #include "AirDialect/Error.h"
 #include "AirDialect/Isolation.h"
+#include "BatchTimes.h"
 #include "Folder.h"
 
 #include "llvm/Support/GlobPattern.h"
@@ -136,8 +137,17 @@ static void printSummary(const StringMap<unsigned> &counts, StringRef prefix,
 }
 
 /// A worker's answer is these fields and then the warnings, between NULs.
-enum Field { Reason, CodeHash, ReflectionHash, Diagnostics, FirstWarning };
+enum Field {
+  Times,
+  Reason,
+  CodeHash,
+  ReflectionHash,
+  Diagnostics,
+  Reported,
+  FirstWarning
+};
 
+/// Gives those from `Reason` on.
 static std::string compile(Compiler &compiler, const Source &source,
                            const Request &request, const Folder &folder,
                            const IndexRow &row) {
@@ -159,22 +169,43 @@ static std::string compile(Compiler &compiler, const Source &source,
   std::vector<std::string> fields = {
       "", hashContent(artifact->code),
       row.reflection.name.empty() ? "" : hashContent(artifact->reflection),
-      artifact->diagnostics};
+      artifact->diagnostics, artifact->report.serialize()};
   append_range(fields,
                std::set(artifact->warnings.begin(), artifact->warnings.end()));
   return join(fields, StringRef("\0", 1));
+}
+
+/// In the order of the entries, so that it is the same at any -j.
+static Error finishReport(const Batch &batch, const Request &request,
+                          ArrayRef<IndexRow> rows,
+                          MutableArrayRef<std::string> reports) {
+  if (request.report.wantsRemarks() && request.report.printsRemarks)
+    for (const IndexRow &row : rows)
+      errs() << row.diagnostics;
+  Report sum;
+  for (std::string &text : reports) {
+    if (text.empty())
+      continue;
+    Expected<Report> report = Report::parse(std::exchange(text, {}));
+    if (!report)
+      return report.takeError();
+    sum.add(std::move(*report));
+  }
+  return batch.reporter.finish(sum);
 }
 
 Error compileBatch(const Batch &batch, const Request &request) {
   static constexpr StringLiteral extensions[] = {".mlir", ".spv", ".metal",
                                                  ".air"};
   std::vector<IndexRow> rows = listRows(batch);
-  chooseFileNames(rows, extensions[int(request.output)],
-                  /*reflects=*/request.output == OutputKind::SPIRV ||
-                      request.output == OutputKind::MSL);
+  chooseFileNames(
+      rows, request.emitsBytecode ? ".mlirbc" : extensions[int(request.output)],
+      /*reflects=*/request.output == OutputKind::SPIRV ||
+          request.output == OutputKind::MSL);
   Folder folder(batch.folder,
                 batch.inputs.size() == 1 ? batch.inputs[0].path : "");
-  std::vector<std::string> outputs = {folder.getIndexPath()};
+  std::vector<std::string> outputs = {folder.getIndexPath(),
+                                      batch.reporter.getRemarksPath()};
   for (const IndexRow &row : rows)
     for (const OutputFile *file : {&row.code, &row.reflection})
       if (!file->name.empty())
@@ -188,12 +219,19 @@ Error compileBatch(const Batch &batch, const Request &request) {
   StringMap<unsigned> reasons, warnings;
   size_t done = 0, refused = 0;
   bool showsProgress = errs().is_displayed();
+  std::vector<std::string> times(rows.size()), reports(rows.size());
+  Request timed = request;
   auto work = [&](size_t index) {
-    return compile(compiler, batch.sources[index], request, folder,
-                   rows[index]);
+    std::string answer;
+    std::string record = recordTimes([&](TimingScope *scope) {
+      timed.timing = scope;
+      answer =
+          compile(compiler, batch.sources[index], timed, folder, rows[index]);
+    });
+    return record + '\0' + answer;
   };
   auto collect = [&](size_t index, Expected<std::string> answer) {
-    std::string text = answer ? *answer : toString(answer.takeError());
+    std::string text = answer ? *answer : '\0' + toString(answer.takeError());
     SmallVector<StringRef> fields(split(text, '\0'));
     fields.resize(std::max<size_t>(fields.size(), FirstWarning));
     IndexRow &row = rows[index];
@@ -201,6 +239,8 @@ Error compileBatch(const Batch &batch, const Request &request) {
     row.code.hash = fields[CodeHash];
     row.reflection.hash = fields[ReflectionHash];
     row.diagnostics = fields[Diagnostics];
+    times[index] = fields[Times];
+    reports[index] = fields[Reported];
     for (StringRef warning : drop_begin(fields, FirstWarning))
       ++warnings[warning];
     refused += !row.reason.empty();
@@ -222,6 +262,9 @@ Error compileBatch(const Batch &batch, const Request &request) {
   printSummary(reasons, "", /*maxLines=*/SIZE_MAX);
   if (Error error = folder.finish(rows, batch.readPaths))
     return error;
+  if (Error error = finishReport(batch, request, rows, reports))
+    return error;
+  printTimes(times);
   if (refused)
     return makeError("{0} of {1} were refused; {2} says which", refused,
                      rows.size(), folder.getIndexPath());

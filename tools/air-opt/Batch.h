@@ -3,6 +3,7 @@
 #define AIR_OPT_BATCH_H
 
 #include "AirDialect/CommandLine.h"
+#include "Reporter.h"
 
 namespace mlir::air {
 
@@ -34,10 +35,11 @@ struct Batch {
   /// Every file that the run reads.
   llvm::ArrayRef<std::string> readPaths;
   const CompileFlags &flags;
+  const Reporter &reporter;
 };
 
 /// Writes each source's code and reflection, and index.json. It is an error if
-/// any input or source is refused.
+/// any input or source is refused. The report is of those that are not.
 llvm::Error compileBatch(const Batch &batch, const Request &request);
 
 } // namespace mlir::air

@@ -1,5 +1,5 @@
-add_library(AirOptMain OBJECT Batch.cpp Folder.cpp Main.cpp)
-target_link_libraries(AirOptMain PUBLIC AirEmbed)
+add_library(AirOptMain OBJECT Batch.cpp BatchTimes.cpp Folder.cpp Main.cpp Reporter.cpp)
+target_link_libraries(AirOptMain PUBLIC AirEmbed LLVMRemarks)
 target_precompile_headers(AirOptMain REUSE_FROM AirHeadersMLIR)
 add_executable(air-opt)
 target_link_libraries(air-opt PRIVATE AirOptMain)

@@ -3,6 +3,8 @@
 #include "Batch.h"
 #include "Folder.h"
 
+#include "mlir/IR/DialectRegistry.h"
+#include "mlir/Pass/PassRegistry.h"
 #include "mlir/Support/Timing.h"
 #include "mlir/Support/ToolUtilities.h"
 #include "llvm/Support/FileSystem.h"
@@ -30,6 +32,7 @@ private:
   name, cl::value_desc(value), cl::desc(help), cl::cat(category)
   cl::OptionCategory category{"Air-opt options"};
   CompileFlags compileFlags{category};
+  Reporter reporter;
   cl::list<std::string> inputs{cl::Positional, cl::desc("<input>..."),
                                cl::cat(category)};
   cl::opt<std::string> output{
@@ -43,6 +46,8 @@ private:
           clEnumValN(OutputKind::MSL, "msl", "Metal source (.metal)"),
           clEnumValN(OutputKind::AIR, "air",
                      "The entry's bitcode, unchanged (.air)"))};
+  cl::opt<bool> emitsBytecode{
+      FLAG("emit-bytecode", "", "Write MLIR as bytecode")};
   cl::opt<bool> listsEntries{
       FLAG("list", "", "List the entries and their stages")};
   cl::list<std::string> entries{
@@ -67,6 +72,10 @@ private:
       cl::desc("Check diagnostics against expected-* comments")};
   cl::opt<bool> runsReproducer{
       "run-reproducer", cl::desc("Run the pipeline of a crash reproducer")};
+  cl::opt<bool> listsPasses{"list-passes",
+                            cl::desc("List the passes, and exit")};
+  cl::opt<bool> showsDialects{"show-dialects",
+                              cl::desc("List the dialects, and exit")};
   // Each compilation has one thread anyway.
   cl::opt<bool> noThreads{"mlir-disable-threading", cl::Hidden};
   std::unique_ptr<InputFile> vertexFile;
@@ -80,7 +89,8 @@ OutputKind Tool::getOutputKind() const {
       .Case(".spv", OutputKind::SPIRV)
       .Cases({".metal", ".msl"}, OutputKind::MSL)
       .Case(".air", OutputKind::AIR)
-      .Default(outDir.empty() ? OutputKind::MLIR : OutputKind::SPIRV);
+      .Default(outDir.empty() || emitsBytecode ? OutputKind::MLIR
+                                               : OutputKind::SPIRV);
 }
 
 Error Tool::checkFlags() const {
@@ -93,14 +103,16 @@ Error Tool::checkFlags() const {
   if ((splits || verifies) && (isBatch || listsEntries || !reflect.empty()))
     return makeError("--split-input-file and --verify-diagnostics take no "
                      "--out-dir, --list or --reflect");
+  if (emitsBytecode && getOutputKind() != OutputKind::MLIR)
+    return makeError("--emit-bytecode is for MLIR output");
   auto warn = [](const cl::Option &flag, StringRef when) {
     if (flag.getNumOccurrences())
       errs() << formatv("air-opt: warning: {0}{1} has no effect {2}\n",
                         flag.ArgStr.size() > 1 ? "--" : "-", flag.ArgStr, when);
   };
   if (listsEntries)
-    for (const cl::Option *flag :
-         std::array<const cl::Option *, 3>{&outDir, &reflect, &emit})
+    for (const cl::Option *flag : std::array<const cl::Option *, 4>{
+             &outDir, &reflect, &emit, &emitsBytecode})
       warn(*flag, "with --list");
   if (!isBatch)
     warn(jobs, "without --out-dir");
@@ -150,23 +162,25 @@ Error Tool::compile(const InputFile &file, Request request) {
     return artifact.takeError();
   errs() << artifact->diagnostics;
   if (reflect.empty())
-    return writeFiles({{output, artifact->code}});
+    return reporter.finish(artifact->report, {{output, artifact->code}});
   if (artifact->reflection.empty()) {
     request.output = request.options.target == mlir::air::Target::Metal
                          ? OutputKind::MSL
                          : OutputKind::SPIRV;
+    request.report = {};
     Expected<Artifact> lowered = compiler->compile(*source, request);
     if (!lowered)
       return lowered.takeError();
     artifact->reflection = lowered->reflection;
   }
-  return writeFiles(
-      {{output, artifact->code}, {reflect, artifact->reflection}});
+  return reporter.finish(artifact->report, {{output, artifact->code},
+                                            {reflect, artifact->reflection}});
 }
 
 /// As mlir-opt does for tests.
 Error Tool::compileParts(const InputFile &file, Request request) {
   request.collectsDiagnostics = false;
+  Report report;
   auto compilePart = [&](std::unique_ptr<MemoryBuffer> part,
                          raw_ostream &stream) {
     SourceMgr sources;
@@ -190,11 +204,13 @@ Error Tool::compileParts(const InputFile &file, Request request) {
     };
     Expected<Artifact> artifact = compileBuffer();
     bool succeeded = bool(artifact);
-    if (succeeded)
+    if (succeeded) {
       stream << artifact->code;
-    else if (std::string message = toString(artifact.takeError());
-             !message.empty())
+      report.add(std::move(artifact->report));
+    } else if (std::string message = toString(artifact.takeError());
+               !message.empty()) {
       mlir::emitError(mlir::UnknownLoc::get(&compiler.getContext()), message);
+    }
     return verifier ? verifier->verify() : success(succeeded);
   };
   std::string whole = file.buffer->getBuffer().str(), text;
@@ -208,9 +224,16 @@ Error Tool::compileParts(const InputFile &file, Request request) {
       MemoryBuffer::getMemBufferCopy(whole, file.buffer->getBufferIdentifier()),
       mlir::NoSourceChunkBufferHandler(compilePart), stream, marker, marker));
   if (isFine || output == "-")
-    if (Error error = writeFiles({{output, text}}))
+    if (Error error = reporter.finish(report, {{output, text}}))
       return error;
   return isFine ? Error::success() : makeError("");
+}
+
+static Error showDialects() {
+  mlir::DialectRegistry registry;
+  registerDialects(registry);
+  std::string names = join(registry.getDialectNames(), ",");
+  return writeFiles({{"-", "Available Dialects: " + names + "\n"}});
 }
 
 Error Tool::run(int argc, char **argv) {
@@ -218,9 +241,20 @@ Error Tool::run(int argc, char **argv) {
   if (Error error = compileFlags.parse(
           argc, argv, "Compiles Metal's AIR, or SPIR-V, to SPIR-V or MSL\n"))
     return error;
+  if (showsDialects)
+    return showDialects();
+  if (listsPasses) {
+    mlir::printRegisteredPasses();
+    return Error::success();
+  }
+  ReportOptions reported;
+  if (Error error = reporter.takeOptions().moveInto(reported))
+    return error;
   Request request;
   if (Error error = compileFlags.getRequest().moveInto(request))
     return error;
+  request.report = std::move(reported);
+  request.emitsBytecode = emitsBytecode;
   request.output = getOutputKind();
   request.runsReproducer = runsReproducer;
   if (inputs.empty())
@@ -229,7 +263,8 @@ Error Tool::run(int argc, char **argv) {
     return error;
   std::vector<std::string> readPaths = inputs;
   readPaths.push_back(linkLibrary);
-  if (Error error = compileFlags.checkOutputs(readPaths, {output, reflect}))
+  if (Error error = compileFlags.checkOutputs(
+          readPaths, {output, reflect, reporter.getRemarksPath()}))
     return error;
 
   if (!outDir.empty() || listsEntries) {
@@ -243,7 +278,8 @@ Error Tool::run(int argc, char **argv) {
       // What an earlier run made of these inputs is no longer true.
       consumeError(std::move(error));
       return compileBatch(
-          {*files, {}, outDir, workers, readPaths, compileFlags}, request);
+          {*files, {}, outDir, workers, readPaths, compileFlags, reporter},
+          request);
     }
     if (listsEntries)
       return list(*files);
@@ -253,7 +289,8 @@ Error Tool::run(int argc, char **argv) {
     if (!sources)
       return sources.takeError();
     return compileBatch(
-        {*files, *sources, outDir, workers, readPaths, compileFlags}, request);
+        {*files, *sources, outDir, workers, readPaths, compileFlags, reporter},
+        request);
   }
   std::unique_ptr<InputFile> file;
   if (Error error =

@@ -295,9 +295,12 @@ Operation *FunctionReader::createOp(const Parsed &instruction,
   // Arrays that differ only in their <id> have become one type.
   if (opcode == spv::OpCopyLogical && operands.ids[0].getType() == type)
     row = grammar::findInstruction(spv::OpCopyObject);
-  // Remarks need something to call a load by.
+  // Remarks need something to call a load or a division by.
   Location at = loc;
-  if (opcode == spv::OpLoad && loc == function.getLoc())
+  if (loc == function.getLoc() &&
+      llvm::is_contained({spv::OpLoad, spv::OpUDiv, spv::OpUMod, spv::OpSDiv,
+                          spv::OpSRem, spv::OpSMod},
+                         opcode))
     at = NameLoc::get(builder.getStringAttr("%" + Twine(instruction.result)),
                       loc);
 

@@ -14,6 +14,7 @@
 #include "AirDialect/Transforms/Air/Passes.h"
 #include "AirDialect/Transforms/EntryPass.h"
 #include "AirDialect/Transforms/Patterns.h"
+#include "AirDialect/Transforms/Remarks.h"
 #include "AirDialect/Transforms/Utils/Memory/Accesses.h"
 #include "AirDialect/Transforms/Utils/Memory/WordBuilder.h"
 
@@ -21,6 +22,21 @@ namespace mlir::air {
 
 #define GEN_PASS_DEF_ALIASRAWWORDS
 #include "AirDialect/Transforms/Air/Passes.h.inc"
+
+static void explainAlignment(raw_ostream &stream, const WordSite &site) {
+  stream << "its offset is known to be " << site.low.residue << " modulo "
+         << site.low.getModulus() << ", and the narrowest word there has "
+         << site.words->getUnit() << " bytes";
+}
+
+static void remarkWords(const WordSite &site, StringRef label,
+                        ArrayRef<unsigned> sizes) {
+  remarkPassed(site.access.op, label, [&](raw_ostream &stream) {
+    stream << (sizes.size() == 1 ? "became a word of " : "became words of ");
+    llvm::interleave(sizes, stream, " + ");
+    stream << " bytes";
+  });
+}
 
 namespace {
 /// A pattern for an access by bytes.
@@ -53,17 +69,24 @@ struct LoadCoveringWords : WordPattern<LoadOp> {
 
   LogicalResult toWords(LoadOp op, const WordSite &site,
                         PatternRewriter &rewriter) const override {
-    if (!site.hasKnownStart())
+    if (!site.hasKnownStart()) {
+      remarkMissed(op, "load-covering-words", [&](raw_ostream &stream) {
+        explainAlignment(stream << "it may start anywhere in a word: ", site);
+      });
       return rewriter.notifyMatchFailure(op, "it may start anywhere in a word");
+    }
     WordBuilder b(rewriter, site, table);
     int skipped = site.low.residue % site.words->getUnit();
     Values words;
+    SmallVector<unsigned> sizes;
     for (int at = -skipped; at < int(site.countBytes());) {
       unsigned size = site.pickSize(at);
       words.push_back(
           b.loadWord(b.getIndex(at, size), size, site.low.getAlignment(at)));
+      sizes.push_back(size);
       at += size;
     }
+    remarkWords(site, "load-covering-words", sizes);
     rewriter.replaceOp(op, b.assemble(words, op.getType(), 8 * skipped));
     return success();
   }
@@ -77,6 +100,9 @@ struct LoadShiftedWords : WordPattern<LoadOp> {
                         PatternRewriter &rewriter) const override {
     WordBuilder b(rewriter, site, table);
     unsigned bytes = site.countBytes(), unit = site.words->getUnit();
+    remarkPassed(op, "load-shifted-words",
+                 "became words of " + Twine(unit) +
+                     " bytes, shifted by an amount that is found at run time");
     auto loadAround = [&](unsigned at) {
       // No word past the value's last byte is touched.
       Term index = b.getIndexAround(std::min(at, bytes - 1), unit);
@@ -163,6 +189,8 @@ struct DropUnreadStore : WordPattern<StoreOp> {
                         PatternRewriter &rewriter) const override {
     if (!site.words->isUnread)
       return rewriter.notifyMatchFailure(op, "its root may be read");
+    remarkPassed(op, "drop-unread-store",
+                 "dropped, since nothing reads the variable");
     rewriter.eraseOp(op);
     return success();
   }
@@ -174,8 +202,15 @@ struct StoreWholeWords : WordPattern<StoreOp> {
   LogicalResult toWords(StoreOp op, const WordSite &site,
                         PatternRewriter &rewriter) const override {
     SmallVector<Piece> pieces = cutIntoPieces(site);
-    if (!llvm::all_of(pieces, [](Piece piece) { return piece.fillsWord; }))
+    if (!llvm::all_of(pieces, [](Piece piece) { return piece.fillsWord; })) {
+      remarkMissed(op, "store-whole-words", [&](raw_ostream &stream) {
+        explainAlignment(stream << "it fills only part of a word: ", site);
+      });
       return rewriter.notifyMatchFailure(op, "it fills only part of a word");
+    }
+    remarkWords(
+        site, "store-whole-words",
+        llvm::map_to_vector(pieces, [](Piece piece) { return piece.size; }));
     WordBuilder b(rewriter, site, table);
     for (Piece piece : pieces)
       storeWholeWord(b, op, site, piece);
@@ -193,6 +228,8 @@ struct StoreIntoOwnWord : WordPattern<StoreOp> {
     if (site.words->isShared)
       return rewriter.notifyMatchFailure(op,
                                          "other threads may write the word");
+    remarkPassed(op, "store-into-own-word",
+                 "loads the word around it, changes that and stores it");
     WordBuilder b(rewriter, site, table);
     unsigned unit = site.words->getUnit();
     storePieces(b, op, site, [&](Term index, Term mask, Term bits) {
@@ -213,6 +250,9 @@ struct StoreIntoSharedWord : WordPattern<StoreOp> {
                         PatternRewriter &rewriter) const override {
     if (!site.words->isShared)
       return rewriter.notifyMatchFailure(op, "its memory has no atomics");
+    remarkPassed(op, "store-into-shared-word",
+                 "clears and sets its bits with two atomics, since other "
+                 "threads may write the same word");
     WordBuilder b(rewriter, site, table);
     storePieces(b, op, site, [&](Term index, Term mask, Term bits) {
       b.atomicOnWord(Combine::And, index, bits.getType(), ~mask | bits);
@@ -245,6 +285,7 @@ struct AtomicOnWord : WordPattern<AtomicOp> {
       return rewriter.notifyMatchFailure(op, "it is narrower than a word");
     if (op.getType().isF32() && !movesBits(op.getKind()))
       return rewriter.notifyMatchFailure(op, "it computes with floats");
+    remarkWords(site, "atomic-on-word", bytes);
     WordBuilder b(rewriter, site, table);
     Values inputs;
     for (Value input : op.getInputs())
@@ -265,8 +306,14 @@ struct AtomicFloatAdd : WordPattern<AtomicOp> {
     bool subtracts = op.getKind() == Combine::Sub;
     if (!op.getType().isF32() || !(subtracts || op.getKind() == Combine::Add))
       return rewriter.notifyMatchFailure(op, "it does not add floats");
-    if (!site.words->hasFloatAtomics)
+    if (!site.words->hasFloatAtomics) {
+      remarkMissed(
+          op, "atomic-float-add",
+          "its memory has no float atomics with this target and these buffers");
       return rewriter.notifyMatchFailure(op, "its memory has no float atomics");
+    }
+    remarkPassed(op, "atomic-float-add",
+                 "became the device's addition of floats");
     WordBuilder b(rewriter, site, table);
     Term input = b(op.getInputs().front());
     Term addend = subtracts ? -input : input;
@@ -284,6 +331,8 @@ struct AtomicFloatLoop : WordPattern<AtomicOp> {
                         PatternRewriter &rewriter) const override {
     if (!op.getType().isF32() || movesBits(op.getKind()))
       return rewriter.notifyMatchFailure(op, "it does not compute with floats");
+    remarkPassed(op, "atomic-float-loop",
+                 "became a loop that swaps an integer word");
     WordBuilder b(rewriter, site, table);
     Term old = b.updateWord(b.getIndex(0, 4), [&](Term word) {
       return computeStored(op, word.asF32()).asInteger();
@@ -301,6 +350,7 @@ struct AtomicInsideWord : WordPattern<AtomicOp> {
                         PatternRewriter &rewriter) const override {
     if (site.countBytes() >= 4)
       return rewriter.notifyMatchFailure(op, "it fills a word");
+    remarkPassed(op, "atomic-inside-word", "works on the whole word around it");
     WordBuilder b(rewriter, site, table);
     Term index = b.getIndexAround(0, 4), shift = b.getShift(0, 4);
     auto getPart = [&](Term word) {
@@ -424,6 +474,14 @@ static LogicalResult checkAllWords(EntryOp entry) {
   return failure(result.wasInterrupted());
 }
 
+static void remarkLeftAlone(EntryOp entry) {
+  for (Operation *op : listOps(entry))
+    if (std::optional<MemoryAccess> access = MemoryAccess::of(op);
+        access && access->word)
+      remarkMissed(op, "already-a-word",
+                   "left, since it accesses a word already");
+}
+
 namespace {
 struct AliasRawWords : EntryPass<impl::AliasRawWordsBase<AliasRawWords>> {
   using EntryPass::EntryPass;
@@ -437,6 +495,8 @@ struct AliasRawWords : EntryPass<impl::AliasRawWordsBase<AliasRawWords>> {
   LogicalResult runOnEntry(EntryOp entry) override {
     if (failed(requireResolved(*this, entry)))
       return failure();
+    if (areRemarksOn(entry))
+      remarkLeftAlone(entry);
     const auto &layout = getChildAnalysis<WordLayout, EntryOp>(entry);
     if (failed(rewrite(entry, layout)))
       return failure();

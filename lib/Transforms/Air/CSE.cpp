@@ -7,6 +7,7 @@
 //
 // While the algorithm runs, each such op has an attribute that no other has.
 #include "AirDialect/Transforms/Air/Passes.h"
+#include "AirDialect/Transforms/Statistics.h"
 #include "SPIRV/Queries.h"
 
 #include "mlir/IR/Dominance.h"
@@ -25,9 +26,17 @@ static bool hidesConvergence(Operation *op) {
 }
 
 namespace {
+struct ErasureCounter : RewriterBase::Listener {
+  void notifyOperationErased(Operation *) override {
+    countStatistic("erased-ops");
+  }
+};
+
 struct CSE : impl::CSEBase<CSE> {
   void runOnOperation() override {
-    IRRewriter rewriter(&getContext());
+    countStatistic("erased-ops", 0);
+    ErasureCounter counter;
+    IRRewriter rewriter(&getContext(), &counter);
     StringAttr mark = rewriter.getStringAttr("air.distinct");
     int64_t marked = 0;
     getOperation()->walk([&](Operation *op) {

@@ -6,6 +6,7 @@
 // and a `break` may leave its iteration. This one chooses what it applies.
 #include "AirDialect/Dialect.h"
 #include "AirDialect/Transforms/Air/Passes.h"
+#include "AirDialect/Transforms/Statistics.h"
 
 #include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
@@ -28,6 +29,16 @@ static bool hasSafeFolder(Operation *op) {
 }
 
 namespace {
+/// Canonical forms have no labels, so they share a counter.
+struct ChangeCounter : RewriterBase::Listener {
+  void notifyOperationErased(Operation *) override {
+    countStatistic("erased-ops");
+  }
+  void notifyPatternEnd(const Pattern &, LogicalResult status) override {
+    countStatistic("rewrites", succeeded(status));
+  }
+};
+
 struct Canonicalize : impl::CanonicalizeBase<Canonicalize> {
   using CanonicalizeBase::CanonicalizeBase;
 
@@ -43,8 +54,9 @@ struct Canonicalize : impl::CanonicalizeBase<Canonicalize> {
     return success();
   }
 
-  GreedyRewriteConfig getConfig() const {
+  GreedyRewriteConfig getConfig() {
     return GreedyRewriteConfig()
+        .setListener(&counter)
         .setUseTopDownTraversal(topDown)
         .setRegionSimplificationLevel(std::min<GreedySimplifyRegionLevel>(
             regionSimplify, GreedySimplifyRegionLevel::Normal))
@@ -53,7 +65,7 @@ struct Canonicalize : impl::CanonicalizeBase<Canonicalize> {
   }
 
   /// Touches no block: SPIR-V's structure needs even the unreachable ones.
-  LogicalResult simplifyOps(FunctionOpInterface function) const {
+  LogicalResult simplifyOps(FunctionOpInterface function) {
     SmallVector<Operation *> ops;
     function.getFunctionBody().walk([&](Operation *op) {
       if (hasSafeFolder(op))
@@ -65,6 +77,8 @@ struct Canonicalize : impl::CanonicalizeBase<Canonicalize> {
   }
 
   void runOnOperation() override {
+    countStatistic("erased-ops", 0);
+    countStatistic("rewrites", 0);
     getOperation()->walk<WalkOrder::PreOrder>(
         [&](FunctionOpInterface function) {
           LogicalResult converged =
@@ -78,6 +92,7 @@ struct Canonicalize : impl::CanonicalizeBase<Canonicalize> {
   }
 
   FrozenRewritePatternSet patterns;
+  ChangeCounter counter;
 };
 } // namespace
 

@@ -1,5 +1,6 @@
 #include "AirDialect/Transforms/Air/Passes.h"
 #include "AirDialect/Transforms/EntryPass.h"
+#include "AirDialect/Transforms/Statistics.h"
 #include "Transforms/Utils/Threads/Masking.h"
 
 namespace mlir::air {
@@ -13,6 +14,8 @@ struct ConvergeBarriers
   LogicalResult runOnEntry(EntryOp entry) override {
     if (failed(requireStructured(*this, entry)))
       return failure();
+    countStatistic("masked-ifs", 0);
+    countStatistic("masked-loops", 0);
     if (Options::of(entry).has(Capability::AppleThreads) ||
         entry.has(Guarantee::ConvergedBarriers))
       return success();

@@ -11,6 +11,7 @@
 #include "AirDialect/Dialect/Memory.h"
 #include "AirDialect/Transforms/Air/Passes.h"
 #include "AirDialect/Transforms/EntryPass.h"
+#include "AirDialect/Transforms/Statistics.h"
 
 namespace mlir::air {
 
@@ -133,6 +134,7 @@ public:
 private:
   void separate(Summary &before, Operation *op) {
     e.before(op);
+    countStatistic("added-barriers");
     e.make<BarrierOp>(Scope::Simdgroup, Memories::None);
     before.last = {};
     before.isOpen = false;
@@ -201,6 +203,7 @@ static bool needsOrdering(EntryOp entry, bool isEmulated) {
 namespace {
 struct KeepLockstep : EntryPass<impl::KeepLockstepBase<KeepLockstep>> {
   LogicalResult runOnEntry(EntryOp entry) override {
+    countStatistic("added-barriers", 0);
     Options options = Options::of(entry);
     if (options.has(Capability::AppleThreads) ||
         entry.has(Guarantee::EmulatedSimd))

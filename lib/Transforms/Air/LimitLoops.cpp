@@ -8,6 +8,7 @@
 #include "AirDialect/Dialect/Flow.h"
 #include "AirDialect/Transforms/Air/Passes.h"
 #include "AirDialect/Transforms/EntryPass.h"
+#include "AirDialect/Transforms/Statistics.h"
 
 namespace mlir::air {
 
@@ -28,6 +29,7 @@ static Term addResult(Emitter &e, Operation *op) {
 static Term spend(Emitter &e, Block &block, Term left) {
   for (Operation &op : llvm::make_early_inc_range(block)) {
     if (auto loop = dyn_cast<LoopOp>(op); loop && !loop.getRetries()) {
+      countStatistic("limited-loops");
       Block &body = loop.getBody().front();
       loop.getInitialMutable().append(left);
       left = spend(e, body, e(body.addArgument(left.getType(), op.getLoc())));
@@ -54,6 +56,7 @@ static Term spend(Emitter &e, Block &block, Term left) {
 namespace {
 struct LimitLoops : EntryPass<impl::LimitLoopsBase<LimitLoops>> {
   LogicalResult runOnEntry(EntryOp entry) override {
+    countStatistic("limited-loops", 0);
     std::optional<unsigned> limit = Options::of(entry).maxIterations;
     if (!limit || entry.isLimitedTo(*limit))
       return success();

@@ -17,12 +17,26 @@
 #include "AirDialect/Transforms/Air/Passes.h"
 #include "AirDialect/Transforms/EntryPass.h"
 #include "AirDialect/Transforms/Patterns.h"
+#include "AirDialect/Transforms/Remarks.h"
 #include "AirDialect/Transforms/Utils/Memory/Accesses.h"
 
 namespace mlir::air {
 
 #define GEN_PASS_DEF_NEUTRALIZENULLCHAINS
 #include "AirDialect/Transforms/Air/Passes.h.inc"
+
+static void explainRoots(raw_ostream &stream, Operation *op,
+                         const PointerAnalysis &analysis) {
+  ArrayRef<unsigned> roots = analysis.getPointerOf(op).nonNull();
+  if (roots.empty())
+    stream << "nowhere";
+  auto printRoot = [&](unsigned root) {
+    stream << (root == AddressRoot
+                   ? "to a device address"
+                   : "into " + describeRoot(analysis.getRoot(root)));
+  };
+  llvm::interleave(roots, stream, printRoot, " or ");
+}
 
 namespace {
 template <typename Op>
@@ -42,6 +56,8 @@ struct FoldNullOffset : NullPattern<OffsetOp> {
                                 PatternRewriter &rewriter) const override {
     if (!analysis.getPointerOf(op).isAlwaysNull())
       return rewriter.notifyMatchFailure(op, "its base is not always null");
+    remarkPassed(op, "fold-null-offset",
+                 "became null, since its base is always null");
     rewriter.replaceOpWithNewOp<NullOp>(op, op.getType());
     return success();
   }
@@ -56,6 +72,10 @@ struct DropNullAccess : NullPattern<Op> {
                                 PatternRewriter &rewriter) const override {
     if (!this->analysis.getPointerOf(op).isAlwaysNull())
       return rewriter.notifyMatchFailure(op, "its pointer is not always null");
+    remarkPassed(op, "drop-null-access",
+                 op->getNumResults()
+                     ? "became zero, since its pointer is always null"
+                     : "dropped, since its pointer is always null");
     Emitter e(rewriter, op);
     rewriter.replaceOp(op, makeZeroResults(e, op));
     return success();
@@ -69,10 +89,24 @@ struct GuardNullAccess : NullPattern<Op> {
 
   LogicalResult matchAndRewrite(Op op,
                                 PatternRewriter &rewriter) const override {
-    if (!this->analysis.getPointerOf(op).has(NullRoot))
+    if (!this->analysis.getPointerOf(op).has(NullRoot)) {
+      remarkMissed(op, "never-null", [&](raw_ostream &stream) {
+        explainRoots(stream
+                         << "left, since its pointer is never null: it leads ",
+                     op, this->analysis);
+      });
       return rewriter.notifyMatchFailure(op, "its pointer is never null");
-    if (isGuardedAgainstNull(*MemoryAccess::of(op)))
+    }
+    if (isGuardedAgainstNull(*MemoryAccess::of(op))) {
+      remarkMissed(op, "already-guarded",
+                   "left, since a test around it rules out null");
       return rewriter.notifyMatchFailure(op, "it is guarded already");
+    }
+    remarkPassed(op, "guard-null-access", [&](raw_ostream &stream) {
+      explainRoots(
+          stream << "put behind a test, since its pointer is null or leads ",
+          op, this->analysis);
+    });
     Emitter e(rewriter, op);
     Value pointer = op.getPointer(), null = e.zero(pointer.getType());
     e.guard(op, e.term<CompareOp>(e.getI1Type(), arith::CmpIPredicate::ne,
@@ -104,8 +138,12 @@ namespace {
 struct NeutralizeNullChains
     : EntryPass<impl::NeutralizeNullChainsBase<NeutralizeNullChains>> {
   LogicalResult runOnEntry(EntryOp entry) override {
-    if (llvm::none_of(listOps(entry), mayMakeNull))
+    if (llvm::none_of(listOps(entry), mayMakeNull)) {
+      remarkMissed(entry, "never-null",
+                   "left, since nothing in it makes a null pointer");
+      countStatistic("entries-without-null");
       return success();
+    }
     RewritePatternSet patterns(&getContext());
     populateNeutralizeNullChainsPatterns(
         patterns, getChildAnalysis<PointerAnalysis, EntryOp>(entry));

@@ -1,5 +1,6 @@
 #include "AirDialect/Transforms/Air/Passes.h"
 #include "AirDialect/Transforms/EntryPass.h"
+#include "AirDialect/Transforms/Statistics.h"
 #include "AirDialect/Transforms/Utils/Memory/Accesses.h"
 
 namespace mlir::air {
@@ -13,10 +14,13 @@ struct NullUnboundBuffers
   LogicalResult runOnEntry(EntryOp entry) override {
     Options options = Options::of(entry);
     Emitter e(entry);
+    countStatistic("nulled-buffers", 0);
     for (Value argument : entry.getArguments())
-      if (!argument.use_empty() && isUnboundBuffer(argument, options))
+      if (!argument.use_empty() && isUnboundBuffer(argument, options)) {
+        countStatistic("nulled-buffers");
         argument.replaceAllUsesWith(
             e.inPrologue([&] { return e.zero(argument.getType()); }));
+      }
     return success();
   }
 };

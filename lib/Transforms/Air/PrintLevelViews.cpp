@@ -1,6 +1,7 @@
 #include "AirDialect/Analysis/LevelViews.h"
 #include "AirDialect/Transforms/Air/Passes.h"
 #include "AirDialect/Transforms/EntryPass.h"
+#include "AirDialect/Transforms/Statistics.h"
 
 namespace mlir::air {
 
@@ -12,8 +13,10 @@ struct PrintLevelViews : EntryPass<impl::PrintLevelViewsBase<PrintLevelViews>> {
   LogicalResult runOnEntry(EntryOp entry) override {
     const auto &views = getChildAnalysis<LevelViews, EntryOp>(entry);
     for (BlockArgument argument : entry.getArguments())
-      if (isa<TextureType>(argument.getType()))
+      if (isa<TextureType>(argument.getType())) {
+        countStatistic("textures");
         emitRemark(argument.getLoc(), "views: ") << views.count(argument);
+      }
     markAllAnalysesPreserved();
     return success();
   }

@@ -2,6 +2,7 @@
 #include "AirDialect/Dialect/Flow.h"
 #include "AirDialect/Transforms/Air/Passes.h"
 #include "AirDialect/Transforms/EntryPass.h"
+#include "AirDialect/Transforms/Statistics.h"
 
 namespace mlir::air {
 
@@ -15,6 +16,7 @@ struct PrintOffsetAlignment
     const auto &analysis = getChildAnalysis<LowBitsAnalysis, EntryOp>(entry);
     for (Operation *op : listOpsOf<OffsetOp>(entry)) {
       LowBits low = analysis.get(cast<OffsetOp>(op).getIndex());
+      countStatistic("offsets");
       emitRemark(op->getLoc())
           << "the index is " << low.residue << " mod " << low.getModulus();
     }

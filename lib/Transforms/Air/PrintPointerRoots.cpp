@@ -2,6 +2,7 @@
 #include "AirDialect/Dialect/Memory.h"
 #include "AirDialect/Transforms/Air/Passes.h"
 #include "AirDialect/Transforms/EntryPass.h"
+#include "AirDialect/Transforms/Statistics.h"
 
 #include "mlir/IR/AsmState.h"
 
@@ -57,9 +58,11 @@ struct PrintPointerRoots
     AsmState names(entry);
     for (Operation *op : listOps(entry))
       for (Value result : op->getResults())
-        if (isReference(result.getType()) && !isRoot(result))
+        if (isReference(result.getType()) && !isRoot(result)) {
+          countStatistic("pointers");
           emitRemark(op->getLoc(),
                      describe(analysis.get(result), analysis, names));
+        }
     markAllAnalysesPreserved();
     return success();
   }

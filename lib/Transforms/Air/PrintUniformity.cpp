@@ -1,6 +1,7 @@
 #include "AirDialect/Analysis/Uniformity.h"
 #include "AirDialect/Transforms/Air/Passes.h"
 #include "AirDialect/Transforms/EntryPass.h"
+#include "AirDialect/Transforms/Statistics.h"
 
 #include "mlir/IR/AsmState.h"
 
@@ -18,6 +19,8 @@ static void print(EntryOp entry, const UniformityAnalysis &uniformity,
   AsmState names(entry);
   auto printValues = [&](ValueRange values, Operation *owner) {
     for (Value value : values) {
+      countStatistic(uniformity.isUniform(value) ? "uniform-values"
+                                                 : "divergent-values");
       value.printAsOperand(stream << "  ", names);
       stream << " of " << owner->getName() << ": "
              << describe(uniformity.isUniform(value)) << '\n';

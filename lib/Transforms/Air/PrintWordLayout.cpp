@@ -1,6 +1,7 @@
 #include "AirDialect/Analysis/WordLayout.h"
 #include "AirDialect/Transforms/Air/Passes.h"
 #include "AirDialect/Transforms/EntryPass.h"
+#include "AirDialect/Transforms/Statistics.h"
 
 namespace mlir::air {
 
@@ -20,6 +21,7 @@ static StringRef describe(Words::Base base) {
 }
 
 static void print(const WordSite &site) {
+  countStatistic("accesses");
   const Words &words = *site.words;
   SmallVector<std::string> sizes;
   for (unsigned size = 1; size <= widestWordBytes; size *= 2)

@@ -1,5 +1,6 @@
 #include "AirDialect/Options.h"
 #include "AirDialect/Transforms/Air/Passes.h"
+#include "AirDialect/Transforms/Statistics.h"
 
 namespace mlir::air {
 
@@ -17,6 +18,7 @@ struct SetOptions : impl::SetOptionsBase<SetOptions> {
         emitError(getOperation().getLoc(), toString(std::move(error)));
         return signalPassFailure();
       }
+    countStatistic("settings", settings.size());
     options.addTo(getOperation());
   }
 };

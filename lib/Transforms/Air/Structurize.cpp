@@ -17,6 +17,7 @@
 #include "AirDialect/Dialect/Flow.h"
 #include "AirDialect/Transforms/Air/Passes.h"
 #include "AirDialect/Transforms/EntryPass.h"
+#include "AirDialect/Transforms/Statistics.h"
 #include "Transforms/Utils/Threads/EscapingValues.h"
 
 #include "mlir/Transforms/RegionUtils.h"
@@ -217,6 +218,7 @@ private:
     }
     if (isEmpty)
       return;
+    countStatistic("ifs");
     auto op = e.make<IfOp>(TypeRange(ValueRange(yields[0])), condition);
     for (auto [region, arm, values] :
          llvm::zip(op->getRegions(), arms, yields)) {
@@ -259,6 +261,8 @@ private:
   }
 
   void emitLoop(Loop *loop) {
+    countStatistic("loops");
+    countStatistic("irreducible-loops", loop->headers.size() > 1);
     DenseMap<Value, unsigned> places;
     e.loop(getLoopState(loop, places), [&](Values &state) {
       Values runs;
@@ -395,6 +399,8 @@ static Block *mergeReturns(EntryOp entry) {
 }
 
 static LogicalResult structurize(EntryOp entry) {
+  countStatistic("ifs", 0);
+  countStatistic("loops", 0);
   if (entry.getBody().hasOneBlock())
     return success();
   IRRewriter rewriter(entry);

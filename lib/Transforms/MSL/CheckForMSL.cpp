@@ -2,6 +2,7 @@
 // writer only prints. MSL from AIR must also be bound as the original was: a
 // host that swaps one for the other changes nothing else.
 #include "AirDialect/Transforms/MSL/Passes.h"
+#include "AirDialect/Transforms/Statistics.h"
 #include "SPIRV/MetalInterface.h"
 
 #include "llvm/Support/VersionTuple.h"
@@ -199,6 +200,7 @@ static LogicalResult check(spirv::ModuleOp module) {
   if (failed(checkStage(entry)))
     return failure();
   SmallVector<Operation *> ops = listReachedOps(entry);
+  countStatistic("checked-ops", ops.size());
   if (isFromAir(module) && failed(StandInChecker(module).check(ops)))
     return failure();
   for (Operation *op : ops)

@@ -9,6 +9,7 @@
 #include "AirDialect/Constants.h"
 #include "AirDialect/Options.h"
 #include "AirDialect/Transforms/SPIRV/Passes.h"
+#include "AirDialect/Transforms/Statistics.h"
 #include "SPIRV/Queries.h"
 #include "Transforms/Utils/PatternDriver.h"
 #include "Transforms/Utils/SPIRV/SpecOperations.h"
@@ -199,6 +200,7 @@ static LogicalResult fixNamed(spirv::ModuleOp module, FixedConstants &fixed) {
     if (!value)
       return emitError(module.getLoc(), "--constant: '")
              << text << "' is not a value of the constant " << name;
+    countStatistic("given-constants");
     fixed.fix(rewriter, constant, value);
   }
 
@@ -229,6 +231,7 @@ static void fixStructural(spirv::ModuleOp module, FixedConstants &fixed) {
     emitWarning(module.getLoc(), "the specialization constant ")
         << constant.getSymName()
         << " is fixed at its default; --constant gives it another value";
+    countStatistic("defaulted-constants");
     fixed.fix(rewriter, constant, constant.getDefaultValue());
   }
 }
@@ -269,6 +272,7 @@ struct FoldSpecConstants : impl::FoldSpecConstantsBase<FoldSpecConstants> {
   }
 
   void runOnOperation() override {
+    countStatistic("given-constants", 0);
     for (auto module : getOperation().getOps<spirv::ModuleOp>()) {
       FixedConstants fixed(module);
       // The constants given for AIR were folded when it was imported.

@@ -9,6 +9,7 @@
 // Selecting on the result would be too late: the division has already run.
 #include "AirDialect/Transforms/SPIRV/GuardDivision.h"
 #include "AirDialect/Transforms/Patterns.h"
+#include "AirDialect/Transforms/Remarks.h"
 #include "AirDialect/Transforms/SPIRV/Passes.h"
 #include "SPIRV/Queries.h"
 
@@ -45,6 +46,48 @@ void divideByOneWhere(RewriterBase &rewriter, Operation *division,
   rewriter.modifyOpInPlace(division, [&] { division->setOperand(1, safe); });
 }
 
+/// A division that was lowered from AIR has no id, but its divisor tells it
+/// from others: a number, or the nearest load or symbol that it is made from.
+static void explainDivisor(raw_ostream &stream, Value divisor) {
+  if (Attribute constant; matchPattern(divisor, m_Constant(&constant))) {
+    constant.print(stream << "; the divisor is ", /*elideType=*/true);
+    return;
+  }
+  constexpr size_t maxValues = 32;
+  llvm::SetVector<Value> sources;
+  sources.insert(divisor);
+  for (size_t next = 0; next < std::min(sources.size(), maxValues); ++next) {
+    Operation *op = sources[next].getDefiningOp();
+    if (!op)
+      continue;
+    if (getOpcode(op) == spv::OpLoad) {
+      stream << "; the divisor comes from " << describeOp(op);
+      return;
+    }
+    if (FlatSymbolRefAttr symbol = getReferencedSymbol(op)) {
+      stream << "; the divisor comes from '" << symbol.getValue() << '\'';
+      return;
+    }
+    sources.insert_range(op->getOperands());
+  }
+}
+
+static void remarkGuarded(Operation *op, StringRef label, StringRef where) {
+  remarkPassed(op, label, [&](raw_ostream &stream) {
+    explainDivisor(stream << "divides by 1 where " << where, op->getOperand(1));
+  });
+}
+
+static LogicalResult leaveSafe(PatternRewriter &rewriter, Operation *op,
+                               StringRef why) {
+  remarkMissed(op, "safe-divisor", [&](raw_ostream &stream) {
+    stream << "left, since " << why;
+    if (op->getNumOperands() == 2)
+      explainDivisor(stream, op->getOperand(1));
+  });
+  return rewriter.notifyMatchFailure(op, "divisor is known to be safe");
+}
+
 namespace {
 
 /// x / y  =>  x / (y == 0 ? 1 : y)
@@ -58,8 +101,9 @@ struct GuardUnsignedDivision : InstructionPattern {
       return rewriter.notifyMatchFailure(op, "validation will refuse it");
     Value divisor = op->getOperand(1);
     if (!mayBeZero(divisor))
-      return rewriter.notifyMatchFailure(op, "divisor is known to be safe");
+      return leaveSafe(rewriter, op, "it cannot divide by 0");
 
+    remarkGuarded(op, "unsigned-division", "it would divide by 0");
     divideByOneWhere(rewriter, op,
                      createEquals(rewriter, op->getLoc(), divisor, 0));
     return success();
@@ -88,8 +132,12 @@ struct GuardSignedDivision : InstructionPattern {
     bool testsZero = mayBeZero(divisor);
     bool testsOverflow = mayOverflow(dividend, divisor);
     if (!testsZero && !testsOverflow)
-      return rewriter.notifyMatchFailure(op, "divisor is known to be safe");
+      return leaveSafe(rewriter, op, "it can neither divide by 0 nor overflow");
 
+    remarkGuarded(op, "signed-division",
+                  !testsOverflow ? "it would divide by 0"
+                  : !testsZero   ? "it would overflow"
+                                 : "it would divide by 0 or overflow");
     Location loc = op->getLoc();
     SmallVector<Value, 2> tests;
     if (testsZero)
@@ -126,11 +174,14 @@ struct GuardSpecConstantDivision : OpRewritePattern<GlobalInstOp> {
     Operation *source = findConstant(op, divisor);
     if (source ? source->hasAttr(safeDivisorAttrName)
                : isSafeDivisor(divisor, isSigned))
-      return rewriter.notifyMatchFailure(op, "divisor is known to be safe");
+      return leaveSafe(rewriter, op, "its divisor is known to be safe");
     Type type = getArgumentType(op, divisor);
     if (!getElementTypeOrSelf(type).isInteger())
       return rewriter.notifyMatchFailure(op, "validation will refuse it");
 
+    remarkPassed(op, "spec-constant-division",
+                 "divides by 1 where it would divide by 0" +
+                     Twine(isSigned ? " or overflow" : ""));
     arguments[2] =
         createSafeDivisor(rewriter, op, dividend, divisor, type, isSigned);
     rewriter.modifyOpInPlace(

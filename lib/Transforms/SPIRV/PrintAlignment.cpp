@@ -1,6 +1,7 @@
 // --print-alignment: what `AlignmentAnalysis` knows of each access, as remarks.
 #include "AirDialect/Analysis/SPIRV/Alignment.h"
 #include "AirDialect/Transforms/SPIRV/Passes.h"
+#include "AirDialect/Transforms/Statistics.h"
 #include "SPIRV/Queries.h"
 
 namespace mlir::air {
@@ -14,6 +15,7 @@ static void print(spirv::FuncOp function, AlignmentAnalysis &analysis) {
   function.walk([&](Operation *op) {
     if (!isBufferAccess(op))
       return;
+    countStatistic("accesses");
     InFlightDiagnostic remark = emitRemark(op->getLoc());
     std::optional<BufferAddress> address = analysis.getAddress(op);
     if (!address) {

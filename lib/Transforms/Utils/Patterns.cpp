@@ -1,5 +1,6 @@
 #include "AirDialect/Transforms/Patterns.h"
 #include "AirDialect/Options.h"
+#include "AirDialect/Transforms/Statistics.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
@@ -28,6 +29,29 @@ static void recordDisabled(Operation *root, StringRef label) {
                   builder.getArrayAttr(labels.getArrayRef()));
 }
 
+namespace {
+/// Stands in for a pattern, so that it is counted under any driver.
+struct CountedPattern : RewritePattern {
+  explicit CountedPattern(std::unique_ptr<RewritePattern> pattern)
+      : RewritePattern(*pattern), pattern(std::move(pattern)),
+        counter(getDebugLabels().empty() ? getDebugName()
+                                         : getDebugLabels().front()) {
+    countStatistic(counter, 0);
+  }
+
+  LogicalResult matchAndRewrite(Operation *op,
+                                PatternRewriter &rewriter) const override {
+    if (failed(pattern->matchAndRewrite(op, rewriter)))
+      return failure();
+    countStatistic(counter);
+    return success();
+  }
+
+  std::unique_ptr<RewritePattern> pattern;
+  StringRef counter;
+};
+} // namespace
+
 FrozenRewritePatternSet freezePatterns(const Pass &pass, Operation *root,
                                        RewritePatternSet &&patterns) {
   RewritePatternSet all(root->getContext());
@@ -47,6 +71,9 @@ FrozenRewritePatternSet freezePatterns(const Pass &pass, Operation *root,
       }
     return false;
   });
+  if (areStatisticsOn())
+    for (std::unique_ptr<RewritePattern> &pattern : all.getNativePatterns())
+      pattern = std::make_unique<CountedPattern>(std::move(pattern));
   return {std::move(all)};
 }
 

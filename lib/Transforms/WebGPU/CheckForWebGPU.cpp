@@ -2,6 +2,7 @@
 // no pass replaces, or one whose pass or pattern has not run. wgpu would accept
 // many of the latter, and silently compute something else.
 #include "AirDialect/Analysis/SPIRV/Switches.h"
+#include "AirDialect/Transforms/Statistics.h"
 #include "AirDialect/Transforms/WebGPU/Passes.h"
 #include "Transforms/Utils/SPIRV/WebGPUInstructions.h"
 
@@ -166,6 +167,7 @@ static LogicalResult check(spirv::ModuleOp module,
                            const SwitchAnalysis &switches) {
   bool hasWarned = false;
   WalkResult result = module.walk([&](Operation *op) {
+    countStatistic("checked-ops");
     const grammar::Instruction *instruction = getInstruction(op);
     spv::Op opcode = instruction ? instruction->opcode : spv::OpNop;
     if (opcode == spv::OpAtomicCompareExchange && !op->use_empty() &&

@@ -3,6 +3,7 @@
 //
 //   gl_Layer = n;                 if (n != drawn_layer)
 //                                   gl_Position = outside of the view;
+#include "AirDialect/Transforms/Statistics.h"
 #include "AirDialect/Transforms/WebGPU/Passes.h"
 #include "AirDialect/Transforms/WebGPU/ResourcePatterns.h"
 #include "Transforms/Utils/PatternDriver.h"
@@ -60,6 +61,7 @@ static LogicalResult fixGroupSize(spirv::ModuleOp module) {
     else if (isa<GlobalInstOp>(op))
       op.removeAttr("built_in");
   }
+  countStatistic("fixed-group-sizes", sizes.size());
   auto builder = OpBuilder::atBlockEnd(module.getBody());
   for (auto &[entry, size] : sizes)
     spirv::ExecutionModeOp::create(builder, entry.getLoc(), entry.getFn(),

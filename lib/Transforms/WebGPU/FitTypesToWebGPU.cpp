@@ -2,6 +2,7 @@
 // that no buffer has any more. Values of such a type lose its layout:
 //
 //   struct<(mat2x2 [0, RowMajor, MatrixStride=16])>   =>   struct<(mat2x2)>
+#include "AirDialect/Transforms/Statistics.h"
 #include "AirDialect/Transforms/WebGPU/Passes.h"
 #include "Transforms/Utils/SPIRV/Resources.h"
 
@@ -33,6 +34,7 @@ static Type dropMatrixLayouts(Type type, DenseMap<Type, Type> &known) {
         hasForeignMatrix(members))
       result = spirv::StructType::get(parts);
   }
+  countStatistic("changed-types", result != type);
   return known[type] = result;
 }
 
@@ -71,9 +73,11 @@ static void declareCoordinateTypes(spirv::ModuleOp module) {
           llvm::formatv("coordinate_type_{0}_{1}", int(signedness), lanes);
       Type type = VectorType::get(
           lanes, IntegerType::get(module.getContext(), 32, signedness));
-      if (!module.lookupSymbol(name))
+      if (!module.lookupSymbol(name)) {
+        countStatistic("coordinate-types");
         GlobalInstOp::create(builder, module.getLoc(), name, "OpConstantNull",
                              builder.getArrayAttr({}), TypeAttr::get(type));
+      }
     }
 }
 

@@ -2,9 +2,9 @@
 
 define void @test(ptr addrspace(1) %out, i32 %id) {
   ; The flag, which allows poison, is dropped.
-  ; CHECK: %[[ZEROS:.*]] = air.math clz(%arg1)
+  ; CHECK: %[[ZEROS:.*]] = air.math clz(%id)
   %zeros = call i32 @llvm.ctlz.i32(i32 %id, i1 true)
-  ; CHECK: %[[HIGH:.*]] = air.math umul_hi(%[[ZEROS]], %arg1)
+  ; CHECK: %[[HIGH:.*]] = air.math umul_hi(%[[ZEROS]], %id)
   ; CHECK: %[[OVERFLOWS:.*]] = arith.cmpi ne, %[[HIGH]],
   %product = call { i32, i1 } @llvm.umul.with.overflow.i32(i32 %zeros, i32 %id)
   %overflows = extractvalue { i32, i1 } %product, 1

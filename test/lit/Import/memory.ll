@@ -4,13 +4,13 @@
 
 define void @test(ptr addrspace(1) %out, i32 %id) {
   ; Sizes come from the data layout: three floats take 16 bytes.
-  ; CHECK: %[[RECORD:.*]] = air.offset %arg0[%{{.*}} * 32]
+  ; CHECK: %[[RECORD:.*]] = air.offset %out[%{{.*}} * 32]
   %record = getelementptr %Record, ptr addrspace(1) %out, i32 %id
   ; A struct is one value for each member.
   ; CHECK: %[[TAG:.*]] = air.load %[[RECORD]] align 16 : !air.ptr<device>, i8
   ; CHECK: %[[PLACE:.*]] = air.load %{{.*}} align 16 : !air.ptr<device>, vector<3xf32>
   %whole = load %Record, ptr addrspace(1) %record, align 16
-  ; CHECK: air.store %[[TAG]], %arg0
+  ; CHECK: air.store %[[TAG]], %out
   ; CHECK: air.store %[[PLACE]],
   store %Record %whole, ptr addrspace(1) %out, align 16
   ; A copy of open length is a loop.

@@ -1,7 +1,7 @@
 ; RUN: air-opt %s | FileCheck %s
 
 define void @test(ptr addrspace(1) %out, i32 %id) {
-  ; CHECK: %[[SUM:.*]] = air.scan add all %arg1
+  ; CHECK: %[[SUM:.*]] = air.scan add all %id
   %sum = call i32 @air.simd_sum.u.i32(i32 %id)
   ; CHECK: %[[BEFORE:.*]] = air.scan add exclusive %[[SUM]]
   %before = call i32 @air.simd_prefix_exclusive_sum.u.i32(i32 %sum)

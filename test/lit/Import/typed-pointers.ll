@@ -6,7 +6,7 @@ target triple = "air64_v26-apple-macosx14.0.0"
 
 %Record = type { <3 x float>, i32 }
 
-; CHECK: air.entry kernel @test(%arg0: !air.ptr<device>
+; CHECK: air.entry kernel @test(%out: !air.ptr<device>
 ; CHECK: %[[SIXTEEN:.*]] = arith.constant 16 :
 ; CHECK: air.offset {{.*}}[%[[SIXTEEN]] * 1]
 define void @test(i32 addrspace(1)* %out, i32 %id) {

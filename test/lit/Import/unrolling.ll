@@ -3,8 +3,8 @@
 ; The call is inlined and the loop unrolled, so that the array becomes values.
 ; CHECK-NOT: air.variable
 ; CHECK-NOT: cf.cond_br
-; CHECK: %[[THIRD:.*]] = arith.addi %arg1, %c2_i32
-; CHECK: air.store %[[THIRD]], %arg0
+; CHECK: %[[THIRD:.*]] = arith.addi %id, %c2_i32
+; CHECK: air.store %[[THIRD]], %out
 define internal void @fill(ptr %array, i32 %first) {
 entry:
   br label %loop

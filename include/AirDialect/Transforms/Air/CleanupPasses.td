@@ -1,4 +1,4 @@
-// MLIR's two clean-ups, in forms that are safe on both dialects. Like the originals,
+// MLIR's clean-ups, in forms that are safe on both dialects. Like the originals,
 // they run on any op.
 include "mlir/Pass/PassBase.td"
 include "mlir/Rewrite/PassUtil.td"
@@ -34,5 +34,14 @@ def CSE : Pass<"cse"> {
   let description = [{
     As `mlir-opt`'s pass, but safe before and after any other: it never merges two
     convergent operations that different threads may run.
+  }];
+}
+
+def SymbolDCE : Pass<"symbol-dce"> {
+  let summary = "Eliminate dead symbols";
+  let description = [{
+    As `mlir-opt`'s pass, it removes the private symbols that nothing uses. In a SPIR-V
+    module with entry points, a function that is not exported counts as private. What the
+    module's own attributes name, such as the workgroup size, counts as used.
   }];
 }

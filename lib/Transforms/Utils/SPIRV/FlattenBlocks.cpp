@@ -3,6 +3,7 @@
 //
 //   struct { float2 a[4]; }  stride 8      struct { uint4 words[2]; }
 //   load a[1]                              float2(words[0].z, words[0].w)
+#include "AirDialect/Transforms/Statistics.h"
 #include "Transforms/Utils/SPIRV/Resources.h"
 
 namespace mlir::air {
@@ -325,6 +326,7 @@ LogicalResult flattenBlocks(Resources &resources,
       views[variable] =
           createView(resources, variable, getWord(variable), size);
   }
+  countStatistic("flattened-blocks", views.size());
   for (ResourceUse &use : resources.uses) {
     spirv::GlobalVariableOp variable = resources.getLatest(use.path.variable);
     spirv::GlobalVariableOp view = views.lookup(variable);

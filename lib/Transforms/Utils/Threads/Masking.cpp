@@ -13,6 +13,7 @@
 // collective op.
 #include "Transforms/Utils/Threads/Masking.h"
 #include "AirDialect/Dialect/Flow.h"
+#include "AirDialect/Transforms/Statistics.h"
 #include "Transforms/Utils/Threads/BallotBox.h"
 
 namespace mlir::air {
@@ -110,6 +111,7 @@ private:
         visit(region.front(), mask);
       return;
     }
+    countStatistic("masked-ifs");
     Term condition = e(op.getCondition());
     Values yields[2];
     for (auto [region, values] : llvm::zip(op->getRegions(), yields)) {
@@ -143,6 +145,7 @@ private:
     }
     // The loop's own values run on, so that uniform ones stay uniform. A
     // thread's results are copies that stop changing when it leaves.
+    countStatistic("masked-loops");
     RepeatOp repeat = op.getRepeat();
     unsigned count = op.getNumResults();
     Values added{mask};

@@ -21,7 +21,7 @@
 // ADDRESSES: %[[ZERO:.*]] = air.address_zero
 // ADDRESSES-NEXT: air.load %[[ZERO]][%{{.*}} : i64]
 // BASE-LABEL: @aligned_load
-// BASE: %[[BASE:.*]] = air.load %arg3[
+// BASE: %[[BASE:.*]] = air.load %buffer_table[
 // BASE: arith.addi %[[BASE]], %arg2
 // BASE-COUNT-4: air.load %arg0[{{.*}}, i32
 // SLOW-LABEL: @aligned_load

@@ -16,7 +16,7 @@
 // CHECK-SAME: "m.albedo">, air.role = #air.handle<slot = 5, embedded = <buffer = 2, offset = 0, id = 7>>
 // CHECK-SAME: "m.filter">, air.role = #air.handle<slot = 0, embedded = <buffer = 2, offset = 8, id = 9>>
 // CHECK-SAME: "m.maps">, air.role = #air.handle<slot = 6, count = 4, embedded = <buffer = 2, offset = 16, id = 10>>
-// CHECK-NEXT: air.texture size %arg2
+// CHECK-NEXT: air.texture size %m.albedo
 // HEAP-LABEL: @numbered_after_the_top_level
 // HEAP-SAME: #air.heap
 air.entry fragment @numbered_after_the_top_level(
@@ -28,7 +28,7 @@ air.entry fragment @numbered_after_the_top_level(
 }
 
 // CHECK-LABEL: @element_of_an_array
-// CHECK-NEXT: %[[MAP:.*]] = air.offset %arg4[%arg1 * 1]
+// CHECK-NEXT: %[[MAP:.*]] = air.offset %.maps[%arg1 * 1]
 // CHECK-NEXT: air.texture size %[[MAP]]
 air.entry fragment @element_of_an_array(%m: !constant {air.role = #material}, %id: i32 {air.role = #id})
     -> (vector<2xi32> {air.role = #out}) {
@@ -41,7 +41,7 @@ air.entry fragment @element_of_an_array(%m: !constant {air.role = #material}, %i
 }
 
 // CHECK-LABEL: @place_known_at_run_time
-// CHECK-SAME: %[[ALL:arg5]]: {{.*}}#air.heap
+// CHECK-SAME: %[[ALL:texture_heap]]: {{.*}}#air.heap
 // CHECK: %[[INDEX:.*]] = air.load {{.*}}, i32
 // CHECK-NEXT: air.offset %[[ALL]][%[[INDEX]] * 1]
 air.entry fragment @place_known_at_run_time(%m: !constant {air.role = #material}, %id: i32 {air.role = #id})
@@ -53,7 +53,7 @@ air.entry fragment @place_known_at_run_time(%m: !constant {air.role = #material}
 }
 
 // CHECK-LABEL: @declared_type_wins
-// CHECK-NEXT: air.texture size %arg1 : (!air.texture<"2d", float, sample>)
+// CHECK-NEXT: air.texture size %.albedo : (!air.texture<"2d", float, sample>)
 air.entry fragment @declared_type_wins(%m: !constant {air.role = #material})
     -> (vector<2xi32> {air.role = #out}) {
   %albedo = air.load %m align 8 : !constant, !air.texture<"2d", uint, read>
