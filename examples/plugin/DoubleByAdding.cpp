@@ -1,5 +1,6 @@
 // A pass plugin that turns x * 2.0 into x + x; see docs/writing-a-pass.md.
 #include "AirDialect/Options.h"
+#include "AirDialect/Transforms/Remarks.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
@@ -26,6 +27,8 @@ struct DoubleByAdding : PassWrapper<DoubleByAdding, OperationPass<>> {
       if (!matchPattern(product.getRhs(), m_ConstantFloat(&factor)) ||
           !factor.isExactlyValue(2))
         return;
+      air::countStatistic("doublings");
+      air::remarkPassed(product, "doubling", "became an addition");
       OpBuilder builder(product);
       Value x = product.getLhs();
       product->replaceAllUsesWith(arith::AddFOp::create(

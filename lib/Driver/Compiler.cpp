@@ -11,7 +11,6 @@
 #include "Driver/NamedPasses.h"
 #include "Driver/RemarkCollector.h"
 
-#include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/IR/AsmState.h"
 #include "mlir/Support/Timing.h"
 
@@ -239,12 +238,9 @@ private:
 
   LogicalResult write(Artifact &artifact) {
     TimingScope timing = time("Write");
-    if (request.output == OutputKind::MLIR && request.emitsBytecode) {
-      llvm::raw_string_ostream stream(artifact.code);
-      return writeBytecodeToFile(*module, stream);
-    }
     if (request.output == OutputKind::MLIR) {
-      FailureOr<std::string> text = printIR(*module);
+      FailureOr<std::string> text =
+          request.emitsBytecode ? writeBytecode(*module) : printIR(*module);
       if (succeeded(text))
         artifact.code = std::move(*text);
       return text;

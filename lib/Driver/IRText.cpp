@@ -3,6 +3,7 @@
 #include "AirDialect/Text.h"
 #include "Driver/Upgrade.h"
 
+#include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/IR/AsmState.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
@@ -115,6 +116,15 @@ FailureOr<std::string> printIR(ModuleOp module) {
   if (!readBack(text, module.getContext()))
     return emitError(module.getLoc(), "MLIR has no text for this module");
   return text;
+}
+
+FailureOr<std::string> writeBytecode(ModuleOp module) {
+  std::string bytes;
+  llvm::raw_string_ostream stream(bytes);
+  if (failed(writeBytecodeToFile(module, stream)) ||
+      !readBack(bytes, module.getContext()))
+    return emitError(module.getLoc(), "MLIR has no bytecode for this module");
+  return bytes;
 }
 
 } // namespace mlir::air

@@ -22,6 +22,8 @@ OwningOpRef<ModuleOp> parseIR(llvm::MemoryBufferRef buffer,
 /// Upstream's syntax loses some ops, such as a switch with a negative 64-bit
 /// case. A module that has one is printed in the generic form.
 FailureOr<std::string> printIR(ModuleOp module);
+/// Bytecode holds most types and attributes as text, so it is read back too.
+FailureOr<std::string> writeBytecode(ModuleOp module);
 
 } // namespace mlir::air
 

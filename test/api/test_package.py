@@ -30,6 +30,10 @@ def test_plugin_adds_a_pass(prefix, plugins, tmp_path):
     changed = tools.run(*load, "--pass-pipeline=builtin.module(double-by-adding)").stdout
     assert "arith.addf" in changed and "arith.mulf" not in changed
 
+    reported = "--double-by-adding", "--mlir-pass-statistics", "--remarks-filter=double.*"
+    report = tools.run(*load, *reported).stderr
+    assert "(S) 1 doublings" in report and "arith.mulf: became an addition" in report
+
     (compiled := tmp_path / "double.mlir").write_text(changed)
     job = "--threads=2", "--buffer=0=f32:1.5,-4", "--buffer=1=f32:0,0", "--print=1"
     checked = tools.run(prefix / "bin/air-run", kernel, "--check", f"--compiled={compiled}", *job)
@@ -49,3 +53,14 @@ def test_plugin_replaces_a_pattern_as_the_manual_shows(prefix, plugins, tmp_path
         for line in output.splitlines():
             assert line.removesuffix("...") in printed, command
         assert ("spirv.Select" in printed) == ("spirv.Select" in output)
+
+
+def test_a_plugins_pattern_is_counted(prefix, plugins):
+    flags = "--lower-air", f"--load-pass-plugin={plugins}/libDivideByMaximum.so"
+    divide = tools.ROOT / "examples/divide.ll"
+    report = tools.run(prefix / "bin/air-opt", divide, *flags, "--mlir-pass-statistics").stderr
+    assert "(S) 1 divide-by-maximum" in report
+
+
+def test_the_language_server_is_installed(prefix):
+    assert "LSP" in tools.run(prefix / "bin/air-lsp-server", "--help").stdout
