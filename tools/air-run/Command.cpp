@@ -125,7 +125,7 @@ Expected<std::vector<Save>> Command::planSaves(const Job &job) const {
 }
 
 Error Command::writeOutput(const Job &job, ArrayRef<Save> planned,
-                           const Storage &storage, Report &report) {
+                           const Storage &storage, JobReport &report) {
   for (const std::string &key : prints) {
     std::optional<Place> place = job.findBuffer(key);
     if (!place)
@@ -142,7 +142,7 @@ Error Command::writeOutput(const Job &job, ArrayRef<Save> planned,
       outputs.begin(), outputs.end()));
 }
 
-Error Command::run(Report &report) {
+Error Command::run(JobReport &report) {
   Job job;
   for (const List &flag : jobFlags)
     for (const std::string &value : flag)
@@ -161,8 +161,8 @@ Error Command::run(Report &report) {
   return writeOutput(job, planned, report.result.storage, report);
 }
 
-Report Command::run() {
-  Report report;
+JobReport Command::run() {
+  JobReport report;
   if (Error error = run(report)) {
     report.result.status = Status::Error;
     report.result.message = toString(std::move(error));

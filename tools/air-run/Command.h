@@ -12,7 +12,7 @@
 
 namespace mlir::air {
 
-struct Report {
+struct JobReport {
   RunResult result;
   std::string printed;
 };
@@ -23,20 +23,20 @@ public:
 
   /// Replaces what an earlier call parsed.
   llvm::Error parse(llvm::ArrayRef<const char *> arguments);
-  Report run();
+  JobReport run();
 
 private:
   using Text = llvm::cl::opt<std::string>;
   using List = llvm::cl::list<std::string>;
 
-  llvm::Error run(Report &report);
+  llvm::Error run(JobReport &report);
   llvm::Expected<Source> select(const std::string &path, llvm::StringRef name);
   llvm::Error loadShader(const std::string &path, llvm::StringRef name,
                          const std::string &reflectionPath, Shader &shader);
   llvm::Expected<std::vector<Save>> planSaves(const Job &job) const;
   llvm::Error loadProgram(Program &program);
   llvm::Error writeOutput(const Job &job, llvm::ArrayRef<Save> planned,
-                          const Storage &storage, Report &report);
+                          const Storage &storage, JobReport &report);
 
   llvm::cl::OptionCategory category{"Air-run options"};
   CompileFlags compileFlags;

@@ -41,7 +41,7 @@ static void printWarnings(const RunResult &result) {
              << line << "\n";
 }
 
-static json::Object toJson(const Report &report) {
+static json::Object toJson(const JobReport &report) {
   const RunResult &result = report.result;
   json::Object object{{"status", getName(result.status)}};
   for (const auto &[key, text] : {std::pair("message", result.message),
@@ -54,7 +54,7 @@ static json::Object toJson(const Report &report) {
   return object;
 }
 
-static Error printText(const Report &report) {
+static Error printText(const JobReport &report) {
   const RunResult &result = report.result;
   std::string text = report.printed;
   raw_string_ostream out(text);
@@ -75,14 +75,14 @@ static Error printText(const Report &report) {
 
 /// Gives the exit status and whether the driver is busy as digits, then the
 /// JSON.
-static std::string answer(const Report &report) {
+static std::string answer(const JobReport &report) {
   printWarnings(report.result);
   return formatv("{0}{1:d}{2}", getExitStatus(report.result.status),
                  report.result.isDriverBusy, json::Value(toJson(report)));
 }
 
 static std::string answer(Error error) {
-  return answer(Report{{Status::Error, toString(std::move(error))}});
+  return answer(JobReport{{Status::Error, toString(std::move(error))}});
 }
 
 /// The jobs run in a worker, so that one that crashes LLVM or the driver is
@@ -126,7 +126,7 @@ int main(int argc, char **argv) {
       return error;
     if (!command.batch.empty())
       return runBatch(command, arguments, exitStatus);
-    Report report = command.run();
+    JobReport report = command.run();
     printWarnings(report.result);
     exitStatus = getExitStatus(report.result.status);
     isDriverBusy = report.result.isDriverBusy;
