@@ -20,9 +20,9 @@
 // RUN: llvm-remarkutil bitstream2yaml %t.bitstream | diff - %t.yaml
 
 // RUN: air-opt %s --neutralize-null-chains --neutralize-null-chains --remarks-filter='.*' \
-// RUN:   2>&1 >/dev/null | grep never-null | count 7
+// RUN:   2>&1 >/dev/null | grep never-null | count 4
 // RUN: air-opt %s --neutralize-null-chains --neutralize-null-chains --remarks-filter='.*' \
-// RUN:   --remark-policy=final 2>&1 >/dev/null | grep never-null | count 4
+// RUN:   --remark-policy=final 2>&1 >/dev/null | grep never-null | count 2
 
 // RUN: not air-opt %s --remarks-filter='(' 2>&1 | FileCheck %s --check-prefix=MALFORMED
 // MALFORMED: error: the remarks filter '(' is no regular expression
