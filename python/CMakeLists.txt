@@ -21,5 +21,5 @@ endforeach()
 
 if(SKBUILD)
   install(TARGETS AirPython DESTINATION air_opt COMPONENT Python)
-  install(TARGETS air-opt air-run DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT Python)
+  install(TARGETS air-lsp-server air-opt air-run DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT Python)
 endif()
