@@ -61,7 +61,7 @@ def test_a_refusal_keeps_its_message():
 
 def test_a_given_test_does_not_cost_the_metadata():
     # It would also fail on a module that is empty.
-    command = "air-opt %s | tee %t | grep -q arith.never"
+    command = "air-opt %s 2>/dev/null | tee %t | grep -q arith.never"
     tools.run("air-reduce", write_kernel("sub i32 %a, %b"), f"--test={command}", "-o", "out.ll")
     assert "air.entry kernel @test" in tools.air_opt("out.ll")
     assert " load " not in Path("out.ll").read_text()
