@@ -20,7 +20,7 @@ def Air_Buffers : Air_Enum<"Buffers", "how buffers are reached", [
   ["Views", "views"], ["Words", "words"], ["Addresses", "addresses"]]>;
 
 def Air_WideAlignment : Air_Enum<"WideAlignment", "how a fused access comes to be aligned", [
-  ["Prove", "prove"], ["Test", "test"], ["Assume", "assume"]]>;
+  ["Prove", "prove"], ["Test", "test"], ["Assume", "assume"], ["Auto", "auto"]]>;
 }
 
 #endif // AIRDIALECT_OPTIONENUMS_TD

@@ -49,6 +49,12 @@ LayoutAttr getLayout(Value value) {
   return shared ? shared.getLayout() : LayoutAttr::get(value.getContext());
 }
 
+bool isUnaliased(Value value) {
+  auto buffer = getRole<BufferAttr>(value);
+  return buffer && buffer.getNoAlias() &&
+         !getUsage(value).has(BufferUse::Escapes);
+}
+
 std::optional<Builtin> getBuiltin(Value value) {
   if (auto op = value.getDefiningOp<BuiltinOp>())
     return op.getBuiltin();
@@ -191,7 +197,7 @@ LogicalResult MemberAttr::verify(ErrorEmitter emitError, StringRef, StringRef,
 }
 
 LogicalResult BufferAttr::verify(ErrorEmitter emitError, unsigned,
-                                 Access access, LayoutAttr) {
+                                 Access access, LayoutAttr, bool) {
   if (access == Access::Sample)
     return emitError() << "a buffer cannot be sampled";
   return success();

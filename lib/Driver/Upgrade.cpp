@@ -137,7 +137,7 @@ static Attribute readRole(Fields info) {
     return BufferAttr::getChecked(
         quiet, context, slot,
         symbolizeAccess(info.text("access")).value_or(Access::ReadWrite),
-        layout);
+        layout, /*no_alias=*/false);
   if (kind == "threadgroup_buffer")
     return ThreadgroupBufferAttr::get(context, slot, layout);
   if (kind == "color_input")

@@ -81,7 +81,7 @@ private:
                       DeclaredAttr declared);
   void importValue(Value buffer, llvm::Argument &parameter);
   Value addBuffer(const Node &node, DeclaredAttr declared, Space space,
-                  unsigned slot);
+                  unsigned slot, bool noAlias);
   Value storeInVariable(ValueRange elements, Space space);
   // StageIn.cpp
   Value importStageIn(const Node &node, Type type);

@@ -14,7 +14,7 @@ namespace mlir::air {
 constexpr unsigned pointerBytes = 8;
 
 Value Importer::addBuffer(const Node &node, DeclaredAttr declared, Space space,
-                          unsigned slot) {
+                          unsigned slot, bool noAlias) {
   MLIRContext *context = e.getContext();
   if (space == Space::Thread)
     refuse("malformed metadata: the buffer '{0}' is in thread memory",
@@ -23,7 +23,7 @@ Value Importer::addBuffer(const Node &node, DeclaredAttr declared, Space space,
   Access access =
       symbolizeAccess(node.oneOf({"air.read", "air.write", "air.read_write"}))
           .value_or(Access::ReadWrite);
-  Attribute role = BufferAttr::get(context, slot, access, content);
+  Attribute role = BufferAttr::get(context, slot, access, content, noAlias);
   if (space == Space::Threadgroup)
     role = ThreadgroupBufferAttr::get(context, slot, content);
   return addArgument({PointerType::get(context, space), role, declared});
@@ -74,8 +74,9 @@ void Importer::importResource(const Node &node, llvm::Argument &parameter,
     refuse("malformed metadata: '{0}' is empty", node.name());
   auto pointer = dyn_cast<PointerType>(convert(leaves[0].type));
   if (node.role() == "constant")
-    return importValue(addBuffer(node, declared, Space::Constant, *slot),
-                       parameter);
+    return importValue(
+        addBuffer(node, declared, Space::Constant, *slot, /*noAlias=*/false),
+        parameter);
   if (!pointer)
     refuse("malformed metadata: '{0}' is no pointer", node.name());
   bool pointsToArray = !parameter.getType()->isAggregateType() &&
@@ -100,8 +101,13 @@ void Importer::importResource(const Node &node, llvm::Argument &parameter,
       space = symbolizeSpace(
                   node.number(node.after("air.address_space")).value_or(1))
                   .value_or(Space::Device);
+    // Of an array, the promise would be about the array of pointers.
+    bool noAlias =
+        !pointsToArray && count == 1 &&
+        parameter.getAttributes().hasAttribute("air-buffer-no-alias");
     for (int64_t index : llvm::seq(count))
-      elements.push_back(addBuffer(node, declared, space, *slot + index));
+      elements.push_back(
+          addBuffer(node, declared, space, *slot + index, noAlias));
   }
   if (declared.getAbsent())
     return;

@@ -62,7 +62,8 @@ Value Importer::getStageInBuffer(unsigned slot) {
   MLIRContext *context = e.getContext();
   return addArgument(
       {PointerType::get(context, Space::Device),
-       BufferAttr::get(context, slot, Access::Read, LayoutAttr::get(context)),
+       BufferAttr::get(context, slot, Access::Read, LayoutAttr::get(context),
+                       /*no_alias=*/false),
        DeclaredAttr::get(context, "stage_in_" + std::to_string(slot))});
 }
 

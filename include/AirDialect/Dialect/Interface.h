@@ -9,6 +9,9 @@ namespace mlir::air {
 constexpr StringLiteral roleAttrName = "air.role",
                         declaredAttrName = "air.declared",
                         usageAttrName = "air.usage";
+/// On a load or store by address: the number of the argument that it is into,
+/// if no other overlaps that.
+constexpr StringLiteral originAttrName = "air.origin";
 
 /// The role of an entry's argument. Null if it has another one than `Role`, or
 /// if the value is no such argument.
@@ -29,6 +32,9 @@ DeclaredAttr getResultDeclared(EntryOp entry, unsigned index);
 UsageAttr getUsage(Value value);
 /// Of a buffer or a threadgroup buffer.
 LayoutAttr getLayout(Value value);
+
+/// Whether only pointers that are made from this argument lead into its buffer.
+bool isUnaliased(Value value);
 
 /// The builtin that an argument or an `air.builtin` gives.
 std::optional<Builtin> getBuiltin(Value value);

@@ -72,9 +72,10 @@ def Air_LayoutParameter : DefaultValuedParameter<"LayoutAttr", "LayoutAttr::get(
 
 def Air_Buffer : Air_Attr<"Buffer", "buffer"> {
   let summary = "Role: a buffer in device or constant memory";
+  let description = "With `no_alias`, the source promises that no other pointer leads into it.";
   let parameters = (ins "unsigned":$slot,
                         DefaultValuedParameter<"Access", "Access::ReadWrite">:$access,
-                        Air_LayoutParameter:$layout);
+                        Air_LayoutParameter:$layout, Air_Flag:$no_alias);
   let genVerifyDecl = 1;
 }
 

@@ -87,6 +87,9 @@ constexpr StringLiteral workgroupSizeAttrName = "air.workgroup_size";
 constexpr StringLiteral builtinAttrName = "air.builtin";
 /// On a load or store: the alignment that the source promises, in bytes.
 constexpr StringLiteral alignAttrName = "air.align";
+/// On a buffer's variable, or on a pointer that is made from its address: a
+/// number that stands for a buffer which no other overlaps.
+constexpr StringLiteral noAliasAttrName = "air.no_alias";
 /// On any op or parameter: its OpName. A symbol without one has its own name.
 constexpr StringLiteral nameAttrName = "air.name";
 

@@ -1,14 +1,16 @@
-// Reads each block once, from top to bottom. An op that accesses cannot move
-// across is an obstacle, and starts a new epoch for the memory that it may
-// touch. Accesses with one base and one epoch form a group, and a group is cut
-// into runs wherever its offsets have a gap:
+// Reads the ops once, in program order. An op that accesses cannot move across
+// is an obstacle, and starts a new epoch for the memory that it may touch.
+// Accesses with one base and one epoch form a group, and those of a group that
+// are in one trace are cut into runs wherever their offsets have a gap:
 //
 //   load a[i + 1]
-//   load a[i]        a run of two lanes, with the load above
-//   load a[i + 3]    in their group, but after a gap
-//   store b[j]       an obstacle, unless b is known not to overlap a
-//   load a[i + 2]    in a new group
+//   load a[i]               a run of two lanes, with the load above
+//   if (c) load a[i + 5]
+//   if (d) load a[i + 6]    after a gap, a run of two guarded lanes
+//   store b[j]              an obstacle, unless b is known not to overlap a
+//   load a[i + 7]           in a new group
 #include "AirDialect/Analysis/SPIRV/AccessRuns.h"
+#include "AirDialect/Analysis/SPIRV/Effects.h"
 #include "AirDialect/Options.h"
 #include "SPIRV/Queries.h"
 
@@ -16,12 +18,24 @@ namespace mlir::air {
 
 using spirv::Decoration;
 
-/// Whether the access is volatile, or synchronizes in some other way.
-static bool isOrdered(Operation *access, spirv::GlobalVariableOp variable) {
-  SmallVector<uint32_t, 4> flags = getLiterals(access);
-  if (!flags.empty() && flags[0] & ~spv::MemoryAccessAlignedMask)
-    return true;
-  return variable && isDecoratedAnywhere(variable, Decoration::Volatile);
+bool AccessRun::isOfStores() const { return isa<spirv::StoreOp>(front()); }
+
+const AccessRun::Lane &AccessRun::getAnchor() const {
+  auto byOrder = [](const Lane &a, const Lane &b) { return a.order < b.order; };
+  return isOfStores() ? *llvm::max_element(lanes, byOrder)
+                      : *llvm::min_element(lanes, byOrder);
+}
+
+AccessRun AccessRun::takeCertain() const {
+  llvm::SmallDenseMap<unsigned, int64_t> steps;
+  auto isCertain = [&](const Lane &lane) {
+    return !lane.guard &&
+           llvm::all_of(lane.provisos, [&](const Proviso &proviso) {
+             return steps.try_emplace(proviso.family, proviso.step)
+                        .first->second == proviso.step;
+           });
+  };
+  return takeFront(lanes.take_while(isCertain).size());
 }
 
 /// Whether the access can be a lane: a scalar or a pair of words, at a multiple
@@ -42,24 +56,6 @@ static bool fitsInLane(Operation *access, const SymbolTable &symbols) {
                       [&](unsigned stride) { return stride % size == 0; });
 }
 
-/// Whether the loads, or the stores, of buffers can move across `op`, which is
-/// not one of those.
-static bool canMoveAcross(Operation *op, bool stores) {
-  if (isa<LabelOp, HeaderOp>(op) || isNonSemantic(op))
-    return true;
-  if (isa<PackedLoadOp>(op))
-    return !stores;
-  const grammar::Instruction *instruction = getInstruction(op);
-  if (!instruction)
-    return false;
-  // A texel buffer may be a view of the same memory.
-  if (instruction->family == "Image")
-    return !stores && instruction->opcode != spv::OpImageWrite;
-  return instruction->family == "Derivative" ||
-         llvm::is_contained({spv::OpLoad, spv::OpStore, spv::OpVariable},
-                            instruction->opcode);
-}
-
 namespace {
 
 /// One bit for each position between two multiples of 16 bytes.
@@ -71,19 +67,24 @@ struct Group {
   struct Member {
     Operation *op;
     int64_t offset;
-    unsigned order;
+    unsigned order, trace;
+    SmallVector<Proviso, 0> provisos;
+    /// Null unless the access may move out of its arm.
+    Guard guard;
   };
 
-  unsigned laneBytes;
+  unsigned laneBytes, lastObstacle;
   SmallVector<Member> members;
-  KnownAlignment baseAlignment;
+  /// Of the base. What an access declares holds only in its own trace.
+  KnownAlignment proved;
+  llvm::SmallMapVector<unsigned, KnownAlignment, 2> baseAlignments;
 };
 
-/// Splits the accesses of blocks into groups.
+/// Splits the accesses of a module into groups.
 class Grouper {
 public:
-  Grouper(Operation *module, AlignmentAnalysis &addresses, bool ofStores);
-  void visit(spirv::FuncOp function);
+  Grouper(Operation *module, AnalysisManager &analyses, bool ofStores);
+  void run();
 
   SmallVector<Group> groups;
   SmallVector<AccessRuns::Interruption> interruptions;
@@ -91,6 +92,7 @@ public:
 private:
   /// The last thing that accesses to some memory cannot be moved across.
   struct Obstacle {
+    /// One more than its position.
     unsigned epoch = 0;
     Operation *op = nullptr;
     /// If it is a store: its series, whose further stores can still join it.
@@ -99,27 +101,30 @@ private:
     Residues written = 0;
   };
 
-  Obstacle startEpoch(Operation *op) { return {++lastEpoch, op}; }
-  Obstacle &getObstacle(spirv::GlobalVariableOp variable);
+  Obstacle startEpoch(Operation *op) const { return {position + 1, op}; }
+  Obstacle *findExclusive(Operation *access, spirv::GlobalVariableOp variable);
   Residues getResidues(Operation *access);
   bool isCandidate(Operation *op) const;
-  void visit(Block &block);
-  void visitAccess(Operation *op, unsigned order);
-  void addToGroup(Operation *op, const BufferAddress &address, Obstacle &own,
-                  unsigned order);
+  std::pair<unsigned, unsigned> getTraces(Operation *op) const;
+  Guard findGuard(Operation *access, unsigned epoch) const;
+  void visitAccess(Operation *op);
+  void addToGroup(Operation *op, BufferAddress address, Obstacle &own);
 
   AlignmentAnalysis &addresses;
+  EffectAnalysis &effects;
+  const ProgramOrder &order;
   bool ofStores, bindingsMayAlias;
   /// A packed vector has one element type; a vector of words takes any.
   bool needsOneType;
   /// Each binding starts at a multiple of 16 bytes.
   bool bindingsAreAligned;
 
-  unsigned lastEpoch = 0;
-  /// For all memory, for the bindings that may overlap, and for each that is
+  unsigned position = 0;
+  DenseMap<unsigned, unsigned> candidatesByTrace;
+  /// For all memory, for the buffers that may overlap, and for each that is
   /// known not to.
   Obstacle ofAll, ofShared;
-  DenseMap<std::pair<uint32_t, uint32_t>, Obstacle> ofRestricted;
+  DenseMap<std::pair<int64_t, uint32_t>, Obstacle> ofExclusive;
   /// A series is the accesses of one base and one size or type.
   DenseMap<std::tuple<unsigned, unsigned, Type>, unsigned> seriesNumbers;
   /// By series and epoch.
@@ -130,8 +135,10 @@ private:
 
 } // namespace
 
-Grouper::Grouper(Operation *module, AlignmentAnalysis &addresses, bool ofStores)
-    : addresses(addresses), ofStores(ofStores) {
+Grouper::Grouper(Operation *module, AnalysisManager &analyses, bool ofStores)
+    : addresses(analyses.getAnalysis<AlignmentAnalysis>()),
+      effects(analyses.getAnalysis<EffectAnalysis>()),
+      order(analyses.getAnalysis<ProgramOrder>()), ofStores(ofStores) {
   Options options = Options::of(module);
   bindingsMayAlias = !options.noAlias;
   needsOneType = options.has(Capability::Pointers);
@@ -140,23 +147,27 @@ Grouper::Grouper(Operation *module, AlignmentAnalysis &addresses, bool ofStores)
                        module->getParentOp()->hasAttr(loweredForAttrName);
 }
 
-Grouper::Obstacle &Grouper::getObstacle(spirv::GlobalVariableOp variable) {
+/// Null unless the access is to a buffer that overlaps no other.
+Grouper::Obstacle *Grouper::findExclusive(Operation *access,
+                                          spirv::GlobalVariableOp variable) {
+  Operation *marked =
+      variable ? variable : access->getOperand(0).getDefiningOp();
+  if (auto number = marked ? marked->getAttrOfType<IntegerAttr>(noAliasAttrName)
+                           : nullptr)
+    return &ofExclusive[{-1, number.getValue().getLimitedValue(UINT32_MAX)}];
   if (!variable || (bindingsMayAlias &&
                     !isDecoratedThroughout(variable, Decoration::Restrict)))
-    return ofShared;
-  // The mask keeps clear of the keys that DenseMap reserves.
-  return ofRestricted[{variable.getDescriptorSet().value_or(0),
-                       variable.getBinding().value_or(0) & INT32_MAX}];
+    return nullptr;
+  return &ofExclusive[{variable.getDescriptorSet().value_or(0),
+                       variable.getBinding().value_or(0)}];
 }
 
 /// Accesses with no residue in common are apart, however their bindings
 /// overlap. This is what lets a kernel that may run in place fuse its stores.
 Residues Grouper::getResidues(Operation *access) {
   unsigned size = getPlainSize(getAccessedType(access));
-  if (!bindingsAreAligned || !size ||
-      !findRootVariable(access->getOperand(0), addresses.getSymbols()))
-    return anywhere;
-  std::optional<BufferAddress> address = addresses.getAddress(access);
+  std::optional<BufferAddress> address =
+      bindingsAreAligned && size ? addresses.getAddress(access) : std::nullopt;
   if (!address)
     return anywhere;
   auto [modulus, remainder] = address->proved;
@@ -166,8 +177,19 @@ Residues Grouper::getResidues(Operation *access) {
   return residues;
 }
 
-void Grouper::addToGroup(Operation *op, const BufferAddress &address,
-                         Obstacle &own, unsigned order) {
+/// The guard of an access that can be done just before its branch instead.
+Guard Grouper::findGuard(Operation *access, unsigned epoch) const {
+  Guard guard = Guard::of(access->getBlock());
+  if (!guard || !ofStores)
+    return guard && epoch <= order.getPosition(guard.start) ? guard : Guard();
+  for (Operation *op = access->getPrevNode(); op; op = op->getPrevNode())
+    if (!isPureInstruction(op) && !isNonSemantic(op) &&
+        (!isa<spirv::LoadOp>(op) || isBufferAccess(op)))
+      return {};
+  return guard;
+}
+
+void Grouper::addToGroup(Operation *op, BufferAddress address, Obstacle &own) {
   Type type = getAccessedType(op);
   unsigned size = getPlainSize(type);
   int64_t offset = address.offset;
@@ -190,52 +212,72 @@ void Grouper::addToGroup(Operation *op, const BufferAddress &address,
   }
   Obstacle last = getLast();
   unsigned neighbourEpoch = accessEpochs.lookup({series, offset - size});
-  if (neighbourEpoch && neighbourEpoch != last.epoch && last.op)
+  if (neighbourEpoch && neighbourEpoch != last.epoch &&
+      !isa<spirv::FuncOp>(last.op))
     interruptions.push_back({op, last.op});
   accessEpochs[{series, offset}] = last.epoch;
 
   auto [index, isNew] =
       groupIndices.try_emplace({series, last.epoch}, groups.size());
   if (isNew)
-    groups.push_back({size});
+    groups.push_back(Group{size, last.epoch - 1, {}, {}, {}});
   Group &group = groups[index->second];
-  group.members.push_back({op, offset, order});
-  if (address.alignment.modulus > group.baseAlignment.modulus)
-    group.baseAlignment = address.alignment + -offset;
+  group.members.push_back({op, offset, position, order.getTrace(op->getBlock()),
+                           std::move(address.provisos),
+                           findGuard(op, last.epoch)});
+  Group::Member &member = group.members.back();
+  KnownAlignment &known = group.baseAlignments[member.trace];
+  if (address.alignment.modulus > known.modulus)
+    known = address.alignment + -offset;
+  group.proved = address.proved + -offset;
 }
 
-void Grouper::visitAccess(Operation *op, unsigned order) {
+/// The access's own trace, and that of its guard or else zero.
+std::pair<unsigned, unsigned> Grouper::getTraces(Operation *op) const {
+  Guard guard = Guard::of(op->getBlock());
+  return {order.getTrace(op->getBlock()),
+          guard ? order.getTrace(guard.start->getBlock()) : 0};
+}
+
+void Grouper::visitAccess(Operation *op) {
   const SymbolTable &symbols = addresses.getSymbols();
-  auto variable = cast_or_null<spirv::GlobalVariableOp>(
-      findRootVariable(op->getOperand(0), symbols));
-  if (isOrdered(op, variable)) {
+  if (isOrdered(op, symbols)) {
     ofAll = startEpoch(op);
     return;
   }
-  std::optional<BufferAddress> address;
-  if (isCandidate(op) && fitsInLane(op, symbols))
-    address = addresses.getAddress(op);
-  // The limit keeps sums of offsets from overflowing.
-  if (address && llvm::isInt<48>(address->offset)) {
-    // A device address may point into any binding, even a restricted one. Each
-    // is therefore an obstacle to the other.
-    if (ofStores && !variable && !ofRestricted.empty())
-      ofAll = startEpoch(op);
-    addToGroup(op, *address, getObstacle(variable), order);
-    if (ofStores && variable && !bindingsMayAlias)
-      ofShared = startEpoch(op);
-    return;
-  }
-
   bool isStore = getOpcode(op) == spv::OpStore;
-  if (!isStore && !ofStores)
+  std::optional<BufferAddress> address;
+  if (isCandidate(op)) {
+    auto [own, outer] = getTraces(op);
+    if ((candidatesByTrace[own] > 1 ||
+         (outer && candidatesByTrace[outer] > 1)) &&
+        fitsInLane(op, symbols))
+      address = addresses.getAddress(op);
+  }
+  // The limits keep sums of offsets from overflowing, and from hiding a wrap.
+  if (address &&
+      !llvm::isIntN(address->provisos.empty() ? 48 : 30, address->offset))
+    address.reset();
+  if (!address && !isStore && !ofStores)
     return;
-  Obstacle &own = variable ? getObstacle(variable) : ofAll;
-  bool readsOtherBytes =
-      !isStore && variable && own.written && !(own.written & getResidues(op));
-  if (!readsOtherBytes)
+
+  auto variable = cast_or_null<spirv::GlobalVariableOp>(
+      findRootVariable(op->getOperand(0), symbols));
+  Obstacle *exclusive = findExclusive(op, variable);
+  // Any other address may point into any buffer, even an exclusive one. Each is
+  // therefore an obstacle to the other.
+  bool isAnywhere = !variable && !exclusive;
+  Obstacle &own = exclusive ? *exclusive : ofShared;
+  if (address) {
+    if (ofStores && isAnywhere && !ofExclusive.empty())
+      ofAll = startEpoch(op);
+    addToGroup(op, std::move(*address), own);
+  } else if (isAnywhere && !ofExclusive.empty()) {
+    ofAll = startEpoch(op);
+  } else if (isStore || !own.written || (own.written & getResidues(op))) {
     own = startEpoch(op);
-  if (!bindingsMayAlias)
+  }
+  if (exclusive && !bindingsMayAlias && (isStore || ofStores))
     ofShared = startEpoch(op);
 }
 
@@ -244,62 +286,138 @@ bool Grouper::isCandidate(Operation *op) const {
          isBufferAccess(op);
 }
 
-void Grouper::visit(Block &block) {
-  if (llvm::count_if(block, [&](Operation &op) { return isCandidate(&op); }) <
-      2)
-    return;
-  accessEpochs.clear();
-  ofAll = startEpoch(nullptr);
-  for (auto [order, op] : llvm::enumerate(block)) {
-    if (!op.getNumRegions() && isMemoryEffectFree(&op))
-      continue;
-    if (isBufferAccess(&op))
-      visitAccess(&op, order);
-    else if (!canMoveAcross(&op, ofStores))
-      ofAll = startEpoch(&op);
+void Grouper::run() {
+  for (Operation *op : order.getOps())
+    if (isCandidate(op)) {
+      auto [own, outer] = getTraces(op);
+      ++candidatesByTrace[own];
+      ++candidatesByTrace[outer];
+    }
+  for (Operation *op : order.getOps()) {
+    if (isBufferAccess(op)) {
+      visitAccess(op);
+    } else if (Effects own = isa<spirv::FuncOp, spirv::LoopOp>(op)
+                                 ? Effects{.writesBuffers = true}
+                                 : effects.get(op);
+               own.writesBuffers || (ofStores && own.readsBuffers)) {
+      ofAll = startEpoch(op);
+    }
+    ++position;
   }
 }
 
-void Grouper::visit(spirv::FuncOp function) {
-  ofShared = {};
-  ofRestricted.clear();
-  function.walk<WalkOrder::PreOrder>([&](Block *block) { visit(*block); });
+using Members = SmallVector<Group::Member>;
+
+static bool hasSameGuard(const AccessRun::Lane &lane,
+                         const Group::Member &member) {
+  auto isSame = [](const Proviso &a, const Proviso &b) {
+    return a.family == b.family && a.step == b.step;
+  };
+  return bool(lane.guard) == bool(member.guard) &&
+         (!lane.guard || llvm::equal(lane.provisos, member.provisos, isSame));
+}
+
+/// Gives `addRun` each row of neighbours in one trace, and returns the rest.
+static Members cutIntoRuns(
+    Members members, unsigned laneBytes,
+    function_ref<void(SmallVector<AccessRun::Lane>, const Group::Member &)>
+        addRun) {
+  llvm::sort(members, [](const auto &a, const auto &b) {
+    return std::tuple(a.trace, a.offset, a.order) <
+           std::tuple(b.trace, b.offset, b.order);
+  });
+  Members left;
+  for (ArrayRef<Group::Member> rest = members; !rest.empty();) {
+    ArrayRef<Group::Member> all = rest;
+    SmallVector<AccessRun::Lane> lanes;
+    auto isAt = [&](int64_t offset) {
+      return !rest.empty() && rest.front().trace == all.front().trace &&
+             rest.front().offset == offset;
+    };
+    for (int64_t offset = all.front().offset; isAt(offset);
+         offset += laneBytes) {
+      const Group::Member &first = rest.consume_front();
+      AccessRun::Lane lane{
+          {first.op}, first.order, first.guard, first.provisos};
+      while (isAt(offset))
+        if (const Group::Member &next = rest.consume_front();
+            hasSameGuard(lane, next)) {
+          lane.accesses.push_back(next.op);
+          if (!lane.guard)
+            lane.provisos.append(next.provisos);
+        }
+      lanes.push_back(std::move(lane));
+    }
+    if (lanes.size() > 1)
+      addRun(std::move(lanes), all.front());
+    else
+      llvm::append_range(left, all.drop_back(rest.size()));
+  }
+  return left;
 }
 
 AccessRuns::AccessRuns(Operation *module, AnalysisManager &analyses,
                        bool ofStores) {
-  Grouper grouper(module, analyses.getAnalysis<AlignmentAnalysis>(), ofStores);
-  for (auto function : cast<spirv::ModuleOp>(module).getOps<spirv::FuncOp>())
-    grouper.visit(function);
+  Grouper grouper(module, analyses, ofStores);
+  grouper.run();
   interruptions = std::move(grouper.interruptions);
+  auto &addresses = analyses.getAnalysis<AlignmentAnalysis>();
+  const auto &order = analyses.getAnalysis<ProgramOrder>();
 
-  for (auto &[laneBytes, members, baseAlignment] : grouper.groups) {
-    llvm::sort(members, [](const auto &a, const auto &b) {
-      return std::pair(a.offset, a.order) < std::pair(b.offset, b.order);
-    });
-    for (ArrayRef<Group::Member> rest = members; !rest.empty();) {
-      int64_t start = rest.front().offset;
-      SmallVector<AccessRun::Lane> lanes;
-      for (int64_t offset = start;
-           !rest.empty() && rest.front().offset == offset;
-           offset += laneBytes) {
-        lanes.push_back({{}, rest.front().order});
-        while (!rest.empty() && rest.front().offset == offset)
-          lanes.back().accesses.push_back(rest.consume_front().op);
+  for (Group &group : grouper.groups) {
+    auto addRun = [&](SmallVector<AccessRun::Lane> lanes,
+                      const Group::Member &first) {
+      AccessRun run{storage.emplace_back(std::move(lanes)),
+                    group.laneBytes,
+                    group.proved + first.offset,
+                    {},
+                    first.trace,
+                    group.lastObstacle};
+      if (KnownAlignment known = group.baseAlignments.lookup(first.trace);
+          known.modulus > run.alignment.modulus)
+        run.alignment = known + first.offset;
+      run.likelyAlignment = run.alignment;
+      if (run.alignment.modulus < KnownAlignment::maxModulus)
+        if (KnownAlignment likely =
+                addresses.getLikelyAlignment(run.front(), run.getBytes());
+            likely.modulus > run.alignment.modulus &&
+            likely.remainder % run.alignment.modulus == run.alignment.remainder)
+          run.likelyAlignment = likely;
+      runs.push_back(run);
+    };
+    // First within each arm, and then what is left with what is around the arm.
+    DenseMap<Operation *, Guard> guards;
+    for (Group::Member &member : group.members)
+      if (member.guard)
+        guards[member.op] = std::exchange(member.guard, {});
+    Members left =
+        cutIntoRuns(std::move(group.members), group.laneBytes, addRun);
+    if (left.size() < 2)
+      continue;
+    for (Group::Member &member : left)
+      if ((member.guard = guards.lookup(member.op))) {
+        member.order = *order.getPosition(member.guard.start);
+        member.trace = order.getTrace(member.guard.start->getBlock());
+        member.provisos.append(addresses.getProvisos(member.guard));
       }
-      if (lanes.size() > 1)
-        addRun(std::move(lanes), laneBytes, baseAlignment + start);
-    }
+    left = cutIntoRuns(std::move(left), group.laneBytes, addRun);
+    DenseSet<int64_t> offsets;
+    for (const Group::Member &member : left)
+      offsets.insert(member.offset);
+    for (const Group::Member &member : left)
+      if (offsets.contains(member.offset - group.laneBytes))
+        interruptions.push_back({member.op, nullptr});
   }
-}
 
-void AccessRuns::addRun(SmallVector<AccessRun::Lane> lanes, unsigned laneBytes,
-                        KnownAlignment alignment) {
-  runs.push_back(
-      {storage.emplace_back(std::move(lanes)), laneBytes, alignment});
-  for (AccessRun rest = runs.back(); rest.lanes.size() > 1;
-       rest = rest.dropFront(1))
-    rests.try_emplace(rest.front(), rest);
+  SmallVector<std::pair<unsigned, AccessRun>> byAnchor;
+  for (const AccessRun &run : runs)
+    byAnchor.emplace_back(run.getAnchor().order, run);
+  llvm::stable_sort(byAnchor, llvm::less_first());
+  anchors = llvm::to_vector(llvm::make_first_range(byAnchor));
+  runs = llvm::to_vector(llvm::make_second_range(byAnchor));
+  for (const AccessRun &run : runs)
+    for (AccessRun rest = run; rest.lanes.size() > 1; rest = rest.dropFront(1))
+      rests.try_emplace(rest.front(), rest);
 }
 
 std::optional<AccessRun> AccessRuns::getRunFrom(Operation *access) const {

@@ -4,6 +4,7 @@
 //   words[12 * i + 1]   =>   48 * i + 4   =>   base 0 + 4, which is 4 modulo 16
 //   words[12 * i + 2]   =>   48 * i + 8   =>   base 0 + 8, which is 8 modulo 16
 #include "AirDialect/Analysis/SPIRV/Alignment.h"
+#include "Analysis/SPIRV/BoundsTests.h"
 #include "Analysis/SPIRV/LinearForms.h"
 #include "SPIRV/Queries.h"
 
@@ -11,7 +12,12 @@ namespace mlir::air {
 
 struct AlignmentAnalysis::Integers {
   ValueNumbers numbers;
-  LinearForms forms{numbers};
+  TrailingZeros zeros, hopedZeros{/*hopes=*/true};
+  /// An offset into a descriptor wraps with its index, and an address does not.
+  LinearForms exact{numbers, zeros, /*hasProvisos=*/false},
+      ofAddresses{numbers, zeros, /*hasProvisos=*/true},
+      hoped{numbers, hopedZeros, /*hasProvisos=*/true};
+  DenseSet<Block *> visited;
 };
 
 AlignmentAnalysis::AlignmentAnalysis(Operation *module)
@@ -31,31 +37,74 @@ static unsigned getDeclaredAlignment(Operation *access) {
   return llvm::MinAlign(alignment, KnownAlignment::maxModulus);
 }
 
+static LinearForm getBytes(const BufferPlace &place, LinearForms &forms) {
+  unsigned bits = place.getAddressBits();
+  LinearForm bytes{{}, place.offset};
+  for (auto [index, stride] : place.indices) {
+    unsigned width = index.getType().getIntOrFloatBitWidth();
+    LinearForm term =
+        forms.get(index, std::min(width, bits - llvm::countr_zero(stride)));
+    // An index is signed, and one that wraps to below zero is outside its
+    // array.
+    if (width < bits)
+      term.constant = llvm::SignExtend64(term.constant, width);
+    bytes.add(term, stride, bits);
+  }
+  return bytes;
+}
+
+static KnownAlignment getAlignment(const BufferPlace &place,
+                                   const LinearForm &bytes,
+                                   const LinearForms &forms,
+                                   bool hopes = false) {
+  unsigned zeros = std::min(forms.getTermZeros(bytes),
+                            llvm::Log2_32(KnownAlignment::maxModulus));
+  return KnownAlignment{place.pointer && !hopes ? 1 : 1u << zeros} +
+         int64_t(bytes.constant);
+}
+
 std::optional<BufferAddress> AlignmentAnalysis::getAddress(Operation *access) {
   std::optional<BufferPlace> place =
       isBufferAccess(access) ? BufferPlace::of(access->getOperand(0), symbols)
                              : std::nullopt;
   if (!place)
     return std::nullopt;
-  auto &[numbers, forms] = *integers;
-  numbers.forwardLoads(*access->getBlock());
+  ValueNumbers &numbers = integers->numbers;
+  if (integers->visited.insert(access->getBlock()).second)
+    noteConfinedValues(access->getBlock(), numbers);
 
-  unsigned bits = place->getAddressBits();
-  LinearForm bytes{{}, place->offset};
-  for (auto [index, stride] : place->indices)
-    bytes.add(forms.get(index, bits - llvm::countr_zero(stride)), stride, bits);
-
-  SmallVector<uint64_t> key = {
-      reinterpret_cast<uint64_t>(place->variable),
-      place->descriptor ? numbers.get(place->descriptor) : 0};
+  LinearForms &forms =
+      place->variable ? integers->exact : integers->ofAddresses;
+  LinearForm bytes = getBytes(*place, forms);
+  Value selector = place->pointer ? place->pointer : place->descriptor;
+  SmallVector<uint64_t> key = {reinterpret_cast<uint64_t>(place->variable),
+                               selector ? numbers.get(selector) + 1 : 0};
   bytes.appendTerms(key);
-  int64_t offset = llvm::SignExtend64(bytes.constant, bits);
-  unsigned zeros = std::min(forms.getTermZeros(bytes),
-                            llvm::Log2_32(KnownAlignment::maxModulus));
-  KnownAlignment proved = KnownAlignment{1u << zeros} + offset;
+  KnownAlignment proved = getAlignment(*place, bytes, forms);
   KnownAlignment declared{getDeclaredAlignment(access)};
-  return BufferAddress{numbers.get(key), offset, proved,
-                       declared.modulus > proved.modulus ? declared : proved};
+  return BufferAddress{
+      numbers.get(key),
+      llvm::SignExtend64(bytes.constant, place->getAddressBits()), proved,
+      declared.modulus > proved.modulus ? declared : proved,
+      std::move(bytes.provisos)};
+}
+
+KnownAlignment AlignmentAnalysis::getLikelyAlignment(Operation *access,
+                                                     unsigned recordBytes) {
+  std::optional<BufferPlace> place =
+      BufferPlace::of(access->getOperand(0), symbols);
+  if (!place)
+    return {};
+  LinearForm bytes = getBytes(*place, integers->hoped);
+  if (!llvm::isPowerOf2_32(recordBytes) &&
+      recordBytes % KnownAlignment::maxModulus &&
+      llvm::is_contained(llvm::make_second_range(bytes.terms), recordBytes))
+    return {};
+  return getAlignment(*place, bytes, integers->hoped, /*hopes=*/true);
+}
+
+SmallVector<Proviso, 0> AlignmentAnalysis::getProvisos(const Guard &guard) {
+  return splitCondition(guard, integers->numbers, integers->exact);
 }
 
 } // namespace mlir::air

@@ -41,13 +41,6 @@ Type getAccessedType(Operation *access) {
 std::optional<BufferPlace> BufferPlace::of(Value pointer,
                                            const SymbolTable &symbols) {
   BufferPlace place;
-  if (auto conversion = pointer.getDefiningOp<spirv::ConvertUToPtrOp>()) {
-    if (!conversion.getOperand().getType().isSignlessInteger(64))
-      return std::nullopt;
-    place.indices.emplace_back(conversion.getOperand(), 1);
-    return place;
-  }
-
   // The last index first.
   SmallVector<Value> indices;
   for (; isAccessChain(pointer.getDefiningOp());
@@ -55,20 +48,31 @@ std::optional<BufferPlace> BufferPlace::of(Value pointer,
     llvm::append_range(
         indices,
         llvm::reverse(pointer.getDefiningOp()->getOperands().drop_front()));
-  place.variable = findRootVariable(pointer, symbols);
-  if (!place.variable || !isStorageBuffer(pointer.getType()) || indices.empty())
-    return std::nullopt;
   Type type = getPointee(pointer.getType());
-  if (Type block = getArrayElement(type)) {
-    place.descriptor = indices.pop_back_val();
-    type = block;
+  if (getStorageClass(pointer.getType()) ==
+      spirv::StorageClass::PhysicalStorageBuffer) {
+    auto conversion = pointer.getDefiningOp<spirv::ConvertUToPtrOp>();
+    if (conversion && conversion.getOperand().getType().isInteger(64))
+      place.indices.emplace_back(conversion.getOperand(), 1);
+    else
+      place.pointer = pointer;
+  } else {
+    place.variable = findRootVariable(pointer, symbols);
+    if (!place.variable || !isStorageBuffer(pointer.getType()) ||
+        indices.empty())
+      return std::nullopt;
+    if (Type block = getArrayElement(type)) {
+      place.descriptor = indices.pop_back_val();
+      type = block;
+    }
   }
   for (Value index : llvm::reverse(indices)) {
     auto members = dyn_cast<spirv::StructType>(type);
     std::optional<uint64_t> member = getConstantInt(index);
-    // All terms of the sum have one width, so a wide index must be alone.
+    // All terms of an offset have one width, so a wide index must be alone.
     bool isSummable = index.getType().isInteger(32) ||
-                      (index.getType().isInteger(64) && indices.size() == 2);
+                      (index.getType().isInteger(64) &&
+                       (indices.size() == 2 || !place.variable));
     if (members && members.hasOffset() && member &&
         *member < members.getNumElements()) {
       place.offset += members.getMemberOffset(*member);
@@ -84,6 +88,8 @@ std::optional<BufferPlace> BufferPlace::of(Value pointer,
 }
 
 unsigned BufferPlace::getAddressBits() const {
+  if (!variable)
+    return 64;
   return indices.empty() ? 32
                          : indices[0].first.getType().getIntOrFloatBitWidth();
 }

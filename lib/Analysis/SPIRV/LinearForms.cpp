@@ -12,7 +12,7 @@
 namespace mlir::air {
 
 /// A longer sum counts as unknown, which keeps the work linear.
-constexpr unsigned maxTerms = 8;
+constexpr unsigned maxTerms = 8, maxProvisos = 4;
 
 static uint64_t lowBits(unsigned count) {
   return llvm::maskTrailingOnes<uint64_t>(count);
@@ -24,6 +24,7 @@ static unsigned getWidth(Value value) {
 
 void LinearForm::add(const LinearForm &other, uint64_t factor, unsigned bits) {
   constant = (constant + other.constant * factor) & lowBits(bits);
+  provisos.append(other.provisos);
   for (auto [unknown, multiple] : other.terms) {
     auto *term = llvm::lower_bound(terms, std::pair(unknown, uint64_t(0)));
     if (term == terms.end() || term->first != unknown)
@@ -49,28 +50,40 @@ unsigned LinearForms::getTermZeros(const LinearForm &form) const {
 
 /// The low `bits` of `value`, extended as needed and shifted right. As much of
 /// its constant as possible is taken out of the shift.
-LinearForm LinearForms::shiftRight(Value value, unsigned amount, bool isSigned,
-                                   unsigned bits, unsigned depth) {
-  unsigned width = getWidth(value);
+LinearForm LinearForms::shiftRight(OpOperand &operand, unsigned amount,
+                                   bool isSigned, unsigned bits,
+                                   unsigned depth) {
+  unsigned width = getWidth(operand.get());
   bool seesExtension = bits + amount > width;
-  LinearForm inner = get(value, std::min(bits + amount, width), depth);
+  LinearForm inner = get(operand.get(), std::min(bits + amount, width), depth);
   if (amount == 0 && !seesExtension)
     return inner;
+  if (!seesExtension && inner.terms.empty())
+    return {{}, inner.constant >> amount, inner.provisos};
   unsigned zeros = std::min(getTermZeros(inner), width - 1);
   // Bits that the terms leave zero cannot carry, whatever is done above them.
   uint64_t outside = inner.constant & lowBits(zeros);
-  if (!seesExtension)
+  bool mayNotWrap = seesExtension && hasProvisos && !inner.terms.empty();
+  if (!seesExtension || mayNotWrap)
     outside |= inner.constant & ~lowBits(amount);
-  if (!seesExtension && inner.terms.empty())
-    return {{}, inner.constant >> amount};
-  uint64_t inside = inner.constant - outside;
 
-  SmallVector<uint64_t> key = {width, amount, bits, isSigned && seesExtension,
-                               inside};
+  SmallVector<uint64_t> key = {width,      amount,
+                               bits,       isSigned && seesExtension,
+                               mayNotWrap, inner.constant - outside};
   inner.appendTerms(key);
   unsigned unknown = numbers.get(key);
   unknownZeros[unknown] = std::max(zeros, amount) - amount;
-  return {{{unknown, 1}}, outside >> amount};
+  if (!mayNotWrap)
+    return {{{unknown, 1}}, outside >> amount, inner.provisos};
+  inner.provisos.push_back(
+      {.ordered = &operand,
+       .isSigned = isSigned,
+       .family = unknown,
+       .step = llvm::SignExtend64(inner.constant & ~lowBits(zeros), width)});
+  return {{{unknown, 1}},
+          uint64_t(llvm::SignExtend64(outside, width) >> amount) &
+              lowBits(bits),
+          inner.provisos};
 }
 
 LinearForm LinearForms::scale(Value value, uint64_t factor, unsigned bits,
@@ -84,9 +97,12 @@ LinearForm LinearForms::scale(Value value, uint64_t factor, unsigned bits,
 }
 
 /// The form of `value <opcode> constant`.
-std::optional<LinearForm>
-LinearForms::expandWithConstant(spv::Op opcode, Value value, uint64_t constant,
-                                unsigned bits, unsigned depth) {
+std::optional<LinearForm> LinearForms::expandWithConstant(spv::Op opcode,
+                                                          OpOperand &operand,
+                                                          uint64_t constant,
+                                                          unsigned bits,
+                                                          unsigned depth) {
+  Value value = operand.get();
   unsigned zeros = llvm::countr_zero(constant);
   switch (opcode) {
   case spv::OpIMul:
@@ -94,7 +110,7 @@ LinearForms::expandWithConstant(spv::Op opcode, Value value, uint64_t constant,
   case spv::OpUDiv:
     if (!llvm::isPowerOf2_64(constant))
       return std::nullopt;
-    return shiftRight(value, zeros, /*isSigned=*/false, bits, depth);
+    return shiftRight(operand, zeros, /*isSigned=*/false, bits, depth);
   case spv::OpBitwiseOr: {
     // It is an addition if it only sets bits that are zero.
     LinearForm sum = scale(value, 1, bits, depth);
@@ -109,7 +125,7 @@ LinearForms::expandWithConstant(spv::Op opcode, Value value, uint64_t constant,
       return std::nullopt;
     LinearForm rounded;
     rounded.add(
-        shiftRight(value, zeros, /*isSigned=*/false, bits - zeros, depth),
+        shiftRight(operand, zeros, /*isSigned=*/false, bits - zeros, depth),
         uint64_t(1) << zeros, bits);
     return rounded;
   }
@@ -121,7 +137,7 @@ LinearForms::expandWithConstant(spv::Op opcode, Value value, uint64_t constant,
   case spv::OpShiftRightArithmetic:
     if (constant >= getWidth(value))
       return std::nullopt;
-    return shiftRight(value, constant, opcode == spv::OpShiftRightArithmetic,
+    return shiftRight(operand, constant, opcode == spv::OpShiftRightArithmetic,
                       bits, depth);
   default:
     llvm_unreachable("not linear in a constant");
@@ -135,7 +151,8 @@ std::optional<LinearForm> LinearForms::expand(Operation *op, unsigned bits,
       !llvm::all_of(op->getOperandTypes(), llvm::IsaPred<IntegerType>))
     return std::nullopt;
   spv::Op opcode = getOpcode(op);
-  Value left = op->getOperand(0), right = op->getOperands().back();
+  OpOperand *first = &op->getOpOperand(0);
+  Value left = first->get(), right = op->getOperands().back();
   switch (opcode) {
   case spv::OpIAdd:
   case spv::OpISub: {
@@ -150,21 +167,23 @@ std::optional<LinearForm> LinearForms::expand(Operation *op, unsigned bits,
     return get(left, bits, depth);
   case spv::OpUConvert:
   case spv::OpSConvert:
-    return shiftRight(left, 0, opcode == spv::OpSConvert, bits, depth);
+    return shiftRight(*first, 0, opcode == spv::OpSConvert, bits, depth);
   case spv::OpIMul:
   case spv::OpBitwiseAnd:
   case spv::OpBitwiseOr:
-    if (getConstantInt(numbers.forward(left)))
-      std::swap(left, right);
+    if (getConstantInt(left)) {
+      first = &op->getOpOperands().back();
+      right = left;
+    }
     [[fallthrough]];
   case spv::OpUDiv:
   case spv::OpShiftLeftLogical:
   case spv::OpShiftRightLogical:
   case spv::OpShiftRightArithmetic: {
     LinearForm operand = get(right, getWidth(right), depth);
-    if (!operand.terms.empty())
+    if (!operand.terms.empty() || !operand.provisos.empty())
       return std::nullopt;
-    return expandWithConstant(opcode, left, operand.constant, bits, depth);
+    return expandWithConstant(opcode, *first, operand.constant, bits, depth);
   }
   default:
     return std::nullopt;
@@ -172,7 +191,9 @@ std::optional<LinearForm> LinearForms::expand(Operation *op, unsigned bits,
 }
 
 LinearForm LinearForms::get(Value value, unsigned bits, unsigned depth) {
-  value = numbers.forward(value);
+  value = numbers.simplify(value);
+  if (!value)
+    return {};
   if (std::optional<uint64_t> constant = getConstantInt(value))
     return {{}, *constant & lowBits(bits)};
   if (auto found = forms.find({value, bits}); found != forms.end())
@@ -181,7 +202,8 @@ LinearForm LinearForms::get(Value value, unsigned bits, unsigned depth) {
   if (Operation *op = value.getDefiningOp();
       op && depth < ValueNumbers::maxDepth)
     form = expand(op, bits, depth + 1);
-  if (!form || form->terms.size() > maxTerms) {
+  if (!form || form->terms.size() > maxTerms ||
+      form->provisos.size() > maxProvisos) {
     unsigned unknown = numbers.get(value);
     unknownZeros[unknown] = trailingZeros.get(value);
     form = {{{unknown, 1}}, 0};

@@ -1,6 +1,7 @@
 #ifndef AIR_ANALYSIS_SPIRV_LINEARFORMS_H
 #define AIR_ANALYSIS_SPIRV_LINEARFORMS_H
 
+#include "AirDialect/Analysis/SPIRV/Alignment.h"
 #include "AirDialect/SPIRV/Instructions.h"
 #include "Analysis/SPIRV/TrailingZeros.h"
 #include "Analysis/SPIRV/ValueNumbers.h"
@@ -12,6 +13,8 @@ struct LinearForm {
   /// Pairs of an unknown's value number and its factor, sorted.
   SmallVector<std::pair<unsigned, uint64_t>, 4> terms;
   uint64_t constant = 0;
+  /// The sums that the form takes not to have wrapped.
+  SmallVector<Proviso, 0> provisos;
 
   /// Adds `other * factor`, and keeps the low `bits`.
   void add(const LinearForm &other, uint64_t factor, unsigned bits);
@@ -20,7 +23,12 @@ struct LinearForm {
 
 class LinearForms {
 public:
-  explicit LinearForms(ValueNumbers &numbers) : numbers(numbers) {}
+  /// With `hasProvisos`, a constant is taken out of an extension even where the
+  /// sum inside may wrap.
+  LinearForms(ValueNumbers &numbers, TrailingZeros &trailingZeros,
+              bool hasProvisos)
+      : numbers(numbers), trailingZeros(trailingZeros),
+        hasProvisos(hasProvisos) {}
 
   /// A form that has the same low `bits` as `value`. The fewer bits matter, the
   /// more shifts and casts it can see through.
@@ -31,15 +39,17 @@ public:
 private:
   std::optional<LinearForm> expand(Operation *op, unsigned bits,
                                    unsigned depth);
-  std::optional<LinearForm> expandWithConstant(spv::Op opcode, Value value,
+  std::optional<LinearForm> expandWithConstant(spv::Op opcode,
+                                               OpOperand &operand,
                                                uint64_t constant, unsigned bits,
                                                unsigned depth);
   LinearForm scale(Value value, uint64_t factor, unsigned bits, unsigned depth);
-  LinearForm shiftRight(Value value, unsigned amount, bool isSigned,
+  LinearForm shiftRight(OpOperand &operand, unsigned amount, bool isSigned,
                         unsigned bits, unsigned depth);
 
   ValueNumbers &numbers;
-  TrailingZeros trailingZeros;
+  TrailingZeros &trailingZeros;
+  bool hasProvisos;
   DenseMap<std::pair<Value, unsigned>, LinearForm> forms;
   DenseMap<unsigned, unsigned> unknownZeros;
 };

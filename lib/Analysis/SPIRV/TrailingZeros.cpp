@@ -7,6 +7,7 @@
 // MLIR's dataflow solver would visit the whole function; this visits only what
 // an address is made of.
 #include "Analysis/SPIRV/TrailingZeros.h"
+#include "AirDialect/Analysis/SPIRV/Effects.h"
 #include "SPIRV/Queries.h"
 
 namespace mlir::air {
@@ -71,9 +72,25 @@ static SmallVector<Value> getSources(Value value) {
   }
 }
 
+/// Whether the value comes from a buffer or a specialization constant, and not
+/// from a thread's position.
+static bool isFromHost(Value value) {
+  while (llvm::is_contained({spv::OpCompositeExtract, spv::OpBitcast},
+                            getOpcode(value)))
+    value = value.getDefiningOp()->getOperand(0);
+  auto load = value.getDefiningOp<spirv::LoadOp>();
+  if (!load)
+    return isa_and_nonnull<spirv::ReferenceOfOp, ValueOfOp>(
+        value.getDefiningOp());
+  return !isOwnMemory(load.getPtr()) &&
+         getStorageClass(load.getPtr().getType()) != spirv::StorageClass::Input;
+}
+
 unsigned TrailingZeros::evaluate(Value value, ArrayRef<Value> sources) const {
   if (std::optional<uint64_t> constant = getConstantInt(value))
     return llvm::countr_zero(*constant);
+  if (hopes && isFromHost(value))
+    return 64;
   if (sources.empty())
     return 0;
   unsigned first = known.lookup(sources.front());

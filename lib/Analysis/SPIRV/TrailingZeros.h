@@ -8,11 +8,15 @@ namespace mlir::air {
 /// How many low bits of a value are zero, through loops and function variables.
 class TrailingZeros {
 public:
+  /// If it `hopes`, the sizes and offsets that the host gives count as round.
+  explicit TrailingZeros(bool hopes = false) : hopes(hopes) {}
+
   unsigned get(Value value);
 
 private:
   unsigned evaluate(Value value, ArrayRef<Value> sources) const;
 
+  bool hopes;
   DenseMap<Value, unsigned> known;
 };
 

@@ -206,6 +206,10 @@ Value BoundResources::getBuffer(Value argument, Type word) {
   if (!global)
     global = isUniform ? addUniformBuffer(index, word)
                        : addStorageBuffer(index, word);
+  if (!isUniform && isUnaliased(argument))
+    global->setAttr(noAliasAttrName,
+                    Builder(global).getI32IntegerAttr(
+                        cast<BlockArgument>(argument).getArgNumber()));
   return module.getPointer(global);
 }
 

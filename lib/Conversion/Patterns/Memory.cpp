@@ -100,10 +100,13 @@ struct RootPattern : ToSPIRV<Op> {
     SPIRVEmitter e = this->before(op, rewriter);
     if (isByAddress(root)) {
       state.module.useDeviceAddresses();
-      return e.emit<spirv::ConvertUToPtrOp>(
+      Value pointer = e.emit<spirv::ConvertUToPtrOp>(
           spirv::PointerType::get(access.type,
                                   spirv::StorageClass::PhysicalStorageBuffer),
           index);
+      if (Attribute origin = op->getDiscardableAttr(originAttrName))
+        pointer.getDefiningOp()->setDiscardableAttr(noAliasAttrName, origin);
+      return pointer;
     }
     if (isa<BlockArgument>(root) && !isThreadgroupBuffer(root)) {
       Value block = state.resources.getBuffer(root, access.type);

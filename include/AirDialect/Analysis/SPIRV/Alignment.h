@@ -4,6 +4,7 @@
 #define AIRDIALECT_ANALYSIS_SPIRV_ALIGNMENT_H
 
 #include "AirDialect/Analysis/SPIRV/BufferPlace.h"
+#include "AirDialect/Analysis/SPIRV/ProgramOrder.h"
 
 namespace mlir::air {
 
@@ -27,16 +28,33 @@ struct KnownAlignment {
   unsigned modulus = 1, remainder = 0;
 };
 
+/// Something that must hold for an access to be done, or to be where its
+/// offset says. Those of one family differ only by their steps, and all hold if
+/// the `test` of the highest step does, and `ordered` is there no less than at
+/// the lowest.
+struct Proviso {
+  /// A condition, or null.
+  OpOperand *test = nullptr;
+  bool isNegated = false;
+  /// An integer that is the step more than one that the family shares, or null
+  /// if the family has only one step.
+  OpOperand *ordered = nullptr;
+  bool isSigned = false;
+  unsigned family = 0;
+  int64_t step = 0;
+};
+
 /// The address of an access, as an unknown part and a constant.
 struct BufferAddress {
-  /// Numbers the buffer and the unknown part. Two accesses of one block with
-  /// the same base are as far apart as their offsets say.
+  /// Numbers the buffer and the unknown part. Two accesses of one trace with
+  /// the same base are as far apart as their offsets say, under their provisos.
   unsigned base;
   int64_t offset;
   /// What the arithmetic of the address proves.
   KnownAlignment proved;
   /// The same, or what the access itself promises if that is more.
   KnownAlignment alignment;
+  SmallVector<Proviso, 0> provisos;
 };
 
 /// An analysis of a spirv.module. It does its work as it is asked, so ask
@@ -48,6 +66,11 @@ public:
 
   /// Nothing for an op other than a load or store that has a `BufferPlace`.
   std::optional<BufferAddress> getAddress(Operation *access);
+  /// The alignment that the access has if the host's sizes and offsets are
+  /// round numbers. It is nothing for an element of an array of `recordBytes`.
+  KnownAlignment getLikelyAlignment(Operation *access, unsigned recordBytes);
+  /// The parts of a guard's condition.
+  SmallVector<Proviso, 0> getProvisos(const Guard &guard);
   const SymbolTable &getSymbols() const { return symbols; }
 
 private:

@@ -10,14 +10,16 @@ namespace mlir::air {
 struct BufferPlace {
   /// The spirv.GlobalVariable; null for a device address.
   Operation *variable = nullptr;
+  /// What an access chain by address starts from, unless that is an integer.
+  Value pointer;
   /// Which descriptor, if the variable is an array of them.
   Value descriptor;
   /// The bytes are at `offset` plus each of these times its stride.
   SmallVector<std::pair<Value, unsigned>, 2> indices;
   uint64_t offset = 0;
 
-  /// Nothing unless the pointer is a device address, or an access chain through
-  /// the arrays and structs of a storage buffer.
+  /// Nothing unless the pointer leads only through the arrays and structs of a
+  /// storage buffer, or of what is at a device address.
   static std::optional<BufferPlace> of(Value pointer,
                                        const SymbolTable &symbols);
   /// The width at which the sum wraps.

@@ -6,21 +6,29 @@
 #ifndef AIRDIALECT_TRANSFORMS_SPIRV_FUSEWIDEACCESSES_H
 #define AIRDIALECT_TRANSFORMS_SPIRV_FUSEWIDEACCESSES_H
 
+#include "AirDialect/Analysis/SPIRV/KnownLoads.h"
 #include "AirDialect/Options.h"
+#include "AirDialect/Transforms/SPIRV/InlineHelpers.h"
 #include "AirDialect/Transforms/SPIRV/WideAccess.h"
 
 namespace mlir::air {
 
-/// Adds those of `aligned-loads`, `tested-loads` and `packed-loads` that
-/// `options` call for. The patterns refer to each argument.
+/// Adds `known-load`, which both passes first apply to the parts of addresses.
+void populateKnownLoadPatterns(RewritePatternSet &patterns,
+                               const KnownLoads &loads);
+
+/// Adds those of `guarded-loads`, `tested-loads`, `aligned-loads` and
+/// `packed-loads` that `options` call for. The patterns refer to each argument.
 void populateFuseWideLoadsPatterns(RewritePatternSet &patterns,
                                    const LoadRunAnalysis &runs,
-                                   BufferViews &views, const Options &options);
+                                   WideAccessBuilder &builder,
+                                   const Options &options);
 
-/// The same, of `aligned-stores`, `tested-stores` and `packed-stores`.
+/// The same, for stores.
 void populateFuseWideStoresPatterns(RewritePatternSet &patterns,
                                     const StoreRunAnalysis &runs,
-                                    BufferViews &views, const Options &options);
+                                    WideAccessBuilder &builder,
+                                    const Options &options);
 
 } // namespace mlir::air
 

@@ -16,6 +16,19 @@ Term BufferTable::getAddress(Emitter &e, Value buffer) {
   return readField(e, buffer, addressField, e.getI64Type());
 }
 
+Term BufferTable::getAlignedAddress(Emitter &e, Value buffer) {
+  Term address = getAddress(e, buffer);
+  if (options.has(Capability::Pointers) || options.bufferOffsetAlignment == 1)
+    return address;
+  Value &aligned = alignedAddresses[buffer];
+  if (!aligned)
+    aligned = readOnce(e, [&] {
+      return address &
+             -int64_t(std::min(options.bufferOffsetAlignment, widestWordBytes));
+    });
+  return e(aligned);
+}
+
 /// An array of one at the end of a struct stands for one of any length.
 static bool isOpenEnded(ArrayRef<MemberAttr> members) {
   return !members.empty() && (members.back().getCount() == 1 ||

@@ -1,4 +1,5 @@
 #include "AirDialect/Transforms/Utils/Memory/WordBuilder.h"
+#include "AirDialect/Dialect/Interface.h"
 
 namespace mlir::air {
 
@@ -61,7 +62,7 @@ WordBuilder::WordBuilder(RewriterBase &rewriter, const WordSite &site,
     position = table.getBaseOffset(e, start) + bytes;
     break;
   case Words::Base::Address:
-    position = table.getAddress(e, start) + bytes;
+    position = table.getAlignedAddress(e, start) + bytes;
     root = make<AddressZeroOp>(start.getType());
     break;
   }
@@ -115,14 +116,25 @@ static bool isCoherent(Operation *access) {
   return store && store.getCoherent();
 }
 
+Operation *WordBuilder::markOrigin(Operation *access) {
+  Value start = splitResolved(site.access.getPointer()).first;
+  if (start != root && isUnaliased(start))
+    access->setDiscardableAttr(
+        originAttrName,
+        getI32IntegerAttr(cast<BlockArgument>(start).getArgNumber()));
+  return access;
+}
+
 Term WordBuilder::loadWord(Term index, unsigned size, unsigned align) {
-  return term<LoadOp>(getWordType(size), root, index, align,
-                      site.access.isVolatile(), isCoherent(site.access.op));
+  return (*this)(markOrigin(make<LoadOp>(getWordType(size), root, index, align,
+                                         site.access.isVolatile(),
+                                         isCoherent(site.access.op)))
+                     ->getResult(0));
 }
 
 void WordBuilder::storeWord(Term index, Term word, unsigned align) {
-  make<StoreOp>(root, index, word, align, site.access.isVolatile(),
-                isCoherent(site.access.op));
+  markOrigin(make<StoreOp>(root, index, word, align, site.access.isVolatile(),
+                           isCoherent(site.access.op)));
 }
 
 Term WordBuilder::atomicOnWord(Combine kind, Term index, Type type,

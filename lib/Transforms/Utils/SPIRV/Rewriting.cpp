@@ -1,4 +1,5 @@
 #include "Transforms/Utils/SPIRV/Rewriting.h"
+#include "AirDialect/Analysis/SPIRV/Effects.h"
 
 namespace mlir::air {
 
@@ -48,11 +49,11 @@ HostConstants::create(const Twine &name, uint32_t initial) {
   return {constant, freeId++};
 }
 
-static bool isRemovable(Operation *op) {
+bool isUnused(Operation *op) {
   if (auto load = dyn_cast<spirv::LoadOp>(op))
-    return !load.getMemoryAccess();
-  return !op->getNumRegions() &&
-         (isMemoryEffectFree(op) || getOpcode(op) == spv::OpSampledImage);
+    return op->use_empty() && !load.getMemoryAccess();
+  return op->use_empty() &&
+         (isPureInstruction(op) || getOpcode(op) == spv::OpSampledImage);
 }
 
 void eraseWithOperands(ArrayRef<Operation *> ops) {
@@ -62,7 +63,7 @@ void eraseWithOperands(ArrayRef<Operation *> ops) {
     dead[next]->dropAllReferences();
     for (Value operand : operands)
       if (Operation *source = operand.getDefiningOp();
-          source && source->use_empty() && isRemovable(source))
+          source && isUnused(source))
         dead.insert(source);
   }
   for (Operation *op : dead)

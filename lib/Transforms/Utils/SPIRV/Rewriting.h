@@ -35,6 +35,9 @@ private:
   uint32_t freeId = 0;
 };
 
+/// Whether `op` is pure or a plain load, and nothing uses it.
+bool isUnused(Operation *op);
+
 /// Erases `ops`, which have no uses but in each other, and then the loads and
 /// pure ops that only they used.
 void eraseWithOperands(ArrayRef<Operation *> ops);

@@ -1,279 +1,342 @@
-// A wide access moves words. Its address is worked out from that of the anchor,
-// the access whose place it takes, since the pointers of the other lanes may
-// not be computed yet. Lanes are then cut from the words, or joined into them:
+// A run that has guards, or may not be aligned, is done in two ways behind one
+// test. The guards stay where they were, and find their values loaded:
 //
-//   %y = load halves[j]       =>   %word = load words[(j - 1) >> 1]
-//   %x = load halves[j - 1]        %x = trunc %word
-//                                  %y = trunc (%word >> 16)
+//   x = i < n ? a[i] : 0              if (i % 2 == 0 && i <= i + 1 && i + 1 <
+//   n) y = i + 1 < n ? a[i + 1] : 7  =>    x', y' = a_as_8_bytes[i / 2]
+//                                     else
+//                                       x' = i < n ? a[i] : 0
+//                                       y' = i + 1 < n ? a[i + 1] : 0
+//                                     x = x'
+//                                     y = i + 1 < n ? y' : 7
 #include "AirDialect/Transforms/SPIRV/WideAccess.h"
+#include "AirDialect/Options.h"
+#include "Transforms/Utils/SPIRV/EmptyGuards.h"
+#include "Transforms/Utils/SPIRV/Hoister.h"
 #include "Transforms/Utils/SPIRV/Rewriting.h"
+#include "Transforms/Utils/SPIRV/VectorAccess.h"
 
 namespace mlir::air {
 
-using spirv::Decoration;
+using Lane = AccessRun::Lane;
 
-namespace {
+static Value getPointer(const Lane &lane) {
+  return lane.accesses.front()->getOperand(0);
+}
 
-/// The first load of a run, or its last store.
-struct Anchor {
-  explicit Anchor(const AccessRun &run)
-      : isStore(isa<spirv::StoreOp>(run.front())) {
-    for (auto [index, other] : llvm::enumerate(run.lanes))
-      if ((other.order > run.lanes[lane].order) == isStore)
-        lane = index;
-    op = run.lanes[lane].accesses.front();
-  }
+WideAccessBuilder::WideAccessBuilder(Operation *module, ProgramOrder &order)
+    : views(module), order(order),
+      isPacked(Options::of(module).has(Capability::Pointers)),
+      confinesLoads(isFromAir(cast<spirv::ModuleOp>(module))),
+      zeros(std::make_unique<TrailingZeros>()) {}
 
-  bool isStore;
-  unsigned lane = 0;
-  Operation *op;
-};
+WideAccessBuilder::~WideAccessBuilder() = default;
 
-/// Builds the accesses of a run as words, in front of its anchor.
-class WordBuilder {
-public:
-  WordBuilder(OpBuilder &builder, const AccessRun &run, BufferViews &views);
+/// The values that a lane needs where it is fused.
+static SmallVector<Value> listInputs(const Lane &lane) {
+  SmallVector<Value> inputs(lane.accesses.front()->getOperands());
+  if (lane.guard)
+    inputs.push_back(lane.guard.condition->get());
+  for (const Proviso &proviso : lane.provisos)
+    for (OpOperand *input : {proviso.test, proviso.ordered})
+      if (input)
+        inputs.push_back(input->get());
+  return inputs;
+}
 
-  /// Each of these returns the lanes that it has loaded.
-  SmallVector<Value> accessWide();
-  SmallVector<Value> accessTested();
+AccessRun WideAccessBuilder::takeMovable(const AccessRun &run,
+                                         const Lane &anchor) const {
+  Hoister shared(order, anchor.getStart());
+  auto isMovable = [&](const Lane &lane) {
+    // A store's inputs only have to leave its arm.
+    Hoister own(order, lane.getStart(), /*readsVariables=*/true);
+    Hoister &hoister = run.isOfStores() ? own : shared;
+    return llvm::all_of(listInputs(lane),
+                        [&](Value input) { return hoister.canHoist(input); });
+  };
+  return run.takeFront(run.lanes.take_while(isMovable).size());
+}
 
-private:
-  Value constant(uint64_t value, Type type = {}) {
-    return createConstantInt(builder, loc, type ? type : word, value);
-  }
-  Value add(Value value, int64_t amount) {
-    return amount ? spirv::IAddOp::create(builder, loc, value,
-                                          constant(amount, value.getType()))
-                  : value;
-  }
-  Value extract(Value vector, int32_t lane) {
-    return spirv::CompositeExtractOp::create(builder, loc, vector, lane);
-  }
-  Type getWordsType(unsigned count) const {
-    return count == 1 ? word : VectorType::get(count, word);
-  }
-  /// The type that a lane has between the IR's own types and words.
-  Type getLaneType() {
-    return run.laneBytes < 4 ? builder.getIntegerType(8 * run.laneBytes)
-                             : getWordsType(run.laneBytes / 4);
-  }
-
-  Value buildStart();
-  Value access(Value position, Type type, Value value);
-  Value join(ValueRange lanes);
-  SmallVector<Value> split(Value words);
-
-  OpBuilder &builder;
-  const AccessRun &run;
-  BufferViews &views;
-  Location loc;
-  Type word;
-  Anchor anchor;
-  BufferPlace place;
-  /// The lanes to store; none for loads.
-  SmallVector<Value> stored;
-  /// The run's device address, or its distance in lanes from its buffer's
-  /// start.
-  Value start;
-};
-
-} // namespace
-
-/// The values of a run of stores, as `type`.
-static SmallVector<Value> getStoredLanes(OpBuilder &builder,
-                                         const AccessRun &run, Type type) {
-  return llvm::map_to_vector(run.lanes, [&](const AccessRun::Lane &lane) {
-    return createBitcast(builder, run.front()->getLoc(),
-                         lane.accesses.front()->getOperand(1), type);
-  });
+bool WideAccessBuilder::canAddress(const AccessRun &run) const {
+  return isPacked ||
+         !VectorAccess::needsPointers(run, views.getSymbols(), isPacked) ||
+         takeMovable(run, run.getAnchor()).lanes.size() == run.lanes.size();
 }
 
 /// Erases a run of stores, or replaces a run of loads by the `loaded` lanes.
-static void replaceRun(RewriterBase &rewriter, const AccessRun &run,
-                       ValueRange loaded = {}) {
-  Location loc = run.front()->getLoc();
-  for (auto [lane, value] : llvm::zip(run.lanes, loaded))
-    for (Operation *load : lane.accesses)
-      rewriter.replaceAllOpUsesWith(
-          load, createBitcast(rewriter, loc, value, getAccessedType(load)));
-  for (const AccessRun::Lane &lane : run.lanes)
+void WideAccessBuilder::replaceLanes(RewriterBase &rewriter,
+                                     const AccessRun &run, ValueRange loaded,
+                                     unsigned position) {
+  for (auto [index, lane] : llvm::enumerate(run.lanes)) {
+    replaced.insert(&lane);
+    for (Operation *access : lane.accesses) {
+      SmallVector<Value, 1> *ofArm =
+          lane.guard ? &arms[access->getBlock()] : nullptr;
+      if (loaded.empty())
+        continue;
+      Value value = createBitcast(rewriter, access->getLoc(), loaded[index],
+                                  getAccessedType(access));
+      order.noteBefore(value.getDefiningOp(), position);
+      rewriter.replaceAllOpUsesWith(access, value);
+      if (ofArm)
+        ofArm->push_back(value);
+    }
+  }
+}
+
+/// Last, since the builder stands before one of them.
+static void eraseAccesses(RewriterBase &rewriter, const AccessRun &run) {
+  for (const Lane &lane : run.lanes)
     for (Operation *access : lane.accesses)
       rewriter.eraseOp(access);
 }
 
-WordBuilder::WordBuilder(OpBuilder &builder, const AccessRun &run,
-                         BufferViews &views)
-    : builder(builder), run(run), views(views), loc(run.front()->getLoc()),
-      word(builder.getI32Type()), anchor(run),
-      place(*BufferPlace::of(anchor.op->getOperand(0), views.getSymbols())) {
-  assert(run.getBytes() % 4 == 0 && run.getBytes() <= 16 &&
-         "a wide access has one to four words");
-  builder.setInsertionPoint(anchor.op);
-  if (anchor.isStore)
-    stored = getStoredLanes(builder, run, getLaneType());
-  start = buildStart();
+void WideAccessBuilder::replace(RewriterBase &rewriter, const AccessRun &run) {
+  const Lane &anchor = run.getAnchor();
+  rewriter.setInsertionPoint(anchor.getStart());
+  SmallVector<Value> stored;
+  for (const Lane &lane : run.isOfStores() ? run.lanes : ArrayRef<Lane>())
+    stored.push_back(lane.accesses.front()->getOperand(1));
+  VectorAccess vectors(rewriter, run, views, isPacked, getPointer(anchor),
+                       &anchor - run.lanes.begin());
+  Hoister hoister(order, anchor.getStart());
+  auto hoistPointer = [&](const Lane &lane) {
+    return hoister.hoist(rewriter, getPointer(lane));
+  };
+  replaceLanes(rewriter, run,
+               isPacked ? vectors.access(stored, nullptr)
+                        : vectors.access(stored, hoistPointer),
+               anchor.order);
+  eraseAccesses(rewriter, run);
 }
 
-Value WordBuilder::buildStart() {
-  if (!place.variable)
-    return add(place.indices[0].first, -int64_t(anchor.lane * run.laneBytes));
-  int64_t known = int64_t(place.offset / run.laneBytes) - anchor.lane;
-  Type type = builder.getIntegerType(place.getAddressBits());
-  Value sum;
-  for (auto [index, stride] : place.indices) {
-    if (std::optional<uint64_t> number = getConstantInt(index)) {
-      known += *number * (stride / run.laneBytes);
-      continue;
+namespace {
+
+/// Builds the test, and the two ways to access some runs.
+class Versioner {
+public:
+  Versioner(OpBuilder &builder, const ProgramOrder &order,
+            ArrayRef<WideRun> runs);
+
+  /// What a value of a lane is at the test, or in the arm that is being built.
+  Value get(Value value) {
+    return ofStores ? outOfArms.lookupOrDefault(value)
+                    : hoister->hoist(builder, value);
+  }
+  void require(Value condition, bool isNegated = false);
+  void requireProvisos(const AccessRun &run);
+  Value getCondition() const { return condition; }
+
+  /// Builds an arm, whose copies no other can use.
+  SmallVector<Value> inArm(function_ref<SmallVector<Value>()> build) {
+    Hoister outer = *hoister;
+    SmallVector<Value> results = build();
+    hoister.emplace(std::move(outer));
+    return results;
+  }
+  /// Accesses the lane as before; returns what it loads, as `type`.
+  Value accessAlone(const Lane &lane, Type type);
+
+private:
+  OpBuilder &builder;
+  Location loc;
+  bool ofStores;
+  std::optional<Hoister> hoister;
+  IRMapping outOfArms;
+  DenseSet<std::tuple<unsigned, int64_t, int64_t>> required;
+  Value condition;
+};
+
+} // namespace
+
+Versioner::Versioner(OpBuilder &builder, const ProgramOrder &order,
+                     ArrayRef<WideRun> runs)
+    : builder(builder), loc(runs.front().run.front()->getLoc()),
+      ofStores(runs.front().run.isOfStores()) {
+  const AccessRun &first = runs.front().run;
+  for (const Lane &lane : ofStores ? first.lanes : ArrayRef<Lane>()) {
+    Hoister own(order, lane.getStart(), /*readsVariables=*/true);
+    builder.setInsertionPoint(lane.getStart());
+    for (Value input : listInputs(lane))
+      outOfArms.map(input, own.hoist(builder, input));
+  }
+  hoister.emplace(order, first.getAnchor().getStart());
+  builder.setInsertionPoint(first.getAnchor().getStart());
+}
+
+void Versioner::require(Value part, bool isNegated) {
+  if (isNegated)
+    part = spirv::LogicalNotOp::create(builder, loc, part);
+  condition = condition
+                  ? spirv::LogicalAndOp::create(builder, loc, condition, part)
+                  : part;
+}
+
+void Versioner::requireProvisos(const AccessRun &run) {
+  llvm::SmallMapVector<unsigned, std::pair<const Proviso *, const Proviso *>, 4>
+      families;
+  for (const Lane &lane : run.lanes)
+    for (const Proviso &proviso : lane.provisos) {
+      auto &[low, high] =
+          families.try_emplace(proviso.family, &proviso, &proviso)
+              .first->second;
+      low = proviso.step < low->step ? &proviso : low;
+      high = proviso.step > high->step ? &proviso : high;
     }
-    Value term = createBitcast(builder, loc, index, type);
-    if (stride != run.laneBytes)
-      term = spirv::IMulOp::create(builder, loc, term,
-                                   constant(stride / run.laneBytes, type));
-    sum = sum ? spirv::IAddOp::create(builder, loc, sum, term) : term;
-  }
-  return sum ? add(sum, known) : constant(known, type);
-}
-
-/// Loads a `type`, or stores `value`, at a position in the units of `start`.
-Value WordBuilder::access(Value position, Type type, Value value) {
-  unsigned stride = llvm::PowerOf2Ceil(getPlainSize(type));
-  Value pointer;
-  spirv::MemoryAccessAttr flags;
-  IntegerAttr alignment;
-  if (place.variable) {
-    SmallVector<Value> indices = {constant(0), position};
-    if (unsigned shift = llvm::Log2_32(stride / run.laneBytes))
-      indices.back() = builder.createOrFold<spirv::ShiftRightLogicalOp>(
-          loc, position, constant(shift));
-    if (place.descriptor)
-      indices.insert(indices.begin(), place.descriptor);
-    Value view = createReference(builder, loc, views.get(place.variable, type));
-    pointer = spirv::AccessChainOp::create(builder, loc, view, indices);
-    if (getDecoration(anchor.op->getOperand(0).getDefiningOp(),
-                      Decoration::NonUniform))
-      decorate(pointer.getDefiningOp(), Decoration::NonUniform);
-  } else {
-    pointer = spirv::ConvertUToPtrOp::create(
-        builder, loc,
-        spirv::PointerType::get(type,
-                                spirv::StorageClass::PhysicalStorageBuffer),
-        position);
-    flags =
-        builder.getAttr<spirv::MemoryAccessAttr>(spirv::MemoryAccess::Aligned);
-    alignment = builder.getI32IntegerAttr(stride);
-  }
-  if (!value)
-    return spirv::LoadOp::create(builder, loc, pointer, flags, alignment);
-  spirv::StoreOp::create(builder, loc, pointer, value, flags, alignment);
-  return {};
-}
-
-Value WordBuilder::join(ValueRange lanes) {
-  SmallVector<Value> parts;
-  for (auto [index, lane] : llvm::enumerate(lanes)) {
-    if (run.laneBytes >= 4) {
-      parts.push_back(lane);
+  for (auto [low, high] : llvm::make_second_range(families)) {
+    if (!required.insert({low->family, low->step, high->step}).second)
       continue;
-    }
-    Value bits = spirv::UConvertOp::create(builder, loc, word, lane);
-    if (unsigned shift = index * run.laneBytes % 4 * 8)
-      bits =
-          spirv::BitwiseOrOp::create(builder, loc, parts.pop_back_val(),
-                                     spirv::ShiftLeftLogicalOp::create(
-                                         builder, loc, bits, constant(shift)));
-    parts.push_back(bits);
-  }
-  if (parts.size() == 1)
-    return parts.front();
-  return spirv::CompositeConstructOp::create(
-      builder, loc, getWordsType(run.getBytes() / 4), parts);
-}
-
-SmallVector<Value> WordBuilder::split(Value words) {
-  SmallVector<Value> lanes;
-  Value part = words;
-  for (unsigned byte = 0; byte < run.getBytes(); byte += run.laneBytes) {
-    int32_t index = byte / 4;
-    if (run.laneBytes == 8) {
-      lanes.push_back(spirv::VectorShuffleOp::create(
-          builder, loc, getLaneType(), words, words,
-          builder.getI32ArrayAttr({index, index + 1})));
+    if (high->test)
+      require(get(high->test->get()), high->isNegated);
+    if (low == high)
       continue;
-    }
-    if (byte % 4 == 0 && words.getType() != word)
-      part = extract(words, index);
-    Value lane = part;
-    if (byte % 4)
-      lane = spirv::ShiftRightLogicalOp::create(builder, loc, part,
-                                                constant(byte % 4 * 8));
-    if (run.laneBytes < 4)
-      lane = spirv::UConvertOp::create(builder, loc, getLaneType(), lane);
-    lanes.push_back(lane);
+    Value least = get(low->ordered->get());
+    Value most =
+        createBitcast(builder, loc, get(high->ordered->get()), least.getType());
+    require(createInst(builder, loc,
+                       low->isSigned ? "OpSLessThanEqual" : "OpULessThanEqual",
+                       builder.getI1Type(), {least, most}));
   }
-  return lanes;
 }
 
-SmallVector<Value> WordBuilder::accessWide() {
-  Value words = access(start, getWordsType(run.getBytes() / 4),
-                       anchor.isStore ? join(stored) : Value());
-  return anchor.isStore ? SmallVector<Value>() : split(words);
+Value Versioner::accessAlone(const Lane &lane, Type type) {
+  Operation *access = lane.accesses.front();
+  // Outside the guard, where a driver cannot fold the clamping of a position.
+  IRMapping operands;
+  for (Value operand : access->getOperands())
+    operands.map(operand, get(operand));
+  auto build = [&]() -> SmallVector<Value> {
+    Operation *copy = builder.clone(*access, operands);
+    if (ofStores)
+      return {};
+    return {createBitcast(builder, loc, copy->getResult(0), type)};
+  };
+  if (!lane.guard)
+    return ofStores ? (build(), Value()) : build().front();
+
+  Value test = get(lane.guard.condition->get());
+  SmallVector<Value> zero;
+  if (!ofStores)
+    zero.push_back(spirv::ConstantOp::getZero(type, loc, builder));
+  SelectionBuilder selection(builder, loc, ValueRange(zero).getTypes());
+  Block *arm = selection.addArm(), *merge = arm->getNextNode();
+  if (lane.guard.isNegated)
+    spirv::BranchConditionalOp::create(builder, loc, test, merge, zero, arm,
+                                       {});
+  else
+    spirv::BranchConditionalOp::create(builder, loc, test, arm, {}, merge,
+                                       zero);
+  selection.fillArm(arm, build);
+  SmallVector<Value> results = selection.finish();
+  return ofStores ? Value() : results.front();
 }
 
-SmallVector<Value> WordBuilder::accessTested() {
-  unsigned step = place.variable ? 1 : run.laneBytes;
-  uint64_t period = llvm::PowerOf2Ceil(run.lanes.size()) * step;
-  Value remainder = spirv::BitwiseAndOp::create(
-      builder, loc, start, constant(period - 1, start.getType()));
-  Value isAligned = spirv::IEqualOp::create(builder, loc, remainder,
-                                            constant(0, start.getType()));
-  SmallVector<Type> types(anchor.isStore ? 0 : run.lanes.size(), getLaneType());
-  SelectionBuilder selection(builder, loc, types);
-  Block *wide = selection.addArm(), *narrow = selection.addArm();
-  spirv::BranchConditionalOp::create(builder, loc, isAligned, wide, {}, narrow,
-                                     {});
-  selection.fillArm(wide, [&] { return accessWide(); });
-  selection.fillArm(narrow, [&] {
-    SmallVector<Value> lanes;
-    for (unsigned lane : llvm::seq(run.lanes.size()))
-      if (Value loaded = access(add(start, lane * step), getLaneType(),
-                                anchor.isStore ? stored[lane] : Value()))
-        lanes.push_back(loaded);
-    return lanes;
+/// Tests the alignment before the innermost loop, if that leaves it as it is.
+static Value buildMisalignmentOnce(OpBuilder &builder,
+                                   const ProgramOrder &order,
+                                   TrailingZeros &zeros, const AccessRun &run,
+                                   BufferViews &views) {
+  Operation *inside = run.front();
+  const ProgramOrder::Loop *loop = order.getLoop(inside->getBlock());
+  Operation *point = loop ? findLoopStart(order, *loop, inside) : nullptr;
+  if (!point)
+    return nullptr;
+  OpBuilder::InsertionGuard restore(builder);
+  builder.setInsertionPoint(point);
+  Hoister hoister(order, point);
+  return VectorAccess::buildMisalignment(
+      builder, run, views, inside->getOperand(0),
+      [&](Value index, unsigned bits) {
+        return hoister.hoistLowBits(builder, index, bits, *loop, zeros);
+      });
+}
+
+void WideAccessBuilder::replaceBehindTest(RewriterBase &rewriter,
+                                          ArrayRef<WideRun> runs) {
+  const AccessRun &first = runs.front().run;
+  Location loc = first.front()->getLoc();
+  Versioner versioner(rewriter, order, runs);
+  std::deque<VectorAccess> vectors;
+  SmallVector<Type> types;
+  Value misalignment;
+  for (const auto &[run, testsAlignment] : runs) {
+    versioner.requireProvisos(run);
+    Value pointer = versioner.get(getPointer(run.lanes.front()));
+    vectors.emplace_back(rewriter, run, views, isPacked, pointer, 0);
+    types.append(run.isOfStores() ? 0 : run.lanes.size(),
+                 vectors.back().getLaneType());
+    if (!testsAlignment)
+      continue;
+    Value low = buildMisalignmentOnce(rewriter, order, *zeros, run, views);
+    if (!low)
+      low = VectorAccess::buildMisalignment(rewriter, run, views, pointer,
+                                            nullptr);
+    misalignment = misalignment ? spirv::BitwiseOrOp::create(rewriter, loc,
+                                                             misalignment, low)
+                                : low;
+  }
+  if (misalignment)
+    versioner.require(spirv::IEqualOp::create(
+        rewriter, loc, misalignment,
+        createConstantInt(rewriter, loc, misalignment.getType(), 0)));
+  // As --guard-bounds does, for a driver that loads in an untaken branch.
+  for (auto [wide, access] : llvm::zip(runs, vectors))
+    if (confinesLoads && !first.isOfStores() &&
+        llvm::any_of(wide.run.lanes,
+                     [](const Lane &lane) { return bool(lane.guard); }))
+      access.confine(versioner.getCondition());
+
+  SelectionBuilder selection(rewriter, loc, types);
+  Block *together = selection.addArm(), *apart = selection.addArm();
+  spirv::BranchConditionalOp::create(rewriter, loc, versioner.getCondition(),
+                                     together, {}, apart, {});
+  auto fillArm =
+      [&](Block *arm,
+          function_ref<SmallVector<Value>(const AccessRun &, VectorAccess &)>
+              build) {
+        selection.fillArm(arm, [&] {
+          return versioner.inArm([&] {
+            SmallVector<Value> loaded;
+            for (auto [wide, access] : llvm::zip(runs, vectors))
+              loaded.append(build(wide.run, access));
+            return loaded;
+          });
+        });
+      };
+  fillArm(together, [&](const AccessRun &run, VectorAccess &access) {
+    SmallVector<Value> stored;
+    for (const Lane &lane : run.isOfStores() ? run.lanes : ArrayRef<Lane>())
+      stored.push_back(versioner.get(lane.accesses.front()->getOperand(1)));
+    return access.access(stored, [&](const Lane &lane) {
+      return versioner.get(getPointer(lane));
+    });
   });
-  return selection.finish();
-}
+  fillArm(apart, [&](const AccessRun &run, VectorAccess &access) {
+    SmallVector<Value> loaded;
+    for (const Lane &lane : run.lanes)
+      if (Value value = versioner.accessAlone(lane, access.getLaneType()))
+        loaded.push_back(value);
+    return loaded;
+  });
 
-void replaceWithAlignedAccess(RewriterBase &rewriter, const AccessRun &run,
-                              BufferViews &views) {
-  replaceRun(rewriter, run, WordBuilder(rewriter, run, views).accessWide());
-}
-
-void replaceWithTestedAccess(RewriterBase &rewriter, const AccessRun &run,
-                             BufferViews &views) {
-  replaceRun(rewriter, run, WordBuilder(rewriter, run, views).accessTested());
-}
-
-void replaceWithPackedAccess(RewriterBase &rewriter, const AccessRun &run) {
-  Anchor anchor(run);
-  rewriter.setInsertionPoint(anchor.op);
-  Location loc = run.front()->getLoc();
-  Type element = getAccessedType(anchor.op);
-  auto type = VectorType::get(run.lanes.size(), element);
-  Value pointer = anchor.op->getOperand(0);
-  if (anchor.isStore) {
-    Value vector = spirv::CompositeConstructOp::create(
-        rewriter, loc, type, getStoredLanes(rewriter, run, element));
-    PackedStoreOp::create(rewriter, loc, pointer, vector, anchor.lane);
-    return replaceRun(rewriter, run);
+  SmallVector<Value> loaded = selection.finish();
+  ArrayRef<Value> rest = loaded;
+  unsigned position = first.getAnchor().order;
+  for (const auto &[run, testsAlignment] : runs) {
+    replaceLanes(rewriter, run, rest.take_front(run.lanes.size()), position);
+    rest = rest.drop_front(std::min(rest.size(), run.lanes.size()));
   }
-  Value vector =
-      PackedLoadOp::create(rewriter, loc, type, pointer, anchor.lane);
-  SmallVector<Value> lanes;
-  for (int32_t lane : llvm::seq(run.lanes.size()))
-    lanes.push_back(
-        spirv::CompositeExtractOp::create(rewriter, loc, vector, lane));
-  replaceRun(rewriter, run, lanes);
+  for (const WideRun &wide : runs)
+    eraseAccesses(rewriter, wide.run);
+}
+
+void WideAccessBuilder::eraseEmptyGuards() {
+  llvm::SetVector<Operation *> conditions;
+  DenseSet<Block *> erased;
+  for (auto &[arm, zeroOutside] : arms)
+    if (!erased.contains(arm))
+      eraseEmptyGuard(arm, zeroOutside, erased, conditions);
+  eraseWithOperands(llvm::filter_to_vector(conditions, isUnused));
+  arms.clear();
 }
 
 } // namespace mlir::air

@@ -14,6 +14,8 @@ public:
       : entry(entry), options(Options::of(entry)) {}
 
   Term getAddress(Emitter &e, Value buffer);
+  /// The same, masked so that the alignment which the host promises shows.
+  Term getAlignedAddress(Emitter &e, Value buffer);
   Term getLength(Emitter &e, Value buffer);
   /// The bytes from the start of the buffer's descriptor to its own.
   Term getBaseOffset(Emitter &e, Value buffer);
@@ -31,6 +33,7 @@ private:
   EntryOp entry;
   Options options;
   DenseMap<std::pair<Value, unsigned>, Value> fields;
+  DenseMap<Value, Value> alignedAddresses;
   Value firstRange, lastRead;
 };
 

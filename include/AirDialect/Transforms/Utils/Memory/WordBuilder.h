@@ -33,6 +33,8 @@ public:
   Term updateWord(Term index, function_ref<Term(Term)> update);
 
 private:
+  Operation *markOrigin(Operation *access);
+
   const WordSite &site;
   Value root, position;
 };

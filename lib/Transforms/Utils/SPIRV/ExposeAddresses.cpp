@@ -1,0 +1,161 @@
+// Fusion compares addresses as values of one function. Translators hide them in
+// variables and behind helpers, so those that an address or a bounds test is
+// made of are promoted or inlined first, and the rest of the code stays as it
+// is:
+//
+//   r1 = r0 + 4;              r1 = r0 + 4;
+//   x = word(r1);      =>     x = words[(r0 + 4) >> 2];
+//   y = shade(r2);            y = shade(r2);
+#include "Transforms/Utils/SPIRV/ExposeAddresses.h"
+#include "AirDialect/Analysis/SPIRV/Effects.h"
+#include "AirDialect/Transforms/SPIRV/FuseWideAccesses.h"
+#include "Transforms/Utils/PatternDriver.h"
+#include "Transforms/Utils/SPIRV/Rewriting.h"
+
+namespace mlir::air {
+
+namespace {
+struct ReplaceKnownLoad : OpRewritePattern<spirv::LoadOp> {
+  ReplaceKnownLoad(MLIRContext *context, const KnownLoads &loads)
+      : OpRewritePattern(context), loads(loads) {}
+
+  LogicalResult matchAndRewrite(spirv::LoadOp op,
+                                PatternRewriter &rewriter) const override {
+    Value known = loads.getValue(op);
+    if (!known)
+      return rewriter.notifyMatchFailure(op, "its place may have been written");
+    rewriter.replaceOp(op, known);
+    return success();
+  }
+
+  const KnownLoads &loads;
+};
+} // namespace
+
+void populateKnownLoadPatterns(RewritePatternSet &patterns,
+                               const KnownLoads &loads) {
+  addPattern<ReplaceKnownLoad>(patterns, "known-load", patterns.getContext(),
+                               loads);
+}
+
+/// The same for all pointers into one variable.
+static const void *identifyRoot(Value pointer) {
+  Value root = getRootPointer(pointer);
+  auto address = root.getDefiningOp<spirv::AddressOfOp>();
+  return address ? address.getVariableAttr().getAsOpaquePointer()
+                 : root.getAsOpaquePointer();
+}
+
+/// The loads and calls that the function's addresses and their guards may be
+/// made of, and the calls that access buffers. None, unless there are two
+/// accesses.
+static SmallVector<Operation *> findSlice(spirv::FuncOp function,
+                                          Helpers &helpers) {
+  llvm::SetVector<Value> values;
+  llvm::SetVector<Operation *> found;
+  DenseMap<const void *, SmallVector<Value>> stored;
+  unsigned accesses = 0;
+  function.walk([&](Operation *op) {
+    if (auto store = dyn_cast<spirv::StoreOp>(op);
+        store && isOwnMemory(store.getPtr()))
+      stored[identifyRoot(store.getPtr())].push_back(store.getValue());
+    unsigned count = helpers.countAccesses(op);
+    if (!count)
+      return;
+    accesses += count;
+    if (isBufferAccess(op)) {
+      values.insert(op->getOperand(0));
+    } else {
+      found.insert(op);
+      values.insert_range(op->getOperands());
+    }
+    if (Guard guard = Guard::of(op->getBlock()))
+      values.insert(guard.condition->get());
+  });
+  if (accesses < 2)
+    return {};
+
+  for (size_t next = 0; next < values.size(); ++next) {
+    Value value = values[next];
+    if (auto all = isOwnMemory(value) ? stored.find(identifyRoot(value))
+                                      : stored.end();
+        all != stored.end())
+      values.insert_range(std::exchange(all->second, {}));
+    Operation *op = value.getDefiningOp();
+    if (isa_and_nonnull<spirv::LoadOp, spirv::FunctionCallOp>(op))
+      found.insert(op);
+    if (op)
+      values.insert_range(op->getOperands());
+  }
+  return found.takeVector();
+}
+
+/// Returns whether any call was inlined.
+static bool inlineHelpers(const Pass &pass, spirv::ModuleOp module,
+                          Helpers &helpers) {
+  DenseSet<Attribute> called;
+  module.walk([&](spirv::FunctionCallOp call) {
+    called.insert(call.getCalleeAttr().getAttr());
+  });
+  if (called.empty())
+    return false;
+  RewritePatternSet patterns(module.getContext());
+  populateInlineHelperPatterns(patterns, helpers);
+  PatternDriver driver(pass, module, std::move(patterns));
+  bool hasInlined = false;
+  // A helper stays as it is, so that it can be inlined in its turn.
+  for (auto function : module.getOps<spirv::FuncOp>())
+    if (!called.contains(function.getSymNameAttr()) ||
+        !helpers.isHelper(function))
+      for (Operation *op : findSlice(function, helpers))
+        hasInlined |= isa<spirv::FunctionCallOp>(op) && driver.apply(op);
+  return hasInlined;
+}
+
+/// Erases the helpers that nothing but other such helpers names.
+static void eraseUnusedHelpers(spirv::ModuleOp module, Helpers &helpers) {
+  SymbolTable symbols(module);
+  llvm::SetVector<Operation *> live;
+  for (Operation &op : *module.getBody())
+    if (!isa<spirv::FuncOp>(op) || !helpers.wasInlined(&op))
+      live.insert(&op);
+  for (size_t next = 0; next < live.size(); ++next)
+    live[next]->walk([&](Operation *op) {
+      op->getAttrDictionary().walk([&](FlatSymbolRefAttr name) {
+        if (Operation *symbol = symbols.lookup(name.getAttr()))
+          live.insert(symbol);
+      });
+    });
+  for (auto function :
+       llvm::make_early_inc_range(module.getOps<spirv::FuncOp>()))
+    if (!live.contains(function))
+      function.erase();
+}
+
+void exposeAddresses(const Pass &pass, Operation *op,
+                     AnalysisManager analyses) {
+  auto module = cast<spirv::ModuleOp>(op);
+  // The lowering has inlined every call, and promoted what it could.
+  if (isFromAir(module))
+    return;
+  if (Helpers helpers(module); inlineHelpers(pass, module, helpers)) {
+    eraseUnusedHelpers(module, helpers);
+    analyses.invalidate({});
+  }
+
+  RewritePatternSet patterns(module.getContext());
+  populateKnownLoadPatterns(patterns, analyses.getAnalysis<KnownLoads>());
+  PatternDriver driver(pass, module, std::move(patterns));
+  Helpers helpers(module);
+  llvm::SetVector<Operation *> pointers;
+  for (auto function : module.getOps<spirv::FuncOp>())
+    for (Operation *op : findSlice(function, helpers))
+      if (auto load = dyn_cast<spirv::LoadOp>(op))
+        if (Operation *pointer = load.getPtr().getDefiningOp();
+            driver.apply(load) && isAccessChain(pointer))
+          pointers.insert(pointer);
+  eraseWithOperands(llvm::filter_to_vector(pointers, isUnused));
+  analyses.invalidate({});
+}
+
+} // namespace mlir::air
