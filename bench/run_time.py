@@ -97,12 +97,17 @@ def record_loop(runner: Runner, threads: int) -> Iterator[list[object]]:
         np.testing.assert_array_equal(result[f"{prefix}0"], expected)
         return statistics.median(result.times_ms)
 
-    cases: list[tuple[str, Path | str, str, str]] = [
-        ("80-byte records, from AIR", synthetic.record_loop(), "", "--lower-air"),
-        ("From SPIR-V, alignment tested", foreign.split_records(), "0.", "--wide-alignment=test"),
+    loop = synthetic.record_loop()
+    cases: list[tuple[str, Path | str, str, list[str]]] = [
+        ("80-byte records, from AIR", loop, "", ["--lower-air"]),
+        ("With --guard-bounds", loop, "", ["--guard-bounds", "--lower-air"]),
+        ("With --buffers=addresses", loop, "", ["--buffers=addresses", "--lower-air"]),
+        ("From a translator's SPIR-V", foreign.split_records(), "0.", []),
     ]
-    for name, source, prefix, flag in cases:
-        split, fused = timed(source, prefix, flag), timed(source, prefix, flag, "--fuse-wide-loads")
+    for name, source, prefix, flags in cases:
+        split, fused = (
+            timed(source, prefix, *flags, *last) for last in ([], ["--fuse-wide-loads"])
+        )
         yield [name, split, fused, split / fused]
 
 

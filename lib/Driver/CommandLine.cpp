@@ -6,6 +6,7 @@
 #include "mlir/IR/AsmState.h"
 #include "mlir/Tools/Plugins/PassPlugin.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Support/StringSaver.h"
 #include "llvm/Support/VirtualFileSystem.h"
 
 #include <deque>
@@ -115,6 +116,30 @@ static cl::Option *findOption(StringRef name) {
   return cl::getRegisteredOptions().lookup(name);
 }
 
+/// So that air-opt can take the place of `spirv-cross --msl` in a script.
+static void translateSPIRVCrossFlags(MutableArrayRef<const char *> arguments,
+                                     StringSaver saver) {
+  constexpr std::pair<StringLiteral, const char *> spellings[] = {
+      {"--msl", "--emit=msl"},
+      {"--output", "-o"},
+      {"--msl-texture-buffer-native", "--msl-native-texture-buffers"},
+      {"--msl-pad-fragment-output", "--msl-pad-fragment-outputs"}};
+  StringRef previous;
+  for (const char *&word : arguments) {
+    if (word == StringRef("--"))
+      return;
+    for (auto [theirs, ours] : spellings)
+      if (word == theirs)
+        word = ours;
+    // 20300 is 2.3.0.
+    if (unsigned number; previous == "--msl-version" &&
+                         to_integer(word, number, 10) && number >= 10000)
+      word = saver.save(Twine(number / 10000) + "." + Twine(number / 100 % 100))
+                 .data();
+    previous = word;
+  }
+}
+
 /// Moves options and passes into the request, in their order, and leaves the
 /// tool's own flags.
 Error CompileFlags::Flags::takeCompileFlags(
@@ -168,6 +193,7 @@ Error CompileFlags::parse(int argc, const char *const *argv,
   if (!flags->passes)
     flags->passes.emplace("", "Passes, which run in the order given", "p");
 
+  translateSPIRVCrossFlags(arguments, allocator);
   if (Error error = flags->takeCompileFlags(arguments))
     return error;
   // LLVM prints what is wrong with the value of a flag.

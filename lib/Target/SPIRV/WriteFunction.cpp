@@ -266,13 +266,20 @@ void FunctionWriter::writePackedAccess(Operation *op) {
   Value pointer = op->getOperand(0);
   Id type = declarations.getType(getPointee(pointer.getType()));
   Id element = declarations.newId();
+  auto access = [&](spv::Op opcode, Words words) {
+    if (getStorageClass(pointer.getType()) ==
+        spirv::StorageClass::PhysicalStorageBuffer)
+      words.append({spv::MemoryAccessAlignedMask,
+                    getPlainSize(getPointee(pointer.getType()))});
+    emit(opcode, words);
+  };
   if (auto store = dyn_cast<PackedStoreOp>(op)) {
     hints->packedLanes[element] = store.getLane();
     emit(spv::OpCompositeExtract, {type, element, getId(store.getValue()), 0});
-    return emit(spv::OpStore, {getId(pointer), element});
+    return access(spv::OpStore, {getId(pointer), element});
   }
   hints->packedLanes[element] = cast<PackedLoadOp>(op).getLane();
-  emit(spv::OpLoad, {type, element, getId(pointer)});
+  access(spv::OpLoad, {type, element, getId(pointer)});
   Value vector = op->getResult(0);
   Words words = {declarations.getType(vector.getType()), getId(vector)};
   words.append(cast<VectorType>(vector.getType()).getNumElements(), element);

@@ -6,6 +6,7 @@
 //   %y = load a[4 * i + 1]        %x = extract %v[0]
 //                                 %y = extract %v[1]
 #include "AirDialect/Transforms/SPIRV/FuseWideAccesses.h"
+#include "AirDialect/Transforms/Remarks.h"
 #include "AirDialect/Transforms/SPIRV/Passes.h"
 #include "Transforms/Utils/PatternDriver.h"
 #include "Transforms/Utils/SPIRV/ExposeAddresses.h"
@@ -34,8 +35,13 @@ static StringRef describeObstacle(Operation *op) {
       .Default(instruction->name);
 }
 
-static InFlightDiagnostic remarkNotFused(Operation *access) {
-  return emitRemark(access->getLoc(), "not fused with its neighbour: ");
+/// `isDiagnostic` is for --fusion-remarks.
+static void remarkNotFused(Operation *access, StringRef name,
+                           const Twine &reason, bool isDiagnostic) {
+  std::string words = ("not fused with its neighbour: " + reason).str();
+  remarkMissed(access, name, words);
+  if (isDiagnostic)
+    emitRemark(access->getLoc(), words);
 }
 
 namespace {
@@ -75,10 +81,13 @@ struct FusionListener : RewriterBase::Listener {
 static void fuseRuns(const Pass &pass, spirv::ModuleOp module,
                      const AccessRuns &runs, ProgramOrder &order,
                      RewritePatternSet &&patterns, bool remarks) {
-  if (remarks)
+  bool explains = remarks || areRemarksOn(module);
+  countStatistic("interrupted-runs", runs.getInterruptions().size());
+  if (explains)
     for (auto [access, obstacle] : runs.getInterruptions())
-      remarkNotFused(access)
-          << describeObstacle(obstacle) << " comes between them";
+      remarkNotFused(access, "interrupted",
+                     describeObstacle(obstacle) + " comes between them",
+                     remarks);
 
   FusionListener listener(order);
   PatternDriver driver(pass, module, std::move(patterns), &listener);
@@ -87,8 +96,11 @@ static void fuseRuns(const Pass &pass, spirv::ModuleOp module,
     for (const AccessRun::Lane &lane : run.lanes.drop_back())
       if (!listener.erased.contains(lane.accesses.front()))
         isAnyFused |= driver.apply(lane.accesses.front());
-    if (remarks && !isAnyFused && listener.lastFailure)
-      remarkNotFused(run.front()) << listener.lastFailure->str();
+    countStatistic("unfused-runs", !isAnyFused);
+    if (explains && !isAnyFused && listener.lastFailure)
+      remarkNotFused(run.front(), "no-pattern", listener.lastFailure->str(),
+                     remarks);
+    listener.lastFailure.reset();
   }
 
   // Only now, since an unused address may be made from a load in a later run.

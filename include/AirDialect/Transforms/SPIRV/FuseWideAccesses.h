@@ -13,7 +13,9 @@
 
 namespace mlir::air {
 
-/// Adds `known-load`, which both passes first apply to the parts of addresses.
+/// These add `short-circuit` and `known-load`. Both passes first apply them,
+/// and `inline-helper`, to the parts of addresses and bounds tests.
+void populateShortCircuitPatterns(RewritePatternSet &patterns);
 void populateKnownLoadPatterns(RewritePatternSet &patterns,
                                const KnownLoads &loads);
 

@@ -4,7 +4,7 @@ include "AirDialect/PassBase.td"
 class FusionPass<string flag> : AirPass<flag> {
   let options = [
     Option<"alignment", "alignment", "std::string", "",
-           "Overrides --wide-alignment: prove, test or assume">,
+           "Overrides --wide-alignment: auto, prove, test or assume">,
     Option<"remarks", "remarks", "bool", "false",
            "Say what was fused, and why a run was not">
   ];
@@ -34,23 +34,22 @@ def FoldSpecConstants : AirPass<"fold-spec-constants"> {
 def FuseWideLoads : FusionPass<"fuse-wide-loads"> {
   let summary = "Read neighbouring elements of a buffer as one vector";
   let description = [{
-    Two to four loads from one buffer, at neighbouring offsets from a common
-    value, become one vector load. Loads of 8 and 16 bits are joined into words
-    in the same way. The pass sees through constant adds, multiplications,
-    shifts, casts and function variables, in any order of the loads. It never
-    reaches across a store that may alias, an atomic, a barrier, an image write,
-    a call or a volatile access.
+    Loads from one buffer, at neighbouring offsets from a common value, become
+    vector loads of up to 16 bytes. Loads of 8 and 16 bits are joined into words
+    in the same way. [Fusion](fusion.md) says what the pass sees through, what
+    stops it, and when it tests alignment.
 
-    Vulkan needs the vector to be aligned. Where that cannot be proved,
-    `--wide-alignment` leaves the loads alone (`prove`), tests the address at
-    run time (`test`) or trusts it (`assume`). MSL reads a `packed_uintN`, which
-    needs only the alignment of a word.
+    The first three patterns act on modules that were read from SPIR-V.
 
     | Pattern | What it makes |
     |---|---|
-    | `aligned-loads` | A load of one to four words, whose alignment is proved or assumed |
-    | `tested-loads` | The same behind a test of its address, with `--wide-alignment=test` |
-    | `packed-loads` | A load of a packed vector, for MSL |
+    | `short-circuit` | One condition of the branches of an "and" or an "or" |
+    | `inline-helper` | A copy of a small function that accesses a buffer, or computes an address or its test |
+    | `known-load` | The value that a variable holds, where an address or its test is made of it |
+    | `guarded-loads` | Vectors behind one test, of loads that each had a bounds test |
+    | `tested-loads` | Vectors behind a test of their alignment |
+    | `aligned-loads` | Vectors of one to four words, whose alignment is proved or assumed |
+    | `packed-loads` | A packed vector, for MSL |
   }];
 }
 
@@ -63,7 +62,8 @@ def FuseWideStores : FusionPass<"fuse-wide-stores"> {
     start at multiples of 16, so there a load and a store whose offsets differ
     modulo 16 are apart even if the kernel runs in place.
 
-    Its patterns are `aligned-stores`, `tested-stores` and `packed-stores`.
+    Its own patterns are `guarded-stores`, `tested-stores`, `aligned-stores` and
+    `packed-stores`.
   }];
 }
 
@@ -86,7 +86,7 @@ def PrintAlignment : AirPass<"print-alignment"> {
   let summary = "Show what is known of the address of each buffer access";
   let description = [{
     A remark at each load and store of a buffer gives what `AlignmentAnalysis`
-    has found, in bytes: `base 0 + 20 is 4 modulo 16`. Accesses of one block
+    has found, in bytes: `base 0 + 20 is 4 modulo 16`. Accesses
     with the same base are as far apart as their constants say.
   }];
 }

@@ -10,6 +10,7 @@
 #include "AirDialect/Analysis/SPIRV/Effects.h"
 #include "AirDialect/Transforms/SPIRV/FuseWideAccesses.h"
 #include "Transforms/Utils/PatternDriver.h"
+#include "Transforms/Utils/SPIRV/Hoister.h"
 #include "Transforms/Utils/SPIRV/Rewriting.h"
 
 namespace mlir::air {
@@ -30,7 +31,60 @@ struct ReplaceKnownLoad : OpRewritePattern<spirv::LoadOp> {
 
   const KnownLoads &loads;
 };
+
+/// `a ? b : a`, as a branch and a phi, is `a && b`; `a ? a : b` is `a || b`.
+struct FlattenShortCircuit : OpRewritePattern<spirv::BranchConditionalOp> {
+  using OpRewritePattern::OpRewritePattern;
+  static constexpr unsigned maxOps = 16;
+
+  LogicalResult matchAndRewrite(spirv::BranchConditionalOp op,
+                                PatternRewriter &rewriter) const override {
+    auto header = dyn_cast_or_null<HeaderOp>(op->getPrevNode());
+    Block *arm = op.getTrueBlock(), *merge = op.getFalseBlock();
+    auto exit = dyn_cast<spirv::BranchOp>(arm->back());
+    if (!header || header.getContinueTarget() || !exit ||
+        exit.getTarget() != merge || !arm->hasOneUse() ||
+        arm->getNumArguments() || merge->getNumArguments() != 1 ||
+        !merge->getArgument(0).getType().isInteger(1) ||
+        !llvm::hasNItems(merge->getUses(), 2))
+      return rewriter.notifyMatchFailure(op, "it is no && or ||");
+    auto label = dyn_cast<LabelOp>(merge->front());
+    if (!label || label.getNumber() != header.getMerge())
+      return rewriter.notifyMatchFailure(op, "its ways meet elsewhere");
+    // For ||, the branch is on the negation of what it passes on.
+    Value first = op.getFalseBlockArguments().front();
+    auto negation = op.getCondition().getDefiningOp<spirv::LogicalNotOp>();
+    bool isAnd = first == op.getCondition();
+    if (!isAnd && (!negation || negation.getOperand() != first))
+      return rewriter.notifyMatchFailure(op, "it is no && or ||");
+    if (!llvm::hasNItemsOrLess(*arm, maxOps) ||
+        !llvm::all_of(arm->without_terminator(),
+                      [](Operation &each) { return canLeaveArm(&each); }))
+      return rewriter.notifyMatchFailure(op,
+                                         "its second part needs the branch");
+
+    Block *block = op->getBlock();
+    rewriter.eraseOp(header);
+    rewriter.eraseOp(op);
+    rewriter.mergeBlocks(arm, block);
+    rewriter.setInsertionPoint(exit);
+    Value second = exit.getTargetOperands().front();
+    Value both = isAnd ? Value(spirv::LogicalAndOp::create(
+                             rewriter, exit.getLoc(), first, second))
+                       : spirv::LogicalOrOp::create(rewriter, exit.getLoc(),
+                                                    first, second);
+    rewriter.eraseOp(exit);
+    rewriter.eraseOp(label);
+    rewriter.mergeBlocks(merge, block, both);
+    return success();
+  }
+};
 } // namespace
+
+void populateShortCircuitPatterns(RewritePatternSet &patterns) {
+  addPattern<FlattenShortCircuit>(patterns, "short-circuit",
+                                  patterns.getContext());
+}
 
 void populateKnownLoadPatterns(RewritePatternSet &patterns,
                                const KnownLoads &loads) {
@@ -90,6 +144,17 @@ static SmallVector<Operation *> findSlice(spirv::FuncOp function,
   return found.takeVector();
 }
 
+static void flattenShortCircuits(const Pass &pass, spirv::ModuleOp module) {
+  RewritePatternSet patterns(module.getContext());
+  populateShortCircuitPatterns(patterns);
+  PatternDriver driver(pass, module, std::move(patterns));
+  // From the last, so that an inner one is flat when its outer one is tried.
+  for (auto function : module.getOps<spirv::FuncOp>())
+    for (Block *block : llvm::to_vector(
+             llvm::make_pointer_range(llvm::reverse(function.getBody()))))
+      driver.apply(&block->back());
+}
+
 /// Returns whether any call was inlined.
 static bool inlineHelpers(const Pass &pass, spirv::ModuleOp module,
                           Helpers &helpers) {
@@ -138,10 +203,10 @@ void exposeAddresses(const Pass &pass, Operation *op,
   // The lowering has inlined every call, and promoted what it could.
   if (isFromAir(module))
     return;
-  if (Helpers helpers(module); inlineHelpers(pass, module, helpers)) {
+  flattenShortCircuits(pass, module);
+  if (Helpers helpers(module); inlineHelpers(pass, module, helpers))
     eraseUnusedHelpers(module, helpers);
-    analyses.invalidate({});
-  }
+  analyses.invalidate({});
 
   RewritePatternSet patterns(module.getContext());
   populateKnownLoadPatterns(patterns, analyses.getAnalysis<KnownLoads>());

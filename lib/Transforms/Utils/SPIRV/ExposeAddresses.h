@@ -5,9 +5,9 @@
 
 namespace mlir::air {
 
-/// Applies the patterns `inline-helper` and `known-load` to what the addresses
-/// and bounds tests of a spirv.module are made of. `analyses` are that
-/// module's, and stay valid.
+/// Applies the patterns `short-circuit`, `inline-helper` and `known-load` to
+/// what the addresses and bounds tests of a spirv.module are made of.
+/// `analyses` are that module's, and stay valid.
 void exposeAddresses(const Pass &pass, Operation *module,
                      AnalysisManager analyses);
 

@@ -9,6 +9,7 @@
 // A driver does not move loads across a branch, so the later runs of loads that
 // can join one test do.
 #include "AirDialect/Transforms/Patterns.h"
+#include "AirDialect/Transforms/Remarks.h"
 #include "AirDialect/Transforms/SPIRV/FuseWideAccesses.h"
 #include "SPIRV/Queries.h"
 
@@ -68,6 +69,19 @@ static bool hasGuard(const AccessRun &run) {
       run.lanes, [](const AccessRun::Lane &lane) { return bool(lane.guard); });
 }
 
+/// Whether two guards have a part in common, as tests of one bound do. Other
+/// branches may well go different ways, and then a third would only add to
+/// them.
+static bool hasBoundsTests(const AccessRun &run) {
+  llvm::SmallDenseMap<unsigned, const AccessRun::Lane *> families;
+  for (const AccessRun::Lane &lane : run.lanes)
+    for (const Proviso &proviso : lane.provisos)
+      if (proviso.test &&
+          families.try_emplace(proviso.family, &lane).first->second != &lane)
+        return true;
+  return false;
+}
+
 /// The run as if it started at a multiple of its widest vector, if it may.
 static AccessRun alignStart(AccessRun run) {
   if (run.alignment.remainder == 0)
@@ -117,13 +131,17 @@ protected:
   }
 
   void remarkFused(const AccessRun &run, StringRef how = "") const {
-    if (options.fusionRemarks)
-      for (const AccessRun &vector : cutIntoVectors(run, isPacked))
-        emitRemark(vector.front()->getLoc())
-            << "fused " << vector.lanes.size()
-            << (vector.isOfStores() ? " stores" : " loads") << " into one of "
-            << vector.getBytes() << " bytes" << (isPacked ? ", packed" : "")
-            << how;
+    for (const AccessRun &vector : cutIntoVectors(run, isPacked)) {
+      countStatistic("vectors");
+      countStatistic("fused-accesses", vector.lanes.size());
+      auto words = llvm::formatv(
+          "fused {0} {1} into one of {2} bytes{3}{4}", vector.lanes.size(),
+          vector.isOfStores() ? "stores" : "loads", vector.getBytes(),
+          isPacked ? ", packed" : "", how);
+      remarkPassed(vector.front(), getDebugLabels().front(), words);
+      if (options.fusionRemarks)
+        emitRemark(vector.front()->getLoc(), words);
+    }
   }
 
   const AccessRuns &runs;
@@ -193,6 +211,9 @@ struct FuseTested : RunPattern {
     if (takesGuards && hasGuard(run) && movable.lanes.size() < 2)
       return rewriter.notifyMatchFailure(
           run.front(), "its test or address is not known early enough");
+    if (takesGuards && hasGuard(movable) && !hasBoundsTests(movable))
+      return rewriter.notifyMatchFailure(run.front(),
+                                         "control flow comes between them");
     std::optional<WideRun> first = plan(movable);
     if (!first && takesGuards && hasGuard(movable))
       return rewriter.notifyMatchFailure(
@@ -232,7 +253,7 @@ private:
     if (wide.run.lanes.empty() || hasGuard(wide.run) != takesGuards)
       return std::nullopt;
     if (takesGuards)
-      return wide;
+      return hasBoundsTests(wide.run) ? std::optional(wide) : std::nullopt;
 
     // What the other patterns save, with no test.
     unsigned savedAnyway = 0;

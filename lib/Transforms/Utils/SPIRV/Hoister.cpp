@@ -23,21 +23,34 @@ static bool hasConstantIndices(Value pointer) {
   return true;
 }
 
-bool Hoister::canCopy(Operation *op) const {
-  // In another trace, a branch may be all that keeps the op from a fault.
-  bool runsAnyway = order.getTrace(op->getBlock()) == trace;
+/// Whether the op computes or reads a value, whatever the threads around it do.
+static bool isRepeatable(Operation *op, bool readsVariables) {
   if (auto load = dyn_cast<spirv::LoadOp>(op))
-    return (readsConstantMemory(op) ||
-            (readsVariables && isOwnMemory(load.getPtr()))) &&
-           (runsAnyway || hasConstantIndices(load.getPtr()));
-  if (llvm::is_contained(
-          {spv::OpUDiv, spv::OpUMod, spv::OpSDiv, spv::OpSRem, spv::OpSMod},
-          getOpcode(op)))
-    return runsAnyway ||
-           llvm::isUInt<7>(getConstantInt(op->getOperand(1)).value_or(0) - 1);
+    return readsConstantMemory(op) ||
+           (readsVariables && isOwnMemory(load.getPtr()) &&
+            !load.getMemoryAccess());
   const grammar::Instruction *instruction = getInstruction(op);
   return isPureInstruction(op) &&
          !(instruction && instruction->family == "Image");
+}
+
+/// A branch may be all that keeps these from a fault.
+static bool mayFault(Operation *op) {
+  if (auto load = dyn_cast<spirv::LoadOp>(op))
+    return !hasConstantIndices(load.getPtr());
+  return llvm::is_contained(
+             {spv::OpUDiv, spv::OpUMod, spv::OpSDiv, spv::OpSRem, spv::OpSMod},
+             getOpcode(op)) &&
+         !llvm::isUInt<6>(getConstantInt(op->getOperand(1)).value_or(0) - 1);
+}
+
+bool canLeaveArm(Operation *op) {
+  return isRepeatable(op, /*readsVariables=*/true) && !mayFault(op);
+}
+
+bool Hoister::canCopy(Operation *op) const {
+  return isRepeatable(op, readsVariables) &&
+         (order.getTrace(op->getBlock()) == trace || !mayFault(op));
 }
 
 bool Hoister::canHoist(Value value, unsigned depth) {

@@ -40,6 +40,10 @@ private:
   IRMapping copies;
 };
 
+/// Whether the op may as well run before the branch that leads to it, if
+/// nothing is written in between.
+bool canLeaveArm(Operation *op);
+
 /// The op before which values are computed once for a loop around `inside`, or
 /// null.
 Operation *findLoopStart(const ProgramOrder &order,

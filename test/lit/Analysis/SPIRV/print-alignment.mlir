@@ -69,19 +69,23 @@ spirv.module PhysicalStorageBuffer64 GLSL450 {
     spirv.Return
   }
 
-  spirv.func @through_a_variable(%i: i32) "None" {
-    %v = spirv.Variable : !local
+  spirv.func @clamped_under_its_guard(%i: i32, %last: i32) "None" {
     %c0 = spirv.Constant 0 : i32
-    %c1 = spirv.Constant 1 : i32
+    %c4 = spirv.Constant 4 : i32
     %a = spirv.mlir.addressof @a : !buffer
-    %p = spirv.AccessChain %a[%c0, %i] : !buffer, i32, i32 -> !word
-    // expected-remark @below {{base 0 + 0 is 0 modulo 4}}
+    %wanted = spirv.IMul %i, %c4 : i32
+    %inside = spirv.ULessThanEqual %wanted, %last : i32
+    %clamped = spirv.GL.UMin %wanted, %last : i32
+    %unguarded = spirv.GL.UMin %last, %wanted : i32
+    spirv.BranchConditional %inside, ^arm, ^done
+  ^arm:
+    %p = spirv.AccessChain %a[%c0, %clamped] : !buffer, i32, i32 -> !word
+    // expected-remark @below {{base 0 + 0 is 0 modulo 16}}
     %x = spirv.Load "StorageBuffer" %p : i32
-    %next = spirv.IAdd %i, %c1 : i32
-    spirv.Store "Function" %v, %next : i32
-    %held = spirv.Load "Function" %v : i32
-    %q = spirv.AccessChain %a[%c0, %held] : !buffer, i32, i32 -> !word
-    // expected-remark @below {{base 0 + 4 is 0 modulo 4}}
+    spirv.Branch ^done
+  ^done:
+    %q = spirv.AccessChain %a[%c0, %unguarded] : !buffer, i32, i32 -> !word
+    // expected-remark @below {{base 1 + 0 is 0 modulo 4}}
     %y = spirv.Load "StorageBuffer" %q : i32
     spirv.Return
   }

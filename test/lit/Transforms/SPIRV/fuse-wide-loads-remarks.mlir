@@ -1,7 +1,7 @@
 // RUN: air-opt %s --fuse-wide-loads=remarks --verify-diagnostics -o /dev/null
 // RUN: not air-opt %s --fuse-wide-loads=alignment=hope 2>&1 | FileCheck %s
 
-// CHECK: --wide-alignment: expected one of prove, test, assume, not 'hope'
+// CHECK: --wide-alignment: expected one of prove, test, assume, auto, not 'hope'
 
 !buffer = !spirv.ptr<!spirv.struct<(!spirv.rtarray<i32, stride=4> [0])>, StorageBuffer>
 !word = !spirv.ptr<i32, StorageBuffer>
