@@ -57,7 +57,9 @@ def Air_Memories : Air_Bits<"Memories", "kinds of memory", [
 
 def Air_Guarantee : Air_Bits<"Guarantee", "what passes have made true of an entry", [
   ["GuardedMemory", "guarded_memory"], ["GuardedTextures", "guarded_textures"],
-  ["ConvergedBarriers", "converged_barriers"], ["EmulatedSimd", "emulated_simd"]]>;
+  ["ConvergedBarriers", "converged_barriers"], ["EmulatedSimd", "emulated_simd"],
+  ["KeptLockstep", "kept_lockstep"], ["KeptRoundTrips", "kept_round_trips"],
+  ["AvoidedDriverFaults", "avoided_driver_faults"]]>;
 
 // A float function has AIR's name; an integer one has it after "s" or "u" if it has
 // a sign. Math.def says what each takes.

@@ -18,6 +18,8 @@
 #include "AirDialect/Dialect/Memory.h"
 #include "AirDialect/Transforms/EntryPass.h"
 #include "AirDialect/Transforms/Patterns.h"
+#include "Conversion/Preparation.h"
+#include "Transforms/Air/KeepRoundTrips.h"
 
 #include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
 #include "mlir/IR/Iterators.h"
@@ -56,7 +58,7 @@ LogicalResult ConversionState::declare(ArrayRef<Operation *> ops) {
 
 /// Passes in another order must not leave a shader that is believed safe.
 static LogicalResult checkSafety(EntryOp entry, const Options &options) {
-  if (options.maxIterations && !entry.isLimitedTo(*options.maxIterations))
+  if (!isLimited(entry))
     return emitError(entry.getLoc(), "--max-iterations needs --limit-loops");
   if (entry.has(Guarantee::GuardedMemory) &&
       !entry.has(Guarantee::GuardedTextures) &&
@@ -103,6 +105,10 @@ static LogicalResult checkLowered(const Pass &pass, EntryOp entry,
   for (Value argument : entry.getArguments())
     if (getRole<BuiltinRoleAttr>(argument) && !argument.use_empty())
       return emitNeedsPass(pass, entry, "expand-builtins");
+  if (needsRoundTripsKept(entry))
+    return emitNeedsPass(pass, entry, "keep-round-trips");
+  if (needsDriverWorkarounds(entry))
+    return emitNeedsPass(pass, entry, "work-around-drivers");
   return success();
 }
 

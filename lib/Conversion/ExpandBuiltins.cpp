@@ -17,6 +17,7 @@
 #include "AirDialect/Transforms/EntryPass.h"
 #include "AirDialect/Transforms/Patterns.h"
 #include "Conversion/Builtins.h"
+#include "Conversion/Preparation.h"
 
 namespace mlir::air {
 
@@ -292,6 +293,11 @@ void populateExpandBuiltinsPatterns(RewritePatternSet &patterns, EntryOp entry,
   addPattern<ReadOnce>(patterns, "read-builtin-once", prologue);
 }
 
+bool needsSimdEmulation(EntryOp entry) {
+  return Options::of(entry).emulatesSimdGroups() &&
+         llvm::any_of(listOps(entry), needsSimdGroup);
+}
+
 /// Gives the patterns one form to match.
 static void replaceArgumentsByOps(EntryOp entry) {
   OpBuilder builder = OpBuilder::atBlockBegin(&entry.front());
@@ -307,6 +313,9 @@ struct ExpandBuiltins : EntryPass<impl::ExpandBuiltinsBase<ExpandBuiltins>> {
   LogicalResult runOnEntry(EntryOp entry) override {
     if (failed(requireStructured(*this, entry)))
       return failure();
+    // The formulas would count the device's lanes.
+    if (needsSimdEmulation(entry))
+      return emitNeedsPass(*this, entry, "emulate-simd-groups");
     replaceArgumentsByOps(entry);
     RewritePatternSet patterns(&getContext());
     populateExpandBuiltinsPatterns(patterns, entry, air::Options::of(entry));

@@ -17,6 +17,7 @@
 #include "AirDialect/Dialect/Memory.h"
 #include "AirDialect/Transforms/EntryPass.h"
 #include "AirDialect/Transforms/Patterns.h"
+#include "Conversion/Preparation.h"
 
 #include "mlir/IR/Matchers.h"
 #include "mlir/Rewrite/PatternApplicator.h"
@@ -266,6 +267,25 @@ static void applyEachOnce(EntryOp entry,
     ;
 }
 
+static void applyWorkarounds(const Pass &pass, EntryOp entry) {
+  RewritePatternSet patterns(entry.getContext());
+  populateDriverWorkaroundPatterns(patterns, Options::of(entry));
+  FrozenRewritePatternSet frozen =
+      freezePatterns(pass, entry, std::move(patterns));
+  walkAndApplyPatterns(entry, frozen);
+  applyEachOnce(entry, frozen);
+}
+
+bool needsDriverWorkarounds(EntryOp entry) {
+  if (entry.has(Guarantee::AvoidedDriverFaults))
+    return false;
+  // Only the patterns know what they match, so they are tried on a copy.
+  OwningOpRef<EntryOp> copy = cast<EntryOp>(OpBuilder(entry).clone(*entry));
+  OperationFingerPrint before(*copy);
+  applyWorkarounds(*createWorkAroundDrivers(), *copy);
+  return OperationFingerPrint(*copy) != before;
+}
+
 namespace {
 struct WorkAroundDrivers
     : EntryPass<impl::WorkAroundDriversBase<WorkAroundDrivers>> {
@@ -273,12 +293,8 @@ struct WorkAroundDrivers
     if (failed(requireStructured(*this, entry)) ||
         failed(requireResolved(*this, entry)))
       return failure();
-    RewritePatternSet patterns(&getContext());
-    populateDriverWorkaroundPatterns(patterns, air::Options::of(entry));
-    FrozenRewritePatternSet frozen =
-        freezePatterns(*this, entry, std::move(patterns));
-    walkAndApplyPatterns(entry, frozen);
-    applyEachOnce(entry, frozen);
+    applyWorkarounds(*this, entry);
+    entry.add(Guarantee::AvoidedDriverFaults);
     return success();
   }
 };

@@ -14,7 +14,8 @@ namespace mlir::air {
 static bool isNeededForItself(Operation *op) {
   if (isa<IfOp, YieldOp, LoopOp, RepeatOp>(op))
     return false;
-  return !wouldOpBeTriviallyDead(op);
+  // Most ops are plain, which is far quicker to ask.
+  return !(op->isRegistered() && isPlain(op)) && !wouldOpBeTriviallyDead(op);
 }
 
 namespace {

@@ -34,8 +34,17 @@ void AirDialect::initialize() {
       >();
 }
 
+constexpr StringLiteral moduleAttrNames[] = {
+    Options::attributeName,  Options::targetAttributeName,
+    "air.disabled_patterns", "air.format_version",
+    "air.guards_division",   "air.lowered_for"};
+
 LogicalResult AirDialect::verifyOperationAttribute(Operation *op,
                                                    NamedAttribute attribute) {
+  if (isa<EntryOp>(op) ||
+      (isa<ModuleOp>(op) &&
+       !llvm::is_contained(moduleAttrNames, attribute.getName().getValue())))
+    return op->emitOpError("has the unknown attribute ") << attribute.getName();
   if (attribute.getName() == Options::targetAttributeName &&
       !isa<TargetDescriptionAttr>(attribute.getValue()))
     return op->emitError("air.target must be an #air.target");

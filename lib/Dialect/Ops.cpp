@@ -11,13 +11,20 @@ static void printSamplerState(OpAsmPrinter &printer, Operation *,
 
 static ParseResult parseSamplerState(OpAsmParser &parser,
                                      SamplerStateAttr &state) {
-  uint64_t first, second;
+  APInt first, second;
   OptionalParseResult asWords = parser.parseOptionalInteger(first);
   if (!asWords.has_value())
     return parser.parseCustomAttributeWithFallback(state);
   if (failed(*asWords) || parser.parseComma() || parser.parseInteger(second))
     return failure();
-  state = SamplerStateAttr::decode(parser.getContext(), first, second);
+  // Version 0.1 printed the words signed.
+  auto fits = [](const APInt &word) {
+    return word.isNegative() ? word.isSignedIntN(64) : word.isIntN(64);
+  };
+  if (fits(first) && fits(second))
+    state = SamplerStateAttr::decode(parser.getContext(),
+                                     first.sextOrTrunc(64).getZExtValue(),
+                                     second.sextOrTrunc(64).getZExtValue());
   if (!state)
     return parser.emitError(parser.getNameLoc(),
                             "a sampler has a state that Metal does not");
@@ -65,11 +72,13 @@ ParseResult EntryOp::parse(OpAsmParser &parser, OperationState &state) {
   state.addAttribute(getStageAttrName(state.name),
                      StageAttr::get(parser.getContext(), *stage));
   if (function_interface_impl::parseFunctionOp(
-      parser, state, /*allowVariadic=*/false,
-      getFunctionTypeAttrName(state.name),
-      [](Builder &builder, ArrayRef<Type> inputs, ArrayRef<Type> results, auto,
-         std::string &) { return builder.getFunctionType(inputs, results); },
-      getArgAttrsAttrName(state.name), getResAttrsAttrName(state.name)))
+          parser, state, /*allowVariadic=*/false,
+          getFunctionTypeAttrName(state.name),
+          [](Builder &builder, ArrayRef<Type> inputs, ArrayRef<Type> results,
+             auto, std::string &) {
+            return builder.getFunctionType(inputs, results);
+          },
+          getArgAttrsAttrName(state.name), getResAttrsAttrName(state.name)))
     return failure();
   // Words that name no guarantee are left for the verifier.
   StringAttr name = getGuaranteesAttrName(state.name);
@@ -88,11 +97,13 @@ void EntryOp::print(OpAsmPrinter &printer) {
   NamedAttrList attributes((*this)->getAttrDictionary());
   attributes.erase(getGuaranteesAttrName());
   if (getGuarantees() != Guarantee::None)
-    attributes.set(getGuaranteesAttrName(),
-                   StringAttr::get(getContext(), stringifyEnum(getGuarantees())));
+    attributes.set(
+        getGuaranteesAttrName(),
+        StringAttr::get(getContext(), stringifyEnum(getGuarantees())));
   printer.printOptionalAttrDictWithKeyword(
-      attributes, {getSymNameAttrName(), getStageAttrName(), getFunctionTypeAttrName(),
-                   getArgAttrsAttrName(), getResAttrsAttrName()});
+      attributes,
+      {getSymNameAttrName(), getStageAttrName(), getFunctionTypeAttrName(),
+       getArgAttrsAttrName(), getResAttrsAttrName()});
   printer << ' ';
   printer.printRegion(getBody(), /*printEntryBlockArgs=*/false);
 }

@@ -1,4 +1,5 @@
 #include "AirDialect/CommandLine.h"
+#include "AirDialect/Dialect.h"
 #include "AirDialect/Error.h"
 #include "AirDialect/Passes.h"
 #include "AirDialect/Version.h"
@@ -50,7 +51,7 @@ struct CompileFlags::Flags {
       cl::desc("Verify the IR after each pass (default: after those named)")};
   cl::opt<bool> dumpPipeline{"dump-pass-pipeline",
                              cl::desc("Print the pipeline that runs")};
-  cl::opt<std::string> skippedPass{
+  cl::list<std::string> skippedPasses{
       "skip-pass", cl::value_desc("name"),
       cl::desc("Have a pass do nothing, wherever it runs")};
 };
@@ -177,22 +178,36 @@ Error CompileFlags::parse(int argc, const char *const *argv,
   return Error::success();
 }
 
-static void skipPass(MLIRContext &context, const std::string &name) {
+/// Has later passes take the pass as done, so that they do not ask for it.
+static void waive(StringRef pass, Operation *root) {
+  Guarantee guarantee =
+      StringSwitch<Guarantee>(pass)
+          .Case("keep-lockstep", Guarantee::KeptLockstep)
+          .Case("keep-round-trips", Guarantee::KeptRoundTrips)
+          .Case("work-around-drivers", Guarantee::AvoidedDriverFaults)
+          .Default(Guarantee::None);
+  root->walk([&](EntryOp entry) { entry.add(guarantee); });
+}
+
+static void skipPasses(MLIRContext &context,
+                       const std::vector<std::string> &names) {
   // The context outlives a job of a batch.
-  if (name.empty())
+  if (names.empty())
     return context.registerActionHandler(nullptr);
   context.registerActionHandler(
-      [name](function_ref<void()> run, const tracing::Action &action) {
+      [names](function_ref<void()> run, const tracing::Action &action) {
         const auto *pass = dyn_cast<PassExecutionAction>(&action);
-        if (!pass || pass->getPass().getArgument() != name)
+        if (!pass || !is_contained(names, pass->getPass().getArgument()))
           run();
+        else
+          waive(pass->getPass().getArgument(), pass->getOp());
       });
 }
 
 Expected<Request> CompileFlags::getRequest() const {
-  if (!flags->skippedPass.empty() && !PassInfo::lookup(flags->skippedPass))
-    return makeError("--skip-pass: there is no pass '{0}'",
-                     flags->skippedPass.getValue());
+  for (const std::string &name : flags->skippedPasses)
+    if (!PassInfo::lookup(name))
+      return makeError("--skip-pass: there is no pass '{0}'", name);
   Request request = flags->request;
   request.userSettings = request.options.getSettings().size();
   request.instrument = [this](PassManager &manager) -> Error {
@@ -200,7 +215,7 @@ Expected<Request> CompileFlags::getRequest() const {
       manager.enableVerifier(flags->verifyEach == cl::BOU_TRUE);
     if (failed(applyPassManagerCLOptions(manager)))
       return makeError("the --mlir options cannot be combined in this way");
-    skipPass(*manager.getContext(), flags->skippedPass);
+    skipPasses(*manager.getContext(), flags->skippedPasses);
     if (flags->dumpPipeline)
       manager.dump();
     return Error::success();

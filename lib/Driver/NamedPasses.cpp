@@ -1,8 +1,11 @@
 #include "Driver/NamedPasses.h"
+#include "AirDialect/Analysis/PointerAnalysis.h"
 #include "AirDialect/Dialect/Memory.h"
 #include "AirDialect/Error.h"
 #include "AirDialect/Passes.h"
 #include "AirDialect/Transforms/EntryPass.h"
+#include "AirDialect/Transforms/Utils/Memory/Accesses.h"
+#include "Conversion/Preparation.h"
 
 #include "mlir/Pass/PassRegistry.h"
 
@@ -73,19 +76,46 @@ static bool hasNoUnboundBuffers(EntryOp entry) {
   return Options::of(entry).unboundBuffers.empty();
 }
 
+static bool hasNoNullAccess(EntryOp entry) {
+  if (!hasNoUnboundBuffers(entry))
+    return false;
+  PointerAnalysis analysis(entry);
+  return llvm::none_of(listOps(entry), [&](Operation *op) {
+    std::optional<MemoryAccess> access = MemoryAccess::of(op);
+    return access && analysis.getPointerOf(op).has(NullRoot) &&
+           !isGuardedAgainstNull(*access);
+  });
+}
+
+static bool hasNothingToEmulate(EntryOp entry) {
+  return !needsSimdEmulation(entry);
+}
+
+template <Guarantee Wanted>
+static bool has(EntryOp entry) {
+  return entry.has(Wanted);
+}
+
 /// The rows of one pass are in the order of the default pipeline.
 constexpr Prerequisite prerequisites[] = {
     {"alias-raw-words", "resolve-pointers", isResolved},
     {"converge-barriers", "structurize", isStructured},
+    {"converge-barriers", "limit-loops", isLimited},
+    {"convert-air-to-spirv", "keep-round-trips",
+     has<Guarantee::KeptRoundTrips>},
     {"convert-air-to-spirv", "expand-builtins"},
-    {"convert-air-to-spirv", "work-around-drivers"},
+    {"convert-air-to-spirv", "work-around-drivers",
+     has<Guarantee::AvoidedDriverFaults>},
     {"emulate-simd-groups", "structurize", isStructured},
+    {"emulate-simd-groups", "limit-loops", isLimited},
     {"emulate-simd-groups", "expand-matrices", hasNoMatrices},
-    {"emulate-simd-groups", "keep-lockstep"},
+    {"emulate-simd-groups", "keep-lockstep", has<Guarantee::KeptLockstep>},
     {"expand-builtins", "structurize", isStructured},
+    {"expand-builtins", "emulate-simd-groups", hasNothingToEmulate},
     {"expand-matrices", "structurize", isStructured},
     {"fit-instructions-to-webgpu", "fit-interface-to-webgpu"},
     {"fit-instructions-to-webgpu", "fit-types-to-webgpu"},
+    {"fit-instructions-to-webgpu", "declare-coordinate-types"},
     {"keep-lockstep", "structurize", isStructured},
     {"keep-lockstep", "resolve-pointers", isResolved},
     {"keep-round-trips", "structurize", isStructured},
@@ -93,8 +123,14 @@ constexpr Prerequisite prerequisites[] = {
     {"legalize-types", "keep-round-trips", hasNoNarrowing},
     {"limit-loops", "structurize", isStructured},
     {"lower-textures", "resolve-pointers", hasResolvedHandles},
+    {"neutralize-null-chains", "null-unbound-buffers", hasNoUnboundBuffers},
+    {"print-uniformity", "structurize", isStructured},
+    {"print-word-layout", "resolve-pointers", isResolved},
     {"resolve-pointers", "structurize", isStructured},
-    {"resolve-pointers", "null-unbound-buffers", hasNoUnboundBuffers}};
+    {"resolve-pointers", "null-unbound-buffers", hasNoUnboundBuffers},
+    {"resolve-pointers", "neutralize-null-chains", hasNoNullAccess},
+    {"work-around-drivers", "structurize", isStructured},
+    {"work-around-drivers", "resolve-pointers", isResolved}};
 
 static Error addPipeline(StringRef text, OpPassManager &manager) {
   text = text.trim();

@@ -64,6 +64,78 @@ struct Fields {
 };
 } // namespace
 
+//===-- Spelling ----------------------------------------------------------===//
+
+template <typename Enum>
+static bool names(StringRef text) {
+  return symbolizeEnum<Enum>(text).has_value();
+}
+
+static bool isOneOf(StringRef text, StringRef prefix,
+                    std::initializer_list<StringRef> endings) {
+  return text.consume_front(prefix) && llvm::is_contained(endings, text);
+}
+
+/// Whether `text` may be the value of `key` in a dictionary under `owner`. A
+/// port's kind and builtin make its role, which the verifier asks for.
+static bool isKnown(StringRef owner, StringRef key, StringRef text) {
+  if (key == "kind" && owner == "resources")
+    return names<ResourceKind>(text);
+  if (key == "kind" && owner == "members")
+    return names<MemberKind>(text);
+  if (key.starts_with("addressMode"))
+    return isOneOf(
+        text, "VK_SAMPLER_ADDRESS_MODE_",
+        {"CLAMP_TO_BORDER", "CLAMP_TO_EDGE", "REPEAT", "MIRRORED_REPEAT"});
+  return StringSwitch<bool>(key)
+      .Case("access", names<Access>(text))
+      .Case("address_space", names<Space>(text))
+      .Case("depth_qualifier", names<DepthQualifier>(text))
+      .Case("descriptor", names<Descriptor>(text))
+      .Case("features", names<DeviceFeature>(text))
+      .Case("format", names<StorageFormat>(text))
+      .Case("interpolation", names<Interpolation>(text))
+      .Case("shape", names<Shape>(text))
+      .Case("spec_type", names<SpecType>(text))
+      .Case("stage", names<Stage>(text))
+      .Cases({"texel", "component_type"}, names<Texel>(text))
+      .Cases({"magFilter", "minFilter"},
+             isOneOf(text, "VK_FILTER_", {"NEAREST", "LINEAR", "CUBIC_EXT"}))
+      .Case("mipmapMode",
+            isOneOf(text, "VK_SAMPLER_MIPMAP_MODE_", {"NEAREST", "LINEAR"}))
+      .Case("compareOp",
+            isOneOf(text, "VK_COMPARE_OP_",
+                    {"NEVER", "LESS", "LESS_OR_EQUAL", "GREATER",
+                     "GREATER_OR_EQUAL", "EQUAL", "NOT_EQUAL", "ALWAYS"}))
+      .Case("borderColor",
+            isOneOf(text, "VK_BORDER_COLOR_",
+                    {"FLOAT_TRANSPARENT_BLACK", "FLOAT_OPAQUE_BLACK",
+                     "FLOAT_OPAQUE_WHITE", "INT_TRANSPARENT_BLACK",
+                     "INT_OPAQUE_BLACK", "INT_OPAQUE_WHITE"}))
+      .Case("reductionMode", isOneOf(text, "VK_SAMPLER_REDUCTION_MODE_",
+                                     {"WEIGHTED_AVERAGE", "MIN", "MAX"}))
+      .Default(true);
+}
+
+/// The readers below take a word that they do not know for one that is missing.
+static LogicalResult checkSpelling(Operation *op, Attribute value,
+                                   StringRef key = "", StringRef owner = "") {
+  if (auto text = dyn_cast_or_null<StringAttr>(value);
+      text && !isKnown(owner, key, text))
+    return emitError(op->getLoc(), "unknown ") << key << " " << text;
+  if (auto items = dyn_cast_or_null<ArrayAttr>(value))
+    for (Attribute item : items)
+      if (failed(checkSpelling(op, item, key, owner)))
+        return failure();
+  if (auto fields = dyn_cast_or_null<DictionaryAttr>(value))
+    for (NamedAttribute field : fields)
+      if (failed(checkSpelling(op, field.getValue(), field.getName(), key)))
+        return failure();
+  return success();
+}
+
+//===-- The interface -----------------------------------------------------===//
+
 static SmallVector<MemberAttr> readMembers(Fields owner,
                                            StringRef key = "members") {
   SmallVector<MemberAttr> members;
@@ -287,6 +359,8 @@ static LogicalResult upgradeReflection(Operation *module) {
   auto dictionary = module->getAttrOfType<DictionaryAttr>(reflectionAttrName);
   if (!dictionary)
     return success();
+  if (failed(checkSpelling(module, dictionary)))
+    return failure();
   Fields all{dictionary};
   MLIRContext *context = all.context;
   bool isValid = true;
@@ -407,6 +481,9 @@ LogicalResult upgrade(ModuleOp module) {
     if (failed(upgradeReflection(&op)))
       return failure();
   for (EntryOp entry : module.getOps<EntryOp>()) {
+    if (failed(checkSpelling(entry, entry.getArgAttrsAttr())) ||
+        failed(checkSpelling(entry, entry.getResAttrsAttr())))
+      return failure();
     for (auto [marker, guarantee] : markers)
       if (entry->removeDiscardableAttr(marker))
         entry.add(guarantee);

@@ -1,3 +1,10 @@
+// A constant folder that assumes nothing. It leaves what is undefined, such as
+// a division by zero or an offset from null, for the passes to define, and
+// changes a branch only if its condition is a constant:
+//
+//   %n = add i32 1, 2                     %q = udiv i32 3, 0
+//   %q = udiv i32 %n, 0            ==>    br label %a
+//   br i1 true, label %a, label %b
 #include "Import/Prepare.h"
 
 #include "llvm/ADT/PostOrderIterator.h"

@@ -1,3 +1,10 @@
+// Makes an entry one function whose values are in registers. Initializers and
+// calls are inlined, function constants and the globals that are computed from
+// them become local variables, and folding, promotion and unrolling take turns.
+// With --constant=n=4:
+//
+//   initializer:  store (load @n) * 2, @size
+//   entry:        call @f(load @size)          ==>   the body of @f, with 8
 #include "Import/Prepare.h"
 #include "AirDialect/Constants.h"
 #include "AirDialect/Limits.h"

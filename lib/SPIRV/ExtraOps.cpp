@@ -1,4 +1,5 @@
 #include "SPIRV/ExtraOps.h"
+#include "SPIRV/Opcodes.h"
 
 #define GET_OP_CLASSES
 #include "AirDialect/SPIRV/ExtraOps.cpp.inc"
@@ -68,7 +69,8 @@ static Effect getImageEffect(const grammar::Instruction &instruction) {
   case spv::OpSampledImage: // Must stay in the block of its users.
     return Effect::Any;
   default:
-    return instruction.name.contains("Implicit") ? Effect::Any : Effect::None;
+    return grammar::hasImplicitLevel(instruction.opcode) ? Effect::Any
+                                                         : Effect::None;
   }
 }
 
@@ -82,17 +84,10 @@ static Effect getEffect(InstOp op) {
                         llvm::IsaPred<spirv::PointerType>)
                ? Effect::Any
                : Effect::None;
-  if (instruction->family == "Image")
+  if (grammar::isImageInstruction(instruction->opcode))
     return getImageEffect(*instruction);
-  if (llvm::is_contained({"Arithmetic", "Bit", "Composite", "Conversion",
-                          "Relational_and_Logical"},
-                         instruction->family) ||
-      instruction->name.ends_with("AccessChain") ||
-      llvm::is_contained(
-          {spv::OpArrayLength, spv::OpImageTexelPointer, spv::OpUndef},
-          instruction->opcode))
-    return Effect::None;
-  return Effect::Any;
+  return grammar::onlyComputes(instruction->opcode) ? Effect::None
+                                                    : Effect::Any;
 }
 
 void InstOp::getEffects(

@@ -37,11 +37,12 @@ def test_markers_become_guarantees():
     assert 'guarantees = "guarded_memory|converged_barriers|emulated_simd"' in printed
 
 
-def test_stages_with_a_constexpr_sampler(vulkan, rng):
+@pytest.mark.parametrize("name", ["sample", "sample-generic"])
+def test_stages_with_a_constexpr_sampler(name, vulkan, rng):
     image = rng.integers(0, 99, (8, 8, 4)).astype(np.float32)
     vertex = f"--vertex-library={STORED / 'screen.mlir'}", "--vertex=screen", "--vertices=3"
     textures = {"color0": "format=rgba32f,size=8x8", 0: image}
-    pixels = vulkan.run(STORED / "sample-generic.mlir", *vertex, textures=textures).textures
+    pixels = vulkan.run(STORED / f"{name}.mlir", *vertex, textures=textures).textures
     np.testing.assert_allclose(pixels["color0"], (image + np.roll(image, -1, 1)) / 2, atol=0.5)
 
 

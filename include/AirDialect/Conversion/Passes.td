@@ -7,7 +7,8 @@ def ConvertAirToSPIRV : AirPass<"convert-air-to-spirv"> {
     It binds resources, declares the stage's interface, and records both in
     `air.reflection`. Patterns then convert the body, and an op that is left is
     refused. Pointers must be resolved, accesses by words, types legal and builtins
-    expanded.
+    expanded. It needs `--keep-round-trips` and `--work-around-drivers` where they
+    would change something.
 
     | Family | Labels of its patterns, after `convert-` |
     |---|---|
@@ -27,7 +28,8 @@ def ExpandBuiltins : AirPass<"expand-builtins"> {
   let description = [{
     Each builtin is read or computed once, at the top of the entry, and no builtin
     argument stays in use. What Vulkan lacks is made of its own builtins, of push
-    constants and of the threadgroup size.
+    constants and of the threadgroup size. Where SIMD-groups are emulated, it needs
+    `--emulate-simd-groups` first.
 
     The pattern for a builtin has its name as its label, with dashes:
     `thread-position-in-grid`, `simdgroups-per-threadgroup`, `amplification-count`.

@@ -27,12 +27,15 @@ struct EntryPass : Base {
 InFlightDiagnostic emitNeedsPass(const Pass &pass, Operation *culprit,
                                  StringRef earlier);
 
-/// Whether `--structurize`, or `--resolve-pointers`, has nothing left to do.
+/// Whether `--structurize`, `--limit-loops` or `--resolve-pointers` has nothing
+/// left to do.
 bool isStructured(EntryOp entry);
+bool isLimited(EntryOp entry);
 bool isResolved(EntryOp entry);
 
 /// Each of these fails with that error unless its pass has nothing left to do.
 LogicalResult requireStructured(const Pass &pass, EntryOp entry);
+LogicalResult requireLimited(const Pass &pass, EntryOp entry);
 LogicalResult requireResolved(const Pass &pass, EntryOp entry);
 
 } // namespace mlir::air

@@ -1,3 +1,9 @@
+// One walk notes what the entry does with each resource, which decides its
+// decorations and how many samplers it takes. Bindings are then assigned, and a
+// variable is declared for each type of word that a pattern asks for:
+//
+//   %in: !air.ptr<device>, slot 2,   ==>   bind(0, 2) NonWritable : i32[]
+//   loaded as i32 and as i16               bind(0, 2) NonWritable : i16[]
 #include "AirDialect/Conversion/Module/BoundResources.h"
 #include "AirDialect/Dialect/Interface.h"
 #include "Conversion/Module/Bindings.h"

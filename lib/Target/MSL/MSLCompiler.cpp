@@ -1,4 +1,5 @@
 #include "Target/MSL/MSLCompiler.h"
+#include "SPIRV/Opcodes.h"
 
 namespace mlir::air {
 
@@ -156,9 +157,8 @@ void MSLCompiler::emitFloatAtomicAdd(Id type, Id id, Id pointer, Id value) {
 static bool staysInPlace(spv::Op opcode) {
   const grammar::Instruction *instruction = grammar::findInstruction(opcode);
   return instruction && instruction->hasResult &&
-         (instruction->family == "Non-Uniform" ||
-          instruction->family == "Derivative" ||
-          instruction->name.contains("ImplicitLod") ||
+         (grammar::isSubgroupInstruction(opcode) ||
+          grammar::isDerivative(opcode) || grammar::hasImplicitLevel(opcode) ||
           opcode == spv::OpImageQueryLod || opcode == spv::OpImageRead);
 }
 

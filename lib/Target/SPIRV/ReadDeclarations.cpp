@@ -1,3 +1,4 @@
+#include "SPIRV/Opcodes.h"
 #include "Target/SPIRV/Reader.h"
 
 namespace mlir::air::reader {
@@ -300,7 +301,7 @@ Type ModuleReader::readType(const Parsed &type) {
     return builder.getFunctionType(parameters, results);
   }
   default:
-    if (type.grammar->name.starts_with("OpType") && type.operands.empty())
+    if (grammar::declaresType(type.grammar->opcode) && type.operands.empty())
       return getOpaqueType(context, *type.grammar);
   }
   refuse("%" + Twine(type.result) + " (" + type.grammar->name +
@@ -344,7 +345,9 @@ TypedAttr ModuleReader::readScalar(const Parsed &constant) {
   if (!type.isIntOrFloat() || type.isInteger(1) != constant.operands.empty())
     refuse("the constant %" + Twine(constant.result) + " has the wrong type");
   if (type.isInteger(1))
-    return builder.getBoolAttr(constant.grammar->name.ends_with("True"));
+    return builder.getBoolAttr(
+        llvm::is_contained({spv::OpConstantTrue, spv::OpSpecConstantTrue},
+                           constant.grammar->opcode));
   APInt bits = constant.getNumber(0, type.getIntOrFloatBitWidth());
   if (auto real = dyn_cast<FloatType>(type))
     return FloatAttr::get(real, APFloat(real.getFloatSemantics(), bits));
@@ -384,7 +387,7 @@ Attribute ModuleReader::getArgument(Id id) {
     return builder.getStringAttr(definition.getString(0));
   if (definition.getOpcode() == spv::OpConstant) // Not read yet.
     return readScalar(definition);
-  if (definition.grammar->name.starts_with("OpType"))
+  if (grammar::declaresType(definition.grammar->opcode))
     return TypeAttr::get(getType(id));
   return getSymbol(id);
 }
@@ -471,9 +474,9 @@ void ModuleReader::readDeclaration(const Parsed &instruction) {
   default:
     break;
   }
-  if (instruction.grammar->family == "Annotation")
+  if (grammar::isAnnotation(instruction.grammar->opcode))
     return;
-  if (instruction.grammar->name.starts_with("OpType"))
+  if (grammar::declaresType(instruction.grammar->opcode))
     return describeType(instruction);
   TypedAttr constant = readPlainConstant(instruction);
   // A plain constant needs a symbol only to keep its name or decorations.

@@ -1,4 +1,5 @@
 // Reads a function body as a flat graph of blocks.
+#include "SPIRV/Opcodes.h"
 #include "Target/SPIRV/Reader.h"
 
 namespace mlir::air::reader {
@@ -231,7 +232,7 @@ static bool addLiterals(OperationState &state,
     return literals[0] == spv::StorageClassFunction;
   default:
     // Upstream calls some image ops pure that are not.
-    return instruction.family != "Image" &&
+    return !grammar::isImageInstruction(instruction.opcode) &&
            llvm::all_of(instruction.operands, [](grammar::OperandInfo operand) {
              return operand.kind == grammar::Kind::IdRef;
            });

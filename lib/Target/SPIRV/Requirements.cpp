@@ -1,5 +1,6 @@
 #include "Target/SPIRV/Requirements.h"
 #include "AirDialect/Reflection.h"
+#include "SPIRV/Opcodes.h"
 
 namespace mlir::air {
 
@@ -137,8 +138,10 @@ void Requirements::addVariable(spirv::GlobalVariableOp variable) {
   if (getDecorationNumber(variable, spirv::Decoration::Index).value_or(0))
     features.emplace("dualSrcBlend");
   // The grammar's first choice for these is only right in a geometry shader.
-  bool isLayer = variable.getBuiltIn() == "Layer";
-  if (!isLayer && variable.getBuiltIn() != "ViewportIndex")
+  std::optional<spirv::BuiltIn> builtin =
+      spirv::symbolizeBuiltIn(variable.getBuiltIn().value_or(""));
+  bool isLayer = builtin == spirv::BuiltIn::Layer;
+  if (!isLayer && builtin != spirv::BuiltIn::ViewportIndex)
     return;
   if (version < grammar::version(5))
     need(spv::CapabilityShaderViewportIndexLayerEXT);
@@ -221,9 +224,9 @@ void Requirements::addInstruction(Operation *op,
   spv::Op opcode = instruction.opcode;
   if (opcode == spv::OpAccessChain) {
     addDescriptorIndexing(op);
-  } else if (instruction.family == "Atomic") {
+  } else if (grammar::isAtomic(opcode)) {
     addAtomic(op, opcode);
-  } else if (instruction.family == "Non-Uniform") {
+  } else if (grammar::isSubgroupInstruction(opcode)) {
     for (Type type : op->getOperandTypes()) {
       Type scalar = getElementTypeOrSelf(type);
       if (getNarrowWidths(scalar) || scalar.isInteger(64))

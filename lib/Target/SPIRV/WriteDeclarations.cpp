@@ -1,3 +1,4 @@
+#include "SPIRV/Opcodes.h"
 #include "Target/SPIRV/Writer.h"
 
 namespace mlir::air {
@@ -446,8 +447,8 @@ void Declarations::declareGlobal(Id id, GlobalInstOp global) {
   for (Attribute argument : arguments)
     appendArgument(words, argument);
   Section &section = instruction.opcode == spv::OpModuleProcessed ? processes
-                     : instruction.family == "Debug"              ? sources
-                     : instruction.family == "Mode-Setting"       ? modes
+                     : grammar::isDebug(instruction.opcode)       ? sources
+                     : grammar::isModeSetting(instruction.opcode) ? modes
                                                                   : globals;
   emit(section, instruction.opcode, words);
 }

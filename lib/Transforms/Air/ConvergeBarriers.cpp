@@ -26,6 +26,9 @@ struct ConvergeBarriers
     if (entry.getStage() != Stage::Kernel)
       return emitError(barriers[0]->getLoc(),
                        "threadgroup barriers are only for kernels");
+    // Idle threads run the loops too, which must not spend their iterations.
+    if (failed(requireLimited(*this, entry)))
+      return failure();
     auto getUniformity = [&]() -> const UniformityAnalysis & {
       return getChildAnalysis<UniformityAnalysis, EntryOp>(entry);
     };

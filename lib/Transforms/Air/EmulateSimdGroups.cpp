@@ -198,6 +198,33 @@ static LogicalResult checkRoom(EntryOp entry, const Options &options,
          << options.maxThreadgroupMemory << " (--max-threadgroup-memory)";
 }
 
+/// The device's lanes are not those of an emulated SIMD-group.
+static LogicalResult checkNoSubgroupLanes(EntryOp entry) {
+  WalkResult result = entry.walk([](BuiltinOp op) -> WalkResult {
+    if (op.getBuiltin() != Builtin::subgroup &&
+        op.getBuiltin() != Builtin::subgroup_lane)
+      return WalkResult::advance();
+    return emitError(
+        op.getLoc(),
+        "--emulate-simd-groups must come before --expand-builtins");
+  });
+  return failure(result.wasInterrupted());
+}
+
+/// After masking, it is too late for the barriers that keep lanes in step.
+static bool needsLockstepKept(EntryOp entry, const Options &options) {
+  if (options.has(Capability::AppleThreads) ||
+      entry.has(Guarantee::KeptLockstep))
+    return false;
+  auto isShared = [](Value value) {
+    return isa<PointerType>(value.getType()) &&
+           getSpace(value) == Space::Threadgroup;
+  };
+  return llvm::any_of(listOps(entry), [&](Operation *op) {
+    return llvm::any_of(op->getOperands(), isShared);
+  });
+}
+
 /// The conversion would take what a disabled pattern left for a native op.
 static LogicalResult checkAllEmulated(EntryOp entry) {
   WalkResult result = entry.walk([](Operation *op) -> WalkResult {
@@ -234,6 +261,11 @@ struct EmulateSimdGroups
     for (Operation *op : collective)
       if (isa<MatrixMultiplyOp>(op))
         return emitNeedsPass(*this, op, "expand-matrices");
+    if (failed(requireLimited(*this, entry)) ||
+        failed(checkNoSubgroupLanes(entry)))
+      return failure();
+    if (needsLockstepKept(entry, options))
+      return emitNeedsPass(*this, entry, "keep-lockstep");
     return emulate(entry, options, collective);
   }
 

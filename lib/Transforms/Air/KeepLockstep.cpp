@@ -211,6 +211,7 @@ struct KeepLockstep : EntryPass<impl::KeepLockstepBase<KeepLockstep>> {
     bool isEmulated = options.emulatesSimdGroups();
     if (needsOrdering(entry, isEmulated))
       Orderer(entry, isEmulated).order(entry.front());
+    entry.add(Guarantee::KeptLockstep);
     return success();
   }
 };

@@ -3,6 +3,7 @@
 //
 //   %h = arith.truncf %x : f32 to f16      %y = %x rounded to 11 bits, in f32
 //   %y = arith.extf %h : f16 to f32    ->  %h = arith.truncf %y : f32 to f16
+#include "Transforms/Air/KeepRoundTrips.h"
 #include "AirDialect/Dialect/Flow.h"
 #include "AirDialect/Transforms/Air/Passes.h"
 #include "AirDialect/Transforms/Air/ValuePatterns.h"
@@ -15,8 +16,13 @@ namespace mlir::air {
 #define GEN_PASS_DEF_KEEPROUNDTRIPS
 #include "AirDialect/Transforms/Air/Passes.h.inc"
 
-/// The narrowings whose halves reach an extension with their magnitude intact.
+/// The narrowings that a driver may drop: their halves reach an extension with
+/// their magnitude intact.
 static DenseSet<Operation *> findRoundTrips(EntryOp entry) {
+  // Without the feature, --legalize-types rounds with integers.
+  Options options = Options::of(entry);
+  if (!options.has(Capability::VulkanDrivers) || !options.has(Feature::Float16))
+    return {};
   llvm::SetVector<Value> halves;
   entry.walk([&](arith::ExtFOp op) {
     if (getElementTypeOrSelf(op.getIn()).isF16())
@@ -33,6 +39,11 @@ static DenseSet<Operation *> findRoundTrips(EntryOp entry) {
       narrowings.insert(op);
   }
   return narrowings;
+}
+
+bool needsRoundTripsKept(EntryOp entry) {
+  return !entry.has(Guarantee::KeptRoundTrips) &&
+         !findRoundTrips(entry).empty();
 }
 
 static Term roundToHalf(Term x) {
@@ -75,11 +86,7 @@ struct KeepRoundTrips : EntryPass<impl::KeepRoundTripsBase<KeepRoundTrips>> {
   LogicalResult runOnEntry(EntryOp entry) override {
     if (failed(requireStructured(*this, entry)))
       return failure();
-    // Without the feature, --legalize-types rounds with integers.
-    Options options = Options::of(entry);
-    if (!options.has(Capability::VulkanDrivers) ||
-        !options.has(Feature::Float16))
-      return success();
+    entry.add(Guarantee::KeptRoundTrips);
     DenseSet<Operation *> narrowings = findRoundTrips(entry);
     if (narrowings.empty())
       return success();

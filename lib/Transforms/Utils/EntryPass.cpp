@@ -1,5 +1,6 @@
 #include "AirDialect/Transforms/EntryPass.h"
 #include "AirDialect/Dialect/Memory.h"
+#include "AirDialect/Options.h"
 
 namespace mlir::air {
 
@@ -17,6 +18,17 @@ LogicalResult requireStructured(const Pass &pass, EntryOp entry) {
   if (isStructured(entry))
     return success();
   return emitNeedsPass(pass, entry, "structurize");
+}
+
+bool isLimited(EntryOp entry) {
+  std::optional<unsigned> limit = Options::of(entry).maxIterations;
+  return !limit || entry.isLimitedTo(*limit);
+}
+
+LogicalResult requireLimited(const Pass &pass, EntryOp entry) {
+  if (isLimited(entry))
+    return success();
+  return emitNeedsPass(pass, entry, "limit-loops");
 }
 
 static bool isOpResolved(Operation *op) {

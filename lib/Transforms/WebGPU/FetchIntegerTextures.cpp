@@ -5,6 +5,7 @@
 //                                 size  = textureSize(t, level)
 //                                 texelFetch(t, wrap(floor(uv * size)), level)
 #include "AirDialect/Transforms/WebGPU/Passes.h"
+#include "SPIRV/Opcodes.h"
 #include "Transforms/Utils/SPIRV/Resources.h"
 #include "Transforms/Utils/SPIRV/Rewriting.h"
 
@@ -276,7 +277,7 @@ static bool canFetch(Operation *sample, spirv::ImageType type) {
       spv::ImageOperandsGradMask | spv::ImageOperandsSignExtendMask |
       spv::ImageOperandsZeroExtendMask;
   return type.getDim() <= spirv::Dim::Dim3D &&
-         !getInstruction(sample)->name.contains("Proj") &&
+         !grammar::isProjective(getOpcode(sample)) &&
          llvm::none_of(getLiterals(sample),
                        [&](uint32_t mask) { return mask & ~known; });
 }
@@ -289,8 +290,7 @@ struct FetchIntegerSample : ResourceUsePattern {
   LogicalResult rewriteUse(ResourceUse &use,
                            PatternRewriter &rewriter) const override {
     Operation *op = use.op;
-    const grammar::Instruction *instruction = getInstruction(op);
-    if (!instruction || !instruction->name.starts_with("OpImageSample"))
+    if (!grammar::isPlainSample(getOpcode(op)))
       return rewriter.notifyMatchFailure(op, "not a sample");
     spirv::ImageType type = getImageType(use.path.variable);
     if (!type || !type.getElementType().isInteger())

@@ -56,35 +56,12 @@ static void dropMatrixLayouts(spirv::ModuleOp module) {
   });
 }
 
-/// To cut the layer off a coordinate, wgpu looks for the shorter vector among
-/// the module's types, and panics if it is not there.
-static void declareCoordinateTypes(spirv::ModuleOp module) {
-  auto hasImage = [](spirv::GlobalVariableOp variable) {
-    return bool(getImageType(variable));
-  };
-  if (llvm::none_of(module.getOps<spirv::GlobalVariableOp>(), hasImage))
-    return;
-  auto builder = OpBuilder::atBlockBegin(module.getBody());
-  for (auto signedness : {IntegerType::Signed, IntegerType::Signless})
-    for (int lanes : {2, 3}) {
-      std::string name =
-          llvm::formatv("coordinate_type_{0}_{1}", int(signedness), lanes);
-      Type type = VectorType::get(
-          lanes, IntegerType::get(module.getContext(), 32, signedness));
-      if (!module.lookupSymbol(name))
-        GlobalInstOp::create(builder, module.getLoc(), name, "OpConstantNull",
-                             builder.getArrayAttr({}), TypeAttr::get(type));
-    }
-}
-
 namespace {
 
 struct FitTypesToWebGPU : impl::FitTypesToWebGPUBase<FitTypesToWebGPU> {
   void runOnOperation() override {
-    for (auto module : getOperation().getOps<spirv::ModuleOp>()) {
+    for (auto module : getOperation().getOps<spirv::ModuleOp>())
       dropMatrixLayouts(module);
-      declareCoordinateTypes(module);
-    }
   }
 };
 

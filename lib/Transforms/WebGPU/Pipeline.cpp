@@ -23,6 +23,7 @@ void buildWebGPUPipeline(OpPassManager &manager) {
   manager.addPass(createExpandNanInfTests());
   manager.addPass(createFitInterfaceToWebGPU());
   manager.addPass(createFitTypesToWebGPU());
+  manager.addPass(createDeclareCoordinateTypes());
   // After the passes that compute with integers of any signedness.
   manager.addPass(createFitInstructionsToWebGPU());
   // After the passes that make pointers.

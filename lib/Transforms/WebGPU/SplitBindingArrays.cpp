@@ -6,6 +6,7 @@
 //                                 case 0:  x = texelFetch(t, ...)
 //                                 default: x = texelFetch(t_1, ...) }
 #include "AirDialect/Transforms/WebGPU/Passes.h"
+#include "SPIRV/Opcodes.h"
 #include "Transforms/Utils/SPIRV/Resources.h"
 #include "Transforms/Utils/SPIRV/Rewriting.h"
 
@@ -117,7 +118,7 @@ static void dispatch(RewriterBase &rewriter, Resources &resources,
                      const ResourceUse &use, bool onSampler,
                      const SplitArray &array, Operation *user) {
   rewriter.setInsertionPoint(user);
-  bool needsQuad = getInstruction(user)->name.contains("Implicit") ||
+  bool needsQuad = grammar::hasImplicitLevel(getOpcode(user)) ||
                    getOpcode(user) == spv::OpImageQueryLod;
   OwningOpRef<Operation *> twin =
       needsQuad ? buildGradientSample(rewriter, user) : nullptr;

@@ -4,6 +4,7 @@
 //   texture2D t;                  texture2D t;  depth2D t_comparison;
 //   sample(t), compare(t)         sample(t), compare(t_comparison)
 #include "AirDialect/Transforms/WebGPU/Passes.h"
+#include "SPIRV/Opcodes.h"
 #include "Transforms/Utils/SPIRV/Resources.h"
 
 namespace mlir::air {
@@ -12,8 +13,7 @@ namespace mlir::air {
 #include "AirDialect/Transforms/WebGPU/Passes.h.inc"
 
 static bool compares(const ResourceUse *use) {
-  const grammar::Instruction *instruction = getInstruction(use->op);
-  return instruction && instruction->name.contains("Dref");
+  return grammar::comparesDepth(getOpcode(use->op));
 }
 
 /// Whether it is all the same to the use what the texture holds.

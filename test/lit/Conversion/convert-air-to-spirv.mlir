@@ -1,5 +1,5 @@
-// RUN: air-opt %s --pass-pipeline='builtin.module(convert-air-to-spirv)' | FileCheck %s
-// RUN: air-opt %s --target=metal --pass-pipeline='builtin.module(convert-air-to-spirv)' | FileCheck %s --check-prefix=METAL
+// RUN: air-opt %s --skip-pass=work-around-drivers -p work-around-drivers,convert-air-to-spirv | FileCheck %s
+// RUN: air-opt %s --target=metal --skip-pass=work-around-drivers -p work-around-drivers,convert-air-to-spirv | FileCheck %s --check-prefix=METAL
 
 //      CHECK: air.lowered_for = "vulkan1.2"
 //  CHECK-NOT: air.entry

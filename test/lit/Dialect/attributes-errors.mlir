@@ -127,3 +127,16 @@ module attributes {air.options = "flip-y"} {}
 
 // expected-error @below {{in air.options:}}
 module attributes {air.options = ["flip-z"]} {}
+
+// -----
+
+// expected-error @below {{has the unknown attribute "air.optoins"}}
+module attributes {air.format_version = "0.2", air.optoins = ["flip-y"]} {
+}
+
+// -----
+
+// expected-error @below {{has the unknown attribute "air.options"}}
+air.entry kernel @options_belong_to_the_module() attributes {air.options = ["flip-y"]} {
+  air.return
+}

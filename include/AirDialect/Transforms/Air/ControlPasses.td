@@ -9,7 +9,7 @@ def ConvergeBarriers : AirPass<"converge-barriers"> {
     their effects under a mask, and a divergent loop ends on a vote. Uniform code
     is left as it is.
 
-    It needs `--structurize`.
+    It needs `--structurize` and `--limit-loops`.
   }];
 }
 
@@ -20,8 +20,9 @@ def EmulateSimdGroups : AirPass<"emulate-simd-groups"> {
     each thread of the group, and masks the enclosing regions as
     `--converge-barriers` does.
 
-    It needs `--structurize` and `--expand-matrices`. Patterns: `emulate-shuffle`,
-    `emulate-scan`, `emulate-ballot` and `emulate-simd-barrier`, and then `merge-barriers`.
+    It needs `--structurize`, `--limit-loops`, `--expand-matrices` and `--keep-lockstep`,
+    and must come before `--expand-builtins`. Patterns: `emulate-shuffle`, `emulate-scan`,
+    `emulate-ballot` and `emulate-simd-barrier`, and then `merge-barriers`.
   }];
   let options = [Option<"ifNeeded", "if-needed", "bool", "false",
                         "Only if the target's subgroups are narrower, or it has none">];

@@ -85,7 +85,11 @@ def NeutralizeNullChains : AirPass<"neutralize-null-chains"> {
 
 def NullUnboundBuffers : AirPass<"null-unbound-buffers"> {
   let summary = "Replace the buffers that `--unbound-buffer` names by null";
-  let description = "They are then unused, and need no descriptor.";
+  let description = [{
+    They are then unused, and need no descriptor.
+
+    Its pattern is `null-unbound-buffer`.
+  }];
 }
 
 def PrintOffsetAlignment : AirPass<"print-offset-alignment"> {

@@ -29,6 +29,9 @@ void populateLowerPrivateAtomicsPatterns(RewritePatternSet &patterns,
 void populateNeutralizeNullChainsPatterns(RewritePatternSet &patterns,
                                           const PointerAnalysis &analysis);
 
+/// It matches the `air.entry` itself.
+void populateNullUnboundBuffersPatterns(RewritePatternSet &patterns);
+
 /// For a dialect conversion without rollback.
 void populateResolvePointersPatterns(RewritePatternSet &patterns,
                                      PointerConverter &converter);

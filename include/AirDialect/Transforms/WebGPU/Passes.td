@@ -119,12 +119,16 @@ def FitInterfaceToWebGPU : AirPass<"fit-interface-to-webgpu"> {
 }
 
 def FitTypesToWebGPU : AirPass<"fit-types-to-webgpu"> {
-  let summary = "Declare only the types that wgpu reads, and all that it needs";
+  let summary = "Declare only the types that wgpu reads";
   let description = [{
     It follows `--fit-resources-to-webgpu`, after which no buffer has a matrix
-    layout that WebGPU lacks: values lose such layouts too. A module with a
-    texture declares the vectors that wgpu cuts coordinates to.
+    layout that WebGPU lacks: values lose such layouts too.
   }];
+}
+
+def DeclareCoordinateTypes : AirPass<"declare-coordinate-types"> {
+  let summary = "Declare the vectors that wgpu cuts coordinates to";
+  let description = "It looks for them among the types of any module with a texture.";
 }
 
 def FitInstructionsToWebGPU : AirPass<"fit-instructions-to-webgpu"> {

@@ -1,3 +1,10 @@
+// Decides, before any pattern runs, which integers each pointer becomes. They
+// depend on the value and not on its type, so an operand may have to be
+// brought to the form of the merge that it is passed on to:
+//
+//   %p = air.offset %a[%i]              offset = %i * stride
+//   %q = select %c, %p, %b      ==>     selector = %c ? root a : root b
+//                                       offset = %c ? offset : 0
 #include "AirDialect/Transforms/Utils/Memory/PointerConverter.h"
 #include "AirDialect/Dialect/Memory.h"
 

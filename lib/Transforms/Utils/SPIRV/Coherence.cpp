@@ -6,6 +6,7 @@
 //                                  =>   while (atomicLoad(flag) == 0);
 //
 // That is not enough for a read that a fence orders, which is refused.
+#include "SPIRV/Opcodes.h"
 #include "Transforms/Utils/SPIRV/Resources.h"
 
 namespace mlir::air {
@@ -15,15 +16,15 @@ using spirv::Decoration;
 /// The memory semantics of an op that orders memory beyond its workgroup.
 static uint32_t getWideSemantics(Operation *op) {
   const grammar::Instruction *instruction = getInstruction(op);
-  if (!instruction ||
-      (instruction->family != "Atomic" && instruction->family != "Barrier"))
+  if (!instruction || (!grammar::isAtomic(instruction->opcode) &&
+                       !grammar::isBarrier(instruction->opcode)))
     return 0;
   SmallVector<uint32_t, 4> words;
   if (!isa<InstOp>(op))
     words = getScopesAndSemantics(op);
   else
     for (Value operand :
-         op->getOperands().drop_front(instruction->family == "Atomic"))
+         op->getOperands().drop_front(grammar::isAtomic(instruction->opcode)))
       words.push_back(getConstantInt(operand).value_or(UINT32_MAX));
   unsigned at = instruction->opcode == spv::OpControlBarrier;
   const uint32_t orders = spv::MemorySemanticsAcquireMask |
@@ -51,7 +52,7 @@ findSharedBuffers(Resources &resources) {
   bool seesOtherGroups = false;
   for (ResourceUse &use : resources.uses) {
     const grammar::Instruction *instruction = getInstruction(use.op);
-    bool isAtomic = instruction && instruction->family == "Atomic";
+    bool isAtomic = instruction && grammar::isAtomic(instruction->opcode);
     seesOtherGroups |= isAtomic && !use.op->use_empty();
     spv::Op opcode = getOpcode(use.op);
     if (opcode == spv::OpStore || opcode == spv::OpImageWrite ||

@@ -3,6 +3,7 @@
 //
 //   struct { float2 a[4]; }  stride 8      struct { uint4 words[2]; }
 //   load a[1]                              float2(words[0].z, words[0].w)
+#include "SPIRV/Opcodes.h"
 #include "Transforms/Utils/SPIRV/Resources.h"
 
 namespace mlir::air {
@@ -252,7 +253,7 @@ LogicalResult WordAccess::rewrite(Type block) {
   Cursor cursor{block};
   for (OpFoldResult index : use.path.indices)
     cursor = enter(cursor, index);
-  if (getInstruction(use.op)->family == "Atomic") {
+  if (grammar::isAtomic(getOpcode(use.op))) {
     use.path = {view,
                 SmallVector<OpFoldResult, 2>(ArrayRef(getIndices(cursor)))};
     if (cursor.type.isInteger(32) && cursor.type != wordType)

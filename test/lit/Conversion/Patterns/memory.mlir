@@ -1,4 +1,4 @@
-// RUN: air-opt %s --pass-pipeline='builtin.module(convert-air-to-spirv)' | FileCheck %s
+// RUN: air-opt %s --skip-pass=work-around-drivers -p work-around-drivers,convert-air-to-spirv | FileCheck %s
 
 #buffer = #air.buffer<slot = 0>
 #named = #air.declared<name = "a">

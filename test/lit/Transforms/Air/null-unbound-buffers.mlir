@@ -1,5 +1,6 @@
 // RUN: air-opt %s --null-unbound-buffers --unbound-buffer=1 | FileCheck %s
 // RUN: air-opt %s --null-unbound-buffers | FileCheck %s --check-prefix=BOUND
+// RUN: air-opt %s --null-unbound-buffers --unbound-buffer=1 --disable-pattern=null-unbound-buffer | FileCheck %s --check-prefix=BOUND
 // RUN: not air-opt %s --pass-pipeline='builtin.module(resolve-pointers)' --unbound-buffer=1 2>&1 | FileCheck %s --check-prefix=MISSING
 
 #a = #air.buffer<slot = 0>

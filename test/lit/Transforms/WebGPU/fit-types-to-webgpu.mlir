@@ -3,13 +3,8 @@
 !matrix = !spirv.matrix<2 x vector<2xf32>>
 !rows = !spirv.struct<(!matrix [0, RowMajor, MatrixStride=16])>
 !columns = !spirv.struct<(!matrix [0, ColMajor, MatrixStride=8])>
-!layers = !spirv.image<f32, Dim2D, NoDepth, Arrayed, SingleSampled, NeedSampler, Unknown>
 
 spirv.module Logical GLSL450 {
-  // CHECK-DAG: "OpConstantNull" [] : vector<2xsi32>
-  // CHECK-DAG: "OpConstantNull" [] : vector<3xi32>
-  spirv.GlobalVariable @image bind(0, 0) : !spirv.ptr<!layers, UniformConstant>
-
   // CHECK-LABEL: @row_major(
   // CHECK-SAME:  !spirv.struct<(!spirv.matrix<2 x vector<2xf32>>)>
   // CHECK-NOT:   RowMajor
