@@ -14,6 +14,7 @@
 #include "AirDialect/Dialect/Emitter.h"
 #include "AirDialect/Dialect/Interface.h"
 #include "AirDialect/Dialect/Memory.h"
+#include "Dialect/NativeLanes.h"
 
 namespace mlir::air {
 
@@ -48,8 +49,9 @@ static bool variesByThread(Builtin builtin) {
   case Builtin::global_id:
   case Builtin::subgroup:
     return true;
-  // Until the conversion only guards read this one, for the position of a load
-  // that no thread makes. A guarded load is as uniform as an unguarded one.
+  // Until --expand-builtins only guards read this one, for the position of a
+  // load that no thread makes. A guarded load is as uniform as an unguarded
+  // one.
   case Builtin::subgroup_lane:
   case Builtin::threadgroup_position_in_grid:
   case Builtin::threads_per_grid:
@@ -122,7 +124,9 @@ static bool isSource(BlockArgument argument) {
 /// load from one address without a race get one value.
 static bool isSource(Operation *op) {
   if (auto builtin = dyn_cast<BuiltinOp>(op))
-    return variesByThread(builtin.getBuiltin());
+    return variesByThread(builtin.getBuiltin()) ||
+           (builtin.getBuiltin() == Builtin::subgroup_lane &&
+            op->getParentOfType<EntryOp>()->hasAttr(nativeLanesAttrName));
   if (auto load = dyn_cast<LoadOp>(op))
     return mayBePrivate(load.getPointer()) || load.getIsVolatile() ||
            load.getCoherent();

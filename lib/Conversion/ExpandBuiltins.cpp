@@ -18,6 +18,7 @@
 #include "AirDialect/Transforms/Patterns.h"
 #include "Conversion/Builtins.h"
 #include "Conversion/Preparation.h"
+#include "Dialect/NativeLanes.h"
 
 namespace mlir::air {
 
@@ -61,6 +62,11 @@ public:
   }
 
   Term readVector(Builtin builtin) { return e.builtin(builtin, 3); }
+
+  Term readNativeLane() {
+    e.entry->setAttr(nativeLanesAttrName, e.getUnitAttr());
+    return e.builtin(Builtin::subgroup_lane);
+  }
 
   Emitter e;
   /// With a fixed size the host dispatches whole groups. Without one it
@@ -108,8 +114,7 @@ static Value countGroups(Prologue &p) {
 /// The thread's number, in an order that agrees with the lanes of subgroups.
 static Term getLinearIndex(Prologue &p) {
   if (p.usesSubgroups)
-    return p.e.builtin(Builtin::subgroup) * p.subgroupSize +
-           p.e.builtin(Builtin::subgroup_lane);
+    return p.e.builtin(Builtin::subgroup) * p.subgroupSize + p.readNativeLane();
   return p.get(Builtin::thread_index_in_threadgroup, [&] {
     return p.e.builtin(Builtin::thread_index_in_threadgroup);
   });
@@ -117,8 +122,7 @@ static Term getLinearIndex(Prologue &p) {
 
 template <unsigned Width>
 static Value getLane(Prologue &p) {
-  Term index =
-      p.usesSubgroups ? p.e.builtin(Builtin::subgroup_lane) : getLinearIndex(p);
+  Term index = p.usesSubgroups ? p.readNativeLane() : getLinearIndex(p);
   return index & (Width - 1);
 }
 

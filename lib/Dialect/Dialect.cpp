@@ -1,6 +1,7 @@
 #include "AirDialect/Dialect.h"
 #include "AirDialect/Options.h"
 #include "AirDialect/Reflection.h"
+#include "Dialect/NativeLanes.h"
 
 #include "mlir/IR/DialectImplementation.h"
 
@@ -41,7 +42,7 @@ constexpr StringLiteral moduleAttrNames[] = {
 
 LogicalResult AirDialect::verifyOperationAttribute(Operation *op,
                                                    NamedAttribute attribute) {
-  if (isa<EntryOp>(op) ||
+  if ((isa<EntryOp>(op) && attribute.getName() != nativeLanesAttrName) ||
       (isa<ModuleOp>(op) &&
        !llvm::is_contained(moduleAttrNames, attribute.getName().getValue())))
     return op->emitOpError("has the unknown attribute ") << attribute.getName();

@@ -12,6 +12,7 @@
 #include "AirDialect/Transforms/EntryPass.h"
 #include "AirDialect/Transforms/Patterns.h"
 #include "AirDialect/Transforms/Utils/Memory/Accesses.h"
+#include "Dialect/NativeLanes.h"
 #include "Transforms/Utils/Threads/Masking.h"
 
 namespace mlir::air {
@@ -198,19 +199,6 @@ static LogicalResult checkRoom(EntryOp entry, const Options &options,
          << options.maxThreadgroupMemory << " (--max-threadgroup-memory)";
 }
 
-/// The device's lanes are not those of an emulated SIMD-group.
-static LogicalResult checkNoSubgroupLanes(EntryOp entry) {
-  WalkResult result = entry.walk([](BuiltinOp op) -> WalkResult {
-    if (op.getBuiltin() != Builtin::subgroup &&
-        op.getBuiltin() != Builtin::subgroup_lane)
-      return WalkResult::advance();
-    return emitError(
-        op.getLoc(),
-        "--emulate-simd-groups must come before --expand-builtins");
-  });
-  return failure(result.wasInterrupted());
-}
-
 /// After masking, it is too late for the barriers that keep lanes in step.
 static bool needsLockstepKept(EntryOp entry, const Options &options) {
   if (options.has(Capability::AppleThreads) ||
@@ -261,8 +249,11 @@ struct EmulateSimdGroups
     for (Operation *op : collective)
       if (isa<MatrixMultiplyOp>(op))
         return emitNeedsPass(*this, op, "expand-matrices");
-    if (failed(requireLimited(*this, entry)) ||
-        failed(checkNoSubgroupLanes(entry)))
+    if (entry->hasAttr(nativeLanesAttrName))
+      return emitError(
+          entry.getLoc(),
+          "--emulate-simd-groups must come before --expand-builtins");
+    if (failed(requireLimited(*this, entry)))
       return failure();
     if (needsLockstepKept(entry, options))
       return emitNeedsPass(*this, entry, "keep-lockstep");

@@ -12,6 +12,10 @@
 // RUN: not air-opt %s --entry=lanes --expand-builtins --emulate-simd-groups 2>&1 | FileCheck %s --check-prefix=LATE
 // LATE: error: --emulate-simd-groups must come before --expand-builtins
 
+// A lane's number stays divergent when it is the device's.
+// RUN: air-opt %s --entry=lanes --expand-builtins --print-uniformity 2>&1 | FileCheck %s --check-prefix=NATIVE
+// NATIVE: air.builtin: divergent
+
 // RUN: not air-opt %s --entry=lanes --max-iterations=9 -p keep-lockstep,emulate-simd-groups 2>&1 | FileCheck %s --check-prefix=LIMIT
 // RUN: not air-opt %s --entry=lanes --max-iterations=9 -p converge-barriers 2>&1 | FileCheck %s --check-prefix=LIMIT
 // RUN: air-opt %s --entry=lanes --max-iterations=9 --converge-barriers 2>&1 | FileCheck %s --check-prefix=LIMIT
