@@ -17,6 +17,8 @@
 #include "AirDialect/Transforms/EntryPass.h"
 #include "AirDialect/Transforms/Patterns.h"
 #include "Conversion/Builtins.h"
+#include "Conversion/Preparation.h"
+#include "Dialect/NativeLanes.h"
 
 namespace mlir::air {
 
@@ -60,6 +62,11 @@ public:
   }
 
   Term readVector(Builtin builtin) { return e.builtin(builtin, 3); }
+
+  Term readNativeLane() {
+    e.entry->setAttr(nativeLanesAttrName, e.getUnitAttr());
+    return e.builtin(Builtin::subgroup_lane);
+  }
 
   Emitter e;
   /// With a fixed size the host dispatches whole groups. Without one it
@@ -107,8 +114,7 @@ static Value countGroups(Prologue &p) {
 /// The thread's number, in an order that agrees with the lanes of subgroups.
 static Term getLinearIndex(Prologue &p) {
   if (p.usesSubgroups)
-    return p.e.builtin(Builtin::subgroup) * p.subgroupSize +
-           p.e.builtin(Builtin::subgroup_lane);
+    return p.e.builtin(Builtin::subgroup) * p.subgroupSize + p.readNativeLane();
   return p.get(Builtin::thread_index_in_threadgroup, [&] {
     return p.e.builtin(Builtin::thread_index_in_threadgroup);
   });
@@ -116,8 +122,7 @@ static Term getLinearIndex(Prologue &p) {
 
 template <unsigned Width>
 static Value getLane(Prologue &p) {
-  Term index =
-      p.usesSubgroups ? p.e.builtin(Builtin::subgroup_lane) : getLinearIndex(p);
+  Term index = p.usesSubgroups ? p.readNativeLane() : getLinearIndex(p);
   return index & (Width - 1);
 }
 
@@ -292,6 +297,11 @@ void populateExpandBuiltinsPatterns(RewritePatternSet &patterns, EntryOp entry,
   addPattern<ReadOnce>(patterns, "read-builtin-once", prologue);
 }
 
+bool needsSimdEmulation(EntryOp entry) {
+  return Options::of(entry).emulatesSimdGroups() &&
+         llvm::any_of(listOps(entry), needsSimdGroup);
+}
+
 /// Gives the patterns one form to match.
 static void replaceArgumentsByOps(EntryOp entry) {
   OpBuilder builder = OpBuilder::atBlockBegin(&entry.front());
@@ -307,6 +317,9 @@ struct ExpandBuiltins : EntryPass<impl::ExpandBuiltinsBase<ExpandBuiltins>> {
   LogicalResult runOnEntry(EntryOp entry) override {
     if (failed(requireStructured(*this, entry)))
       return failure();
+    // The formulas would count the device's lanes.
+    if (needsSimdEmulation(entry))
+      return emitNeedsPass(*this, entry, "emulate-simd-groups");
     replaceArgumentsByOps(entry);
     RewritePatternSet patterns(&getContext());
     populateExpandBuiltinsPatterns(patterns, entry, air::Options::of(entry));

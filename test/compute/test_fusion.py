@@ -20,16 +20,6 @@ def count(source, what, *flags):
     return len(re.findall(rf'spirv.{what} "{memory}".* : vector<4xi32>', printed))
 
 
-def promising(source):
-    """With what Apple's compiler says of each buffer."""
-    return re.sub(
-        r"^define .*",
-        lambda line: line[0].replace("addrspace(1) %", 'addrspace(1) "air-buffer-no-alias" %'),
-        source,
-        flags=re.M,
-    )
-
-
 @each_safety
 def test_a_record_is_five_loads(flags, vulkan, rng):
     source = synthetic.record_loop()
@@ -57,7 +47,7 @@ def rows(width="%width"):
 @each_safety
 @pytest.mark.parametrize("width", [4, 5, 8])
 def test_rows_of_any_width(flags, width, vulkan):
-    source = promising(rows())
+    source = air.without_aliases(rows())
     assert (count(source, "Load", *flags), count(source, "Store", *flags)) == (1, 1)
     given = np.arange(100, 100 + 3 * width, dtype=np.uint32)
     expected = np.where(np.arange(3 * width) % width < 4, given + 1, 0)
@@ -76,9 +66,9 @@ def test_loads_do_not_cross_stores_without_the_promise(flags):
 
 
 def test_a_sliding_window_gets_no_test():
-    assert count(promising(rows(width="1")), "Load") == 0
-    assert count(promising(rows(width="1")), "Load", "--wide-alignment=test") == 1
-    assert count(promising(rows()), "Load", "--wide-alignment=prove") == 0
+    assert count(air.without_aliases(rows(width="1")), "Load") == 0
+    assert count(air.without_aliases(rows(width="1")), "Load", "--wide-alignment=test") == 1
+    assert count(air.without_aliases(rows()), "Load", "--wide-alignment=prove") == 0
 
 
 def test_an_index_that_wraps_stays_apart(vulkan):

@@ -327,6 +327,16 @@ def kernel(
     return module(prelude, entry("kernel", name, body, inputs), constants=constants)
 
 
+def without_aliases(source: str) -> str:
+    """The module, with what Apple's compiler promises of each buffer."""
+    return re.sub(
+        r"^define .*",
+        lambda line: line[0].replace("addrspace(1) %", 'addrspace(1) "air-buffer-no-alias" %'),
+        source,
+        flags=re.M,
+    )
+
+
 def map_kernel(result: str, expression: str, *operands: str) -> str:
     """A kernel that stores `expression` of `%a`, `%b`... to the buffer after theirs."""
     named = list(zip("abcd", operands, strict=False))

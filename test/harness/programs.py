@@ -83,7 +83,8 @@ class Program:
         self.body = _grow(rng, size, leaves, 0)
 
     def text(self) -> str:
-        return _Writer(self).kernel()
+        text = _Writer(self).kernel()
+        return air.without_aliases(text) if self.seed % 4 > 1 else text
 
     def arguments(self) -> list[str]:
         """air-run's, to dispatch it."""

@@ -12,6 +12,7 @@
 #include "AirDialect/Transforms/EntryPass.h"
 #include "AirDialect/Transforms/Patterns.h"
 #include "AirDialect/Transforms/Utils/Memory/Accesses.h"
+#include "Dialect/NativeLanes.h"
 #include "Transforms/Utils/Threads/Masking.h"
 
 namespace mlir::air {
@@ -198,6 +199,20 @@ static LogicalResult checkRoom(EntryOp entry, const Options &options,
          << options.maxThreadgroupMemory << " (--max-threadgroup-memory)";
 }
 
+/// After masking, it is too late for the barriers that keep lanes in step.
+static bool needsLockstepKept(EntryOp entry, const Options &options) {
+  if (options.has(Capability::AppleThreads) ||
+      entry.has(Guarantee::KeptLockstep))
+    return false;
+  auto isShared = [](Value value) {
+    return isa<PointerType>(value.getType()) &&
+           getSpace(value) == Space::Threadgroup;
+  };
+  return llvm::any_of(listOps(entry), [&](Operation *op) {
+    return llvm::any_of(op->getOperands(), isShared);
+  });
+}
+
 /// The conversion would take what a disabled pattern left for a native op.
 static LogicalResult checkAllEmulated(EntryOp entry) {
   WalkResult result = entry.walk([](Operation *op) -> WalkResult {
@@ -234,6 +249,14 @@ struct EmulateSimdGroups
     for (Operation *op : collective)
       if (isa<MatrixMultiplyOp>(op))
         return emitNeedsPass(*this, op, "expand-matrices");
+    if (entry->hasAttr(nativeLanesAttrName))
+      return emitError(
+          entry.getLoc(),
+          "--emulate-simd-groups must come before --expand-builtins");
+    if (failed(requireLimited(*this, entry)))
+      return failure();
+    if (needsLockstepKept(entry, options))
+      return emitNeedsPass(*this, entry, "keep-lockstep");
     return emulate(entry, options, collective);
   }
 
