@@ -39,7 +39,8 @@ def rows(width="%width"):
     body = f"%width = load i32, p2 %size\n%first = mul i32 %id, {width}\n"
     for n in range(4):
         body += f"""%i{n} = zext i32 $(add i32 %first, {n}) to i64
-          store i32 $(add i32 $(load i32, p1 %in[i64, %i{n}]), 1), p1 %out[i64, %i{n}]\n"""
+          %x{n} = load i32, p1 $(getelementptr i32, p1 %in, i64 %i{n})
+          store i32 $(add i32 %x{n}, 1), p1 $(getelementptr i32, p1 %out, i64 %i{n})\n"""
     size = buffer("size", 2, space=2, reference=True)
     return kernel(body, buffer("in", 0, access="read"), buffer("out", 1), size, THREAD)
 
@@ -76,7 +77,7 @@ def test_an_index_that_wraps_stays_apart(vulkan):
     body = "%first = load i8, p2 %start\n%from = getelementptr i32, p1 %in, i64 2\n"
     for n in range(4):
         body += f"""%i{n} = zext i8 $(add i8 %first, {n}) to i64
-          %x{n} = load i32, p1 %from[i64, %i{n}]\n"""
+          %x{n} = load i32, p1 $(getelementptr i32, p1 %from, i64 %i{n})\n"""
     body += "\n".join(f"store i32 %x{n}, p1 %out[i32, {n}]" for n in range(4))
     start = buffer("start", 2, "uchar", space=2, reference=True)
     source = kernel(body, buffer("in", 0, access="read"), buffer("out", 1), start)

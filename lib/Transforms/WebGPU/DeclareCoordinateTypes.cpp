@@ -28,8 +28,8 @@ static void declareCoordinateTypes(spirv::ModuleOp module) {
       if (module.lookupSymbol(name))
         continue;
       countStatistic("coordinate-types");
-        GlobalInstOp::create(builder, module.getLoc(), name, "OpConstantNull",
-                             builder.getArrayAttr({}), TypeAttr::get(type));
+      GlobalInstOp::create(builder, module.getLoc(), name, "OpConstantNull",
+                           builder.getArrayAttr({}), TypeAttr::get(type));
     }
 }
 

@@ -129,12 +129,18 @@ Value Hoister::hoistLowBits(OpBuilder &builder, Value value, unsigned bits,
   case spv::OpShiftLeftLogical:
     if (getConstantInt(op->getOperand(1)).value_or(64) >= type.getWidth())
       return nullptr;
-    if (getOpcode(op) != spv::OpShiftLeftLogical)
-      bits += *getConstantInt(op->getOperand(1));
+    if (unsigned amount = *getConstantInt(op->getOperand(1));
+        getOpcode(op) == spv::OpShiftLeftLogical)
+      bits -= std::min(bits, amount);
+    else
+      bits += amount;
+    break;
+  case spv::OpIMul:
+    if (std::optional<uint64_t> factor = getConstantInt(op->getOperand(1)))
+      bits -= std::min<unsigned>(bits, llvm::countr_zero(*factor));
     break;
   case spv::OpIAdd:
   case spv::OpISub:
-  case spv::OpIMul:
   case spv::OpBitcast:
   case spv::OpUConvert:
   case spv::OpSConvert:
