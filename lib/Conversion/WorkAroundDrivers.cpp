@@ -17,6 +17,7 @@
 #include "AirDialect/Dialect/Memory.h"
 #include "AirDialect/Transforms/EntryPass.h"
 #include "AirDialect/Transforms/Patterns.h"
+#include "Conversion/Hazards.h"
 #include "Conversion/Preparation.h"
 
 #include "mlir/IR/Matchers.h"
@@ -168,8 +169,16 @@ static Operation *findFirstWrite(ArrayRef<Operation *> ops) {
 /// overlap it.
 static LogicalResult markReadAndWritten(EntryOp entry,
                                         PatternRewriter &rewriter) {
-  return markBuffers(entry, rewriter, BufferUse::Coherent, [](Value buffer) {
+  auto isReadAndWritten = [](Value buffer) {
     return getUsage(buffer).has(BufferUse::Read | BufferUse::Written);
+  };
+  DenseMap<Value, SmallVector<MemoryAccess>> accesses;
+  if (llvm::any_of(entry.getArguments(), isReadAndWritten))
+    for (Operation *op : listOps(entry))
+      if (auto access = MemoryAccess::of(op))
+        accesses[access->getPointer()].push_back(*access);
+  return markBuffers(entry, rewriter, BufferUse::Coherent, [&](Value buffer) {
+    return isReadAndWritten(buffer) && hasHazard(accesses[buffer]);
   });
 }
 
@@ -183,7 +192,7 @@ static LogicalResult markReadAfterStore(EntryOp entry,
     if (auto access = MemoryAccess::of(op))
       accessedLater.insert(access->getPointer());
   return markBuffers(entry, rewriter, BufferUse::Writable, [&](Value buffer) {
-    return accessedLater.contains(buffer) && isDeviceBuffer(buffer) &&
+    return accessedLater.contains(buffer) && isDeviceBuffer(buffer) && !isUnaliased(buffer) &&
            !getUsage(buffer).has(BufferUse::Written);
   });
 }

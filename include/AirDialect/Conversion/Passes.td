@@ -50,9 +50,9 @@ def WorkAroundDrivers : AirPass<"work-around-drivers"> {
     | `widen-narrow-min-max` | NVIDIA miscounts a loop that a 16-bit maximum bounds | Takes narrow minima and maxima in 32 bits |
     | `widen-ushort-product` | In MSL a product of ushorts is one of ints, and may overflow | Multiplies in 32 unsigned bits |
     | `clamp-sampled-layer` | Drivers round a layer to a signed integer before they clamp it | Clamps it first |
-    | `coherent-read-write` | NVIDIA moves a load past an overlapping store to the same buffer | Makes a buffer that is read and written `coherent` |
+    | `coherent-read-write` | NVIDIA moves a load past an overlapping store to the same buffer | Makes a buffer `coherent` if a read and a write of it might overlap and could change places |
     | `coherent-beside-addresses` | NVIDIA takes an address and a descriptor never to alias | Makes both `coherent` in an entry that mixes them |
-    | `writable-after-store` | NVIDIA moves a `NonWritable` load past any store | Makes a buffer that is read after a store `writable` |
+    | `writable-after-store` | NVIDIA moves a `NonWritable` load past any store | Makes a buffer that is read after a store `writable`, unless it has no alias |
 
     The last two do nothing with `--assume-no-alias`.
   }];

@@ -68,6 +68,42 @@ air.entry kernel @read_and_written(
   air.return
 }
 
+// CHECK-LABEL: @updated_in_place_is_left_alone
+//  CHECK-SAME: uses = "read|written">
+air.entry kernel @updated_in_place_is_left_alone(
+    %a: !device {air.role = #first, air.usage = #air.usage<uses = "read|written">}) {
+  %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  %x = air.load %a[%zero : i32] align 4 : !device, i32
+  %y = arith.addi %x, %one : i32
+  air.store %y, %a[%zero : i32] align 4 : !device, i32
+  air.store %one, %a[%one : i32] align 4 : !device, i32
+  air.return
+}
+
+// CHECK-LABEL: @overwritten
+//  CHECK-SAME: uses = "read|written|coherent"
+air.entry kernel @overwritten(
+    %a: !device {air.role = #first, air.usage = #air.usage<uses = "read|written">}) {
+  %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  %x = air.load %a[%zero : i32] align 4 : !device, i32
+  air.store %one, %a[%zero : i32] align 4 : !device, i32
+  air.store %x, %a[%one : i32] align 4 : !device, i32
+  air.return
+}
+
+// CHECK-LABEL: @read_without_an_alias_is_left_alone
+//  CHECK-SAME: uses = read>
+air.entry kernel @read_without_an_alias_is_left_alone(
+    %a: !device {air.role = #air.buffer<slot = 0, no_alias = true>, air.usage = #read},
+    %b: !device {air.role = #second, air.usage = #written}) {
+  %zero = arith.constant 0 : i32
+  air.store %zero, %b align 4 : !device, i32
+  %x = air.load %a align 4 : !device, i32
+  air.return
+}
+
 // CHECK-LABEL: @read_after_a_store
 //  CHECK-SAME: uses = "read|writable"
 // METAL-LABEL: @read_after_a_store
