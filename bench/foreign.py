@@ -26,6 +26,10 @@ def split_records() -> Path:
     return glsl("split_records.comp", "split-records")
 
 
+def wide_records() -> Path:
+    return glsl("wide_records.comp", "wide-records")
+
+
 def twin(workload: Workload) -> Path | None:
     if not workload.twin:
         return None

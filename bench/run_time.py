@@ -97,7 +97,7 @@ def record_loop(runner: Runner, threads: int) -> Iterator[list[object]]:
         np.testing.assert_array_equal(result[f"{prefix}0"], expected)
         return statistics.median(result.times_ms)
 
-    loop = synthetic.record_loop()
+    loop, by_hand = synthetic.record_loop(), timed(foreign.wide_records(), "0.")
     cases: list[tuple[str, Path | str, str, list[str]]] = [
         ("80-byte records, from AIR", loop, "", ["--lower-air"]),
         ("With --guard-bounds", loop, "", ["--guard-bounds", "--lower-air"]),
@@ -108,7 +108,7 @@ def record_loop(runner: Runner, threads: int) -> Iterator[list[object]]:
         split, fused = (
             timed(source, prefix, *flags, *last) for last in ([], ["--fuse-wide-loads"])
         )
-        yield [name, split, fused, split / fused]
+        yield [name, split, fused, split / fused, fused / by_hand]
 
 
 def uber_shader(runner: Runner) -> Iterator[list[object]]:
@@ -140,6 +140,7 @@ def main() -> None:
     )
     if arguments.prepare:
         foreign.split_records()
+        foreign.wide_records()
         for workload in chosen:
             foreign.twin(workload)
             foreign.peers(workload)
@@ -147,7 +148,7 @@ def main() -> None:
 
     with Runner(validate=False) as runner:
         if re.search(arguments.match, "records"):
-            header = ["Loop", "Unfused, ms", "Fused, ms", "Times faster"]
+            header = ["Loop", "Unfused, ms", "Fused, ms", "Times faster", "Against GLSL by hand"]
             measure.print_table(header, record_loop(runner, 256 * size))
         header = ["Kernel", "ms", "Rate", "PyTorch, ms", "Against PyTorch", "Against the twin"]
         header += ["In groups of 64, ms", "The peer's, ms"]

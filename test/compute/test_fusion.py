@@ -88,6 +88,22 @@ def test_an_index_that_wraps_stays_apart(vulkan):
         assert vulkan.run(source, *flags, threads=1, buffers=buffers)[1].tolist() == expected
 
 
+@each_safety
+@pytest.mark.parametrize("stride", [0, 1, 3])
+def test_a_stride_of_one_is_a_run(flags, stride, vulkan):
+    body = "%stride = load i32, p2 %size\n%sum0 = add i32 0, 0\n"
+    for n in range(4):
+        body += f"""%i{n} = mul i32 $(add i32 $(shl i32 %id, 2), {n}), %stride
+          %sum{n + 1} = add i32 $(mul i32 %sum{n}, 100), $(load i32, p1 %in[i32, %i{n}])\n"""
+    size = buffer("size", 2, space=2, reference=True)
+    inputs = buffer("in", 0, access="read"), buffer("out", 1), size, THREAD
+    source = kernel(body + "store i32 %sum4, p1 %out[i32, %id]", *inputs)
+    assert count(source, "Load", *flags) == 1
+    buffers = [np.arange(1, 25, dtype=np.uint32), np.zeros(2, np.uint32), np.uint32(stride)]
+    expected = (np.arange(8).reshape(2, 4) * stride + 1) @ [10**6, 10**4, 100, 1]
+    assert vulkan.run(source, *flags, threads=2, buffers=buffers)[1].tolist() == expected.tolist()
+
+
 def test_a_loop_tests_alignment_once(vulkan):
     body = """
     entry:

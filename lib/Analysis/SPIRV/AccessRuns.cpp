@@ -1,22 +1,16 @@
-// Reads the ops once, in program order. An op that accesses cannot move across
-// is an obstacle, and starts a new epoch for the memory that it may touch.
-// Accesses with one base and one epoch form a group, and those of a group that
-// are in one trace are cut into runs wherever their offsets have a gap:
+// Cuts each group of accesses into runs: wherever their offsets have a gap, or
+// they are in different traces. An access that has no neighbour in its own arm
+// counts, with its guard, as one of the trace around that:
 //
 //   load a[i + 1]
 //   load a[i]               a run of two lanes, with the load above
 //   if (c) load a[i + 5]
 //   if (d) load a[i + 6]    after a gap, a run of two guarded lanes
-//   store b[j]              an obstacle, unless b is known not to overlap a
-//   load a[i + 7]           in a new group
 #include "AirDialect/Analysis/SPIRV/AccessRuns.h"
-#include "AirDialect/Analysis/SPIRV/Effects.h"
-#include "AirDialect/Options.h"
+#include "Analysis/SPIRV/AccessGroups.h"
 #include "SPIRV/Queries.h"
 
 namespace mlir::air {
-
-using spirv::Decoration;
 
 bool AccessRun::isOfStores() const { return isa<spirv::StoreOp>(front()); }
 
@@ -31,285 +25,18 @@ AccessRun AccessRun::takeCertain() const {
   auto isCertain = [&](const Lane &lane) {
     return !lane.guard &&
            llvm::all_of(lane.provisos, [&](const Proviso &proviso) {
-             return steps.try_emplace(proviso.family, proviso.step)
-                        .first->second == proviso.step;
+             return !proviso.stride &&
+                    steps.try_emplace(proviso.family, proviso.step)
+                            .first->second == proviso.step;
            });
   };
   return takeFront(lanes.take_while(isCertain).size());
 }
 
-/// Whether the access can be a lane: a scalar or a pair of words, at a multiple
-/// of its size in its buffer.
-static bool fitsInLane(Operation *access, const SymbolTable &symbols) {
-  Type type = getAccessedType(access);
-  unsigned size = getPlainSize(type);
-  bool isWhole = size >= 4 ? getPlainSize(getElementTypeOrSelf(type)) >= 4
-                           : type.isIntOrFloat();
-  if (!size || size > 8 || !isWhole || isa<spirv::PointerType>(type))
-    return false;
-  std::optional<BufferPlace> place =
-      BufferPlace::of(access->getOperand(0), symbols);
-  if (!place || !place->variable)
-    return place.has_value();
-  return place->offset % size == 0 &&
-         llvm::all_of(llvm::make_second_range(place->indices),
-                      [&](unsigned stride) { return stride % size == 0; });
-}
+using Member = AccessGroup::Member;
+using Members = SmallVector<Member>;
 
-namespace {
-
-/// One bit for each position between two multiples of 16 bytes.
-using Residues = uint16_t;
-constexpr Residues anywhere = UINT16_MAX;
-
-/// Accesses of one size, base and epoch.
-struct Group {
-  struct Member {
-    Operation *op;
-    int64_t offset;
-    unsigned order, trace;
-    SmallVector<Proviso, 0> provisos;
-    /// Null unless the access may move out of its arm.
-    Guard guard;
-  };
-
-  unsigned laneBytes, lastObstacle;
-  SmallVector<Member> members;
-  /// Of the base. What an access declares holds only in its own trace.
-  KnownAlignment proved;
-  llvm::SmallMapVector<unsigned, KnownAlignment, 2> baseAlignments;
-};
-
-/// Splits the accesses of a module into groups.
-class Grouper {
-public:
-  Grouper(Operation *module, AnalysisManager &analyses, bool ofStores);
-  void run();
-
-  SmallVector<Group> groups;
-  SmallVector<AccessRuns::Interruption> interruptions;
-
-private:
-  /// The last thing that accesses to some memory cannot be moved across.
-  struct Obstacle {
-    /// One more than its position.
-    unsigned epoch = 0;
-    Operation *op = nullptr;
-    /// If it is a store: its series, whose further stores can still join it.
-    std::optional<unsigned> series;
-    /// The bytes that the stores since then may have touched.
-    Residues written = 0;
-  };
-
-  Obstacle startEpoch(Operation *op) const { return {position + 1, op}; }
-  Obstacle *findExclusive(Operation *access, spirv::GlobalVariableOp variable);
-  Residues getResidues(Operation *access);
-  bool isCandidate(Operation *op) const;
-  std::pair<unsigned, unsigned> getTraces(Operation *op) const;
-  Guard findGuard(Operation *access, unsigned epoch) const;
-  void visitAccess(Operation *op);
-  void addToGroup(Operation *op, BufferAddress address, Obstacle &own);
-
-  AlignmentAnalysis &addresses;
-  EffectAnalysis &effects;
-  const ProgramOrder &order;
-  bool ofStores, bindingsMayAlias;
-  /// A packed vector has one element type; a vector of words takes any.
-  bool needsOneType;
-  /// Each binding starts at a multiple of 16 bytes.
-  bool bindingsAreAligned;
-
-  unsigned position = 0;
-  DenseMap<unsigned, unsigned> candidatesByTrace;
-  /// For all memory, for the buffers that may overlap, and for each that is
-  /// known not to.
-  Obstacle ofAll, ofShared;
-  DenseMap<std::pair<int64_t, uint32_t>, Obstacle> ofExclusive;
-  /// A series is the accesses of one base and one size or type.
-  DenseMap<std::tuple<unsigned, unsigned, Type>, unsigned> seriesNumbers;
-  /// By series and epoch.
-  DenseMap<std::pair<unsigned, unsigned>, unsigned> groupIndices;
-  /// The epoch of the last access, by series and offset.
-  DenseMap<std::pair<unsigned, int64_t>, unsigned> accessEpochs;
-};
-
-} // namespace
-
-Grouper::Grouper(Operation *module, AnalysisManager &analyses, bool ofStores)
-    : addresses(analyses.getAnalysis<AlignmentAnalysis>()),
-      effects(analyses.getAnalysis<EffectAnalysis>()),
-      order(analyses.getAnalysis<ProgramOrder>()), ofStores(ofStores) {
-  Options options = Options::of(module);
-  bindingsMayAlias = !options.noAlias;
-  needsOneType = options.has(Capability::Pointers);
-  // The hosts of AIR promise it, wherever a buffer is bound.
-  bindingsAreAligned = !options.has(Capability::Pointers) &&
-                       module->getParentOp()->hasAttr(loweredForAttrName);
-}
-
-/// Null unless the access is to a buffer that overlaps no other.
-Grouper::Obstacle *Grouper::findExclusive(Operation *access,
-                                          spirv::GlobalVariableOp variable) {
-  Operation *marked =
-      variable ? variable : access->getOperand(0).getDefiningOp();
-  if (auto number = marked ? marked->getAttrOfType<IntegerAttr>(noAliasAttrName)
-                           : nullptr)
-    return &ofExclusive[{-1, number.getValue().getLimitedValue(UINT32_MAX)}];
-  if (!variable || (bindingsMayAlias &&
-                    !isDecoratedThroughout(variable, Decoration::Restrict)))
-    return nullptr;
-  return &ofExclusive[{variable.getDescriptorSet().value_or(0),
-                       variable.getBinding().value_or(0)}];
-}
-
-/// Accesses with no residue in common are apart, however their bindings
-/// overlap. This is what lets a kernel that may run in place fuse its stores.
-Residues Grouper::getResidues(Operation *access) {
-  unsigned size = getPlainSize(getAccessedType(access));
-  std::optional<BufferAddress> address =
-      bindingsAreAligned && size ? addresses.getAddress(access) : std::nullopt;
-  if (!address)
-    return anywhere;
-  auto [modulus, remainder] = address->proved;
-  Residues residues = 0;
-  for (unsigned byte : llvm::seq(KnownAlignment::maxModulus))
-    residues |= ((byte - remainder) % modulus < size) << byte;
-  return residues;
-}
-
-/// The guard of an access that can be done just before its branch instead.
-Guard Grouper::findGuard(Operation *access, unsigned epoch) const {
-  Guard guard = Guard::of(access->getBlock());
-  if (!guard || !ofStores)
-    return guard && epoch <= order.getPosition(guard.start) ? guard : Guard();
-  for (Operation *op = access->getPrevNode(); op; op = op->getPrevNode())
-    if (!isPureInstruction(op) && !isNonSemantic(op) &&
-        (!isa<spirv::LoadOp>(op) || isBufferAccess(op)))
-      return {};
-  return guard;
-}
-
-void Grouper::addToGroup(Operation *op, BufferAddress address, Obstacle &own) {
-  Type type = getAccessedType(op);
-  unsigned size = getPlainSize(type);
-  int64_t offset = address.offset;
-  unsigned series =
-      seriesNumbers
-          .try_emplace({address.base, size, needsOneType ? type : Type()},
-                       seriesNumbers.size())
-          .first->second;
-
-  auto getLast = [&] { return own.epoch > ofAll.epoch ? own : ofAll; };
-  if (ofStores) {
-    // A store is itself an obstacle to the earlier ones that it may overlap.
-    bool straddlesLanes = offset % size;
-    if (own.series != series || straddlesLanes ||
-        accessEpochs.lookup({series, offset}) == getLast().epoch)
-      own = startEpoch(op);
-    if (!straddlesLanes)
-      own.series = series;
-    own.written |= getResidues(op);
-  }
-  Obstacle last = getLast();
-  unsigned neighbourEpoch = accessEpochs.lookup({series, offset - size});
-  if (neighbourEpoch && neighbourEpoch != last.epoch &&
-      !isa<spirv::FuncOp>(last.op))
-    interruptions.push_back({op, last.op});
-  accessEpochs[{series, offset}] = last.epoch;
-
-  auto [index, isNew] =
-      groupIndices.try_emplace({series, last.epoch}, groups.size());
-  if (isNew)
-    groups.push_back(Group{size, last.epoch - 1, {}, {}, {}});
-  Group &group = groups[index->second];
-  group.members.push_back({op, offset, position, order.getTrace(op->getBlock()),
-                           std::move(address.provisos),
-                           findGuard(op, last.epoch)});
-  Group::Member &member = group.members.back();
-  KnownAlignment &known = group.baseAlignments[member.trace];
-  if (address.alignment.modulus > known.modulus)
-    known = address.alignment + -offset;
-  group.proved = address.proved + -offset;
-}
-
-/// The access's own trace, and that of its guard or else zero.
-std::pair<unsigned, unsigned> Grouper::getTraces(Operation *op) const {
-  Guard guard = Guard::of(op->getBlock());
-  return {order.getTrace(op->getBlock()),
-          guard ? order.getTrace(guard.start->getBlock()) : 0};
-}
-
-void Grouper::visitAccess(Operation *op) {
-  const SymbolTable &symbols = addresses.getSymbols();
-  if (isOrdered(op, symbols)) {
-    ofAll = startEpoch(op);
-    return;
-  }
-  bool isStore = getOpcode(op) == spv::OpStore;
-  std::optional<BufferAddress> address;
-  if (isCandidate(op)) {
-    auto [own, outer] = getTraces(op);
-    if ((candidatesByTrace[own] > 1 ||
-         (outer && candidatesByTrace[outer] > 1)) &&
-        fitsInLane(op, symbols))
-      address = addresses.getAddress(op);
-  }
-  // The limits keep sums of offsets from overflowing, and from hiding a wrap.
-  if (address &&
-      !llvm::isIntN(address->provisos.empty() ? 48 : 30, address->offset))
-    address.reset();
-  if (!address && !isStore && !ofStores)
-    return;
-
-  auto variable = cast_or_null<spirv::GlobalVariableOp>(
-      findRootVariable(op->getOperand(0), symbols));
-  Obstacle *exclusive = findExclusive(op, variable);
-  // Any other address may point into any buffer, even an exclusive one. Each is
-  // therefore an obstacle to the other.
-  bool isAnywhere = !variable && !exclusive;
-  Obstacle &own = exclusive ? *exclusive : ofShared;
-  if (address) {
-    if (ofStores && isAnywhere && !ofExclusive.empty())
-      ofAll = startEpoch(op);
-    addToGroup(op, std::move(*address), own);
-  } else if (isAnywhere && !ofExclusive.empty()) {
-    ofAll = startEpoch(op);
-  } else if (isStore || !own.written || (own.written & getResidues(op))) {
-    own = startEpoch(op);
-  }
-  if (exclusive && !bindingsMayAlias && (isStore || ofStores))
-    ofShared = startEpoch(op);
-}
-
-bool Grouper::isCandidate(Operation *op) const {
-  return (ofStores ? isa<spirv::StoreOp>(op) : isa<spirv::LoadOp>(op)) &&
-         isBufferAccess(op);
-}
-
-void Grouper::run() {
-  for (Operation *op : order.getOps())
-    if (isCandidate(op)) {
-      auto [own, outer] = getTraces(op);
-      ++candidatesByTrace[own];
-      ++candidatesByTrace[outer];
-    }
-  for (Operation *op : order.getOps()) {
-    if (isBufferAccess(op)) {
-      visitAccess(op);
-    } else if (Effects own = isa<spirv::FuncOp, spirv::LoopOp>(op)
-                                 ? Effects{.writesBuffers = true}
-                                 : effects.get(op);
-               own.writesBuffers || (ofStores && own.readsBuffers)) {
-      ofAll = startEpoch(op);
-    }
-    ++position;
-  }
-}
-
-using Members = SmallVector<Group::Member>;
-
-static bool hasSameGuard(const AccessRun::Lane &lane,
-                         const Group::Member &member) {
+static bool hasSameGuard(const AccessRun::Lane &lane, const Member &member) {
   auto isSame = [](const Proviso &a, const Proviso &b) {
     return a.family == b.family && a.step == b.step;
   };
@@ -320,15 +47,14 @@ static bool hasSameGuard(const AccessRun::Lane &lane,
 /// Gives `addRun` each row of neighbours in one trace, and returns the rest.
 static Members cutIntoRuns(
     Members members, unsigned laneBytes,
-    function_ref<void(SmallVector<AccessRun::Lane>, const Group::Member &)>
-        addRun) {
+    function_ref<void(SmallVector<AccessRun::Lane>, const Member &)> addRun) {
   llvm::sort(members, [](const auto &a, const auto &b) {
     return std::tuple(a.trace, a.offset, a.order) <
            std::tuple(b.trace, b.offset, b.order);
   });
   Members left;
-  for (ArrayRef<Group::Member> rest = members; !rest.empty();) {
-    ArrayRef<Group::Member> all = rest;
+  for (ArrayRef<Member> rest = members; !rest.empty();) {
+    ArrayRef<Member> all = rest;
     SmallVector<AccessRun::Lane> lanes;
     auto isAt = [&](int64_t offset) {
       return !rest.empty() && rest.front().trace == all.front().trace &&
@@ -336,11 +62,11 @@ static Members cutIntoRuns(
     };
     for (int64_t offset = all.front().offset; isAt(offset);
          offset += laneBytes) {
-      const Group::Member &first = rest.consume_front();
+      const Member &first = rest.consume_front();
       AccessRun::Lane lane{
           {first.op}, first.order, first.guard, first.provisos};
       while (isAt(offset))
-        if (const Group::Member &next = rest.consume_front();
+        if (const Member &next = rest.consume_front();
             hasSameGuard(lane, next)) {
           lane.accesses.push_back(next.op);
           if (!lane.guard)
@@ -358,15 +84,20 @@ static Members cutIntoRuns(
 
 AccessRuns::AccessRuns(Operation *module, AnalysisManager &analyses,
                        bool ofStores) {
-  Grouper grouper(module, analyses, ofStores);
-  grouper.run();
-  interruptions = std::move(grouper.interruptions);
+  auto groups = findGroups(module, analyses, ofStores, interruptions);
   auto &addresses = analyses.getAnalysis<AlignmentAnalysis>();
   const auto &order = analyses.getAnalysis<ProgramOrder>();
 
-  for (Group &group : grouper.groups) {
-    auto addRun = [&](SmallVector<AccessRun::Lane> lanes,
-                      const Group::Member &first) {
+  DenseSet<Operation *> taken;
+  std::ranges::stable_partition(
+      groups, [](const AccessGroup &group) { return !group.isDense; });
+  for (AccessGroup &group : groups) {
+    llvm::erase_if(group.members, [&](const Member &member) {
+      return taken.contains(member.op);
+    });
+    if (group.members.size() < 2)
+      continue;
+    auto addRun = [&](SmallVector<AccessRun::Lane> lanes, const Member &first) {
       AccessRun run{storage.emplace_back(std::move(lanes)),
                     group.laneBytes,
                     group.proved + first.offset,
@@ -383,18 +114,20 @@ AccessRuns::AccessRuns(Operation *module, AnalysisManager &analyses,
             likely.modulus > run.alignment.modulus &&
             likely.remainder % run.alignment.modulus == run.alignment.remainder)
           run.likelyAlignment = likely;
+      for (const AccessRun::Lane &lane : run.lanes)
+        taken.insert_range(lane.accesses);
       runs.push_back(run);
     };
     // First within each arm, and then what is left with what is around the arm.
     DenseMap<Operation *, Guard> guards;
-    for (Group::Member &member : group.members)
+    for (Member &member : group.members)
       if (member.guard)
         guards[member.op] = std::exchange(member.guard, {});
     Members left =
         cutIntoRuns(std::move(group.members), group.laneBytes, addRun);
     if (left.size() < 2)
       continue;
-    for (Group::Member &member : left)
+    for (Member &member : left)
       if ((member.guard = guards.lookup(member.op))) {
         member.order = *order.getPosition(member.guard.start);
         member.trace = order.getTrace(member.guard.start->getBlock());
@@ -402,10 +135,10 @@ AccessRuns::AccessRuns(Operation *module, AnalysisManager &analyses,
       }
     left = cutIntoRuns(std::move(left), group.laneBytes, addRun);
     DenseSet<int64_t> offsets;
-    for (const Group::Member &member : left)
+    for (const Member &member : left)
       offsets.insert(member.offset);
-    for (const Group::Member &member : left)
-      if (offsets.contains(member.offset - group.laneBytes))
+    for (const Member &member : left)
+      if (!group.isDense && offsets.contains(member.offset - group.laneBytes))
         interruptions.push_back({member.op, nullptr});
   }
 

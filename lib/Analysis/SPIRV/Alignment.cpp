@@ -63,30 +63,114 @@ static KnownAlignment getAlignment(const BufferPlace &place,
          int64_t(bytes.constant);
 }
 
+static BufferAddress describe(Operation *access, const BufferPlace &place,
+                              LinearForms &forms, ValueNumbers &numbers,
+                              uint64_t stride = 0) {
+  LinearForm bytes = getBytes(place, forms);
+  Value selector = place.pointer ? place.pointer : place.descriptor;
+  SmallVector<uint64_t> key = {reinterpret_cast<uint64_t>(place.variable),
+                               selector ? numbers.get(selector) + 1 : 0,
+                               stride};
+  bytes.appendTerms(key);
+  KnownAlignment proved = getAlignment(place, bytes, forms);
+  KnownAlignment declared{getDeclaredAlignment(access)};
+  return {numbers.get(key),
+          llvm::SignExtend64(bytes.constant, place.getAddressBits()), proved,
+          declared.modulus > proved.modulus ? declared : proved,
+          std::move(bytes.provisos)};
+}
+
 std::optional<BufferAddress> AlignmentAnalysis::getAddress(Operation *access) {
   std::optional<BufferPlace> place =
       isBufferAccess(access) ? BufferPlace::of(access->getOperand(0), symbols)
                              : std::nullopt;
   if (!place)
     return std::nullopt;
-  ValueNumbers &numbers = integers->numbers;
   if (integers->visited.insert(access->getBlock()).second)
-    noteConfinedValues(access->getBlock(), numbers);
+    noteConfinedValues(access->getBlock(), integers->numbers);
+  return describe(access, *place,
+                  place->variable ? integers->exact : integers->ofAddresses,
+                  integers->numbers);
+}
 
-  LinearForms &forms =
-      place->variable ? integers->exact : integers->ofAddresses;
-  LinearForm bytes = getBytes(*place, forms);
-  Value selector = place->pointer ? place->pointer : place->descriptor;
-  SmallVector<uint64_t> key = {reinterpret_cast<uint64_t>(place->variable),
-                               selector ? numbers.get(selector) + 1 : 0};
-  bytes.appendTerms(key);
-  KnownAlignment proved = getAlignment(*place, bytes, forms);
-  KnownAlignment declared{getDeclaredAlignment(access)};
-  return BufferAddress{
-      numbers.get(key),
-      llvm::SignExtend64(bytes.constant, place->getAddressBits()), proved,
-      declared.modulus > proved.modulus ? declared : proved,
-      std::move(bytes.provisos)};
+/// The pointer from which the host's integer is loaded, under a guard or not.
+static Value findHostPointer(Value value) {
+  if (auto guard = value.getDefiningOp<spirv::SelectionOp>();
+      guard && guard->getNumResults() == 1 &&
+      llvm::hasNItems(guard.getBody(), 3))
+    if (Operation &exit = guard.getHeaderBlock()->getNextNode()->back();
+        exit.getNumOperands() == 1)
+      value = exit.getOperand(0);
+  auto load = value.getDefiningOp<spirv::LoadOp>();
+  return load && value.getType().isInteger() && isFromHost(value)
+             ? load.getPtr()
+             : Value();
+}
+
+/// The uses of a number from the host, one in each term of a sum. None if a
+/// term has no such factor.
+static SmallVector<OpOperand *, 2> findStrides(Value sum, ValueNumbers &numbers,
+                                               unsigned depth = 0) {
+  constexpr unsigned maxDepth = 8;
+  sum = numbers.simplify(sum);
+  Operation *op = sum ? sum.getDefiningOp() : nullptr;
+  auto find = [&](unsigned index) -> SmallVector<OpOperand *, 2> {
+    OpOperand &operand = op->getOpOperand(index);
+    if (findHostPointer(operand.get()))
+      return {&operand};
+    return findStrides(operand.get(), numbers, depth + 1);
+  };
+  switch (depth < maxDepth ? getOpcode(op) : spv::OpNop) {
+  case spv::OpIAdd: {
+    SmallVector<OpOperand *, 2> left = find(0),
+                                right = left.empty() ? left : find(1);
+    if (!right.empty())
+      right.append(left);
+    return right;
+  }
+  case spv::OpIMul:
+    if (SmallVector<OpOperand *, 2> right = find(1); !right.empty())
+      return right;
+    [[fallthrough]];
+  case spv::OpShiftLeftLogical:
+  case spv::OpShiftRightLogical:
+  case spv::OpShiftRightArithmetic:
+  case spv::OpUConvert:
+  case spv::OpSConvert:
+  case spv::OpBitcast:
+    return find(0);
+  default:
+    return {};
+  }
+}
+
+std::optional<BufferAddress>
+AlignmentAnalysis::getDenseAddress(Operation *access) {
+  std::optional<BufferPlace> place =
+      BufferPlace::of(access->getOperand(0), symbols);
+  if (!place || place->indices.size() != 1)
+    return std::nullopt;
+  ValueNumbers &numbers = integers->numbers;
+  Value offset = place->indices.front().first;
+  if (!place->variable && getOpcode(offset) == spv::OpIAdd)
+    offset = offset.getDefiningOp()->getOperand(1);
+  SmallVector<OpOperand *, 2> strides = findStrides(offset, numbers);
+  auto numberPlace = [&](OpOperand *stride) {
+    return numbers.get(findHostPointer(stride->get()));
+  };
+  if (strides.empty() ||
+      !llvm::all_equal(llvm::map_range(strides, numberPlace)))
+    return std::nullopt;
+
+  LinearForms forms(numbers, integers->zeros, /*hasProvisos=*/!place->variable);
+  for (OpOperand *stride : strides)
+    forms.assumeOne(stride->get());
+  BufferAddress address = describe(access, *place, forms, numbers,
+                                   numberPlace(strides.front()) + 1);
+  for (OpOperand *stride : strides)
+    address.provisos.push_back(
+        {.family = numbers.get(stride->get()), .stride = stride});
+  return address;
 }
 
 KnownAlignment AlignmentAnalysis::getLikelyAlignment(Operation *access,

@@ -171,7 +171,8 @@ std::optional<LinearForm> LinearForms::expand(Operation *op, unsigned bits,
   case spv::OpIMul:
   case spv::OpBitwiseAnd:
   case spv::OpBitwiseOr:
-    if (getConstantInt(left)) {
+    if (getConstantInt(left) ||
+        (!ones.empty() && get(left, getWidth(left), depth).terms.empty())) {
       first = &op->getOpOperands().back();
       right = left;
     }
@@ -192,8 +193,8 @@ std::optional<LinearForm> LinearForms::expand(Operation *op, unsigned bits,
 
 LinearForm LinearForms::get(Value value, unsigned bits, unsigned depth) {
   value = numbers.simplify(value);
-  if (!value)
-    return {};
+  if (!value || ones.contains(value))
+    return {{}, bool(value)};
   if (std::optional<uint64_t> constant = getConstantInt(value))
     return {{}, *constant & lowBits(bits)};
   if (auto found = forms.find({value, bits}); found != forms.end())

@@ -30,6 +30,9 @@ public:
       : numbers(numbers), trailingZeros(trailingZeros),
         hasProvisos(hasProvisos) {}
 
+  /// Has the forms that are made from now on take the value to be 1.
+  void assumeOne(Value value) { ones.insert(value); }
+
   /// A form that has the same low `bits` as `value`. The fewer bits matter, the
   /// more shifts and casts it can see through.
   LinearForm get(Value value, unsigned bits, unsigned depth = 0);
@@ -50,6 +53,7 @@ private:
   ValueNumbers &numbers;
   TrailingZeros &trailingZeros;
   bool hasProvisos;
+  DenseSet<Value> ones;
   DenseMap<std::pair<Value, unsigned>, LinearForm> forms;
   DenseMap<unsigned, unsigned> unknownZeros;
 };

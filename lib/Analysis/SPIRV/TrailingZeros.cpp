@@ -72,9 +72,7 @@ static SmallVector<Value> getSources(Value value) {
   }
 }
 
-/// Whether the value comes from a buffer or a specialization constant, and not
-/// from a thread's position.
-static bool isFromHost(Value value) {
+bool isFromHost(Value value) {
   while (llvm::is_contained({spv::OpCompositeExtract, spv::OpBitcast},
                             getOpcode(value)))
     value = value.getDefiningOp()->getOperand(0);

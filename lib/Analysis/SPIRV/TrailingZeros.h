@@ -5,6 +5,10 @@
 
 namespace mlir::air {
 
+/// Whether the value comes from a buffer or a specialization constant, and not
+/// from a thread's position.
+bool isFromHost(Value value);
+
 /// How many low bits of a value are zero, through loops and function variables.
 class TrailingZeros {
 public:

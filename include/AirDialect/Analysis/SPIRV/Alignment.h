@@ -42,6 +42,8 @@ struct Proviso {
   bool isSigned = false;
   unsigned family = 0;
   int64_t step = 0;
+  /// An integer that must be 1, or null.
+  OpOperand *stride = nullptr;
 };
 
 /// The address of an access, as an unknown part and a constant.
@@ -66,6 +68,9 @@ public:
 
   /// Nothing for an op other than a load or store that has a `BufferPlace`.
   std::optional<BufferAddress> getAddress(Operation *access);
+  /// If the address is a multiple of a stride that the host gives, as in
+  /// `a[i * stride]`: what it is with the proviso that this is 1.
+  std::optional<BufferAddress> getDenseAddress(Operation *access);
   /// The alignment that the access has if the host's sizes and offsets are
   /// round numbers. It is nothing for an element of an array of `recordBytes`.
   KnownAlignment getLikelyAlignment(Operation *access, unsigned recordBytes);

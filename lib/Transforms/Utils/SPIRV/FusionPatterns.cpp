@@ -229,7 +229,7 @@ struct FuseTested : RunPattern {
       remarkFused(each, takesGuards ? ", behind one test of its bounds"
                         : testsAlignment
                             ? ", behind a test of its alignment"
-                            : ", behind a test that its index does not wrap");
+                            : ", behind a test that they are neighbours");
     builder.replaceBehindTest(rewriter, all);
     return success();
   }

@@ -37,7 +37,7 @@ static SmallVector<Value> listInputs(const Lane &lane) {
   if (lane.guard)
     inputs.push_back(lane.guard.condition->get());
   for (const Proviso &proviso : lane.provisos)
-    for (OpOperand *input : {proviso.test, proviso.ordered})
+    for (OpOperand *input : {proviso.test, proviso.ordered, proviso.stride})
       if (input)
         inputs.push_back(input->get());
   return inputs;
@@ -187,6 +187,10 @@ void Versioner::requireProvisos(const AccessRun &run) {
       continue;
     if (high->test)
       require(get(high->test->get()), high->isNegated);
+    if (Value stride = high->stride ? get(high->stride->get()) : nullptr)
+      require(spirv::IEqualOp::create(
+          builder, loc, stride,
+          createConstantInt(builder, loc, stride.getType(), 1)));
     if (low == high)
       continue;
     Value least = get(low->ordered->get());
