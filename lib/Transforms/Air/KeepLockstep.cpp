@@ -113,7 +113,8 @@ struct Summary {
 /// Summarizes code from the inside out, and separates neighbours that conflict.
 class Orderer {
 public:
-  Orderer(EntryOp entry, bool isEmulated) : e(entry), isEmulated(isEmulated) {}
+  Orderer(EntryOp entry, bool isEmulated, bool usesBarriers)
+      : e(entry), isEmulated(isEmulated), usesBarriers(usesBarriers) {}
 
   Summary order(Block &block) {
     Summary all;
@@ -134,15 +135,21 @@ public:
 private:
   void separate(Summary &before, Operation *op) {
     e.before(op);
-    countStatistic("added-barriers");
-    e.make<BarrierOp>(Scope::Simdgroup, Memories::None);
+    countStatistic(usesBarriers ? "added-barriers" : "added-fences");
+    if (usesBarriers)
+      e.make<BarrierOp>(Scope::Simdgroup, Memories::None);
+    else
+      e.make<FenceOp>(Scope::Threadgroup, Memories::Threadgroup);
     before.last = {};
     before.isOpen = false;
   }
 
   Summary order(Operation *op) {
     // An emulated exchange has barriers of its own.
-    if (isa<BarrierOp>(op) || (isEmulated && isSimd(op)))
+    auto fence = dyn_cast<FenceOp>(op);
+    if (isa<BarrierOp>(op) || (isEmulated && isSimd(op)) ||
+        (fence && !usesBarriers &&
+         bitEnumContainsAny(fence.getFlags(), Memories::Threadgroup)))
       return {{}, {}, /*isOpen=*/false};
     if (auto loop = dyn_cast<LoopOp>(op)) {
       Block &body = loop.getBody().front();
@@ -182,12 +189,14 @@ private:
   }
 
   Emitter e;
-  bool isEmulated;
+  bool isEmulated, usesBarriers;
 };
 } // namespace
 
-/// A kernel that shows no sign of it is left to the device's own lockstep.
-static bool needsOrdering(EntryOp entry, bool isEmulated) {
+/// A barrier makes the host require a subgroup size. So a kernel that shows no
+/// sign of relying on its lanes gets fences: they keep a driver's compiler from
+/// moving its accesses, and the device's own lockstep does the rest.
+static void orderAccesses(EntryOp entry, bool isEmulated) {
   bool touches = false, reliesOnLanes = isEmulated;
   entry.walk([&](Operation *op) {
     reliesOnLanes |= isSimd(op);
@@ -197,7 +206,8 @@ static bool needsOrdering(EntryOp entry, bool isEmulated) {
       reliesOnLanes |= access->isVolatile();
     }
   });
-  return touches && reliesOnLanes;
+  if (touches)
+    Orderer(entry, isEmulated, reliesOnLanes).order(entry.front());
 }
 
 namespace {
@@ -211,9 +221,7 @@ struct KeepLockstep : EntryPass<impl::KeepLockstepBase<KeepLockstep>> {
     if (failed(requireStructured(*this, entry)) ||
         failed(requireResolved(*this, entry)))
       return failure();
-    bool isEmulated = options.emulatesSimdGroups();
-    if (needsOrdering(entry, isEmulated))
-      Orderer(entry, isEmulated).order(entry.front());
+    orderAccesses(entry, options.emulatesSimdGroups());
     entry.add(Guarantee::KeptLockstep);
     return success();
   }

@@ -35,8 +35,8 @@ def KeepLockstep : AirPass<"keep-lockstep"> {
     values between them with no barrier. This pass puts a SIMD-group barrier between
     two accesses of one variable, if one of them writes.
 
-    With subgroups of 32 lanes or more it leaves a kernel alone that has neither
-    SIMD operations nor volatile accesses.
+    With subgroups of 32 lanes or more a kernel that has neither SIMD operations nor
+    volatile accesses gets fences instead, which require no subgroup size.
 
     It needs `--structurize` and `--resolve-pointers`.
   }];

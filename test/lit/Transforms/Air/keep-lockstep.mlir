@@ -13,6 +13,8 @@
 //  CHECK-NEXT: air.if
 // NATIVE-LABEL: @exchange
 //   NATIVE-NOT: air.barrier
+//       NATIVE: air.fence threadgroup flags threadgroup
+//  NATIVE-NEXT: air.if
 air.entry kernel @exchange(%id: i32 {air.role = #id}) {
   %row = air.variable 128 : !shared
   %other = air.variable 128 : !shared
