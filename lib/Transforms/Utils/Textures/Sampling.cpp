@@ -38,9 +38,10 @@ void sampleAtTexels(TextureOp op, Term texels, Term extent) {
   Emitter &e = texels.getEmitter();
   SamplerStateAttr state = getSamplerState(op);
   // The centre of a texel survives any rounding.
-  if (op.getVerb() == TextureVerb::Sample && op.getLevel() && state &&
-      state.getMinFilter() == Filter::Nearest &&
-      state.getMagFilter() == Filter::Nearest)
+  bool isCentred = op.getVerb() == TextureVerb::Sample && op.getLevel() &&
+                   state && state.getMinFilter() == Filter::Nearest &&
+                   state.getMagFilter() == Filter::Nearest;
+  if (isCentred)
     texels = texels.fast(MathFunction::floor) + 0.5;
   if (countOpenAxes(op)) {
     texels = texels + e(op.getOffset()).toF32(/*isSigned=*/true);
@@ -50,8 +51,15 @@ void sampleAtTexels(TextureOp op, Term texels, Term extent) {
   Term quotient = e.math(MathFunction::divide, {texels, extent});
   Term bits = quotient.asInteger();
   Term next = bits.isNegative().select(bits - 1, bits + 1).asF32();
-  op.getCoordinateMutable().assign(
-      (quotient * extent).lt(texels).select(next, quotient));
+  quotient = (quotient * extent).lt(texels).select(next, quotient);
+  // NVIDIA's samplers then cut it to 21 bits after the point.
+  constexpr double lastBit = 0x1p-21;
+  if (!isCentred && (!state || state.getMinFilter() == Filter::Nearest ||
+                     state.getMagFilter() == Filter::Nearest))
+    quotient = (texels - texels.fast(MathFunction::floor))
+                   .lt(extent * lastBit)
+                   .select(quotient + lastBit, quotient);
+  op.getCoordinateMutable().assign(quotient);
 }
 
 void adjustResult(PatternRewriter &rewriter, TextureOp op,
