@@ -34,6 +34,7 @@ air.entry fragment @plain_sample_is_left_alone(
 // CHECK-LABEL: @pixel_coordinates_are_divided
 // CHECK: air.texture size %arg0
 // CHECK: air.math divide(%arg2
+// CHECK: air.math fast floor(%arg2)
 // CHECK: %[[AT:.*]] = arith.select {{.*}} vector<2xf32>
 // CHECK: air.texture sample %arg0 with %arg1 at %[[AT]] level %{{.*}} {normalized}
 air.entry fragment @pixel_coordinates_are_divided(
@@ -100,6 +101,7 @@ air.entry fragment @constant_offset_is_left_alone(
 
 // CHECK-LABEL: @offset_of_a_gather_moves_the_coordinate
 // CHECK: arith.sitofp %arg3
+// CHECK: air.math fast floor
 // CHECK: %[[AT:.*]] = arith.select {{.*}} vector<2xf32>
 // CHECK: air.texture gather %arg0 with %arg1 at %[[AT]] :
 // METAL-LABEL: @offset_of_a_gather_moves_the_coordinate
