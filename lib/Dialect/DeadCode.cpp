@@ -12,10 +12,8 @@ namespace mlir::air {
 
 /// An if or a loop, with its terminators, is needed only for what is in it.
 static bool isNeededForItself(Operation *op) {
-  if (isa<IfOp, YieldOp, LoopOp, RepeatOp>(op))
-    return false;
-  // Most ops are plain, which is far quicker to ask.
-  return !(op->isRegistered() && isPlain(op)) && !wouldOpBeTriviallyDead(op);
+  return !isa<IfOp, YieldOp, LoopOp, RepeatOp>(op) &&
+         !wouldOpBeTriviallyDead(op);
 }
 
 namespace {
@@ -23,9 +21,19 @@ class Liveness {
 public:
   explicit Liveness(ArrayRef<Operation *> ops) {
     liveOps.reserve(ops.size());
-    for (Operation *op : ops)
-      if (isNeededForItself(op))
+    // Users come first, so the effects of most ops need not be asked for.
+    for (Operation *op : llvm::reverse(ops))
+      if (!liveOps.contains(op) && isNeededForItself(op)) {
         keep(op);
+        keepSources();
+      }
+  }
+
+  DenseSet<Operation *> liveOps;
+  DenseSet<Value> liveMerges;
+
+private:
+  void keepSources() {
     while (!pending.empty()) {
       Value value = pending.pop_back_val();
       Operation *op = value.getDefiningOp();
@@ -39,10 +47,6 @@ public:
     }
   }
 
-  DenseSet<Operation *> liveOps;
-  DenseSet<Value> liveMerges;
-
-private:
   void keep(Operation *op) {
     for (; !isa<EntryOp>(op) && liveOps.insert(op).second;
          op = op->getParentOp()) {

@@ -17,7 +17,14 @@ const grammar::Instruction *getInstruction(Operation *op) {
         return grammar::findInstruction(generic.getOpcode());
       })
       .Default([](Operation *upstream) {
-        return grammar::findByUpstreamName(upstream->getName().getStringRef());
+        // Analyses ask this of every op, and a class has one name in any
+        // context.
+        thread_local DenseMap<TypeID, const grammar::Instruction *> byClass;
+        OperationName name = upstream->getName();
+        auto [known, isNew] = byClass.try_emplace(name.getTypeID());
+        if (isNew && name.isRegistered())
+          known->second = grammar::findByUpstreamName(name.getStringRef());
+        return known->second;
       });
 }
 

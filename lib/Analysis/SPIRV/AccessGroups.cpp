@@ -250,12 +250,15 @@ bool Grouper::isCandidate(Operation *op) const {
 }
 
 void Grouper::run() {
+  bool hasPair = false;
   for (Operation *op : order.getOps())
     if (isCandidate(op)) {
       auto [own, outer] = getTraces(op);
-      ++candidatesByTrace[own];
-      ++candidatesByTrace[outer];
+      hasPair |= ++candidatesByTrace[own] > 1;
+      hasPair |= outer && ++candidatesByTrace[outer] > 1;
     }
+  if (!hasPair)
+    return;
   for (Operation *op : order.getOps()) {
     if (isBufferAccess(op)) {
       visitAccess(op);

@@ -157,6 +157,9 @@ public:
 
   /// What a clamped position equals there: a value, or null for zero.
   std::optional<Value> findUnclamped(Value position) {
+    if (!isa_and_nonnull<spirv::GLUMinOp, spirv::BitwiseXorOp, InstOp>(
+            position.getDefiningOp()))
+      return std::nullopt;
     if (auto minimum = matchBinary(position, "GL.UMin")) {
       if (isAtMost(minimum->first, minimum->second))
         return minimum->first;

@@ -49,7 +49,14 @@ bool isOrdered(Operation *access, const SymbolTable &symbols) {
 }
 
 Effects EffectAnalysis::get(Operation *op, unsigned depth) {
-  if (isPureInstruction(op) || op->getNumSuccessors() || isNonSemantic(op) ||
+  // Only the generic instruction has effects that depend on more than its
+  // class.
+  if (pureClasses.contains(op->getName().getAsOpaquePointer()))
+    return {};
+  bool isPure = isPureInstruction(op);
+  if (isPure && !isa<InstOp>(op))
+    pureClasses.insert(op->getName().getAsOpaquePointer());
+  if (isPure || op->getNumSuccessors() || isNonSemantic(op) ||
       isa<LabelOp, HeaderOp, spirv::SelectionOp, spirv::LoopOp, spirv::MergeOp,
           spirv::VariableOp>(op))
     return {};

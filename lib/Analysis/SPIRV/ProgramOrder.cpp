@@ -62,7 +62,6 @@ void ProgramOrder::visit(Region &region) {
       continued[join] = trace;
     blocks[&block] = {.begin = unsigned(ops.size()), .trace = trace};
     for (Operation &op : block) {
-      positions[&op] = ops.size();
       ops.push_back(&op);
       for (Region &inner : op.getRegions())
         visit(inner);
@@ -101,6 +100,9 @@ ProgramOrder::ProgramOrder(Operation *module) {
     ops.push_back(function);
     visit(function.getBody());
   }
+  positions.reserve(ops.size());
+  for (auto [position, op] : llvm::enumerate(ops))
+    positions.try_emplace(op, position);
   findLoops();
 }
 

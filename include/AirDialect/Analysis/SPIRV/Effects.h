@@ -37,6 +37,7 @@ private:
 
   SymbolTable symbols;
   DenseMap<Operation *, Effects> functions;
+  DenseSet<const void *> pureClasses;
 };
 
 } // namespace mlir::air
