@@ -145,13 +145,23 @@ static bool isStream(StringRef path) {
          (!sys::fs::status(path, status) && !sys::fs::is_regular_file(status));
 }
 
+/// `TempFile` would take a '%' in the folder for a placeholder, and keeps every
+/// file that it ever made in a list that it searches for each new one.
+static std::string nameTemporary(StringRef target) {
+  SmallString<128> name, path = sys::path::parent_path(target);
+  sys::fs::createUniquePath(".air-" + Twine(getpid()) + "-%%%%%%%%.tmp", name,
+                            /*MakeAbsolute=*/false);
+  sys::path::append(path, name);
+  return std::string(path);
+}
+
 Error writeFiles(ArrayRef<std::pair<std::string, StringRef>> files) {
   // An interrupt waits until no temporary file is left.
   sigset_t before = holdInterrupts();
-  std::vector<std::pair<sys::fs::TempFile, std::string>> pending;
+  std::vector<std::pair<std::string, std::string>> pending;
   scope_exit cleanUp([&] {
-    for (sys::fs::TempFile &temporary : make_first_range(pending))
-      consumeError(temporary.discard());
+    for (StringRef temporary : make_first_range(pending))
+      (void)sys::fs::remove(temporary);
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
   });
   auto failure = [](StringRef path, Error error) {
@@ -163,13 +173,12 @@ Error writeFiles(ArrayRef<std::pair<std::string, StringRef>> files) {
     if (isStream(path))
       continue;
     std::string target = sys::fs::is_symlink_file(path) ? resolve(path) : path;
-    SmallString<128> model = sys::path::parent_path(target);
-    sys::path::append(model, ".air-%%%%%%%%.tmp");
-    Expected<sys::fs::TempFile> temporary = sys::fs::TempFile::create(model);
-    if (!temporary)
-      return failure(path, temporary.takeError());
-    raw_fd_ostream stream(temporary->FD, /*shouldClose=*/false);
-    pending.emplace_back(std::move(*temporary), target);
+    std::string temporary = nameTemporary(target);
+    std::error_code code;
+    raw_fd_ostream stream(temporary, code, sys::fs::CD_CreateNew);
+    if (code)
+      return failure(path, errorCodeToError(code));
+    pending.emplace_back(temporary, target);
     if (Error error = finish(stream, content))
       return failure(path, std::move(error));
   }
@@ -181,11 +190,10 @@ Error writeFiles(ArrayRef<std::pair<std::string, StringRef>> files) {
     if (Error error = code ? errorCodeToError(code) : finish(stream, content))
       return failure(path, std::move(error));
   }
-  while (!pending.empty()) {
-    auto [temporary, target] = std::move(pending.back());
-    pending.pop_back();
-    if (Error error = temporary.keep(target))
-      return failure(target, std::move(error));
+  for (; !pending.empty(); pending.pop_back()) {
+    const auto &[temporary, target] = pending.back();
+    if (std::error_code code = sys::fs::rename(temporary, target))
+      return failure(target, errorCodeToError(code));
   }
   return Error::success();
 }

@@ -49,6 +49,14 @@ def test_hostile_names(hostile, tmp_path, emit, suffix):
     assert sorted(names) == sorted(name.replace("\udcff", "\ufffd") for name in NAMES)
 
 
+@pytest.mark.parametrize("name", ["two words", "100%", "a%20b", "{0}", "ü"])
+def test_any_folder_is_written_to(tmp_path, name):
+    folder = tmp_path / name
+    tools.air_opt(tools.ROOT / "examples/saxpy.ll", f"--out-dir={folder}")
+    tools.air_opt(tools.ROOT / "examples/saxpy.ll", "-o", folder / "alone.spv")
+    assert (folder / "alone.spv").read_bytes() == (folder / "saxpy.spv").read_bytes()
+
+
 def test_full_disk_keeps_the_old_files(tmp_path):
     code, reflection = tmp_path / "out.spv", tmp_path / "out.json"
     code.write_text("old")
