@@ -149,11 +149,10 @@ Attribute getMemberDecoration(spirv::StructType type, unsigned member,
   return {};
 }
 
-/// How many members of the variable's block have the decoration, of how many.
+/// How many members of the pointer's block have the decoration, of how many.
 static std::pair<unsigned, unsigned>
-countDecorated(spirv::GlobalVariableOp variable, spirv::Decoration decoration) {
-  auto block =
-      dyn_cast<spirv::StructType>(stripArrays(getPointee(variable.getType())));
+countDecorated(Type pointer, spirv::Decoration decoration) {
+  auto block = dyn_cast<spirv::StructType>(stripArrays(getPointee(pointer)));
   if (!block)
     return {0, 0};
   SmallVector<spirv::StructType::MemberDecorationInfo> all;
@@ -164,9 +163,13 @@ countDecorated(spirv::GlobalVariableOp variable, spirv::Decoration decoration) {
       block.getNumElements()};
 }
 
+bool hasDecoratedMember(Type pointer, spirv::Decoration decoration) {
+  return countDecorated(pointer, decoration).first;
+}
+
 bool isDecoratedThroughout(spirv::GlobalVariableOp variable,
                            spirv::Decoration decoration) {
-  auto [decorated, members] = countDecorated(variable, decoration);
+  auto [decorated, members] = countDecorated(variable.getType(), decoration);
   return getDecoration(variable, decoration) ||
          (members && decorated == members);
 }
@@ -174,7 +177,7 @@ bool isDecoratedThroughout(spirv::GlobalVariableOp variable,
 bool isDecoratedAnywhere(spirv::GlobalVariableOp variable,
                          spirv::Decoration decoration) {
   return getDecoration(variable, decoration) ||
-         countDecorated(variable, decoration).first;
+         hasDecoratedMember(variable.getType(), decoration);
 }
 
 unsigned getMatrixStride(spirv::StructType type, unsigned member) {

@@ -36,6 +36,7 @@ std::optional<uint32_t> getDecorationNumber(Operation *op,
                                             spirv::Decoration decoration);
 Attribute getMemberDecoration(spirv::StructType type, unsigned member,
                               spirv::Decoration decoration);
+bool hasDecoratedMember(Type pointer, spirv::Decoration decoration);
 /// Whether the variable, or every member of its block, has the decoration.
 bool isDecoratedThroughout(spirv::GlobalVariableOp variable,
                            spirv::Decoration decoration);

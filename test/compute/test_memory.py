@@ -97,7 +97,6 @@ def test_two_bindings_may_be_one_buffer(run):
         OUT,
         IN,
     )
-    source = source.replace(" %in) {", ' "air-buffer-no-alias" %in) {')
     assert_same(run(source, threads=1, buffers=[np.uint32([5, 0, 0, 0]), "@0"])[0], [5, 7, 12, 0])
 
 

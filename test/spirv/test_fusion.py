@@ -21,7 +21,7 @@ layout(binding = 1) buffer B { uint b[]; };
 layout(binding = 2) uniform Bases { int x, y, z, negative; };
 layout(binding = 3, r32ui) uniform uimageBuffer image;
 shared uint scratch;
-void helper() { b[x] = 1; }
+void helper() { for (int k = 0; k < y; k++) b[k] = 1; }
 """
 
 

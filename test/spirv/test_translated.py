@@ -145,6 +145,62 @@ def test_words_by_address(shape, vulkan, tmp_path):
         assert result["0.1"][0] == expected_sum(shape, first)
 
 
+@pytest.mark.parametrize(("qualifier", "loads"), [("", 0), ("volatile", 5), ("coherent", 5)])
+def test_shared_blocks_by_address_keep_their_loads(qualifier, loads, tmp_path):
+    text = f"""
+    #extension GL_EXT_buffer_reference : require
+    layout(buffer_reference) {qualifier} buffer P {{ uint a, b, c, d; }};
+    layout(binding = 0) buffer Given {{ P p; uint sum; }};
+    void main() {{ P q = p; sum = q.a + q.b + q.c + q.d + q.a; }}
+    """
+    tools.air_opt(glsl.kernel(text, tmp_path), *FUSE, "-o", tmp_path / "fused.spv")
+    assert (
+        len(re.findall(r"OpLoad %uint .* Aligned", tools.disassemble(tmp_path / "fused.spv")))
+        == loads
+    )
+
+
+def test_stores_that_meet_by_a_wrap_stay_in_order(vulkan, tmp_path):
+    text = """
+    #extension GL_EXT_buffer_reference : require
+    #extension GL_EXT_shader_explicit_arithmetic_types : require
+    layout(buffer_reference, buffer_reference_align = 16) buffer Pair { uint a, b; };
+    layout(binding = 1) buffer Given { uint64_t base; uint index; };
+    void main() {
+      uint8_t k = uint8_t(index);
+      uint64_t wrapped = base + 16ul * uint64_t(uint8_t(k + uint8_t(255)));
+      uint64_t last = base + 16ul * uint64_t(k) + 4080ul;
+      Pair(wrapped).a = 1; Pair(last).a = 2; Pair(wrapped).b = 3;
+    }
+    """
+    keyed = {"0.0": np.zeros(1024, np.uint32), "0.1": np.zeros(4, np.uint32)}
+    flags = *FUSE, "--embed=0.1:0=buffer:0.0"
+    result = vulkan.run(glsl.kernel(text, tmp_path), *flags, groups=1, buffers=keyed)
+    assert result["0.0"][1020:1022].tolist() == [2, 3]
+
+
+@pytest.mark.parametrize(
+    ("second", "branches"),
+    [
+        ("limit > 0", 1),
+        ("buffers[k].words.length() > 0", 2),
+        ("uniforms[3].value > 0", 2),
+        ("sized[3] > 0", 2),
+    ],
+)
+def test_what_may_be_missing_stays_behind_its_test(second, branches, tmp_path):
+    text = f"""
+    layout(constant_id = 0) const uint size = 4;
+    layout(binding = 0) buffer Words {{ uint words[]; }} buffers[2];
+    layout(binding = 1) uniform Value {{ uint value; }} uniforms[4];
+    layout(binding = 2) uniform Given {{ uint k, limit; }};
+    uint sized[size];
+    void main() {{ if (k < 2 && ({second}) == true) buffers[0].words[0] = 1; }}
+    """
+    printed = tools.air_opt(glsl.kernel(text, tmp_path), *FUSE)
+    assert printed.count("BranchConditional") == branches
+
+
 def test_the_command_line_of_spirv_cross(tmp_path):
     line = "--msl --msl-version 20300 --msl-argument-buffers --msl-texture-buffer-native"
     flags = [*line.split(), "--msl-pad-fragment-output"]

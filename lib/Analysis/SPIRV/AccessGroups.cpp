@@ -33,6 +33,15 @@ static bool fitsInLane(Operation *access, const SymbolTable &symbols) {
                       [&](unsigned stride) { return stride % size == 0; });
 }
 
+/// Sums of small offsets do not overflow, and no wrap of an index takes an
+/// access to the place of another one.
+static bool hasSmallOffset(const BufferAddress &address) {
+  int bits = address.provisos.empty() ? 48 : 30;
+  for (const Proviso &proviso : address.provisos)
+    bits = std::min(bits, proviso.wrapBits - 2);
+  return bits > 0 && llvm::isIntN(bits, address.offset);
+}
+
 namespace {
 
 /// One bit for each position between two multiples of 16 bytes.
@@ -214,9 +223,7 @@ void Grouper::visitAccess(Operation *op) {
         fitsInLane(op, symbols))
       address = addresses.getAddress(op);
   }
-  // The limits keep sums of offsets from overflowing, and from hiding a wrap.
-  if (address &&
-      !llvm::isIntN(address->provisos.empty() ? 48 : 30, address->offset))
+  if (address && !hasSmallOffset(*address))
     address.reset();
   if (!address && !isStore && !ofStores)
     return;
@@ -233,7 +240,7 @@ void Grouper::visitAccess(Operation *op) {
       ofAll = startEpoch(op);
     addToGroup(op, std::move(*address), own);
     if (auto dense = ofStores ? std::nullopt : addresses.getDenseAddress(op);
-        dense && llvm::isInt<30>(dense->offset))
+        dense && hasSmallOffset(*dense))
       addToGroup(op, std::move(*dense), own);
   } else if (isAnywhere && !ofExclusive.empty()) {
     ofAll = startEpoch(op);

@@ -39,13 +39,26 @@ bool isOwnMemory(Value pointer) {
          llvm::is_contained({Function, Private}, type.getStorageClass());
 }
 
+/// Without a variable, only the members of a block can say that it is volatile
+/// or coherent, and an access through any other type would lose that.
+static bool isInSharedBlock(Value address) {
+  for (;; address = address.getDefiningOp()->getOperand(0)) {
+    if (hasDecoratedMember(address.getType(), spirv::Decoration::Volatile) ||
+        hasDecoratedMember(address.getType(), spirv::Decoration::Coherent))
+      return true;
+    if (!isAccessChain(address.getDefiningOp()))
+      return false;
+  }
+}
+
 bool isOrdered(Operation *access, const SymbolTable &symbols) {
   SmallVector<uint32_t, 4> flags = getLiterals(access);
   if (!flags.empty() && flags[0] & ~spv::MemoryAccessAlignedMask)
     return true;
   auto variable = cast_or_null<spirv::GlobalVariableOp>(
       findRootVariable(access->getOperand(0), symbols));
-  return variable && isDecoratedAnywhere(variable, spirv::Decoration::Volatile);
+  return variable ? isDecoratedAnywhere(variable, spirv::Decoration::Volatile)
+                  : isInSharedBlock(access->getOperand(0));
 }
 
 Effects EffectAnalysis::get(Operation *op, unsigned depth) {
@@ -57,8 +70,8 @@ Effects EffectAnalysis::get(Operation *op, unsigned depth) {
   if (isPure && !isa<InstOp>(op))
     pureClasses.insert(op->getName().getAsOpaquePointer());
   if (isPure || op->getNumSuccessors() || isNonSemantic(op) ||
-      isa<LabelOp, HeaderOp, spirv::SelectionOp, spirv::LoopOp, spirv::MergeOp,
-          spirv::VariableOp>(op))
+      isa<LabelOp, HeaderOp, spirv::SelectionOp, spirv::LoopOp, spirv::MergeOp>(
+          op))
     return {};
   if (auto call = dyn_cast<spirv::FunctionCallOp>(op))
     return getOfCall(symbols.lookup(call.getCalleeAttr().getAttr()), depth);
@@ -72,7 +85,7 @@ Effects EffectAnalysis::get(Operation *op, unsigned depth) {
   const grammar::Instruction *instruction = getInstruction(op);
   StringRef family = instruction ? StringRef(instruction->family) : "";
   spv::Op opcode = getOpcode(op);
-  if (opcode == spv::OpLoad || opcode == spv::OpStore)
+  if (llvm::is_contained({spv::OpVariable, spv::OpLoad, spv::OpStore}, opcode))
     return {.writesOperands = opcode == spv::OpStore};
   // A texel buffer may be a view of a buffer.
   if (family == "Image")
@@ -101,7 +114,7 @@ Effects EffectAnalysis::getOfCall(Operation *function, unsigned depth) {
     all.writesPrivate |= own.writesPrivate;
     for (Value operand : op->getOperands()) {
       if (!own.writesOperands || !isOwnMemory(operand) ||
-          getRootPointer(operand).getDefiningOp<spirv::VariableOp>())
+          getOpcode(getRootPointer(operand)) == spv::OpVariable)
         continue;
       bool isPrivate =
           getStorageClass(operand.getType()) == spirv::StorageClass::Private;

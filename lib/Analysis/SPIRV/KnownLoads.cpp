@@ -25,8 +25,8 @@ static const void *getRootKey(Value pointer) {
   Value root = getRootPointer(pointer);
   if (auto address = root.getDefiningOp<spirv::AddressOfOp>())
     return address.getVariableAttr().getAsOpaquePointer();
-  return root.getDefiningOp<spirv::VariableOp>() ? root.getAsOpaquePointer()
-                                                 : nullptr;
+  return getOpcode(root) == spv::OpVariable ? root.getAsOpaquePointer()
+                                            : nullptr;
 }
 
 static bool isParameter(Value pointer) {

@@ -24,7 +24,8 @@ static unsigned getWidth(Value value) {
 
 void LinearForm::add(const LinearForm &other, uint64_t factor, unsigned bits) {
   constant = (constant + other.constant * factor) & lowBits(bits);
-  provisos.append(other.provisos);
+  for (const Proviso &proviso : other.provisos)
+    provisos.emplace_back(proviso).wrapBits += llvm::countr_zero(factor);
   for (auto [unknown, multiple] : other.terms) {
     auto *term = llvm::lower_bound(terms, std::pair(unknown, uint64_t(0)));
     if (term == terms.end() || term->first != unknown)
@@ -58,6 +59,8 @@ LinearForm LinearForms::shiftRight(OpOperand &operand, unsigned amount,
   LinearForm inner = get(operand.get(), std::min(bits + amount, width), depth);
   if (amount == 0 && !seesExtension)
     return inner;
+  for (Proviso &proviso : inner.provisos)
+    proviso.wrapBits -= int(amount);
   if (!seesExtension && inner.terms.empty())
     return {{}, inner.constant >> amount, inner.provisos};
   unsigned zeros = std::min(getTermZeros(inner), width - 1);
@@ -79,7 +82,8 @@ LinearForm LinearForms::shiftRight(OpOperand &operand, unsigned amount,
       {.ordered = &operand,
        .isSigned = isSigned,
        .family = unknown,
-       .step = llvm::SignExtend64(inner.constant & ~lowBits(zeros), width)});
+       .step = llvm::SignExtend64(inner.constant & ~lowBits(zeros), width),
+       .wrapBits = int(width - amount)});
   return {{{unknown, 1}},
           uint64_t(llvm::SignExtend64(outside, width) >> amount) &
               lowBits(bits),

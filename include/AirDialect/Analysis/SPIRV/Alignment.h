@@ -44,6 +44,9 @@ struct Proviso {
   int64_t step = 0;
   /// An integer that must be 1, or null.
   OpOperand *stride = nullptr;
+  /// If `ordered` wraps, the access is a multiple of 2 to this many bytes from
+  /// where its offset says.
+  int wrapBits = 64;
 };
 
 /// The address of an access, as an unknown part and a constant.

@@ -20,9 +20,12 @@ public:
   const SymbolTable &getSymbols() const { return symbols; }
 
 private:
+  /// The set, the binding, the type and the variable's own decorations.
+  using Key = std::tuple<Attribute, Attribute, Type, unsigned>;
+  static Key getKey(Operation *variable, Type type);
+
   SymbolTable symbols;
-  /// By set, binding and type.
-  DenseMap<std::tuple<Attribute, Attribute, Type>, Operation *> known;
+  DenseMap<Key, Operation *> known;
 };
 
 /// The vectors that a run is made of, from its front, as far as there are any:

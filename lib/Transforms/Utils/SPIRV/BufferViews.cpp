@@ -9,12 +9,21 @@ namespace mlir::air {
 
 using spirv::Decoration;
 
+/// Variables of one binding and type may still differ in what they promise.
+BufferViews::Key BufferViews::getKey(Operation *variable, Type type) {
+  unsigned promises = 0;
+  for (Decoration each : {Decoration::NonWritable, Decoration::NonReadable,
+                          Decoration::Coherent, Decoration::Volatile})
+    promises = 2 * promises + bool(getDecoration(variable, each));
+  auto global = cast<spirv::GlobalVariableOp>(variable);
+  return {global.getDescriptorSetAttr(), global.getBindingAttr(), type,
+          promises};
+}
+
 BufferViews::BufferViews(Operation *module) : symbols(module) {
   for (auto variable :
        cast<spirv::ModuleOp>(module).getOps<spirv::GlobalVariableOp>())
-    known.try_emplace({variable.getDescriptorSetAttr(),
-                       variable.getBindingAttr(), variable.getType()},
-                      variable);
+    known.try_emplace(getKey(variable, variable.getType()), variable);
 }
 
 /// A block of one runtime array, with the decorations that `of` has on members.
@@ -46,8 +55,7 @@ static Type getViewType(spirv::GlobalVariableOp of, Type element) {
 Operation *BufferViews::get(Operation *variable, Type element) {
   auto of = cast<spirv::GlobalVariableOp>(variable);
   Type type = getViewType(of, element);
-  Operation *&view =
-      known[{of.getDescriptorSetAttr(), of.getBindingAttr(), type}];
+  Operation *&view = known[getKey(of, type)];
   if (!view) {
     spirv::GlobalVariableOp copy = of.clone();
     copy.setType(type);

@@ -75,7 +75,16 @@ struct FlattenShortCircuit : OpRewritePattern<spirv::BranchConditionalOp> {
                                                     first, second);
     rewriter.eraseOp(exit);
     rewriter.eraseOp(label);
-    rewriter.mergeBlocks(merge, block, both);
+
+    // The merge block may hold a long row of these already, so its ops stay.
+    rewriter.replaceAllUsesWith(merge->getArgument(0), both);
+    merge->eraseArgument(0);
+    for (BlockArgument argument : block->getArguments())
+      merge->addArgument(argument.getType(), argument.getLoc());
+    rewriter.moveBlockBefore(merge, block);
+    rewriter.replaceAllUsesWith(block, merge);
+    rewriter.inlineBlockBefore(block, merge, merge->begin(),
+                               merge->getArguments());
     return success();
   }
 };

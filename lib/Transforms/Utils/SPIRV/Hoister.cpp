@@ -3,8 +3,8 @@
 // with their users. A test of alignment needs only low bits, which a loop often
 // leaves alone:
 //
-//   for (...; i += 4) load a[base + 80 * j + i]      has the low bits of base +
-//   i0
+//   for (i = i0; ...; i += 4)
+//     load a[base + 80 * j + i]       has the low bits of base + i0
 #include "Transforms/Utils/SPIRV/Hoister.h"
 #include "AirDialect/Analysis/SPIRV/Effects.h"
 #include "SPIRV/Queries.h"
@@ -14,13 +14,33 @@ namespace mlir::air {
 /// Deeper expressions stay where they are, which keeps the work linear.
 constexpr unsigned maxDepth = 48, maxLowBitsDepth = 8;
 
-static bool hasConstantIndices(Value pointer) {
+/// Whether each index is a constant, into something of a constant size.
+static bool hasFixedIndices(Operation *chain) {
+  Type type = getPointee(chain->getOperand(0).getType());
+  for (Value index : chain->getOperands().drop_front()) {
+    std::optional<uint64_t> number = getConstantInt(index);
+    auto composite = dyn_cast<spirv::CompositeType>(type);
+    auto array = dyn_cast<spirv::ArrayType>(type);
+    if (!number || !composite || !composite.hasCompileTimeKnownNumElements() ||
+        *number >= composite.getNumElements() ||
+        (array &&
+         getSpecLength(chain->getParentOfType<spirv::ModuleOp>(), array)))
+      return false;
+    type = composite.getElementType(*number);
+  }
+  return true;
+}
+
+/// Whether the place exists whatever a branch has tested. Any descriptor of an
+/// array may be missing.
+static bool isAlwaysThere(Value pointer) {
   for (; isAccessChain(pointer.getDefiningOp());
        pointer = pointer.getDefiningOp()->getOperand(0))
-    for (Value index : pointer.getDefiningOp()->getOperands().drop_front())
-      if (!getConstantInt(index))
-        return false;
-  return true;
+    if (!hasFixedIndices(pointer.getDefiningOp()))
+      return false;
+  return isOwnMemory(pointer) ||
+         getStorageClass(pointer.getType()) == spirv::StorageClass::Input ||
+         !getArrayElement(getPointee(pointer.getType()));
 }
 
 /// Whether the op computes or reads a value, whatever the threads around it do.
@@ -36,8 +56,8 @@ static bool isRepeatable(Operation *op, bool readsVariables) {
 
 /// A branch may be all that keeps these from a fault.
 static bool mayFault(Operation *op) {
-  if (auto load = dyn_cast<spirv::LoadOp>(op))
-    return !hasConstantIndices(load.getPtr());
+  if (llvm::is_contained({spv::OpLoad, spv::OpArrayLength}, getOpcode(op)))
+    return !isAlwaysThere(op->getOperand(0));
   return llvm::is_contained(
              {spv::OpUDiv, spv::OpUMod, spv::OpSDiv, spv::OpSRem, spv::OpSMod},
              getOpcode(op)) &&
