@@ -152,3 +152,36 @@ def test_mlx_kernels_stay_right_in_place(name, width, vulkan, rng):
     flags = [] if tools.NATIVE else ["--subgroup-size=8"]
     result = dispatch.changed(buffers=buffers).run(vulkan, *flags)
     np.testing.assert_allclose(result[0], expected, atol=1e-5)
+
+
+def gather(places):
+    """Stores `in` at each place, an i64 computed from `%id` and the host's `%n`."""
+    body = "%n = load i32, p2 %size\n"
+    for k, place in enumerate(places):
+        body += f"%i{k} = {place}\n%x{k} = load i32, p1 $(getelementptr i32, p1 %in, i64 %i{k})\n"
+    body += "".join(f"store i32 %x{k}, p1 %out[i32, {k}]\n" for k in range(len(places)))
+    size = buffer("size", 2, space=2, reference=True)
+    return kernel(body, buffer("in", 0, access="read"), buffer("out", 1), size, THREAD)
+
+
+STRIDED = [f"$(mul i32 $(add i32 $(shl i32 %id, 2), {k}), %n)" for k in range(4)]
+#: The last place is the second only if the stride is 1, or if the index does not wrap.
+TWINS = {
+    "stride": (
+        [f"sext i32 {each} to i64" for each in [*STRIDED, f"$(mul i32 {STRIDED[1]}, %n)"]],
+        {1: [0, 1, 2, 3, 1], 3: [0, 3, 6, 9, 9]},
+    ),
+    "wrap": (
+        [f"zext i8 $(add i8 $(trunc i32 %n to i8), {k}) to i64" for k in range(4)]
+        + ["add i64 $(zext i8 $(trunc i32 %n to i8) to i64), 1"],
+        {4: [4, 5, 6, 7, 5], 255: [255, 0, 1, 2, 256]},
+    ),
+}
+
+
+@each_safety
+@pytest.mark.parametrize(("places", "expected"), TWINS.values(), ids=TWINS)
+def test_loads_that_only_may_be_twins(flags, places, expected, vulkan):
+    for n, values in expected.items():
+        buffers = [np.arange(300, dtype=np.uint32), np.zeros(5, np.uint32), np.uint32(n)]
+        assert vulkan.run(gather(places), *flags, threads=1, buffers=buffers)[1].tolist() == values

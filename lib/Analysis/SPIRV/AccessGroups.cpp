@@ -191,9 +191,9 @@ void Grouper::addToGroup(Operation *op, BufferAddress address, Obstacle &own) {
   if (isNew)
     groups.push_back(AccessGroup{size, last.epoch - 1, isDense, {}, {}, {}});
   AccessGroup &group = groups[index->second];
-  group.members.push_back({op, offset, position, order.getTrace(op->getBlock()),
-                           std::move(address.provisos),
-                           findGuard(op, last.epoch)});
+  group.members.push_back(
+      {op, offset, address.pointer, position, order.getTrace(op->getBlock()),
+       std::move(address.provisos), findGuard(op, last.epoch)});
   AccessGroup::Member &member = group.members.back();
   KnownAlignment &known = group.baseAlignments[member.trace];
   if (address.alignment.modulus > known.modulus && !isDense)

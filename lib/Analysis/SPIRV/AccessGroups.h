@@ -10,7 +10,7 @@ struct AccessGroup {
   struct Member {
     Operation *op;
     int64_t offset;
-    unsigned order, trace;
+    unsigned pointer, order, trace;
     SmallVector<Proviso, 0> provisos;
     /// Null unless the access may move out of its arm.
     Guard guard;

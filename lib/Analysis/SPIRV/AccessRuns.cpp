@@ -67,11 +67,8 @@ static Members cutIntoRuns(
           {first.op}, first.order, first.guard, first.provisos};
       while (isAt(offset))
         if (const Member &next = rest.consume_front();
-            hasSameGuard(lane, next)) {
+            next.pointer == first.pointer && hasSameGuard(lane, next))
           lane.accesses.push_back(next.op);
-          if (!lane.guard)
-            lane.provisos.append(next.provisos);
-        }
       lanes.push_back(std::move(lane));
     }
     if (lanes.size() > 1)

@@ -74,10 +74,15 @@ static BufferAddress describe(Operation *access, const BufferPlace &place,
   bytes.appendTerms(key);
   KnownAlignment proved = getAlignment(place, bytes, forms);
   KnownAlignment declared{getDeclaredAlignment(access)};
+  unsigned pointer = stride || !bytes.provisos.empty()
+                         ? numbers.get(access->getOperand(0)) + 1
+                         : 0;
   return {numbers.get(key),
-          llvm::SignExtend64(bytes.constant, place.getAddressBits()), proved,
+          llvm::SignExtend64(bytes.constant, place.getAddressBits()),
+          proved,
           declared.modulus > proved.modulus ? declared : proved,
-          std::move(bytes.provisos)};
+          std::move(bytes.provisos),
+          pointer};
 }
 
 std::optional<BufferAddress> AlignmentAnalysis::getAddress(Operation *access) {

@@ -60,6 +60,9 @@ struct BufferAddress {
   /// The same, or what the access itself promises if that is more.
   KnownAlignment alignment;
   SmallVector<Proviso, 0> provisos;
+  /// With the base and the offset, this tells the address even where a proviso
+  /// fails. It is zero if there is none.
+  unsigned pointer = 0;
 };
 
 /// An analysis of a spirv.module. It does its work as it is asked, so ask

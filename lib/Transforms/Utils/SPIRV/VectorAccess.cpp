@@ -154,10 +154,15 @@ Value VectorAccess::buildMisalignment(
 }
 
 void VectorAccess::confine(Value isWanted) {
-  if (start)
-    mask = spirv::SelectOp::create(builder, loc, isWanted,
-                                   constant(-1, start.getType()),
-                                   constant(0, start.getType()));
+  if (!start)
+    return;
+  mask = spirv::SelectOp::create(builder, loc, isWanted,
+                                 constant(-1, start.getType()),
+                                 constant(0, start.getType()));
+  // An aligned vector around an address is in its page. In a descriptor, only
+  // the first one is surely inside.
+  if (place.variable)
+    start = spirv::BitwiseAndOp::create(builder, loc, start, mask);
 }
 
 /// The pointer to a vector that starts at the lane `first`.

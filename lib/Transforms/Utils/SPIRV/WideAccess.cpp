@@ -1,8 +1,8 @@
 // A run that has guards, or may not be aligned, is done in two ways behind one
 // test. The guards stay where they were, and find their values loaded:
 //
-//   x = i < n ? a[i] : 0              if (i % 2 == 0 && i <= i + 1 && i + 1 <
-//   n) y = i + 1 < n ? a[i + 1] : 7  =>    x', y' = a_as_8_bytes[i / 2]
+//   x = i < n ? a[i] : 0              if (i % 2 == 0 && i < i + 1 < n)
+//   y = i + 1 < n ? a[i + 1] : 7  =>    x', y' = a_as_8_bytes[i / 2]
 //                                     else
 //                                       x' = i < n ? a[i] : 0
 //                                       y' = i + 1 < n ? a[i + 1] : 0
@@ -283,10 +283,14 @@ void WideAccessBuilder::replaceBehindTest(RewriterBase &rewriter,
         rewriter, loc, misalignment,
         createConstantInt(rewriter, loc, misalignment.getType(), 0)));
   // As --guard-bounds does, for a driver that loads in an untaken branch.
+  auto mayBeOutside = [&](const Lane &lane) {
+    return lane.guard ||
+           (!findRootVariable(getPointer(lane), views.getSymbols()) &&
+            llvm::any_of(lane.provisos, std::mem_fn(&Proviso::stride)));
+  };
   for (auto [wide, access] : llvm::zip(runs, vectors))
     if (confinesLoads && !first.isOfStores() &&
-        llvm::any_of(wide.run.lanes,
-                     [](const Lane &lane) { return bool(lane.guard); }))
+        llvm::any_of(wide.run.lanes, mayBeOutside))
       access.confine(versioner.getCondition());
 
   SelectionBuilder selection(rewriter, loc, types);
