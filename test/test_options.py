@@ -149,6 +149,31 @@ def test_folded_constant_takes_no_other_value():
     assert "m=1" in tools.refusal("--constant=m=2", stdin=folded)
 
 
+def test_true_is_one():
+    source = air.kernel("", constants=[("m", "bool")])
+    folded = tools.air_opt("--constant=m=1", "--constant=0=true", stdin=source)
+    assert tools.air_opt("--constant=m=true", stdin=folded)
+
+
+@pytest.mark.parametrize("flag", ["--disable-feature=", "--unbound-buffer=", "--group-size="])
+def test_empty_list_names_nothing(flag):
+    assert tools.air_opt(SAXPY, "--emit=msl", flag) == tools.air_opt(SAXPY, "--emit=msl")
+
+
+def test_short_flag_for_help():
+    assert tools.air_opt("-h") == tools.air_opt("--help")
+
+
+def test_locations_for_people_are_printed():
+    flags = "--mlir-print-debuginfo", "--mlir-pretty-debuginfo"
+    assert "air.entry" in tools.air_opt(SAXPY, *flags)
+
+
+def test_batch_names_a_module_that_it_leaves_out(inputs, tmp_path):
+    flags = *inputs["spirv"], JULIA, "--entry=julia", f"--out-dir={tmp_path}"
+    assert f"'{flags[0]}' is left out" in tools.run(tools.AIR_OPT, *flags).stderr
+
+
 @pytest.mark.parametrize(("type", "case"), [("i64", -(2**40)), ("i128", 2**100)])
 def test_printed_switch_reads_back(type, case):
     body = f"""switch {type} $(load {type}, p1 %out), label %end [{type} {case}, label %hit]

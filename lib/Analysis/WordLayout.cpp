@@ -127,8 +127,9 @@ static Words layOutBuffer(Value root, Sites sites, const Options &options) {
   Words words;
   words.isUniform = isUniformBuffer(root, sites, options);
   words.base = words.isUniform ? Words::Base::None : pickBase(root, options);
-  words.reachesFar =
-      options.has(Capability::Pointers) && words.base == Words::Base::None;
+  words.reachesFar = options.has(Capability::Pointers) &&
+                     options.has(Feature::Int64) &&
+                     words.base == Words::Base::None;
   if (words.isUniform) {
     words.sizes = 4 | 16;
     return words;

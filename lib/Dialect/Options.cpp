@@ -4,6 +4,7 @@
 
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinOps.h"
+#include "llvm/Support/VersionTuple.h"
 
 using llvm::Error;
 
@@ -54,6 +55,9 @@ static Complaint parse(StringRef text, bool &value) {
 }
 
 static Complaint parse(StringRef text, Size3 &value) {
+  value.reset();
+  if (text.empty())
+    return std::nullopt;
   value = {1, 1, 1};
   unsigned axis = 0;
   for (StringRef part : llvm::split(text, ','))
@@ -64,6 +68,8 @@ static Complaint parse(StringRef text, Size3 &value) {
 
 template <typename T>
 static Complaint parse(StringRef text, std::set<T> &values) {
+  if (text.empty())
+    return std::nullopt;
   for (StringRef part : llvm::split(text, ',')) {
     T value;
     if (Complaint complaint = parse(part, value))
@@ -143,6 +149,10 @@ Error Options::set(StringRef setting) {
 bool Options::has(Feature feature) const {
   if (target == Target::WebGPU || disabledFeatures.contains(feature))
     return false;
+  if (llvm::VersionTuple version; feature == Feature::Int64 &&
+                                  target == Target::Metal &&
+                                  !version.tryParse(mslVersion))
+    return version >= llvm::VersionTuple(2, 2);
   if (feature == Feature::BufferAddresses || feature == Feature::Int64Atomics)
     return target != Target::Metal && has(Feature::Int64);
   if (feature == Feature::Storage8)

@@ -150,9 +150,9 @@ Error CompileFlags::Flags::takeCompileFlags(
   ArrayRef<const char *> rest = ArrayRef(arguments).drop_front();
   while (!rest.empty() && rest.front() != StringRef("--")) {
     StringRef word = rest.front(), name = word.ltrim('-').split('=').first;
-    // As in -j4.
+    // As in -j4. LLVM adds -h only as it parses.
     cl::Option *prefix = findOption(name.take_front());
-    if (!word.starts_with("-") || word == "-" ||
+    if (!word.starts_with("-") || word == "-" || name == "h" ||
         (prefix && prefix->getFormattingFlag() == cl::Prefix &&
          name.size() > 1 && isDigit(name[1]))) {
       left.push_back(rest.consume_front());

@@ -5,6 +5,7 @@
 #include "AirDialect/SPIRV/Extras.h"
 #include "AirDialect/SPIRV/Target.h"
 #include "Conversion/Varyings.h"
+#include "Dialect/ConstantText.h"
 #include "Driver/Applicability.h"
 #include "Driver/Entries.h"
 #include "Driver/IRText.h"
@@ -117,7 +118,8 @@ private:
   LogicalResult checkConstants(const Options &earlier) {
     for (const auto &[name, value] : options.constants)
       if (auto folded = earlier.constants.find(name);
-          folded != earlier.constants.end() && folded->second != value)
+          folded != earlier.constants.end() &&
+          !isSameConstant(folded->second, value))
         return fail("--constant: this module was made with " + name + "=" +
                     folded->second);
     return success();

@@ -106,8 +106,10 @@ static SmallVector<StringAttr> outline(ModuleOp module) {
 FailureOr<std::string> printIR(ModuleOp module) {
   OpPrintingFlags flags;
   std::string text = print(module, flags);
-  // The user has asked for parts to be left out.
-  if (flags.getLargeElementsAttrLimit() || flags.shouldSkipRegions())
+  // The user has asked for parts to be left out, or for a form that is only
+  // shown.
+  if (flags.getLargeElementsAttrLimit() || flags.shouldSkipRegions() ||
+      flags.shouldPrintDebugInfoPrettyForm())
     return text;
   OwningOpRef<ModuleOp> copy = readBack(text, module.getContext());
   if (copy && outline(*copy) == outline(module))

@@ -68,6 +68,12 @@ static bool hasResolvedHandles(EntryOp entry) {
   });
 }
 
+static bool hasNoTexturesToGuard(EntryOp entry) {
+  return !entry.has(Guarantee::GuardedMemory) ||
+         entry.has(Guarantee::GuardedTextures) ||
+         listOpsOf<TextureOp>(entry).empty();
+}
+
 static bool hasNoNarrowing(EntryOp entry) {
   return listOpsOf<arith::TruncFOp>(entry).empty();
 }
@@ -101,6 +107,7 @@ constexpr Prerequisite prerequisites[] = {
     {"alias-raw-words", "resolve-pointers", isResolved},
     {"converge-barriers", "structurize", isStructured},
     {"converge-barriers", "limit-loops", isLimited},
+    {"convert-air-to-spirv", "lower-textures", hasNoTexturesToGuard},
     {"convert-air-to-spirv", "keep-round-trips",
      has<Guarantee::KeptRoundTrips>},
     {"convert-air-to-spirv", "expand-builtins"},

@@ -8,6 +8,7 @@
 #include "Import/Prepare.h"
 #include "AirDialect/Constants.h"
 #include "AirDialect/Limits.h"
+#include "Dialect/ConstantText.h"
 
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
@@ -82,7 +83,7 @@ public:
            {utostr(constant.index), constant.name.str()})
         if (auto given = options.constants.find(key);
             given != options.constants.end()) {
-          if (text && text != given->second)
+          if (text && !isSameConstant(*text, given->second))
             refuse("the constant {0} is given both {1} and {2}", constant.name,
                    *text, given->second);
           text = given->second;

@@ -1,4 +1,5 @@
 #include "Run/Relevance.h"
+#include "Dialect/ConstantText.h"
 #include "Import/Metadata.h"
 
 using namespace llvm;
@@ -78,9 +79,10 @@ static Error checkConstants(ConstantKeys keys, const NamedValues &folded,
       for (const std::string &key : both)
         if (given->contains(key))
           values.insert(given->at(key));
-    if (values.size() > 1)
-      return makeError("the constant {0} is given both {1} and {2}", both[0],
-                       *values.begin(), *values.rbegin());
+    for (const std::string &value : values)
+      if (!isSameConstant(*values.begin(), value))
+        return makeError("the constant {0} is given both {1} and {2}", both[0],
+                         *values.begin(), value);
   }
   return Error::success();
 }

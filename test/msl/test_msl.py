@@ -64,6 +64,16 @@ def test_awkward_names(name, tmp_path):
     metal.check_syntax([output], tmp_path)
 
 
+@pytest.mark.parametrize("flag", ["--msl-version=2.1", "--disable-feature=int64"])
+def test_without_64_bit_integers(flag, tmp_path):
+    body = "store i32 $(mul i32 %id, 2), p1 %out[i32, %id]"
+    msl = tools.air_opt(
+        "--emit=msl", flag, stdin=air.kernel(body, air.buffer("out", 0), air.THREAD)
+    )
+    assert "long" not in msl
+    assert run(msl, tmp_path, {0: np.zeros(3, np.uint32)}, 3)[0].tolist() == [0, 2, 4]
+
+
 @pytest.mark.parametrize("version", ["2.3", "3.0"])
 def test_float_atomic_add(version, tmp_path):
     text = """#extension GL_EXT_shader_atomic_float : require

@@ -37,7 +37,12 @@ def test_markers_become_guarantees():
     assert 'guarantees = "guarded_memory|converged_barriers|emulated_simd"' in printed
 
 
-@pytest.mark.parametrize("name", ["sample", "sample-generic"])
+def test_guarded_textures_continue_pass_by_pass():
+    rest = "--alias-raw-words", "--expand-math", "--legalize-types", "--convert-air-to-spirv"
+    assert "spirv.module" in tools.air_opt(STORED / "sample-guarded.mlir", *rest)
+
+
+@pytest.mark.parametrize("name", ["sample", "sample-generic", "sample-guarded"])
 def test_stages_with_a_constexpr_sampler(name, vulkan, rng):
     image = rng.integers(0, 99, (8, 8, 4)).astype(np.float32)
     vertex = f"--vertex-library={STORED / 'screen.mlir'}", "--vertex=screen", "--vertices=3"

@@ -85,6 +85,10 @@ Expected<std::vector<Source>> selectSources(ArrayRef<BatchInput> inputs,
         isChosen = matched[glob] = true;
     if (isChosen)
       sources.push_back(source);
+    else if (!source.entry)
+      errs() << formatv("air-opt: warning: '{0}' is left out: no --entry "
+                        "matches the name of the file\n",
+                        source.buffer.getBufferIdentifier());
   };
   bool areAllOpen = true;
   for (const auto &[path, file, fault] : inputs) {

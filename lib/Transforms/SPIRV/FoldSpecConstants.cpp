@@ -10,6 +10,7 @@
 #include "AirDialect/Options.h"
 #include "AirDialect/Transforms/SPIRV/Passes.h"
 #include "AirDialect/Transforms/Statistics.h"
+#include "Dialect/ConstantText.h"
 #include "SPIRV/Queries.h"
 #include "Transforms/Utils/PatternDriver.h"
 #include "Transforms/Utils/SPIRV/SpecOperations.h"
@@ -191,7 +192,7 @@ static LogicalResult fixNamed(spirv::ModuleOp module, FixedConstants &fixed) {
     const auto &[name, text] = *setting;
     found.insert(name);
     if (byId != given.end()) {
-      if (byId->second != text)
+      if (!isSameConstant(byId->second, text))
         return emitError(module.getLoc(), "the constant ")
                << name << " is given both " << byId->second << " and " << text;
       found.insert(byId->first);

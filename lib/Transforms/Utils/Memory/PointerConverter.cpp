@@ -37,7 +37,8 @@ static bool needsWideOffset(OpOperand &use, const PointerConverter &converter,
   ArrayRef<unsigned> roots = analysis.get(use.get()).roots;
   bool hasBuffer = llvm::any_of(
       roots, [&](unsigned root) { return analysis.isBuffer(root); });
-  if ((hasBuffer && converter.options.has(Capability::Pointers)) ||
+  if ((hasBuffer && converter.options.has(Capability::Pointers) &&
+       converter.options.has(Feature::Int64)) ||
       llvm::any_of(roots, [&](unsigned root) {
         return root == AddressRoot || converter.isByAddress(root);
       }))
