@@ -192,8 +192,8 @@ static LogicalResult markReadAfterStore(EntryOp entry,
     if (auto access = MemoryAccess::of(op))
       accessedLater.insert(access->getPointer());
   return markBuffers(entry, rewriter, BufferUse::Writable, [&](Value buffer) {
-    return accessedLater.contains(buffer) && isDeviceBuffer(buffer) && !isUnaliased(buffer) &&
-           !getUsage(buffer).has(BufferUse::Written);
+    return accessedLater.contains(buffer) && isDeviceBuffer(buffer) &&
+           !isUnaliased(buffer) && !getUsage(buffer).has(BufferUse::Written);
   });
 }
 
