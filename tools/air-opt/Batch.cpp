@@ -7,6 +7,8 @@
 #include "llvm/Support/GlobPattern.h"
 #include "llvm/Support/Path.h"
 
+#include <malloc.h>
+
 using namespace llvm;
 
 namespace mlir::air {
@@ -218,6 +220,8 @@ Error compileBatch(const Batch &batch, const Request &request) {
     return error;
   if (Error error = folder.begin())
     return error;
+  // Or each worker inherits the heap that parsing a large index has left.
+  malloc_trim(0);
 
   Compiler compiler;
   StringMap<unsigned> reasons, warnings;
