@@ -20,6 +20,7 @@
 #include "AirDialect/Transforms/Patterns.h"
 #include "Conversion/Preparation.h"
 #include "Transforms/Air/KeepRoundTrips.h"
+#include "Transforms/Utils/Textures/TexturePatterns.h"
 
 #include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
 #include "mlir/IR/Iterators.h"
@@ -56,13 +57,15 @@ LogicalResult ConversionState::declare(ArrayRef<Operation *> ops) {
 
 //===-- Before the conversion ---------------------------------------------===//
 
+bool hasNoTexturesToGuard(EntryOp entry) {
+  return !needsTextureGuards(entry) || listOpsOf<TextureOp>(entry).empty();
+}
+
 /// Passes in another order must not leave a shader that is believed safe.
 static LogicalResult checkSafety(EntryOp entry, const Options &options) {
   if (!isLimited(entry))
     return emitError(entry.getLoc(), "--max-iterations needs --limit-loops");
-  if (entry.has(Guarantee::GuardedMemory) &&
-      !entry.has(Guarantee::GuardedTextures) &&
-      !listOpsOf<TextureOp>(entry).empty())
+  if (!hasNoTexturesToGuard(entry))
     return emitError(entry.getLoc(),
                      "--guard-bounds must come before --lower-textures");
   for (Value argument : entry.getArguments())

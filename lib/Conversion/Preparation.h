@@ -12,6 +12,9 @@ bool needsSimdEmulation(EntryOp entry);
 /// Whether `--work-around-drivers` has not run, and would change the entry.
 bool needsDriverWorkarounds(EntryOp entry);
 
+/// False while --lower-textures has yet to add what --guard-bounds asked for.
+bool hasNoTexturesToGuard(EntryOp entry);
+
 } // namespace mlir::air
 
 #endif // AIR_CONVERSION_PREPARATION_H

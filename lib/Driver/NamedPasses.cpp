@@ -68,12 +68,6 @@ static bool hasResolvedHandles(EntryOp entry) {
   });
 }
 
-static bool hasNoTexturesToGuard(EntryOp entry) {
-  return !entry.has(Guarantee::GuardedMemory) ||
-         entry.has(Guarantee::GuardedTextures) ||
-         listOpsOf<TextureOp>(entry).empty();
-}
-
 static bool hasNoNarrowing(EntryOp entry) {
   return listOpsOf<arith::TruncFOp>(entry).empty();
 }
