@@ -130,12 +130,12 @@ static sigset_t holdInterrupts() {
   return before;
 }
 
-static Error finish(raw_fd_ostream &stream, StringRef content) {
+static std::error_code finish(raw_fd_ostream &stream, StringRef content) {
   stream << content;
   stream.flush();
   std::error_code code = stream.error();
   stream.clear_error();
-  return errorCodeToError(code);
+  return code;
 }
 
 /// A pipe or a device cannot be replaced, and is written as it is.
@@ -164,36 +164,36 @@ Error writeFiles(ArrayRef<std::pair<std::string, StringRef>> files) {
       (void)sys::fs::remove(temporary);
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
   });
-  auto failure = [](StringRef path, Error error) {
-    return makeError("cannot write '{0}': {1}", path,
-                     toString(std::move(error)));
+  auto failure = [](StringRef path, std::error_code code) {
+    return makeError("cannot write '{0}': {1}", path, code.message());
   };
 
+  SmallVector<std::pair<StringRef, StringRef>> streams;
   for (const auto &[path, content] : files) {
-    if (isStream(path))
+    if (isStream(path)) {
+      streams.emplace_back(path, content);
       continue;
+    }
     std::string target = sys::fs::is_symlink_file(path) ? resolve(path) : path;
     std::string temporary = nameTemporary(target);
     std::error_code code;
     raw_fd_ostream stream(temporary, code, sys::fs::CD_CreateNew);
     if (code)
-      return failure(path, errorCodeToError(code));
+      return failure(path, code);
     pending.emplace_back(temporary, target);
-    if (Error error = finish(stream, content))
-      return failure(path, std::move(error));
+    if ((code = finish(stream, content)))
+      return failure(path, code);
   }
-  for (const auto &[path, content] : files) {
-    if (!isStream(path))
-      continue;
+  for (auto [path, content] : streams) {
     std::error_code code;
     raw_fd_ostream stream(path, code);
-    if (Error error = code ? errorCodeToError(code) : finish(stream, content))
-      return failure(path, std::move(error));
+    if (code || (code = finish(stream, content)))
+      return failure(path, code);
   }
   for (; !pending.empty(); pending.pop_back()) {
     const auto &[temporary, target] = pending.back();
     if (std::error_code code = sys::fs::rename(temporary, target))
-      return failure(target, errorCodeToError(code));
+      return failure(target, code);
   }
   return Error::success();
 }
