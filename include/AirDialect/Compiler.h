@@ -8,6 +8,8 @@
 
 #include <functional>
 
+struct AirReflection;
+
 namespace mlir {
 class DialectRegistry;
 class MLIRContext;
@@ -79,6 +81,8 @@ struct Artifact {
   /// The warnings again, without their file and entry.
   std::vector<std::string> warnings;
   Report report;
+  /// The reflection as structs; null if another process has compiled the code.
+  std::shared_ptr<const AirReflection> typedReflection;
 };
 
 /// A refusal. Its message is the diagnostics, one to a line.

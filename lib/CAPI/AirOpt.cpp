@@ -126,8 +126,8 @@ AirStatus airGetCacheKey(AirLibrary *library, const AirCompileInfo *info,
   });
 }
 
-/// A helper process and a host's cache hand over only the JSON, so the structs
-/// are always read from that.
+/// A helper process and a host's cache hand over only the JSON, so their
+/// structs are read from that.
 static Expected<const AirReflection *> readTyped(StringRef json,
                                                  BumpPtrAllocator &memory) {
   const AirReflection *typed = nullptr;
@@ -164,6 +164,8 @@ const char *airResultGetReflection(const AirResult *result) {
 const AirReflection *airResultGetTypedReflection(const AirResult *result) try {
   if (!result || result->artifact.reflection.empty())
     return nullptr;
+  if (result->artifact.typedReflection)
+    return result->artifact.typedReflection.get();
   std::lock_guard guard(result->lock);
   if (!result->typed)
     consumeError(readTyped(result->artifact.reflection, result->memory)

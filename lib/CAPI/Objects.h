@@ -14,7 +14,7 @@ struct AirLibrary {
 };
 struct AirResult {
   mlir::air::Artifact artifact;
-  /// Made when it is first asked for.
+  /// Where the artifact has none; made when it is first asked for.
   mutable const AirReflection *typed = nullptr;
   mutable llvm::BumpPtrAllocator memory;
   mutable std::mutex lock;

@@ -262,6 +262,10 @@ private:
 
   LogicalResult write(Artifact &artifact) {
     TimingScope timing = time("Write");
+    auto reflect = [&](HostReflection reflection) {
+      artifact.reflection = std::move(reflection.json);
+      artifact.typedReflection = std::move(reflection.typed);
+    };
     if (request.output == OutputKind::MLIR) {
       FailureOr<std::string> text =
           request.emitsBytecode ? writeBytecode(*module) : printIR(*module);
@@ -271,8 +275,10 @@ private:
     }
     if (request.output == OutputKind::MSL) {
       FailureOr<MSLSource> msl = writeMSL(*module);
-      if (succeeded(msl))
-        artifact = {std::move(msl->text), std::move(msl->reflection)};
+      if (succeeded(msl)) {
+        artifact.code = std::move(msl->text);
+        reflect(std::move(msl->reflection));
+      }
       return msl;
     }
     if (options.target == Target::Metal)
@@ -283,7 +289,7 @@ private:
       return failure();
     artifact.code.assign(reinterpret_cast<const char *>(binary->words.data()),
                          binary->words.size() * sizeof(uint32_t));
-    artifact.reflection = reflectSPIRV(*module, *binary);
+    reflect(reflectSPIRV(*module, *binary));
     timing.stop();
     TimingScope validating = time("Validate");
     return options.noValidate ? success() : validateSPIRV(*module, *binary);

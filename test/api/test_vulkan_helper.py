@@ -130,7 +130,12 @@ def test_typed_reflection_says_what_the_json_says(prefix, tmp_path, entry):
             "$(add i32 $(add i32 $(load i32, p1 %pair), $(load i32, p3 %tile)), $(load i32, p2 @n))"
         )
         (path := tmp_path / "test.ll").write_text(store(value, *inputs, constants=[("n", "uint")]))
-    typed = json.loads(run(prefix, HOST, "reflect", path, entry, "--guard-bounds"))
+    fresh, restored = (
+        run(prefix, HOST, verb, path, entry, "--guard-bounds")
+        for verb in ("reflect-fresh", "reflect")
+    )
+    assert fresh == restored
+    typed = json.loads(fresh)
     assert len(typed["resources"]) > 1
     written = typed.pop("json")
     compare(typed, written)

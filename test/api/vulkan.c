@@ -90,6 +90,13 @@ static int dispatch(const AirResult *result) {
   return 0;
 }
 
+static int reflect(const AirResult *result) {
+  printf("{");
+  printReflection(airResultGetTypedReflection(result));
+  printf("\"json\": %s}", airResultGetReflection(result));
+  return 0;
+}
+
 int main(int argc, const char **argv) {
   static char bytes[1 << 20];
   AirOpenInfo input = {sizeof input, bytes,
@@ -107,6 +114,9 @@ int main(int argc, const char **argv) {
   REQUIRE(!airCompile(library, &job, &compiled),
           airResultGetDiagnostics(compiled));
 
+  if (!strcmp(argv[1], "reflect-fresh"))
+    return reflect(compiled);
+
   /* As if from a cache. */
   size_t size;
   const void *code = airResultGetCode(compiled, &size);
@@ -120,7 +130,5 @@ int main(int argc, const char **argv) {
   airLibraryClose(library);
   if (!strcmp(argv[1], "dispatch"))
     return dispatch(result);
-  printf("{");
-  printReflection(airResultGetTypedReflection(result));
-  printf("\"json\": %s}", airResultGetReflection(result));
+  return reflect(result);
 }

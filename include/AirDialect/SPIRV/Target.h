@@ -10,6 +10,8 @@
 #include "mlir/IR/OwningOpRef.h"
 #include "llvm/Support/MemoryBufferRef.h"
 
+struct AirReflection;
+
 namespace mlir::air {
 
 struct SPIRVBinary {
@@ -26,11 +28,18 @@ FailureOr<SPIRVBinary> writeSPIRV(ModuleOp module);
 /// Checks what `writeSPIRV` made of `module`, with SPIRV-Tools.
 LogicalResult validateSPIRV(ModuleOp module, const SPIRVBinary &binary);
 
-/// The reflection file for what `writeSPIRV` made of `module`.
-std::string reflectSPIRV(ModuleOp module, const SPIRVBinary &binary);
+/// One reflection in its two forms.
+struct HostReflection {
+  std::string json;
+  std::shared_ptr<const AirReflection> typed;
+};
+
+/// The reflection of what `writeSPIRV` made of `module`.
+HostReflection reflectSPIRV(ModuleOp module, const SPIRVBinary &binary);
 
 struct MSLSource {
-  std::string text, reflection;
+  std::string text;
+  HostReflection reflection;
 };
 
 /// Writes MSL and its reflection file, validating the SPIR-V in between unless

@@ -1,54 +1,27 @@
 #include "Run/Vulkan/TypedReflection.h"
 
-#include "llvm/Support/StringSaver.h"
+#include "Target/Reflection/TypedParts.h"
 
 using namespace llvm;
 
 namespace mlir::air::vulkan {
 namespace {
 
-struct Copier {
-  template <typename T>
-  const T *keep(const T &value) {
-    return new (memory) T(value);
-  }
+struct Copier : TypedParts {
   template <typename T>
   auto copyAll(const std::vector<T> &items) {
-    auto *list = memory.Allocate<decltype(copy(items[0]))>(items.size());
-    transform(items, list, [&](const T &item) { return copy(item); });
-    return list;
+    return listOf(items, [&](const T &item) { return copy(item); });
   }
 
   uint32_t copy(unsigned number) { return number; }
-  const char *copy(const std::string &text) {
-    return StringSaver(memory).save(text).data();
-  }
+  const char *copy(const std::string &text) { return save(text); }
   const AirMember *copy(const Member &member);
   const AirResource *copy(const Resource &resource);
   const AirFunctionConstant *copy(const Constant &constant);
   const AirPort *copy(const Port &port);
-
-  BumpPtrAllocator &memory;
 };
 
 } // namespace
-
-/// `names` are the enumerators from 1 on; any other name is 0.
-template <typename Enum>
-static Enum toEnum(StringRef name, std::initializer_list<StringRef> names) {
-  const StringRef *found = find(names, name);
-  return Enum(found == names.end() ? 0 : found - names.begin() + 1);
-}
-
-static AirResourceKind toKind(StringRef name) {
-  return toEnum<AirResourceKind>(
-      name, {"buffer", "threadgroup_buffer", "texture", "sampler",
-             "color_input", "buffer_table", "address_ranges", "constant_data"});
-}
-
-static AirComponentType toComponentType(StringRef name) {
-  return toEnum<AirComponentType>(name, {"float", "int", "uint"});
-}
 
 const AirMember *Copier::copy(const Member &member) {
   return keep(AirMember{.name = copy(member.name),
@@ -57,7 +30,7 @@ const AirMember *Copier::copy(const Member &member) {
                         .size = member.size,
                         .count = member.count.value_or(AIR_NONE),
                         .id = member.id.value_or(AIR_NONE),
-                        .kind = toKind(member.kind),
+                        .kind = toResourceKind(member.kind),
                         .members = copyAll(member.members),
                         .memberCount = member.members.size()});
 }
@@ -66,18 +39,17 @@ const AirResource *Copier::copy(const Resource &resource) {
   Resource::Embedded embedded = resource.embedded.value_or(
       Resource::Embedded{AIR_NONE, AIR_NONE, AIR_NONE});
   return keep(AirResource{
-      .kind = toKind(resource.kind),
+      .kind = toResourceKind(resource.kind),
       .name = copy(resource.name),
       .typeName = copy(resource.typeName),
-      // Empty would say that there is none.
-      .gate = resource.isGated && resource.gate.empty() ? "(unnamed)"
-                                                        : copy(resource.gate),
+      .gate = save(resource.isGated && resource.gate.empty()
+                       ? StringRef(unnamedGate)
+                       : StringRef(resource.gate)),
       .slot = resource.slot.value_or(AIR_NONE),
       .used = resource.used,
       .read = resource.read,
       .written = resource.written,
-      .access = toEnum<AirAccess>(resource.access,
-                                  {"sample", "read", "write", "read_write"}),
+      .access = toAccess(resource.access),
       .descriptor =
           resource.descriptor ? uint32_t(*resource.descriptor) : AIR_NONE,
       .set = resource.set,
@@ -95,10 +67,7 @@ const AirResource *Copier::copy(const Resource &resource) {
       .specId = resource.specId.value_or(AIR_NONE),
       .elementSize = resource.elementSize,
       .data = resource.data ? copy(*resource.data) : nullptr,
-      .shape = toEnum<AirShape>(resource.shapeName,
-                                {"1d", "1d_array", "2d", "2d_array", "2d_ms",
-                                 "2d_ms_array", "3d", "cube", "cube_array",
-                                 "buffer"}),
+      .shape = toShape(resource.shapeName),
       .texel = toComponentType(resource.texel),
       .format = copy(resource.format),
       .depth = resource.isDepth,
@@ -126,28 +95,25 @@ const AirFunctionConstant *Copier::copy(const Constant &constant) {
 }
 
 const AirPort *Copier::copy(const Port &port) {
-  return keep(
-      AirPort{.kind = toEnum<AirPortKind>(
-                  port.kind, {"attribute", "varying", "color", "builtin"}),
-              .name = copy(port.name),
-              .typeName = copy(port.typeName),
-              .builtin = copy(port.builtin),
-              .key = copy(port.key),
-              .interpolation = copy(port.interpolation),
-              .location = port.hasLocation ? port.location : AIR_NONE,
-              .index = port.index,
-              .componentType = toComponentType(port.componentType),
-              .components = port.components,
-              .used = port.used});
+  return keep(AirPort{.kind = toPortKind(port.kind),
+                      .name = copy(port.name),
+                      .typeName = copy(port.typeName),
+                      .builtin = copy(port.builtin),
+                      .key = copy(port.key),
+                      .interpolation = copy(port.interpolation),
+                      .location = port.hasLocation ? port.location : AIR_NONE,
+                      .index = port.index,
+                      .componentType = toComponentType(port.componentType),
+                      .components = port.components,
+                      .used = port.used});
 }
 
 const AirReflection *toTyped(const Reflection &reflection,
                              BumpPtrAllocator &memory) {
-  Copier copier{memory};
+  Copier copier{{memory}};
   AirReflection typed{.name = copier.copy(reflection.name),
                       .entryPoint = copier.copy(reflection.entryPoint),
-                      .stage = toEnum<AirStage>(
-                          reflection.stage, {"kernel", "vertex", "fragment"}),
+                      .stage = Copier::toStage(reflection.stage),
                       .capabilities = copier.copyAll(reflection.capabilities),
                       .extensions = copier.copyAll(reflection.extensions),
                       .features = copier.copyAll(reflection.features),

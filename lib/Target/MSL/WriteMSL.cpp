@@ -228,7 +228,7 @@ static MSLSource translate(spirv::ModuleOp module, const SPIRVBinary &binary,
         compiler->get_cleansed_entry_point_name(name.str(), model);
     reflectSlots(*compiler, module, hints, reflection);
   }
-  return {std::move(text), reflection.toJSON()};
+  return {std::move(text), {reflection.toJSON(), reflection.toTyped()}};
 }
 
 FailureOr<MSLSource> writeMSL(ModuleOp module) {

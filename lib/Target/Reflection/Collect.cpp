@@ -30,12 +30,62 @@ static void addBindings(spirv::ModuleOp module, ReflectionFile &file) {
   }
 }
 
+static Port describePort(StagePortAttr recorded) {
+  Port port{.componentType = recorded.getComponentType(),
+            .components = recorded.getComponents(),
+            .location = recorded.getLocation(),
+            .used = recorded.getUsed(),
+            .declared = recorded.getDeclared()};
+  if (port.declared && !port.declared.getName().empty())
+    port.name = port.declared.getName();
+  if (port.declared && !port.declared.getTypeName().empty())
+    port.typeName = port.declared.getTypeName();
+  TypeSwitch<Attribute>(recorded.getRole())
+      .Case([&](VertexAttributeAttr) { port.kind = "attribute"; })
+      .Case([&](VaryingAttr role) {
+        port.kind = "varying";
+        port.key = role.getKey();
+        port.interpolation = role.getInterpolation();
+      })
+      .Case([&](ColorAttr role) {
+        port.kind = "color";
+        port.index = role.getIndex();
+      })
+      .Case([&](BuiltinRoleAttr role) {
+        port.role = role;
+        port.builtin = stringifyEnum(role.getBuiltin());
+        // AIR has one name for the two.
+        if (role.getBuiltin() == Builtin::barycentric_coord_no_perspective) {
+          port.builtin = stringifyEnum(Builtin::barycentric_coord);
+          port.interpolation = Interpolation::CenterNoPerspective;
+        }
+      });
+  return port;
+}
+
+std::string getStageName(spirv::ExecutionModel model) {
+  if (model == spirv::ExecutionModel::GLCompute)
+    return "kernel";
+  return llvm::convertToSnakeFromCamelCase(
+      spirv::stringifyExecutionModel(model));
+}
+
+std::string ReflectionFile::getStageName() const {
+  if (foreign)
+    return air::getStageName(foreign->model);
+  return stage ? stringifyEnum(*stage).str() : "";
+}
+
 ReflectionFile ReflectionFile::of(spirv::ModuleOp module) {
   Options options = Options::of(module);
   ReflectionFile file{Reflection::of(module)};
   file.isRecorded = module->hasAttr(reflectionAttrName);
   file.target = options.target;
   file.details.resize(file.resources.size());
+  llvm::transform(file.inputs, std::back_inserter(file.inputPorts),
+                  describePort);
+  llvm::transform(file.outputs, std::back_inserter(file.outputPorts),
+                  describePort);
   if (auto [entry, name] = getChosenEntryPoint(module); entry) {
     file.entryPoint = name;
     if (module->hasAttr(versionAttrName)) {
@@ -61,13 +111,13 @@ static void addSamplerNeeds(const Reflection &reflection,
   }
 }
 
-std::string reflectSPIRV(ModuleOp module, const SPIRVBinary &binary) {
+HostReflection reflectSPIRV(ModuleOp module, const SPIRVBinary &binary) {
   auto file = ReflectionFile::of(getSPIRVModule(module));
   file.needs = {binary.capabilities,
                 binary.extensions,
                 {binary.features.begin(), binary.features.end()}};
   addSamplerNeeds(file, file.needs->features);
-  return file.toJSON();
+  return {file.toJSON(), file.toTyped()};
 }
 
 } // namespace mlir::air

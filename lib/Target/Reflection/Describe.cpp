@@ -125,13 +125,12 @@ static Interpolation getInterpolation(Operation *variable) {
   return isLinear ? CenterNoPerspective : CenterPerspective;
 }
 
-static ForeignInterface::Variable
-describeStageVariable(spirv::GlobalVariableOp variable,
-                      spirv::ExecutionModel model, const TypeDescriber &types) {
-  using Kind = ForeignInterface::Variable::Kind;
+static Port describeStageVariable(spirv::GlobalVariableOp variable,
+                                  spirv::ExecutionModel model,
+                                  const TypeDescriber &types) {
   Type type = stripArrays(getPointee(variable.getType()));
-  ForeignInterface::Variable port{.name = getDebugName(variable).str(),
-                                  .typeName = types.getName(type)};
+  Port port{.name = getDebugName(variable).str(),
+            .typeName = types.getName(type)};
   if (Type scalar = getElementTypeOrSelf(type); scalar.isIntOrFloat()) {
     port.componentType = getComponentType(scalar);
     port.components =
@@ -140,18 +139,19 @@ describeStageVariable(spirv::GlobalVariableOp variable,
   if (variable.getBuiltIn() ||
       (isa<spirv::StructType>(type) &&
        isDecoratedThroughout(variable, Decoration::BuiltIn))) {
-    port.builtin = variable.getBuiltIn().value_or("PerVertex");
+    port.builtin = llvm::convertToSnakeFromCamelCase(
+        variable.getBuiltIn().value_or("PerVertex"));
     return port;
   }
   port.location = variable.getLocation();
   bool isInput = variable.storageClass() == StorageClass::Input;
   if (isInput && model == spirv::ExecutionModel::Vertex) {
-    port.kind = Kind::Attribute;
+    port.kind = "attribute";
   } else if (!isInput && model == spirv::ExecutionModel::Fragment) {
-    port.kind = Kind::Color;
+    port.kind = "color";
     port.index = getDecorationNumber(variable, Decoration::Index).value_or(0);
   } else {
-    port.kind = Kind::Varying;
+    port.kind = "varying";
     port.interpolation = getInterpolation(variable);
   }
   return port;
@@ -199,10 +199,10 @@ void describeInterface(spirv::ModuleOp module, spirv::EntryPointOp entry,
     auto variable =
         symbols.lookup<spirv::GlobalVariableOp>(listed.getRootReference());
     if (variable && variable.storageClass() == StorageClass::Input)
-      interface.inputs.push_back(
+      file.inputPorts.push_back(
           describeStageVariable(variable, interface.model, types));
     if (variable && variable.storageClass() == StorageClass::Output)
-      interface.outputs.push_back(
+      file.outputPorts.push_back(
           describeStageVariable(variable, interface.model, types));
   }
   for (auto [other, name] : getEntryPoints(module))

@@ -3,6 +3,7 @@
 #define AIR_TARGET_REFLECTION_REFLECTIONFILE_H
 
 #include "SPIRV/TypeDescriber.h"
+#include "air-c/AirReflection.h"
 
 namespace mlir::air {
 
@@ -23,21 +24,23 @@ struct ResourceDetails {
   std::optional<unsigned> samplerSlot, atomicBufferSlot, argumentBuffer;
 };
 
-/// The interface of a module that was read from SPIR-V, whose stages and
-/// builtins are more than Metal's.
-struct ForeignInterface {
-  struct Variable {
-    enum class Kind { Builtin, Attribute, Varying, Color } kind = Kind::Builtin;
-    std::string name, typeName;
-    /// As SPIR-V spells it.
-    StringRef builtin;
-    std::optional<Texel> componentType;
-    std::optional<unsigned> components, location, index;
-    std::optional<Interpolation> interpolation;
-  };
+/// An input or output, of AIR or of SPIR-V.
+struct Port {
+  StringRef kind = "builtin";
+  std::optional<std::string> name, typeName, builtin, key;
+  std::optional<Texel> componentType;
+  std::optional<unsigned> components, location, index;
+  std::optional<Interpolation> interpolation;
+  std::optional<bool> used;
+  /// What only AIR says.
+  DeclaredAttr declared;
+  BuiltinRoleAttr role;
+};
 
+/// What only a module has that was read from SPIR-V, whose stages are more than
+/// Metal's.
+struct ForeignInterface {
   spirv::ExecutionModel model;
-  std::vector<Variable> inputs, outputs;
   SmallVector<std::pair<StringRef, spirv::ExecutionModel>> entryPoints;
 };
 
@@ -49,7 +52,11 @@ struct ReflectionFile : Reflection {
 
   /// The part of the file that does not depend on the kind of output.
   static ReflectionFile of(spirv::ModuleOp module);
+  /// The two forms that a host gets.
   std::string toJSON() const;
+  std::shared_ptr<const AirReflection> toTyped() const;
+  /// Empty if it has none.
+  std::string getStageName() const;
 
   /// `resource` is one of `resources`.
   ResourceDetails &getDetails(const Resource &resource) {
@@ -62,6 +69,7 @@ struct ReflectionFile : Reflection {
   std::optional<std::string> entryPoint;
   /// One for each of `resources`.
   std::vector<ResourceDetails> details;
+  std::vector<Port> inputPorts, outputPorts;
   std::optional<ForeignInterface> foreign;
 
   // What the writers add.
@@ -76,6 +84,10 @@ void recordResources(spirv::ModuleOp module);
 /// Adds the rest of what such a module's decorations say.
 void describeInterface(spirv::ModuleOp module, spirv::EntryPointOp entry,
                        ReflectionFile &file);
+
+/// Of a constexpr sampler.
+AirSamplerState getVulkanState(const Resource &sampler);
+std::string getStageName(spirv::ExecutionModel model);
 
 /// `text` with what is not UTF-8 replaced, as JSON needs it.
 std::string toUTF8(StringRef text);

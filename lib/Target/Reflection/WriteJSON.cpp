@@ -54,90 +54,46 @@ static void addDeclared(json::Object &object, DeclaredAttr declared) {
 
 //===-- Samplers, as VkSamplerCreateInfo ----------------------------------===//
 
-static StringRef getVulkanName(Filter filter) {
-  switch (filter) {
-  case Filter::Nearest:
-    return "VK_FILTER_NEAREST";
-  case Filter::Linear:
-    return "VK_FILTER_LINEAR";
-  case Filter::Bicubic:
-    return "VK_FILTER_CUBIC_EXT";
-  }
-  llvm_unreachable("unknown filter");
-}
-
-static StringRef getVulkanName(AddressMode mode) {
-  switch (mode) {
-  case AddressMode::ClampToZero:
-  case AddressMode::ClampToBorder:
-    return "VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER";
-  case AddressMode::ClampToEdge:
-    return "VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE";
-  case AddressMode::Repeat:
-    return "VK_SAMPLER_ADDRESS_MODE_REPEAT";
-  case AddressMode::MirroredRepeat:
-    return "VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT";
-  }
-  llvm_unreachable("unknown address mode");
-}
-
-static StringRef getVulkanName(Comparison comparison) {
-  switch (comparison) {
-  case Comparison::None:
-  case Comparison::Never:
-    return "VK_COMPARE_OP_NEVER";
-  case Comparison::Less:
-    return "VK_COMPARE_OP_LESS";
-  case Comparison::LessEqual:
-    return "VK_COMPARE_OP_LESS_OR_EQUAL";
-  case Comparison::Greater:
-    return "VK_COMPARE_OP_GREATER";
-  case Comparison::GreaterEqual:
-    return "VK_COMPARE_OP_GREATER_OR_EQUAL";
-  case Comparison::Equal:
-    return "VK_COMPARE_OP_EQUAL";
-  case Comparison::NotEqual:
-    return "VK_COMPARE_OP_NOT_EQUAL";
-  case Comparison::Always:
-    return "VK_COMPARE_OP_ALWAYS";
-  }
-  llvm_unreachable("unknown comparison");
-}
-
-static StringRef getVulkanName(Reduction reduction) {
-  switch (reduction) {
-  case Reduction::WeightedAverage:
-    return "VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE";
-  case Reduction::Minimum:
-    return "VK_SAMPLER_REDUCTION_MODE_MIN";
-  case Reduction::Maximum:
-    return "VK_SAMPLER_REDUCTION_MODE_MAX";
-  }
-  llvm_unreachable("unknown reduction");
+/// `names` are in the order of Vulkan's numbers; the last stands for the rest.
+static std::string spell(StringRef prefix, uint32_t number,
+                         ArrayRef<StringRef> names) {
+  return (prefix + (number < names.size() ? names[number] : names.back()))
+      .str();
 }
 
 static json::Object describeState(const Resource &sampler) {
-  SamplerStateAttr state = sampler.state;
-  auto [minLod, maxLod] = state.getLodRange();
+  AirSamplerState state = getVulkanState(sampler);
+  auto filter = [](uint32_t number) {
+    return spell("VK_FILTER_", number, {"NEAREST", "LINEAR", "CUBIC_EXT"});
+  };
+  auto address = [](uint32_t number) {
+    return spell(
+        "VK_SAMPLER_ADDRESS_MODE_", number,
+        {"REPEAT", "MIRRORED_REPEAT", "CLAMP_TO_EDGE", "CLAMP_TO_BORDER"});
+  };
   return json::Object{
-      {"magFilter", getVulkanName(state.getMagFilter())},
-      {"minFilter", getVulkanName(state.getMinFilter())},
-      {"mipmapMode", state.getMipFilter() == MipFilter::Linear
-                         ? "VK_SAMPLER_MIPMAP_MODE_LINEAR"
-                         : "VK_SAMPLER_MIPMAP_MODE_NEAREST"},
-      {"addressModeU", getVulkanName(state.getSAddress())},
-      {"addressModeV", getVulkanName(state.getTAddress())},
-      {"addressModeW", getVulkanName(state.getRAddress())},
-      {"mipLodBias", state.getLodBias()},
-      {"maxAnisotropy", state.getMaxAnisotropy()},
-      {"compareEnable", sampler.compares.value_or(false)},
-      {"compareOp", getVulkanName(state.getComparison())},
-      {"minLod", minLod},
-      {"maxLod", maxLod},
-      {"borderColor", (sampler.integerBorder ? "VK_BORDER_COLOR_INT_"
-                                             : "VK_BORDER_COLOR_FLOAT_") +
-                          stringifyEnum(state.getBorderColor()).upper()},
-      {"reductionMode", getVulkanName(state.getReduction())}};
+      {"magFilter", filter(state.magFilter)},
+      {"minFilter", filter(state.minFilter)},
+      {"mipmapMode", spell("VK_SAMPLER_MIPMAP_MODE_", state.mipmapMode,
+                           {"NEAREST", "LINEAR"})},
+      {"addressModeU", address(state.addressModeU)},
+      {"addressModeV", address(state.addressModeV)},
+      {"addressModeW", address(state.addressModeW)},
+      {"mipLodBias", state.mipLodBias},
+      {"maxAnisotropy", state.maxAnisotropy},
+      {"compareEnable", state.compareEnable},
+      {"compareOp", spell("VK_COMPARE_OP_", state.compareOp,
+                          {"NEVER", "LESS", "EQUAL", "LESS_OR_EQUAL", "GREATER",
+                           "NOT_EQUAL", "GREATER_OR_EQUAL", "ALWAYS"})},
+      {"minLod", state.minLod},
+      {"maxLod", state.maxLod},
+      {"borderColor",
+       spell(state.borderColor % 2 ? "VK_BORDER_COLOR_INT_"
+                                   : "VK_BORDER_COLOR_FLOAT_",
+             state.borderColor / 2,
+             {"TRANSPARENT_BLACK", "OPAQUE_BLACK", "OPAQUE_WHITE"})},
+      {"reductionMode", spell("VK_SAMPLER_REDUCTION_MODE_", state.reductionMode,
+                              {"WEIGHTED_AVERAGE", "MIN", "MAX"})}};
 }
 
 //===-- Resources ---------------------------------------------------------===//
@@ -289,95 +245,38 @@ static json::Object describeConstant(FunctionConstantAttr constant) {
   return object;
 }
 
-static void addBuiltin(json::Object &object, BuiltinRoleAttr role) {
-  object["kind"] = "builtin";
-  object["builtin"] = stringifyEnum(role.getBuiltin());
-  // AIR has one name for the two.
-  if (role.getBuiltin() == Builtin::barycentric_coord_no_perspective) {
-    object["builtin"] = stringifyEnum(Builtin::barycentric_coord);
-    object["interpolation"] = stringifyEnum(Interpolation::CenterNoPerspective);
+static json::Object describePort(const Port &port) {
+  json::Object object{{"kind", port.kind}};
+  addDeclared(object, port.declared);
+  addIfTrue(object, "absent", port.declared && port.declared.getAbsent());
+  add(object, "name", port.name);
+  add(object, "type_name", port.typeName);
+  add(object, "builtin", port.builtin);
+  add(object, "key", port.key);
+  add(object, "component_type", port.componentType);
+  add(object, "components", port.components);
+  add(object, "location", port.location);
+  add(object, "index", port.index);
+  add(object, "interpolation", port.interpolation);
+  add(object, "used", port.used);
+  if (port.role) {
+    addIfTrue(object, "invariant", port.role.getInvariant());
+    addIfTrue(object, "post_depth_coverage", port.role.getPostDepthCoverage());
+    add(object, "depth_qualifier", port.role.getDepthQualifier());
   }
-  addIfTrue(object, "invariant", role.getInvariant());
-  addIfTrue(object, "post_depth_coverage", role.getPostDepthCoverage());
-  add(object, "depth_qualifier", role.getDepthQualifier());
-}
-
-static json::Object describePort(StagePortAttr port) {
-  json::Object object{
-      {"component_type", stringifyEnum(port.getComponentType())},
-      {"components", port.getComponents()}};
-  addDeclared(object, port.getDeclared());
-  addIfTrue(object, "absent",
-            port.getDeclared() && port.getDeclared().getAbsent());
-  add(object, "location", port.getLocation());
-  add(object, "used", port.getUsed());
-  TypeSwitch<Attribute>(port.getRole())
-      .Case([&](VertexAttributeAttr) { object["kind"] = "attribute"; })
-      .Case([&](VaryingAttr role) {
-        object["kind"] = "varying";
-        object["key"] = toUTF8(role.getKey());
-        add(object, "interpolation", role.getInterpolation());
-      })
-      .Case([&](ColorAttr role) {
-        object["kind"] = "color";
-        object["index"] = role.getIndex();
-      })
-      .Case([&](BuiltinRoleAttr role) { addBuiltin(object, role); });
   return object;
-}
-
-static StringRef getKindName(ForeignInterface::Variable::Kind kind) {
-  using Kind = ForeignInterface::Variable::Kind;
-  switch (kind) {
-  case Kind::Builtin:
-    return "builtin";
-  case Kind::Attribute:
-    return "attribute";
-  case Kind::Varying:
-    return "varying";
-  case Kind::Color:
-    return "color";
-  }
-  llvm_unreachable("unknown kind of variable");
-}
-
-static json::Object
-describeVariable(const ForeignInterface::Variable &variable) {
-  json::Object object{{"kind", getKindName(variable.kind)},
-                      {"name", toUTF8(variable.name)},
-                      {"type_name", toUTF8(variable.typeName)}};
-  if (!variable.builtin.empty())
-    object["builtin"] = llvm::convertToSnakeFromCamelCase(variable.builtin);
-  add(object, "component_type", variable.componentType);
-  add(object, "components", variable.components);
-  add(object, "location", variable.location);
-  add(object, "index", variable.index);
-  add(object, "interpolation", variable.interpolation);
-  return object;
-}
-
-static std::string getStageName(spirv::ExecutionModel model) {
-  if (model == spirv::ExecutionModel::GLCompute)
-    return "kernel";
-  return llvm::convertToSnakeFromCamelCase(
-      spirv::stringifyExecutionModel(model));
 }
 
 static void addInterface(json::Object &object, const ReflectionFile &file) {
   object["constants"] = listOf(file.constants, describeConstant);
-  if (!file.foreign) {
-    add(object, "stage", file.stage);
-    object["inputs"] = listOf(file.inputs, describePort);
-    object["outputs"] = listOf(file.outputs, describePort);
-    return;
-  }
-  object["stage"] = getStageName(file.foreign->model);
-  object["inputs"] = listOf(file.foreign->inputs, describeVariable);
-  object["outputs"] = listOf(file.foreign->outputs, describeVariable);
-  object["entry_points"] = listOf(file.foreign->entryPoints, [](auto entry) {
-    return json::Object{{"name", toUTF8(entry.first)},
-                        {"stage", getStageName(entry.second)}};
-  });
+  object["stage"] = file.getStageName();
+  object["inputs"] = listOf(file.inputPorts, describePort);
+  object["outputs"] = listOf(file.outputPorts, describePort);
+  if (file.foreign)
+    object["entry_points"] = listOf(file.foreign->entryPoints, [](auto entry) {
+      return json::Object{{"name", toUTF8(entry.first)},
+                          {"stage", getStageName(entry.second)}};
+    });
 }
 
 //===-- The file ----------------------------------------------------------===//
