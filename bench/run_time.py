@@ -9,7 +9,7 @@ import importlib.util
 import re
 import statistics
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +18,7 @@ from bench import foreign, measure, peer, workloads
 from bench.workloads import Workload
 from harness import mlx, synthetic, tools
 from harness.arrays import TOLERANCES, exact
-from harness.runner import Data, Key, Result, Runner
+from harness.runner import Array, Data, Key, Result, Runner
 
 REPEATS = 30 if tools.NATIVE else 2
 TIME = f"--time={REPEATS}"
@@ -38,18 +38,22 @@ def milliseconds(workload: Workload, dispatch: mlx.Dispatch, result: Result) -> 
     )
 
 
-def pytorch_milliseconds(workload: Workload) -> float | None:
+def pytorch_milliseconds(work: Callable[..., object], inputs: Sequence[Array]) -> float | None:
     if not tools.NATIVE or not importlib.util.find_spec("torch"):
         return None
     import torch
 
-    tensors = [torch.from_numpy(array).cuda() for array in workload.inputs]
+    # NumPy's bfloat16 is not PyTorch's.
+    tensors = [
+        torch.from_numpy(array.astype(np.float32)).cuda().to(getattr(torch, array.dtype.name))
+        for array in inputs
+    ]
     begin, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
     times = []
     for _ in range(5):
         begin.record()
         for _ in range(REPEATS):
-            workload.pytorch(torch, *tensors)
+            work(torch, *tensors)
         end.record()
         end.synchronize()
         times.append(float(begin.elapsed_time(end)) / REPEATS)
@@ -66,7 +70,7 @@ def row(runner: Runner, workload: Workload, options: Sequence[str]) -> list[obje
         return milliseconds(workload, dispatch, result)
 
     wide, narrow = workload.dispatch, workload.narrow
-    own, pytorch = ours(wide), pytorch_milliseconds(workload)
+    own, pytorch = ours(wide), pytorch_milliseconds(workload.pytorch, workload.inputs)
     twin = own_narrow = theirs = None
     if module := foreign.twin(workload):
         twin = milliseconds(workload, wide, foreign.run(runner, module, wide, 256, TIME))
@@ -75,12 +79,8 @@ def row(runner: Runner, workload: Workload, options: Sequence[str]) -> list[obje
         theirs = milliseconds(
             workload, narrow, foreign.run(runner, module, narrow, peer.GROUP, TIME)
         )
-    if workload.operations:
-        rates = (quotient(workload.operations / 1e9, each) or 0 for each in (own, pytorch))
-        rate = "{:.1f} TFLOP/s; PyTorch {:.1f}".format(*rates)
-    else:
-        moved = sum(x.nbytes for x in (*workload.inputs, wide.job["buffers"][wide.output]))
-        rate = f"{quotient(moved / 1e6, own) or 0:.0f} GB/s"
+    moved = sum(x.nbytes for x in (*workload.inputs, wide.job["buffers"][wide.output]))
+    rate = f"{quotient(moved / 1e6, own) or 0:.0f} GB/s"
     ratios = quotient(own, pytorch), quotient(own, twin)
     return [workload.name, own, rate, pytorch, *ratios, own_narrow, theirs]
 

@@ -26,7 +26,6 @@ class Workload:
     pytorch: Callable[..., Any]
     #: The GLSL twin's result.
     twin: str | None = None
-    operations: int = 0
 
 
 def _matrix(dtype: Any, rows: int, columns: int, seed: int = 0) -> Array:
@@ -96,12 +95,4 @@ def by_rows(dtype: Any, rows: int) -> Iterator[Workload]:
     )
 
 
-def gemm(dtype: Any, rows: int) -> Iterator[Workload]:
-    size = max(rows // 2, 64)
-    a, b = (_matrix(dtype, size, size, seed) for seed in (0, 1))
-    wide, narrow = (mlx.gemm(a, b, f"bm64_bn64_bk16_wm{wm}_wn2") for wm in (2, 1))
-    title = f"GEMM {a.dtype.name}"
-    yield Workload(title, [a, b], wide, narrow, np.matmul, lambda t, x, y: x @ y, None, 2 * size**3)
-
-
-FAMILIES = {"elementwise": elementwise, "rows": by_rows, "gemm": gemm}
+FAMILIES = {"elementwise": elementwise, "rows": by_rows}

@@ -19,8 +19,14 @@ file(STRINGS ${vulkan_headers}/vulkan/vulkan_core.h in_vulkan REGEX shaderMaxima
 if(in_spirv AND in_vulkan)
   set(AIR_HAS_MAXIMAL_RECONVERGENCE ON)
 endif()
-file(CONFIGURE OUTPUT include/AirDialect/Toolchain.h
-  CONTENT "#cmakedefine01 AIR_HAS_MAXIMAL_RECONVERGENCE\n")
+# Those of bfloat came last.
+file(STRINGS ${AIR_SPIRV_HEADERS}/spirv/unified1/spirv.hpp in_spirv REGEX BFloat16CooperativeMatrixKHR)
+file(STRINGS ${vulkan_headers}/vulkan/vulkan_core.h in_vulkan REGEX shaderBFloat16CooperativeMatrix)
+if(in_spirv AND in_vulkan)
+  set(AIR_HAS_COOPERATIVE_MATRICES ON)
+endif()
+file(CONFIGURE OUTPUT include/AirDialect/Toolchain.h CONTENT
+  "#cmakedefine01 AIR_HAS_MAXIMAL_RECONVERGENCE\n#cmakedefine01 AIR_HAS_COOPERATIVE_MATRICES\n")
 
 set(AIR_SPIRV_TOOLS ${spirv_tools})
 if(NOT spirv_tools MATCHES "\\.a$")

@@ -6,10 +6,24 @@
 #include "llvm/Support/Error.h"
 
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 
 namespace mlir::air {
+
+/// A product of cooperative matrices of subgroup scope with a float
+/// accumulator: `m` x `k` times `k` x `n`.
+struct MatrixShape {
+  enum Element { Half, Bfloat, Float };
+  /// As "16x8x16:f16".
+  static std::optional<MatrixShape> parse(llvm::StringRef text);
+  std::string print() const;
+  auto operator<=>(const MatrixShape &) const = default;
+
+  unsigned m, n, k;
+  Element operands;
+};
 
 struct DeviceProfile {
   using Names = std::set<std::string, std::less<>>;
@@ -43,6 +57,7 @@ struct DeviceProfile {
   Names features;
   /// The formats of attributes, and of storage images or texel buffers.
   Names vertexFormats, storageFormats;
+  std::set<MatrixShape> matrixShapes;
 
 #define AIR_DEVICE_LIMIT(structure, name, least) uint32_t name = least;
 #include "AirDialect/DeviceLimits.def"

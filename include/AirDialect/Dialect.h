@@ -54,6 +54,8 @@ Type withLanes(Type element, unsigned lanes);
 bool isSimd(Operation *op);
 /// A SIMD operation other than those on a fragment's quad.
 bool needsSimdGroup(Operation *op);
+/// Whether it loads, stores or multiplies tiles, which takes whole subgroups.
+bool usesTiles(Operation *op);
 
 } // namespace mlir::air
 

@@ -78,11 +78,24 @@ def Air_Callee : Air_Type<"Callee", "function"> {
   let description = "Names an `air.function` to its calls, and has no other use.";
 }
 
+def Air_Tile : Air_Type<"Tile", "tile"> {
+  let summary = "cooperative matrix";
+  let description = [{
+    A matrix that a subgroup of the device holds together. Which lane has which cell is
+    unknown, so cells get in and out only through memory.
+  }];
+  let parameters = (ins "unsigned":$rows, "unsigned":$columns, "Type":$element,
+                        EnumParameter<Air_TileUse>:$use);
+  let assemblyFormat = "`<` $rows `,` $columns `,` $element `,` $use `>`";
+  let genVerifyDecl = 1;
+}
+
 def Air_Reference : AnyTypeOf<[Air_Pointer, Air_Texture, Air_Sampler]>;
 def Air_Scalar : AnyTypeOf<[AnySignlessInteger, F16, BF16, F32]>;
 def Air_Vector : FixedVectorOfRankAndType<[1], [Air_Scalar]>;
 def Air_Number : AnyTypeOf<[Air_Scalar, Air_Vector], "scalar or vector">;
 def Air_Value : AnyTypeOf<[Air_Number, Air_Reference], "number, pointer or handle">;
+def Air_Carried : AnyTypeOf<[Air_Value, Air_Tile], "number, pointer, handle or tile">;
 def Air_Word : AnyTypeOf<[I32, F32]>;
 
 #endif // AIRDIALECT_DIALECT_TD

@@ -40,6 +40,10 @@ def Air_Scope : Air_Enum<"Scope", "set of threads", [
   ["Simdgroup", "simdgroup"], ["Threadgroup", "threadgroup"],
   ["Device", "device"]]>;
 
+// In the order of SPIR-V's numbers.
+def Air_TileUse : Air_Enum<"TileUse", "the part of a tile in `a * b + c`", [
+  ["A", "a"], ["B", "b"], ["C", "c"]]>;
+
 def Air_Direction : Air_Enum<"Direction", "derivative", [
   ["X", "dfdx"], ["Y", "dfdy"], ["Width", "fwidth"]]>;
 
@@ -187,6 +191,7 @@ def Air_SpecType : Air_Enum<"SpecType", "type of a specialization constant", [
 // Vulkan's names.
 def Air_DeviceFeature : Air_NamedEnum<"DeviceFeature", "feature that a pipeline needs", [
   "subgroupSizeControl", "largePoints", "multiViewport", "fragmentStoresAndAtomics",
-  "vertexPipelineStoresAndAtomics", "shaderMaximalReconvergence"]>;
+  "vertexPipelineStoresAndAtomics", "shaderMaximalReconvergence",
+  "computeFullSubgroups"]>;
 
 #endif // AIRDIALECT_ENUMS_TD

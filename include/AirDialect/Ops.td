@@ -25,7 +25,8 @@ def Air_EntryOp : Air_Op<"entry", [FunctionOpInterface, IsolatedFromAbove]> {
 
     `guarantees` says what passes have made true of the body, and `max_iterations`
     is the bound that `--limit-loops` has put on its loops. A fragment function that
-    was made around a visible function says which `effect` that is.
+    was made around a visible function says which `effect` that is. A kernel that takes
+    the slots of a cooperative tensor to lie in a known way has that `tensor_layout`.
   }];
   let arguments = (ins SymbolNameAttr:$sym_name,
                        TypeAttrOf<FunctionType>:$function_type,
@@ -37,7 +38,8 @@ def Air_EntryOp : Air_Op<"entry", [FunctionOpInterface, IsolatedFromAbove]> {
                        OptionalAttr<I64Attr>:$max_iterations,
                        OptionalAttr<DictArrayAttr>:$arg_attrs,
                        OptionalAttr<DictArrayAttr>:$res_attrs,
-                       OptionalAttr<Air_EffectAttr>:$effect);
+                       OptionalAttr<Air_EffectAttr>:$effect,
+                       OptionalAttr<Air_TensorLayoutAttr>:$tensor_layout);
   let regions = (region MinSizedRegion<1>:$body);
   let hasCustomAssemblyFormat = 1;
   let hasVerifier = 1;
@@ -101,7 +103,7 @@ def Air_IfOp : Air_Op<"if", [RecursiveMemoryEffects, NoRegionArguments,
                               ["getEntrySuccessorRegions", "getRegionInvocationBounds"]>]> {
   let summary = "Runs one of two regions; threads meet again after it";
   let arguments = (ins I1:$condition);
-  let results = (outs Variadic<Air_Value>:$results);
+  let results = (outs Variadic<Air_Carried>:$results);
   let regions = (region SizedRegion<1>:$thenRegion, SizedRegion<1>:$elseRegion);
   let assemblyFormat = [{
     $condition (`->` type($results)^)? $thenRegion `else` $elseRegion attr-dict
@@ -113,7 +115,7 @@ def Air_IfOp : Air_Op<"if", [RecursiveMemoryEffects, NoRegionArguments,
 def Air_YieldOp : Air_Op<"yield", [Pure, ReturnLike, Terminator,
     ParentOneOf<["IfOp", "FunctionOp"]>]> {
   let summary = "Gives the results of an `air.if` or an `air.function`";
-  let arguments = (ins Variadic<Air_Value>:$values);
+  let arguments = (ins Variadic<Air_Carried>:$values);
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }
 
@@ -128,8 +130,8 @@ def Air_LoopOp : Air_Op<"loop", [RecursiveMemoryEffects,
     As in Metal's C++, a loop without effects is taken to end: it is dead if its
     results are unused.
   }];
-  let arguments = (ins Variadic<Air_Value>:$initial, UnitAttr:$retries);
-  let results = (outs Variadic<Air_Value>:$results);
+  let arguments = (ins Variadic<Air_Carried>:$initial, UnitAttr:$retries);
+  let results = (outs Variadic<Air_Carried>:$results);
   let regions = (region SizedRegion<1>:$body);
   let assemblyFormat = [{
     `(` $initial `)` `:` functional-type($initial, $results) $body attr-dict
@@ -142,7 +144,7 @@ def Air_LoopOp : Air_Op<"loop", [RecursiveMemoryEffects,
 def Air_RepeatOp : Air_Op<"repeat", [Pure, Terminator, HasParent<"LoopOp">,
     DeclareOpInterfaceMethods<RegionBranchTerminatorOpInterface, ["getSuccessorRegions"]>]> {
   let summary = "Ends an iteration of an `air.loop`";
-  let arguments = (ins I1:$condition, Variadic<Air_Value>:$values);
+  let arguments = (ins I1:$condition, Variadic<Air_Carried>:$values);
   let assemblyFormat = "$condition attr-dict (`with` $values^ `:` type($values))?";
 }
 
@@ -150,7 +152,7 @@ def Air_RepeatOp : Air_Op<"repeat", [Pure, Terminator, HasParent<"LoopOp">,
 
 def Air_UndefOp : Air_Op<"undef", [Pure]> {
   let summary = "A value that no thread uses";
-  let results = (outs Air_Value:$result);
+  let results = (outs Air_Carried:$result);
   let assemblyFormat = "attr-dict `:` type($result)";
 }
 
@@ -419,13 +421,91 @@ def Air_BallotOp : Air_Op<"ballot", [Air_Exchange]> {
   let assemblyFormat = "$value attr-dict";
 }
 
-defvar Air_Cells = FixedVectorOfLengthAndType<[2], [F16, BF16, F32]>;
+//===-- Matrices ----------------------------------------------------------===//
+
+defvar Air_Cells = FixedVectorOfLengthAndType<[2, 8], [F16, BF16, F32]>;
 
 def Air_MatrixMultiplyOp : Air_Op<"matrix_multiply", [Air_Exchange]> {
-  let summary = "`a * b + c` on 8x8 matrices, of which each lane holds two cells";
-  let arguments = (ins Air_Cells:$a, Air_Cells:$b, Air_Cells:$c);
+  let summary = "`a * b + c` on square matrices that lie across the lanes as on Apple's GPUs";
+  let description = [{
+    Of an 8x8 matrix a lane holds two neighbouring cells. Of a 16x16 one it holds four
+    neighbours, or with `split` two pairs that are eight columns apart, and then the
+    same eight rows down. `Lanes.h` says which.
+  }];
+  let arguments = (ins Air_Cells:$a, Air_Cells:$b, Air_Cells:$c, UnitAttr:$transpose_a,
+                       UnitAttr:$transpose_b, UnitAttr:$split);
   let results = (outs Air_Cells:$result);
   let assemblyFormat = "operands attr-dict `:` functional-type(operands, $result)";
+  let hasVerifier = 1;
+}
+
+def Air_TileZeroOp : Air_Op<"tile_zero", [Pure]> {
+  let summary = "A tile of zeros";
+  let results = (outs Air_Tile:$result);
+  let assemblyFormat = "attr-dict `:` qualified(type($result))";
+}
+
+def Air_TileMultiplyOp : Air_Op<"tile_multiply", [Air_Exchange, AllTypesMatch<["c", "result"]>]> {
+  let summary = "`a * b + c` on tiles";
+  let arguments = (ins Air_Tile:$a, Air_Tile:$b, Air_Tile:$c);
+  let results = (outs Air_Tile:$result);
+  let assemblyFormat = [{
+    operands attr-dict `:` qualified(type($a)) `,` qualified(type($b)) `,` qualified(type($c))
+  }];
+  let hasVerifier = 1;
+}
+
+def Air_TilePackOp : Air_Op<"tile_pack", [Air_Exchange]> {
+  let summary = "Makes tiles of matrices that lie across the lanes";
+  let description = [{
+    Both cover one area that is `columns` wide, row after row. The matrices are as
+    `air.matrix_multiply` takes them; with `transposed`, the lanes hold the transposition of each.
+  }];
+  let arguments = (ins Variadic<Air_Cells>:$matrices, I32Attr:$columns, UnitAttr:$transposed,
+                       UnitAttr:$split);
+  let results = (outs Variadic<Air_Tile>:$tiles);
+  let assemblyFormat = "operands attr-dict `:` functional-type(operands, results)";
+  let hasVerifier = 1;
+}
+
+def Air_TileUnpackOp : Air_Op<"tile_unpack", [Air_Exchange]> {
+  let summary = "The inverse of `air.tile_pack`";
+  let arguments = (ins Variadic<Air_Tile>:$tiles, I32Attr:$columns, UnitAttr:$transposed,
+                       UnitAttr:$split);
+  let results = (outs Variadic<Air_Cells>:$matrices);
+  let assemblyFormat = "operands attr-dict `:` functional-type(operands, results)";
+  let hasVerifier = 1;
+}
+
+def Air_TileLoadOp : Air_Op<"tile_load", [Air_Convergent,
+    MemoryEffects<[MemRead<Air_ActiveThreads>, MemRead]>]> {
+  let summary = "Reads a tile from threadgroup memory";
+  let description = [{
+    Its rows, or with `transposed` its columns, are `stride` bytes apart. The pointer is the
+    same in all lanes, and it and the stride are multiples of 16. A `word` index is as in
+    `air.load`, into words of `word_type`.
+  }];
+  let arguments = (ins Air_Pointer:$pointer, Optional<I32>:$word, I32Attr:$stride,
+                       UnitAttr:$transposed, OptionalAttr<TypeAttr>:$word_type);
+  let results = (outs Air_Tile:$result);
+  let assemblyFormat = [{
+    $pointer (`[` $word^ `]`)? `stride` $stride attr-dict
+    `:` qualified(type($pointer)) `,` qualified(type($result))
+  }];
+  let hasVerifier = 1;
+}
+
+def Air_TileStoreOp : Air_Op<"tile_store", [Air_Convergent,
+    MemoryEffects<[MemRead<Air_ActiveThreads>, MemWrite]>]> {
+  let summary = "Writes a tile as `air.tile_load` reads it";
+  let arguments = (ins Air_Pointer:$pointer, Optional<I32>:$word, Air_Tile:$value,
+                       I32Attr:$stride, UnitAttr:$transposed,
+                       OptionalAttr<TypeAttr>:$word_type);
+  let assemblyFormat = [{
+    $value `,` $pointer (`[` $word^ `]`)? `stride` $stride attr-dict
+    `:` qualified(type($pointer)) `,` qualified(type($value))
+  }];
+  let hasVerifier = 1;
 }
 
 //===-- Graphics ----------------------------------------------------------===//

@@ -30,6 +30,12 @@ def Air_Effect : Air_Enum<"Effect", "what a function does to an image", [
   ["ColorKernel", "color_kernel"], ["WarpKernel", "warp_kernel"],
   ["GeneralKernel", "general_kernel"]]>;
 
+def Air_TensorLayout : Air_Enum<"TensorLayout", "how a cooperative tensor lies across lanes", [
+  ["Quads", "quads"], ["Pairs", "pairs"]]>;
+
+def Air_MatrixOperands : Air_Enum<"MatrixOperands", "what a product may round its operands to", [
+  ["Exact", "exact"], ["Half", "half"], ["Bfloat", "bfloat"]]>;
+
 def Air_WideAlignment : Air_Enum<"WideAlignment", "how a fused access comes to be aligned", [
   ["Prove", "prove"], ["Test", "test"], ["Assume", "assume"], ["Auto", "auto"]]>;
 }

@@ -120,6 +120,9 @@ public:
            (!has(Capability::Subgroups) || subgroupSize < 32);
   }
 
+  /// Whether products may go to the device's cooperative matrices.
+  bool multipliesTiles() const;
+
   /// Options live in the IR, in the `air.target` and `air.options` of the
   /// builtin module, so that printed IR continues to the same result.
   static Options of(Operation *op);

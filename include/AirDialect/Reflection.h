@@ -92,6 +92,8 @@ struct Reflection {
   bool earlyFragmentTests = false;
   /// Of a fragment function that was made around a visible function.
   std::optional<Effect> effect;
+  /// What a kernel takes the layout of its cooperative tensors to be.
+  std::optional<TensorLayout> tensorLayout;
   /// Where a function has one math mode.
   std::optional<bool> fastMath;
   /// Those that no capability of SPIR-V implies.

@@ -18,14 +18,15 @@
 
 namespace mlir::air {
 
-static bool variesByThread(Builtin builtin) {
+static bool varies(Builtin builtin, Scope among) {
   switch (builtin) {
+  case Builtin::simdgroup_index_in_threadgroup:
+    return among != Scope::Simdgroup;
   case Builtin::thread_position_in_grid:
   case Builtin::thread_position_in_threadgroup:
   case Builtin::thread_index_in_threadgroup:
   case Builtin::thread_index_in_simdgroup:
   case Builtin::thread_index_in_quadgroup:
-  case Builtin::simdgroup_index_in_threadgroup:
   case Builtin::quadgroup_index_in_threadgroup:
   case Builtin::vertex_id:
   case Builtin::instance_id:
@@ -115,17 +116,17 @@ static bool mayBePrivate(Value pointer) {
   return !root || (variable && !variable.getData());
 }
 
-static bool isSource(BlockArgument argument) {
+static bool isSource(BlockArgument argument, Scope among) {
   if (std::optional<Builtin> builtin = getBuiltin(argument))
-    return variesByThread(*builtin);
+    return varies(*builtin, among);
   return !isReference(argument.getType());
 }
 
 /// Whether the op's results may differ though its operands do not. Threads that
 /// load from one address without a race get one value.
-static bool isSource(Operation *op) {
+static bool isSource(Operation *op, Scope among) {
   if (auto builtin = dyn_cast<BuiltinOp>(op))
-    return variesByThread(builtin.getBuiltin()) ||
+    return varies(builtin.getBuiltin(), among) ||
            (builtin.getBuiltin() == Builtin::subgroup_lane &&
             op->getParentOfType<EntryOp>()->hasAttr(nativeLanesAttrName));
   if (auto load = dyn_cast<LoadOp>(op))
@@ -141,12 +142,12 @@ class Propagation {
 public:
   explicit Propagation(DenseSet<Value> &divergent) : divergent(divergent) {}
 
-  void run(EntryOp entry) {
+  void run(EntryOp entry, Scope among) {
     for (BlockArgument argument : entry.getArguments())
-      if (isSource(argument))
+      if (isSource(argument, among))
         mark(argument);
     entry.getBody().walk([&](Operation *op) {
-      if (isSource(op))
+      if (isSource(op, among))
         markResults(op);
     });
     while (!pending.empty())
@@ -197,9 +198,9 @@ private:
 };
 } // namespace
 
-UniformityAnalysis::UniformityAnalysis(EntryOp entry) {
+UniformityAnalysis::UniformityAnalysis(EntryOp entry, Scope among) {
   assert(entry.getBody().hasOneBlock() && "the entry must be structured");
-  Propagation(divergent).run(entry);
+  Propagation(divergent).run(entry, among);
 }
 
 bool UniformityAnalysis::hasUniformControl(Operation *op) const {

@@ -73,7 +73,7 @@ static unsigned pickVariableWord(Sites sites, bool isShared,
   unsigned size = 4;
   bool isWritten = llvm::any_of(sites, writes);
   for (const WordSite &site : sites)
-    if (writes(site) || !isWritten)
+    if ((writes(site) || !isWritten) && !site.access.isOfTile())
       size = std::min({size, site.low.getAlignment(),
                        site.low.getAlignment(site.countBytes())});
   if ((size == 1 && !options.has(Feature::Int8)) ||

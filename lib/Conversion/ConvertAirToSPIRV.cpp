@@ -46,6 +46,11 @@ AirToSPIRVTypeConverter::AirToSPIRVTypeConverter() {
       return type;
     return spirv::ArrayType::get(getElementTypeOrSelf(type), getLanes(type));
   });
+  addConversion([](TileType tile) -> Type {
+    return spirv::CooperativeMatrixType::get(
+        tile.getElement(), tile.getRows(), tile.getColumns(),
+        spirv::Scope::Subgroup, spirv::CooperativeMatrixUseKHR(tile.getUse()));
+  });
 }
 
 LogicalResult ConversionState::declare(ArrayRef<Operation *> ops) {
@@ -92,6 +97,8 @@ static StringRef findMissingPass(Operation *op) {
     return "resolve-pointers";
   if (isa<MatrixMultiplyOp>(op))
     return "expand-matrices";
+  if (isa<TilePackOp, TileUnpackOp>(op))
+    return "stage-tiles";
   if (auto function = dyn_cast<FunctionOp>(op))
     return llvm::any_of(function.getBody().getArgumentTypes(), isReference)
                ? "resolve-pointers"
@@ -175,6 +182,7 @@ static LogicalResult convertOps(const Pass &pass, ConversionState &state) {
   populateSimdToSPIRVPatterns(patterns, state);
   populateStageInterfaceToSPIRVPatterns(patterns, state);
   populateTextureToSPIRVPatterns(patterns, state);
+  populateTileToSPIRVPatterns(patterns, state);
 
   // No op is illegal, since the driver could not say why one is left.
   ConversionTarget target(*context);

@@ -121,6 +121,28 @@ static void addFormats(PFN_vkGetPhysicalDeviceFormatProperties query,
   }
 }
 
+#if AIR_HAS_COOPERATIVE_MATRICES
+static void addMatrixShapes(PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR query,
+                            VkPhysicalDevice device, DeviceProfile &profile) {
+  uint32_t count = 0;
+  if (!query || !profile.has("cooperativeMatrix") || query(device, &count, nullptr) < 0)
+    return;
+  std::vector<VkCooperativeMatrixPropertiesKHR> rows(
+      count, {VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR});
+  if (query(device, &count, rows.data()) < 0)
+    return;
+  for (const auto &row : ArrayRef(rows).take_front(count))
+    for (auto [type, element] :
+         {std::pair{VK_COMPONENT_TYPE_FLOAT16_KHR, MatrixShape::Half},
+          {VK_COMPONENT_TYPE_BFLOAT16_KHR, MatrixShape::Bfloat},
+          {VK_COMPONENT_TYPE_FLOAT32_KHR, MatrixShape::Float}})
+      if (row.AType == type && row.BType == type &&
+          row.CType == VK_COMPONENT_TYPE_FLOAT32_KHR &&
+          row.ResultType == row.CType && row.scope == VK_SCOPE_SUBGROUP_KHR)
+        profile.matrixShapes.insert({row.MSize, row.NSize, row.KSize, element});
+}
+#endif
+
 Expected<DeviceProfile> queryDevice(PFN_vkGetInstanceProcAddr find,
                                     VkInstance instance,
                                     VkPhysicalDevice device,
@@ -154,6 +176,9 @@ Expected<DeviceProfile> queryDevice(PFN_vkGetInstanceProcAddr find,
   addFeatures(getFeatures, device, profile);
   addProperties(getProperties, device, profile);
   addFormats(getFormat, device, profile);
+#if AIR_HAS_COOPERATIVE_MATRICES
+  addMatrixShapes(FIND(GetPhysicalDeviceCooperativeMatrixPropertiesKHR), device, profile);
+#endif
   return profile;
 }
 

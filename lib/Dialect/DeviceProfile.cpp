@@ -1,4 +1,5 @@
-// The short form is "{vulkan1.3 shaderInt16 subgroupSize=32 vertex:R8_UINT}".
+// The short form is "{vulkan1.3 shaderInt16 subgroupSize=32 vertex:R8_UINT
+// matrix:16x8x16:f16}".
 #include "AirDialect/DeviceProfile.h"
 #include "AirDialect/Error.h"
 
@@ -11,6 +12,23 @@ using namespace llvm;
 namespace mlir::air {
 
 constexpr StringLiteral formatPrefix = "VK_FORMAT_";
+
+constexpr StringLiteral elementNames[] = {"f16", "bf16", "f32"};
+
+std::optional<MatrixShape> MatrixShape::parse(StringRef text) {
+  MatrixShape shape{};
+  if (text.consumeInteger(10, shape.m) || !text.consume_front("x") ||
+      text.consumeInteger(10, shape.n) || !text.consume_front("x") ||
+      text.consumeInteger(10, shape.k) || !text.consume_front(":") ||
+      !is_contained(elementNames, text))
+    return std::nullopt;
+  shape.operands = Element(find(elementNames, text) - elementNames);
+  return shape;
+}
+
+std::string MatrixShape::print() const {
+  return formatv("{0}x{1}x{2}:{3}", m, n, k, elementNames[operands]);
+}
 
 bool DeviceProfile::allowsSubgroupSize(unsigned lanes) const {
   constexpr uint32_t computeStage = 0x20;
@@ -34,6 +52,8 @@ std::string DeviceProfile::print() const {
     stream << " vertex:" << name.substr(formatPrefix.size());
   for (StringRef name : storageFormats)
     stream << " storage:" << name.substr(formatPrefix.size());
+  for (const MatrixShape &shape : matrixShapes)
+    stream << " matrix:" << shape.print();
   return text + '}';
 }
 
@@ -46,6 +66,12 @@ static bool readWord(StringRef word, DeviceProfile &profile) {
 #undef AIR_DEVICE_LIMIT
   if (word.consume_front("vulkan1."))
     return to_integer(word, profile.minorVersion, 10) && profile.minorVersion;
+  if (word.consume_front("matrix:")) {
+    std::optional<MatrixShape> shape = MatrixShape::parse(word);
+    if (shape)
+      profile.matrixShapes.insert(*shape);
+    return shape.has_value();
+  }
   if (word.consume_front("vertex:"))
     profile.vertexFormats.insert((formatPrefix + word).str());
   else if (word.consume_front("storage:"))

@@ -48,6 +48,12 @@ static void combine(DeviceProfile &into, const DeviceProfile &other,
       std::erase_if(into.*names, [&](const std::string &name) {
         return !(other.*names).contains(name);
       });
+  if (hasBoth)
+    into.matrixShapes.insert(other.matrixShapes.begin(), other.matrixShapes.end());
+  else
+    std::erase_if(into.matrixShapes, [&](const MatrixShape &shape) {
+      return !other.matrixShapes.contains(shape);
+    });
   for (Number number : make_second_range(numbers)) {
     uint32_t a = into.*number, b = other.*number;
     into.*number = is_contained(masks, number) ? (hasBoth ? a | b : a & b)
@@ -107,6 +113,7 @@ private:
   void addName(const Node &node, StringRef name, Names &names);
   void readFlag(const Node &node, DeviceProfile &out);
   void readProperty(StringRef structure, const Node &node, DeviceProfile &out);
+  void readMatrixShape(const Node &row, DeviceProfile &out);
   void readFormat(const Node &format, DeviceProfile &out);
   DeviceProfile readBlock(const Node &reference);
   void readProfile(const Node &profile, DeviceProfile &out);
@@ -147,7 +154,7 @@ StringRef ProfileReader::getString(const Node &node) {
 }
 
 uint32_t ProfileReader::getNumber(const Node &node) {
-  std::optional<int64_t> number = node.value->getAsInteger();
+  auto number = node.value ? node.value->getAsInteger() : std::nullopt;
   if (!number || !isUInt<32>(*number))
     complain(node, "a whole number from 0 to 4294967295");
   return number.value_or(0);
@@ -226,6 +233,27 @@ void ProfileReader::readProperty(StringRef structure, const Node &node,
   }
 }
 
+/// Rows of other scopes and types are of no use here.
+void ProfileReader::readMatrixShape(const Node &row, DeviceProfile &out) {
+  auto getType = [&](StringRef key) {
+    return StringSwitch<std::optional<MatrixShape::Element>>(getString(row[key]))
+        .Case("VK_COMPONENT_TYPE_FLOAT16_KHR", MatrixShape::Half)
+        .Case("VK_COMPONENT_TYPE_BFLOAT16_KHR", MatrixShape::Bfloat)
+        .Case("VK_COMPONENT_TYPE_FLOAT32_KHR", MatrixShape::Float)
+        .Default(std::nullopt);
+  };
+  MatrixShape shape{getNumber(row["MSize"]), getNumber(row["NSize"]),
+                    getNumber(row["KSize"])};
+  std::optional<MatrixShape::Element> operands = getType("AType");
+  if (!operands || getType("BType") != operands ||
+      getType("CType") != MatrixShape::Float ||
+      getType("ResultType") != MatrixShape::Float ||
+      getString(row["scope"]) != "VK_SCOPE_SUBGROUP_KHR")
+    return;
+  shape.operands = *operands;
+  out.matrixShapes.insert(shape);
+}
+
 void ProfileReader::readFormat(const Node &format, DeviceProfile &out) {
   if (!StringRef(format.key).starts_with("VK_FORMAT_"))
     complain(format, "a key that starts with VK_FORMAT_");
@@ -263,8 +291,13 @@ DeviceProfile ProfileReader::readBlock(const Node &reference) {
       for (const Node &feature : getMembers(structure))
         readFlag(feature, out);
   for (const Node &structure : getMembers(block["properties"]))
-    for (const Node &property : getMembers(structure))
-      readProperty(structure.key, property, out);
+    // The schema has no place for these, which Vulkan gives as a list.
+    if (structure.key == "VkCooperativeMatrixPropertiesKHR")
+      for (const Node &row : getElements(structure))
+        readMatrixShape(row, out);
+    else
+      for (const Node &property : getMembers(structure))
+        readProperty(structure.key, property, out);
   for (const Node &format : getMembers(block["formats"]))
     readFormat(format, out);
   return out;

@@ -159,6 +159,10 @@ bool isSimd(Operation *op) {
   return isa<ShuffleOp, ScanOp, BallotOp, MatrixMultiplyOp>(op);
 }
 
+bool usesTiles(Operation *op) {
+  return isa<TileLoadOp, TileStoreOp, TileMultiplyOp, TilePackOp, TileUnpackOp>(op);
+}
+
 bool needsSimdGroup(Operation *op) {
   if (auto shuffle = dyn_cast<ShuffleOp>(op))
     return !shuffle.getQuad();

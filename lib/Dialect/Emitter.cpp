@@ -110,6 +110,8 @@ Term Emitter::constant(Type type, Operand literal) {
 }
 
 Term Emitter::zero(Type type) {
+  if (isa<TileType>(type))
+    return term<TileZeroOp>(type);
   return isReference(type) ? term<NullOp>(type) : constant(type, 0);
 }
 

@@ -119,7 +119,7 @@ static bool isScalar(Type type) {
 static bool isValueType(Type type) {
   auto vector = dyn_cast<VectorType>(type);
   if (!vector)
-    return isScalar(type) || isReference(type);
+    return isScalar(type) || isReference(type) || isa<TileType>(type);
   return vector.getRank() == 1 && !vector.isScalable() && getLanes(type) > 1 &&
          isScalar(vector.getElementType());
 }

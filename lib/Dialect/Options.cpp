@@ -45,6 +45,14 @@ static Complaint parse(StringRef text, ConstantData &value) {
   return parseEnum(text, getMaxEnumValForConstantData(), value);
 }
 
+static Complaint parse(StringRef text, TensorLayout &value) {
+  return parseEnum(text, getMaxEnumValForTensorLayout(), value);
+}
+
+static Complaint parse(StringRef text, MatrixOperands &value) {
+  return parseEnum(text, getMaxEnumValForMatrixOperands(), value);
+}
+
 static Complaint parse(StringRef text, OptionalEffect &value) {
   return parseEnum(text, unsigned(Effect::Fill), value.emplace());
 }
@@ -213,6 +221,10 @@ Error Options::set(StringRef setting) {
     return makeError("--maximal-reconvergence: this air-opt was built with "
                      "SPIR-V or Vulkan headers from before 1.3.276, which lack "
                      "it; build with newer ones in AIR_KHRONOS_ROOT");
+  if (!AIR_HAS_COOPERATIVE_MATRICES && changed.cooperativeMatrices == true)
+    return makeError("--cooperative-matrices: this air-opt was built with "
+                     "SPIR-V or Vulkan headers from before 1.4.311, which lack "
+                     "them; build with newer ones in AIR_KHRONOS_ROOT");
   *this = std::move(changed);
   settings.push_back(setting.str());
   if (deviceProfile)
@@ -228,6 +240,18 @@ bool Options::isGiven(StringRef flag) const {
 
 const DeviceProfile *Options::getDevice() const {
   return has(Capability::VulkanInterface) ? deviceProfile.get() : nullptr;
+}
+
+bool Options::multipliesTiles() const {
+  const DeviceProfile *device = getDevice();
+  // Emulated SIMD-groups are rows of whole subgroups, and cannot be less.
+  return AIR_HAS_COOPERATIVE_MATRICES && cooperativeMatrices != false &&
+         device && !device->matrixShapes.empty() &&
+         (emulatesSimdGroups() ? device->subgroupSize : subgroupSize) <= 32 &&
+         (!groupSize || (*groupSize)[0] % 32 == 0) &&
+         llvm::all_of(llvm::split("cooperativeMatrix computeFullSubgroups "
+                                  "vulkanMemoryModel vulkanMemoryModelDeviceScope", ' '),
+                      [&](StringRef name) { return device->has(name); });
 }
 
 /// By Vulkan's names.

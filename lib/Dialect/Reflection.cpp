@@ -131,6 +131,7 @@ Reflection Reflection::of(Operation *module) {
           .simd = attr.getSimd(),
           .earlyFragmentTests = attr.getEarlyFragmentTests(),
           .effect = attr.getEffect(),
+          .tensorLayout = attr.getTensorLayout(),
           .fastMath = attr.getFastMath(),
           .features = llvm::to_vector(attr.getFeatures()),
           .sharedLayout = attr.getSharedLayout(),
@@ -150,7 +151,7 @@ ReflectionAttr Reflection::getChecked(Location loc) const {
       ArrayRef(constants), ArrayRef(inputs), ArrayRef(outputs),
       ArrayRef(pushConstants), groupSize, threadgroupMemory, simd,
       earlyFragmentTests, fastMath, ArrayRef(features), sharedLayout,
-      layerSpecId, viewportSpecId, effect);
+      layerSpecId, viewportSpecId, effect, tensorLayout);
 }
 
 void Reflection::store(Operation *module) const {
@@ -254,7 +255,7 @@ LogicalResult ReflectionAttr::verify(
     GroupSizeAttr groupSize, ThreadgroupMemoryAttr threadgroupMemory, SimdAttr,
     bool earlyFragmentTests, std::optional<bool>, ArrayRef<DeviceFeature>,
     SharedLayoutAttr, std::optional<unsigned>, std::optional<unsigned>,
-    std::optional<Effect>) {
+    std::optional<Effect>, std::optional<TensorLayout>) {
   if ((groupSize || threadgroupMemory) && stage != Stage::Kernel)
     return emitError() << "only a kernel has threadgroups";
   if (earlyFragmentTests && stage != Stage::Fragment)

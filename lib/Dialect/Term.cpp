@@ -191,6 +191,10 @@ Term Term::select(Operand ifTrue, Operand ifFalse) const {
   Term b = emitter->constant(type, ifFalse);
   if (isSameValue(a, b))
     return a;
+  // SPIR-V selects no tile.
+  if (isa<TileType>(type))
+    return (*emitter)(emitter->branch(
+        *this, [&] { return Values{a}; }, [&] { return Values{b}; })[0]);
   if (matchInteger(*this))
     return emitter->fold<arith::SelectOp>(type, Value(*this), Value(a),
                                           Value(b));

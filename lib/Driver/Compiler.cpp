@@ -243,7 +243,8 @@ private:
     bool fits = !options.has(Capability::FullSPIRV) && (lowers || !hasAir());
     bool guards = !hasAir() && module.get()->hasAttr(guardsDivisionAttrName);
     bool writesMSL = request.output == OutputKind::MSL;
-    if (!lowers && !fits && !guards && !writesMSL)
+    bool mayHaveTiles = request.output == OutputKind::SPIRV && options.multipliesTiles();
+    if (!lowers && !fits && !guards && !writesMSL && !mayHaveTiles)
       return success();
     return runPasses([&](PassManager &manager) {
       if (lowers) {
@@ -254,6 +255,8 @@ private:
         manager.addPass(createGuardDivision());
       if (fits)
         buildWebGPUPipeline(manager);
+      if (mayHaveTiles)
+        manager.addPass(createUseVulkanMemoryModel());
       if (writesMSL)
         manager.addPass(createCheckForMSL());
       return success();

@@ -68,6 +68,10 @@ static bool hasNoMatrices(EntryOp entry) {
   return listOpsOf<MatrixMultiplyOp>(entry).empty();
 }
 
+static bool hasNothingToStage(EntryOp entry) {
+  return listOpsOf<TilePackOp, TileUnpackOp>(entry).empty();
+}
+
 static bool hasResolvedHandles(EntryOp entry) {
   return llvm::all_of(listOpsOf<TextureOp>(entry), [](Operation *op) {
     return isResolved(cast<TextureOp>(op));
@@ -126,6 +130,7 @@ constexpr Prerequisite prerequisites[] = {
     {"convert-air-to-spirv", "work-around-drivers",
      has<Guarantee::AvoidedDriverFaults>},
     {"defer-discards", "resolve-pointers", isResolved},
+    {"pair-barriers", "structurize", isStructured},
     {"share-bindings", "resolve-pointers", isResolved},
     {"translate-guest-addresses", "resolve-pointers", isResolved},
     {"emulate-simd-groups", "structurize", isStructured},
@@ -138,8 +143,11 @@ constexpr Prerequisite prerequisites[] = {
     {"fit-instructions-to-webgpu", "fit-interface-to-webgpu"},
     {"fit-instructions-to-webgpu", "fit-types-to-webgpu"},
     {"fit-instructions-to-webgpu", "declare-coordinate-types"},
+    {"join-matrices", "structurize", isStructured},
+    {"join-matrices", "resolve-pointers", isResolved},
     {"keep-lockstep", "structurize", isStructured},
     {"keep-lockstep", "resolve-pointers", isResolved},
+    {"keep-lockstep", "stage-tiles", hasNothingToStage},
     {"keep-round-trips", "structurize", isStructured},
     {"legalize-types", "structurize", isStructured},
     {"legalize-types", "keep-round-trips", hasNoNarrowing},

@@ -23,6 +23,7 @@ void buildLowerAirPipeline(OpPassManager &manager,
     manager.addPass(createSetOptions({{"buffers=" + options.buffers}}));
   // First, while the graph still says where lanes meet.
   manager.addPass(createStructurize());
+  manager.addPass(createPairBarriers());
   // Before passes add loops of their own, which all end.
   manager.addPass(createLimitLoops());
   manager.addPass(createSpecializeCalls());
@@ -42,6 +43,8 @@ void buildLowerAirPipeline(OpPassManager &manager,
   manager.addPass(createLiftConstantData());
   manager.addPass(createLowerTextures());
   manager.addPass(createDeferDiscards());
+  manager.addPass(createJoinMatrices());
+  manager.addPass(createStageTiles());
   manager.addPass(createExpandMatrices());
   manager.addPass(createKeepLockstep());
   // These add accesses of threadgroup memory, and need to see those there are.

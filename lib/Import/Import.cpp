@@ -3,6 +3,7 @@
 #include "AirDialect/Limits.h"
 #include "Import/Calls.h"
 #include "Import/Importer.h"
+#include "Link/Link.h"
 
 #include "mlir/IR/Verifier.h"
 #include "llvm/ADT/PostOrderIterator.h"
@@ -271,10 +272,12 @@ static EntryOp createEntry(const EntryNode &source, ModuleOp module) {
       builder.getFunctionType({}, {}), *stage, IntegerAttr(),
       source.node.has("early_fragment_tests") ||
           source.attribute("early_fragment_tests").size(),
-      Guarantee::None, IntegerAttr(), ArrayAttr(), ArrayAttr(), EffectAttr());
+      Guarantee::None, IntegerAttr(), ArrayAttr(), ArrayAttr(), EffectAttr(), TensorLayoutAttr());
   if (std::optional<Effect> effect =
           symbolizeEffect(source.attribute("air.effect").text(1)))
     entry.setEffect(*effect);
+  entry.setTensorLayout(symbolizeTensorLayout(
+      source.function->getFnAttribute(tensorLayoutAttribute).getValueAsString()));
   if (auto limit = source.attribute("air.max_work_group_size").number(1))
     entry.setMaxThreads(std::clamp<int64_t>(*limit, 1, 1024));
   entry.addEntryBlock();

@@ -124,7 +124,7 @@ StringRef getRefusedFeature(StringRef name) {
       {"_command", "indirect command buffers"},
       {"command_buffer", "indirect command buffers"},
       {"pipeline_state", "indirect command buffers"},
-      {"tensor", "Metal 4 tensors"},
+      {"tensor", "tensors that the host makes, and this use of others,"},
       {"mesh", "mesh shaders"},
       {"payload", "mesh shaders"},
       {"patch", "tessellation inputs"},
@@ -280,8 +280,9 @@ static Imported importOthers(Call &call) {
     return {{call.next().ne(0).resize(getBits(call.resultType()))}};
   if (stem == "get_simdgroup_size")
     return {{e.constant(call.resultType(), 32)}};
-  if (stem == "get_thread_index_in_simdgroup")
-    return {{e.builtin(Builtin::thread_index_in_simdgroup)
+  if (stem == "get_thread_index_in_simdgroup" ||
+      (stem == "get_simdgroup_index_in_threadgroup" && e.entry.getStage() == Stage::Kernel))
+    return {{e.builtin(*symbolizeBuiltin(stem.drop_front(strlen("get_"))))
                  .resize(getBits(call.resultType()))}};
   if (stem == "get_num_samples")
     return {

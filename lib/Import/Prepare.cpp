@@ -290,12 +290,13 @@ static void simplify(Function &function) {
   promoteVariables(function);
 }
 
-static void turnArraysIntoValues(Function &function) {
+static void turnArraysIntoValues(Function &function, const Options &options) {
+  bool joins = options.multipliesTiles();
   // Promotion can make further trip counts constant.
-  for (unsigned round = 0; round < 3 && unrollLoops(function); ++round) {
+  for (unsigned round = 0; round < 3 && unrollLoops(function, joins); ++round) {
     do
       foldConstants(function);
-    while (unrollLoops(function));
+    while (unrollLoops(function, joins));
     if (!promoteVariables(function))
       break;
   }
@@ -306,7 +307,7 @@ static void turnArraysIntoValues(Function &function) {
 }
 
 /// Constants go down the calls, and then variables become values from below.
-static void prepareFunctions(ArrayRef<Function *> functions) {
+static void prepareFunctions(ArrayRef<Function *> functions, const Options &options) {
   auto isDead = [](Function *function) {
     if (listCalls(*function).empty())
       function->deleteBody();
@@ -322,7 +323,7 @@ static void prepareFunctions(ArrayRef<Function *> functions) {
     if (isDead(function))
       continue;
     simplify(*function);
-    turnArraysIntoValues(*function);
+    turnArraysIntoValues(*function, options);
     dropUnusedArguments(*function);
     passing.run(*function);
     isDead(function);
@@ -341,10 +342,10 @@ PreparedEntry prepareEntry(const EntryNode &entry, const Options &options) {
   simplify(function);
   if (inlined.kept.size() > 1) {
     privatizer.publishConstants();
-    prepareFunctions(inlined.kept.getArrayRef().drop_back());
+    prepareFunctions(inlined.kept.getArrayRef().drop_back(), options);
     simplify(function);
   }
-  turnArraysIntoValues(function);
+  turnArraysIntoValues(function, options);
   shareVariables(function);
   if (inlined.kept.size() > 1) {
     SmallVector<FunctionGroup> reached = listCycles(function);

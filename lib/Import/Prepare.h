@@ -52,7 +52,8 @@ llvm::Constant *evaluate(llvm::Instruction &instruction,
 bool isUnsafeDivision(unsigned opcode, llvm::Value *divisor);
 
 /// Unrolls the innermost loops that are worth it. Returns whether it did any.
-bool unrollLoops(llvm::Function &function);
+/// With `joinsProducts`, so is a short one over matrix products.
+bool unrollLoops(llvm::Function &function, bool joinsProducts);
 
 constexpr int64_t smallArrayBytes = 128;
 /// Turns run-time indices of small thread arrays into selects. Returns whether

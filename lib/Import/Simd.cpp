@@ -245,6 +245,14 @@ static Imported importMatrix(Call &call, StringRef name) {
   return results;
 }
 
+/// What linking makes the products of tensors of.
+static Value importProduct(Call &call) {
+  Term a = call.next(), b = call.next(), c = call.next();
+  bool transposesA = call.nextConstant(), transposesB = call.nextConstant();
+  return call.e.make<MatrixMultiplyOp>(c.getType(), a, b, c, transposesA, transposesB,
+                                       call.nextConstant() != 0);
+}
+
 /// The active lanes copy at once, so that waiting is only a barrier.
 static Value importAsyncCopy(Call &call, bool isTile) {
   Emitter &e = call.e;
@@ -304,6 +312,8 @@ Imported importSimd(Call &call) {
     return Lanes(call, 4).import(stem);
   if (stem.consume_front("simdgroup_matrix_8x8_"))
     return importMatrix(call, stem);
+  if (stem == "simdgroup_product_16x16")
+    return {{importProduct(call)}};
   if (stem == "simdgroup_async_copy_1d" || stem == "simdgroup_async_copy_2d")
     return {{importAsyncCopy(call, stem.ends_with("2d"))}};
   if (stem == "is_uniform")

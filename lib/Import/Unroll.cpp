@@ -17,7 +17,8 @@ struct Budget {
 };
 
 struct Graph {
-  explicit Graph(Function &function) : function(function), tree(function) {}
+  Graph(Function &function, bool joinsProducts)
+      : function(function), tree(function), joinsProducts(joinsProducts) {}
 
   /// Unlike `LoopInfo`, this sees irreducible loops. Few functions need it.
   const CycleInfo &getCycles() {
@@ -28,6 +29,7 @@ struct Graph {
 
   Function &function;
   DominatorTree tree;
+  bool joinsProducts;
   std::optional<CycleInfo> cycles;
 };
 } // namespace
@@ -35,6 +37,8 @@ struct Graph {
 // as they see fit.
 constexpr Budget markedArrays{1024, 50'000}, marked{1024, 1'000},
     forArrays{64, 8'000}, forFusion{8, 200};
+// A tile is deeper than one product, so its steps must lie in one block.
+constexpr Budget forTiles{16, 20'000};
 constexpr unsigned maxFunctionSize = 200'000;
 
 using Counters = SmallDenseMap<llvm::Value *, Constant *>;
@@ -141,10 +145,15 @@ static unsigned chooseTrips(Loop &loop, Graph &graph, unsigned &room) {
   bool isMarked = findOptionMDForLoop(&loop, "llvm.loop.unroll.full") ||
                   findOptionMDForLoop(&loop, "llvm.loop.unroll.enable");
   unsigned size = 0;
-  bool indexesArray = false;
+  bool indexesArray = false, multiplies = false, waits = false;
   for (BasicBlock *block : loop.blocks())
     for (Instruction &instruction : *block) {
       ++size;
+      if (auto *call = dyn_cast<CallInst>(&instruction)) {
+        StringRef name = call->getCalledOperand()->getName();
+        multiplies |= name.starts_with("air.simdgroup_matrix_8x8_multiply");
+        waits |= name.starts_with("air.wg.barrier");
+      }
       if (auto *gep = dyn_cast<GetElementPtrInst>(&instruction))
         indexesArray |= gep->getAddressSpace() == 0 &&
                         (!gep->hasAllConstantIndices() ||
@@ -152,6 +161,8 @@ static unsigned chooseTrips(Loop &loop, Graph &graph, unsigned &room) {
     }
   Budget budget = isMarked ? (indexesArray ? markedArrays : marked)
                            : (indexesArray ? forArrays : forFusion);
+  if (graph.joinsProducts && multiplies && !waits && !(isMarked && indexesArray))
+    budget = forTiles;
   unsigned limit = std::min(budget.trips, std::min(room, budget.size) / size);
 
   BasicBlock *ownExit = nullptr;
@@ -245,10 +256,10 @@ static bool chooseLoops(Loop &loop, Graph &graph, unsigned &room,
   return choseInner || trips;
 }
 
-bool unrollLoops(Function &function) {
+bool unrollLoops(Function &function, bool joinsProducts) {
   if (function.size() == 1)
     return false;
-  Graph graph(function);
+  Graph graph(function, joinsProducts);
   DominatorTree &tree = graph.tree;
   LoopInfo loops(tree);
   unsigned room = maxFunctionSize -

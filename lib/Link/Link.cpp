@@ -4,6 +4,7 @@
 #include "Link/CoreImage.h"
 #include "Link/Resolver.h"
 #include "Link/Tables.h"
+#include "Link/Tensors/Tensors.h"
 #include "Link/Wrapper.h"
 
 using namespace llvm;
@@ -32,6 +33,8 @@ Expected<std::vector<std::string>> linkEntry(Module &module, Definition entry,
   if (Error error = tables.lowerQueries(*function))
     return error;
   link::defineCoreImageFunctions(module);
+  if (Error error = link::lowerTensors(*function, options.tensorLayout))
+    return error;
   if (Error error = link::lowerFunctionPointers(module))
     return error;
 

@@ -12,6 +12,10 @@ namespace mlir::air {
 /// value says what has happened, for the reference's fault.
 constexpr llvm::StringLiteral faultAttribute = "air.fault";
 
+/// Of an entry that reads or writes the slots of a cooperative tensor without
+/// asking for their coordinates. The value names the layout that it was given.
+constexpr llvm::StringLiteral tensorLayoutAttribute = "air.tensor_layout";
+
 /// Brings in what the module uses from its own library or from the others, and
 /// makes its calls direct. A visible function or a Core Image kernel becomes a
 /// kernel or a fragment function of the same name. What no library defines

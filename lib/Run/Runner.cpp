@@ -37,6 +37,11 @@ static Error describeJob(const Job &job, StringRef keyPrefix,
                               slot.consume_front(keyPrefix) &&
                               all_of(slot, isDigit))
       AIR_TRY(options.set("pixel-sampler=" + slot.str()));
+  // Cooperative matrices take groups whose rows are whole SIMD-groups.
+  if (options.multipliesTiles() && !options.isGiven("cooperative-matrices") &&
+      !options.groupSize &&
+      (job.groupSize[0] % 32 || (job.threads && (*job.threads)[0] % 32)))
+    AIR_TRY(options.set("cooperative-matrices=false"));
   if (!job.fixedSizes && options.has(Capability::SpecializedSizes))
     return Error::success();
   for (auto [slot, bytes] : job.threadgroupMemory)

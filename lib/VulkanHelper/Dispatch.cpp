@@ -62,6 +62,11 @@ static uint64_t sizeThreadgroupBuffers(const Stage &kernel,
   return total;
 }
 
+static bool needsFullSubgroups(const AirReflection &kernel) {
+  return std::any_of(kernel.features, kernel.features + kernel.featureCount,
+                     [](std::string_view name) { return name == "computeFullSubgroups"; });
+}
+
 static void checkLimits(const VkPhysicalDeviceLimits &limits,
                         const AirReflection &kernel, const Region &region,
                         uint64_t bufferBytes) {
@@ -70,6 +75,9 @@ static void checkLimits(const VkPhysicalDeviceLimits &limits,
       fixed[0] && !std::equal(size.begin(), size.end(), fixed))
     fail(AIR_VK_INVALID, "the module runs only whole groups of ", fixed[0], ",",
          fixed[1], ",", fixed[2], " threads");
+  if (needsFullSubgroups(kernel) && size[0] % 32)
+    fail(AIR_VK_UNSUPPORTED, "with cooperative matrices a group's width must be a "
+         "multiple of 32, not ", size[0], "; compile with --cooperative-matrices=false");
   double threads = double(size[0]) * size[1] * size[2];
   if (uint32_t most =
           std::min(kernel.maxThreads, limits.maxComputeWorkGroupInvocations);
@@ -101,8 +109,9 @@ static VkPipeline getPipeline(AirVkProgram &program, Specialization constants,
     return program.pipelines[constants];
 
   StageInfo stage(vk, program.stages[0], constants);
-  if (vk.requiresSubgroupSize(kernel) && vk.has("computeFullSubgroups") &&
-      groupSize[0] % kernel.subgroupSize == 0)
+  if (needsFullSubgroups(kernel) ||
+      (vk.requiresSubgroupSize(kernel) && vk.has("computeFullSubgroups") &&
+       groupSize[0] % kernel.subgroupSize == 0))
     stage.info.flags =
         VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
   VkComputePipelineCreateInfo info{

@@ -18,16 +18,16 @@ def refused(outcomes):
 
 
 def test_every_package_and_the_mlx_sample(tmp_path):
-    outcomes = census.take(corpus.PACKAGES.keys() - {"torch"}, tmp_path, every=40)
+    outcomes = census.take(corpus.PACKAGES.keys() - {"mlx26", "torch"}, tmp_path, every=40)
     assert len(outcomes) == OTHERS + 432
     assert refused(outcomes) == REFUSED, census.report(outcomes)
 
 
-def test_a_sample_of_torch_lacks_only_tensors(tmp_path):
-    outcomes = census.take(["torch"], tmp_path, every=149)
-    assert len(outcomes) == 145
-    tensors = {outcome.name for outcome in outcomes if "Metal 4 tensors" in outcome.reason}
-    assert refused(outcomes) == tensors, census.report(outcomes)
+@pytest.mark.parametrize(("package", "count"), [("torch", 145), ("mlx26", 127)])
+def test_a_sample_of_the_packages_with_tensors(package, count, tmp_path):
+    outcomes = census.take([package], tmp_path, every=149)
+    assert len(outcomes) == count
+    assert refused(outcomes) == set(), census.report(outcomes)
 
 
 @pytest.mark.parametrize(

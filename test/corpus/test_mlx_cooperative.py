@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-from harness import corpus, mlx
+from harness import corpus, matrices, mlx
 from harness.arrays import FLOATS, assert_same, exact, packed, random
+from harness.matrices import attended, c_name
 from harness.mlx import ceil_div, f32, i32, i64, u64
 
 pytestmark = pytest.mark.usefixtures("recent_driver")
@@ -13,10 +14,6 @@ pytestmark = pytest.mark.usefixtures("recent_driver")
 @pytest.fixture(params=FLOATS)
 def dtype(request):
     return FLOATS[request.param]
-
-
-def c_name(dtype):
-    return "float" if dtype == np.float32 else f"{np.dtype(dtype).name}_t"
 
 
 def softmax(x):
@@ -191,7 +188,7 @@ def test_gemv(tiles, transposed, device, dtype, rng):
 @pytest.mark.parametrize(("layout", "m", "n", "k"), [("nn", 64, 32, 32), ("nt", 37, 41, 27)])
 def test_steel_gemm(layout, m, n, k, device, dtype, rng):
     a, b = random(rng, dtype, (m, k)), random(rng, dtype, (k, n))
-    out = mlx.gemm(a, b, "bm32_bn32_bk16_wm2_wn2", layout).result(device)
+    out = matrices.gemm(a, b, "bm32_bn32_bk16_wm2_wn2", layout).result(device)
     assert_same(out, exact(a) @ exact(b))
 
 
@@ -203,7 +200,7 @@ def test_quantized_matrix_vector(kind, rows, columns, device, dtype, rng):
     x = summable(rng, dtype, columns) / dtype(16)
     buffers = [levels[:, ::2] | levels[:, 1::2] << 4, scales, biases, x, np.zeros(rows, dtype)]
     buffers += [i32(columns), i32(rows), *[mlx.UNUSED] * 8]
-    entry = f"affine_{kind}_{c_name(dtype)}_gs_64_b_4_batch_0_pr_0_hgs_0_r_4"
+    entry = f"affine_{kind}_{c_name(x)}_gs_64_b_4_batch_0_pr_0_hgs_0_r_4"
     out = mlx.dispatch(entry, 4, buffers, groups=(1, ceil_div(rows, 8)), group=(32, 2))
     weights = levels * exact(scales).repeat(64, 1) + exact(biases).repeat(64, 1)
     assert_same(out.result(device), weights @ exact(x))
@@ -214,38 +211,19 @@ def attention_inputs(rng, dtype, queries, keys):
     return [random(rng, dtype, (2, length, 64), -2, 2) for length in (queries, keys, keys)]
 
 
-def attention(q, k, v, causal):
-    scores = exact(q) @ exact(k).swapaxes(1, 2) / 8
-    queries, keys = scores.shape[1:]
-    visible = np.tri(queries, keys, keys - queries if causal else keys, dtype=bool)
-    return softmax(np.where(visible, scores, -np.inf)) @ exact(v)
-
-
 def test_vector_attention(device, dtype, rng):
     q, k, v = attention_inputs(rng, dtype, 1, 45)
     buffers = [q, k, v, np.zeros_like(q), i32(1), i32(45), *[u64(45 * 64), u64(64)] * 2, f32(1 / 8)]
     off = ["has_mask", "query_transposed", "do_causal", "bool_mask", "float_mask", "has_sinks"]
-    entry = f"sdpa_vector_{c_name(dtype)}_64_64"
+    entry = f"sdpa_vector_{c_name(q)}_64_64"
     out = mlx.dispatch(entry, 3, buffers, groups=2, group=1024, constants=dict.fromkeys(off, 0))
-    assert_same(out.result(device), attention(q, k, v, causal=False))
+    assert_same(out.result(device), attended(q, k, v))
 
 
 def test_steel_attention(device, dtype, rng):
-    queries, keys = 37, 45
-    q, k, v = attention_inputs(rng, dtype, queries, keys)
-    strides = [np.int64([x.size, x[0].size, 64]) for x in (q, k, v, q)]
-    blocks = np.int32([2, 2, 1, 1, queries - 32, keys - 32, keys - queries])
-    parameters = packed(np.int32([1, 2, 64, queries, keys, 1]), f32(1 / 8), blocks, *strides)
-    constants = dict.fromkeys(["align_Q", "align_K", "has_mask", "has_sinks", "save_lse"], 0)
-    dispatch = mlx.dispatch(
-        f"steel_attention_{q.dtype.name}_bq32_bk32_bd64_bv64_wm4_wn1_maskbool_",
-        3,
-        [q, k, v, np.zeros_like(q), parameters],
-        groups=(2, 2),
-        group=(32, 4),
-        constants={**constants, "do_causal": 1},
-    )
-    assert_same(dispatch.result(device), attention(q, k, v, causal=True))
+    q, k, v = attention_inputs(rng, dtype, 37, 45)
+    out = matrices.attention(q, k, v, causal=True).result(device)
+    assert_same(out, attended(q, k, v, causal=True))
 
 
 @pytest.mark.parametrize(("m", "n", "k", "splits"), [(32, 32, 64, 2), (37, 21, 45, 1)])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import special
 
-from harness import corpus, tools
+from harness import corpus
 
 # Both sides of zero and of each change of method, and no poles.
 POSITIVE = np.r_[1e-4, 0.3, 0.5, 1.5, 2.5, 4.9, 5.1, 7.25, 11.9, 12.1, 19.75, 30.5].astype("f4")
@@ -49,8 +49,3 @@ def test_polygamma(device, order):
     terms = (x.astype("f8")[:, None] + steps) ** -(order + 1.0)
     expected = special.polygamma(order, x + 40.0) + special.factorial(order) * terms.sum(axis=1)
     np.testing.assert_allclose(result, expected, rtol=2e-4)
-
-
-def test_tensor_kernels_are_refused_by_name():
-    library = corpus.library("torch/kernels-2")
-    assert "tensors" in tools.refusal(library, "--entry=scaled_mm_mpp_bfloat", "--emit=spirv")

@@ -26,7 +26,7 @@ PACKAGES = {
 }
 
 #: The packages of so many kernels that a sample thins them.
-LARGE = ("mlx", "torch")
+LARGE = ("mlx", "mlx26", "torch")
 
 _C_ARRAY = re.compile(r"const (unsigned char|uint32_t) (\w+)\[\] = \{(.*?)\}", re.DOTALL)
 _C_HEADERS = re.compile(r"(SDL_shaders_metal_\w+|Metal_Blit|VULKAN_\w*Shader\w*|\.spv)\.h$")

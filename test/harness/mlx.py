@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from harness import corpus
-from harness.arrays import packed
 from harness.runner import Array, Data, Result, Runner
 
 i32, u32, i64, u64, f32 = np.int32, np.uint32, np.int64, np.uint64, np.float32
@@ -27,12 +26,13 @@ class Dispatch:
     entry: str
     output: int
     job: dict[str, Any]
+    library: str = "mlx"
 
     def changed(self, **job: Any) -> "Dispatch":
-        return Dispatch(self.entry, self.output, self.job | job)
+        return Dispatch(self.entry, self.output, self.job | job, self.library)
 
     def run(self, runner: Runner, *flags: object) -> Result:
-        return runner.run(corpus.library("mlx"), *flags, entry=self.entry, **self.job)
+        return runner.run(corpus.library(self.library), *flags, entry=self.entry, **self.job)
 
     def result(self, runner: Runner, *flags: object) -> Array:
         return self.run(runner, *flags)[self.output]
@@ -103,18 +103,3 @@ def gemv(matrix: Array, vector: Array, tiles: str, transposed: bool = False) -> 
     ]
     entry = f"gemv{'_t' * transposed}_{matrix.dtype.name}_{tiles}_nc0_axpby0"
     return dispatch(entry, 3, buffers, groups=ceil_div(size, block), group=(32, bn, bm))
-
-
-def gemm(a: Array, b: Array, tiles: str, layout: str = "nn") -> Dispatch:
-    """`a @ b` by steel, each stored transposed if `layout` has a t for it."""
-    bm, bn, bk, wm, wn = map(int, re.findall(r"\d+", tiles))
-    (m, k), n = a.shape, b.shape[1]
-    a, b = (x.T if order == "t" else x for x, order in zip((a, b), layout, strict=True))
-    groups = ceil_div(n, bn), ceil_div(m, bm)
-    sizes = np.array([m, n, k, a.shape[1], b.shape[1], n, *groups], i32)
-    parameters = packed(sizes, np.zeros(3, i64), np.array([0, k // bk, 1], i32))
-    constants = {"has_batch": 0, "use_out_source": 0, "do_axpby": 0}
-    constants |= {"align_M": m % bm == 0, "align_N": n % bn == 0, "align_K": k % bk == 0}
-    entry = f"steel_gemm_fused_{layout}_{a.dtype.name}_{a.dtype.name}_{tiles}"
-    buffers = [a, b, None, np.zeros((m, n), a.dtype), parameters]
-    return dispatch(entry, 3, buffers, groups=groups, group=(32, wn, wm), constants=constants)

@@ -1,4 +1,4 @@
-"""Copies the corpus to a folder, with a sample of PyTorch: `python -m harness.thinning FOLDER`."""
+"""Copies the corpus to a folder, with samples of the newer packages: `python -m harness.thinning FOLDER`."""
 
 import re
 import shutil
@@ -10,8 +10,12 @@ from pathlib import Path
 from harness import corpus
 
 EVERY = 40
-#: The kernels that test_torch.py runs.
-TESTED = re.compile(rb"(gamma|bessel).*_float_float")
+#: The kernels that test_torch.py, test_matrices.py and the benchmark of matrices run.
+TESTED = re.compile(
+    rb"(gamma|bessel).*_float_float|^(matmul|int_mm)_mpp|_native|mpp_nn_half_bm64_bn256"
+    rb"|half_b32_w8_h8_s2_k333|a10_half_bd64_hm0_dc0|fused_nax_.._float16"
+    rb"|qmm_t_nax_float16_t_gs_64_b_4|attention_float16_bq64_bk32_bd64"
+)
 
 
 def _tags(record: bytes) -> dict[bytes, bytes]:
@@ -62,7 +66,7 @@ def thin(library: bytes) -> bytes:
 def main(folder: Path) -> None:
     for name in corpus.PACKAGES:
         shutil.copytree(corpus.package(name), folder / name)
-    for library in (folder / "torch").iterdir():
+    for library in [*(folder / "torch").iterdir(), *(folder / "mlx26").iterdir()]:
         library.write_bytes(thin(library.read_bytes()))
 
 

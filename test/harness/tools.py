@@ -1,5 +1,6 @@
 """Where the tools are, and which Vulkan driver they meet."""
 
+import functools
 import os
 import subprocess
 from pathlib import Path
@@ -64,6 +65,13 @@ def run(
             f"{done.stdout[-2000:]}{done.stderr[-4000:]}"
         )
     return done
+
+
+@functools.cache
+def has_cooperative_matrices() -> bool:
+    """Whether the build and the device both have them."""
+    probe = AIR_OPT, ROOT / "examples/saxpy.ll", "--cooperative-matrices", "--emit=mlir"
+    return not OLD_LAVAPIPE and run(*probe, status=None).returncode == 0
 
 
 def air_opt(*arguments: object, stdin: str | None = None) -> str:

@@ -1,4 +1,5 @@
-// Which values are the same for all threads of a threadgroup.
+// Which values are the same for all threads of a threadgroup, or of a
+// SIMD-group.
 #ifndef AIRDIALECT_ANALYSIS_UNIFORMITY_H
 #define AIRDIALECT_ANALYSIS_UNIFORMITY_H
 
@@ -10,7 +11,9 @@ namespace mlir::air {
 /// Before `--resolve-pointers` it finds fewer loads to be uniform.
 class UniformityAnalysis {
 public:
-  explicit UniformityAnalysis(EntryOp entry);
+  explicit UniformityAnalysis(EntryOp entry)
+      : UniformityAnalysis(entry, Scope::Threadgroup) {}
+  UniformityAnalysis(EntryOp entry, Scope among);
 
   /// Whether all threads have one value here. That stays true if threads that
   /// skip its block are made to run it, with their effects masked.

@@ -61,6 +61,8 @@ void populateStageInterfaceToSPIRVPatterns(RewritePatternSet &patterns,
                                            ConversionState &state);
 void populateTextureToSPIRVPatterns(RewritePatternSet &patterns,
                                     ConversionState &state);
+void populateTileToSPIRVPatterns(RewritePatternSet &patterns,
+                                 ConversionState &state);
 
 } // namespace mlir::air
 

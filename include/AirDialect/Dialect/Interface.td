@@ -9,6 +9,10 @@ def Air_EffectAttr : EnumAttr<Air_Dialect, Air_Effect, "effect"> {
   let assemblyFormat = "`<` $value `>`";
 }
 
+def Air_TensorLayoutAttr : EnumAttr<Air_Dialect, Air_TensorLayout, "tensor_layout"> {
+  let assemblyFormat = "`<` $value `>`";
+}
+
 //===-- air.declared ------------------------------------------------------===//
 
 def Air_Gate : Air_Attr<"Gate", "gate"> {

@@ -1,5 +1,4 @@
-// Shuffles, and Apple's layout of an 8x8 matrix: a lane holds two neighbouring
-// cells of a row.
+// Shuffles, and how Apple's GPUs lay a matrix across the lanes of a SIMD-group.
 #ifndef AIRDIALECT_DIALECT_LANES_H
 #define AIRDIALECT_DIALECT_LANES_H
 
@@ -7,20 +6,50 @@
 
 namespace mlir::air {
 
-inline Term getMatrixRow(Term lane) {
+constexpr unsigned simdLanes = 32;
+
+/// Of a lane's first cell in an 8x8 matrix. The lane is a number or a Term.
+template <typename Lane>
+Lane getMatrixRow(Lane lane) {
   return (lane >> 1 & 3) | (lane >> 2 & 4);
 }
-/// Of the first cell.
-inline Term getMatrixColumn(Term lane) {
+template <typename Lane>
+Lane getMatrixColumn(Lane lane) {
   return (lane << 1 & 2) | (lane >> 1 & 4);
 }
 
+/// Where a lane's cells, its slots, lie in a square matrix. An even slot and
+/// the next are always neighbours in a row.
+struct LaneLayout {
+  /// `cells` is the type of what a lane holds.
+  LaneLayout(Type cells, bool isSplit)
+      : slots(getLanes(cells)), order(slots == 2 ? 8 : 16),
+        run(order == 16 && !isSplit ? 4 : 2) {}
+  bool operator==(const LaneLayout &) const = default;
+
+  /// Of a lane's first slot.
+  template <typename Lane>
+  Lane getFirstColumn(Lane lane) const {
+    return getMatrixColumn(lane) * (run / 2);
+  }
+  /// How far a slot lies from the first.
+  unsigned getRowStep(unsigned slot) const { return slot / 4 * 8; }
+  unsigned getColumnStep(unsigned slot) const {
+    return slot % run + slot % 4 / run * 8;
+  }
+
+  /// `run` cells of a row are neighbours.
+  unsigned slots, order, run;
+};
+
 // A lane's number has bits that give its row and bits that give its columns.
 constexpr unsigned matrixRowBits = 0b10110, matrixColumnBits = 0b01001;
-constexpr unsigned getRowBits(unsigned row) {
+template <typename Number>
+Number getRowBits(Number row) {
   return (row & 3) << 1 | (row & 4) << 2;
 }
-constexpr unsigned getColumnBits(unsigned column) {
+template <typename Number>
+Number getColumnBits(Number column) {
   return (column & 2) >> 1 | (column & 4) << 1;
 }
 

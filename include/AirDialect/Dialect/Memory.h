@@ -9,7 +9,7 @@ namespace mlir::air {
 /// Of a descriptor's offset, and so the most that one word can have.
 constexpr unsigned widestWordBytes = 16;
 
-/// A load, store or atomic.
+/// A load, store or atomic. One of a tile has its words' type once it has words.
 struct MemoryAccess {
   static std::optional<MemoryAccess> of(Operation *op) {
     if (auto load = dyn_cast<LoadOp>(op))
@@ -20,13 +20,20 @@ struct MemoryAccess {
     if (auto atomic = dyn_cast<AtomicOp>(op))
       return {
           {op, atomic.getType(), getBytes(atomic.getType()), atomic.getWord()}};
+    if (auto load = dyn_cast<TileLoadOp>(op))
+      return {{op, load.getWordType().value_or(load.getType()), widestWordBytes,
+               load.getWord()}};
+    if (auto store = dyn_cast<TileStoreOp>(op))
+      return {{op, store.getWordType().value_or(store.getValue().getType()),
+               widestWordBytes, store.getWord()}};
     return std::nullopt;
   }
   Value getPointer() const { return op->getOperand(0); }
-  bool reads() const { return !isa<StoreOp>(op); }
+  bool reads() const { return !isa<StoreOp, TileStoreOp>(op); }
+  bool isOfTile() const { return isa<TileLoadOp, TileStoreOp>(op); }
   bool writes() const {
     auto atomic = dyn_cast<AtomicOp>(op);
-    return atomic ? atomic.getKind() != Combine::Load : isa<StoreOp>(op);
+    return atomic ? atomic.getKind() != Combine::Load : !reads();
   }
   bool isVolatile() const {
     if (auto load = dyn_cast<LoadOp>(op))

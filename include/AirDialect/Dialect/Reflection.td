@@ -116,7 +116,7 @@ def Air_Reflection : Air_Attr<"Reflection", "reflection"> {
     Air_OptionalFlag:$fast_math, Air_List<"DeviceFeature">:$features,
     OptionalParameter<"SharedLayoutAttr">:$shared_layout,
     Air_Optional<"unsigned">:$layer_spec_id, Air_Optional<"unsigned">:$viewport_spec_id,
-    Air_Optional<"Effect">:$effect);
+    Air_Optional<"Effect">:$effect, Air_Optional<"TensorLayout">:$tensor_layout);
   let genVerifyDecl = 1;
 }
 

@@ -152,7 +152,14 @@ static void declareReconvergence(ModuleBuilder &module,
 static LogicalResult reflectSimd(ModuleBuilder &module,
                                  ArrayRef<Operation *> ops) {
   const Options &options = module.options;
-  if (llvm::none_of(ops, needsSimdGroup)) {
+  bool hasTiles = llvm::any_of(ops, usesTiles);
+  if (hasTiles && !options.multipliesTiles())
+    return emitError(module.entry.getLoc(),
+                     "tiles need a --device-profile with cooperative matrices");
+  if (hasTiles)
+    module.reflection.features.push_back(DeviceFeature::computeFullSubgroups);
+  if (llvm::none_of(ops, needsSimdGroup) &&
+      (!hasTiles || options.emulatesSimdGroups())) {
     if (module.entry.has(Guarantee::EmulatedSimd))
       module.reflection.simd = SimdAttr::get(module.getContext(), std::nullopt);
     return success();

@@ -21,7 +21,8 @@ ModuleBuilder::ModuleBuilder(EntryOp entry, const Options &options)
     : entry(entry), options(options),
       reflection{.name = entry.getSymName().str(),
                  .stage = entry.getStage(),
-                 .effect = entry.getEffect()} {
+                 .effect = entry.getEffect(),
+                 .tensorLayout = entry.getTensorLayout()} {
   OpBuilder builder(entry);
   Location loc = entry.getLoc();
   auto created =

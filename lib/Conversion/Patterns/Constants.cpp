@@ -27,7 +27,10 @@ struct ConvertUndef : ToSPIRV<UndefOp> {
                   ConversionPatternRewriter &rewriter) const override {
     if (isReference(op.getType()))
       return rewriter.notifyMatchFailure(op, "it is no number");
-    rewriter.replaceOp(op, state.module.getConstant(op.getType(), 0));
+    if (isa<TileType>(op.getType()))
+      rewriter.replaceOpWithNewOp<TileZeroOp>(op, op.getType());
+    else
+      rewriter.replaceOp(op, state.module.getConstant(op.getType(), 0));
     return success();
   }
 };

@@ -30,7 +30,7 @@ Machine::Decoded Machine::decode(Instruction &instruction) {
 }
 
 Machine::Edge Machine::decodeEdge(BasicBlock *from, BasicBlock *to) {
-  Edge edge{&blocks[to]};
+  Edge edge{&blocks[to], to};
   for (PHINode &phi : to->phis())
     edge.moves.emplace_back(get(&phi), get(phi.getIncomingValueForBlock(from)));
   return edge;
@@ -47,16 +47,20 @@ void Machine::follow(const Edge &edge, uint16_t lane) {
     for (unsigned index = 0; index < phi.count; ++index)
       phi.set(lane, index, *next++);
   edge.target->waiting.push_back(lane);
+  if (pairing && edge.to->getParent() == pairing->function && !pairing->sides->contains(edge.to))
+    pairing->isInside[lane] = false;
 }
 
 Step Machine::decodeTerminator(Instruction &terminator) {
   if (auto *ret = dyn_cast<ReturnInst>(&terminator)) {
     Routine &routine = getRoutine(*ret->getFunction());
     Value *value = ret->getReturnValue();
-    return [&routine, value = value ? std::optional(get(value))
+    return [this, ret, &routine, value = value ? std::optional(get(value))
                                     : std::nullopt](Lanes lanes) {
       for (unsigned lane : lanes) {
         routine.isInside[lane] = false;
+        if (pairing && ret->getFunction() == pairing->function)
+          pairing->isInside[lane] = false;
         if (value)
           routine.result.copy(lane, *value);
       }
@@ -83,7 +87,10 @@ Step Machine::decodeTerminator(Instruction &terminator) {
     cases[0] = 1;
   Register selector =
       cases.empty() ? Register() : get(terminator.getOperand(0));
-  return [this, edges, cases, selector](Lanes lanes) {
+  BasicBlock *branch = isa<BranchInst>(terminator) && edges.size() == 2 ? terminator.getParent() : nullptr;
+  return [this, edges, cases, selector, branch](Lanes lanes) {
+    if (branch && !pairing && lanes.size() > simdWidth)
+      beginPairing(branch, lanes, selector);
     for (unsigned lane : lanes) {
       auto found =
           cases.empty() ? cases.end() : cases.find(selector.getBits(lane));

@@ -33,6 +33,7 @@ Register Machine::start(Function &function, unsigned lanes) {
   std::vector<uint16_t> all(lanes);
   std::iota(all.begin(), all.end(), 0);
   steps = groupIterations = 0;
+  pairing.reset();
   iterations.assign(lanes, 0);
   running = &getRoutine(function);
   enter(*running, all);
@@ -40,6 +41,9 @@ Register Machine::start(Function &function, unsigned lanes) {
 }
 
 bool Machine::proceed() {
+  ++turn;
+  if (pairing && !is_contained(pairing->isInside, true))
+    pairing.reset();
   runLoop(running->order, /*isFunction=*/true);
   return failure || !heldCount;
 }
@@ -154,7 +158,7 @@ void Machine::runBlock(BasicBlock *source, std::vector<uint16_t> &lanes) {
       memory.job.maxSteps, variant.staggers() ? staggeredParts : 1);
   for (Decoded &decoded : block.steps) {
     current = decoded.instruction;
-    if (!decoded.callee && (heldCount || decoded.isStaggered))
+    if (!decoded.callee && (heldCount || pairing || decoded.isStaggered))
       holdBack(decoded, lanes);
     if (!lanes.empty() && ++steps > maxSteps)
       fault(lanes[0],
@@ -175,6 +179,8 @@ void Machine::runBlock(BasicBlock *source, std::vector<uint16_t> &lanes) {
 /// Leaves in `lanes` those that run the instruction now.
 void Machine::holdBack(Decoded &decoded, std::vector<uint16_t> &lanes) {
   takeBack(lanes, decoded.held);
+  if (pairing)
+    holdForPairing(decoded, lanes);
   if (lanes.empty())
     return;
   if (decoded.isStaggered) {

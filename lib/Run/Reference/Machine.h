@@ -1,6 +1,7 @@
 // Runs the threads of a group in lockstep: each instruction for all the lanes
 // that reach it together. A barrier then has nothing left to wait for, unless
-// lanes that spin on memory were set aside for the others to go on.
+// lanes that spin on memory were set aside for the others to go on, or
+// SIMD-groups wait at different barriers (Pairing.cpp).
 #ifndef AIR_RUN_REFERENCE_MACHINE_H
 #define AIR_RUN_REFERENCE_MACHINE_H
 
@@ -145,6 +146,7 @@ private:
   struct Block;
   struct Edge {
     Block *target;
+    llvm::BasicBlock *to;
     /// Each phi and its value.
     std::vector<std::pair<Register, Register>> moves;
   };
@@ -167,6 +169,17 @@ private:
     bool isRecursive = false;
     /// The lanes that were set aside here.
     std::vector<uint16_t> held;
+    /// Those that wait at this barrier for the other side, and since which turn.
+    std::vector<uint16_t> paired;
+    uint64_t pairedTurn = 0;
+  };
+  using Sides = llvm::DenseSet<llvm::BasicBlock *>;
+  /// SIMD-groups have parted at a branch with barriers on both sides. In each
+  /// turn they all go on to their next barrier, and all other lanes wait.
+  struct Pairing {
+    llvm::Function *function;
+    const Sides *sides;
+    std::vector<bool> isInside;
   };
   struct Block {
     std::vector<uint16_t> waiting;
@@ -182,6 +195,10 @@ private:
   void runBlock(llvm::BasicBlock *block, std::vector<uint16_t> &lanes);
   void runCall(Decoded &call, std::vector<uint16_t> &lanes);
   void holdBack(Decoded &decoded, std::vector<uint16_t> &lanes);
+  /// The blocks that only one side of the branch reaches, if both have barriers.
+  const Sides &getSides(llvm::BasicBlock *branch);
+  void beginPairing(llvm::BasicBlock *branch, Lanes lanes, Register condition);
+  void holdForPairing(Decoded &decoded, std::vector<uint16_t> &lanes);
   /// Others wait for a lane that is late; they do not for one that only waits.
   void setAside(std::vector<uint16_t> &lanes, std::vector<uint16_t> &held,
                 bool isLate, llvm::function_ref<bool(unsigned)> isHeld);
@@ -220,6 +237,10 @@ private:
   std::vector<Object *> threadgroupObjects;
   std::vector<std::pair<Object *, llvm::Constant *>> threadGlobals;
   std::vector<Bits> movedValues;
+
+  std::unordered_map<llvm::BasicBlock *, Sides> sidesOf;
+  std::optional<Pairing> pairing;
+  uint64_t turn = 0;
 
   Routine *running = nullptr;
   llvm::Instruction *current = nullptr;

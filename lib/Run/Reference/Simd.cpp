@@ -213,27 +213,40 @@ static unsigned getColumn(unsigned lane) {
   return 2 * (lane & 1) + 4 * (lane >> 3 & 1);
 }
 
-static Step decodeMultiply(const Operation &op) {
-  return eachTeam(simdWidth, [&machine = op.machine, a = op[0], b = op[1],
+/// Of 8x8 matrices, or of the 16x16 ones that linking makes of tensors. Those
+/// come with three flags: two transpositions, and whether rows are split.
+static Step decodeMultiply(const Operation &op, unsigned order) {
+  std::array<Register, 3> flags;
+  if (order == 16)
+    flags = {op[3], op[4], op[5]};
+  return eachTeam(simdWidth, [=, &machine = op.machine, a = op[0], b = op[1],
                               c = op[2], result = op.result](const Team &team) {
-    double left[8][8] = {}, right[8][8] = {};
+    auto has = [&](unsigned flag) { return order == 16 && flags[flag].get(team.lanes[0]); };
+    auto locate = [&](unsigned lane, unsigned cell, bool isTransposed) {
+      unsigned row = getRow(lane) + cell / 4 * 8;
+      unsigned column = order == 16 && !has(2) ? 2 * getColumn(lane) + cell % 4
+                                               : getColumn(lane) + cell % 2 + cell / 2 % 2 * 8;
+      return isTransposed ? std::pair(column, row) : std::pair(row, column);
+    };
+    unsigned cells = order * order / simdWidth;
+    double left[16][16] = {}, right[16][16] = {};
     for (unsigned lane : team.lanes)
-      for (unsigned cell : {0, 1}) {
-        left[getRow(lane)][getColumn(lane) + cell] = a.getReal(lane, cell);
-        right[getRow(lane)][getColumn(lane) + cell] = b.getReal(lane, cell);
+      for (unsigned cell : seq(cells)) {
+        auto [row, column] = locate(lane, cell, has(0));
+        left[row][column] = a.getReal(lane, cell);
+        std::tie(row, column) = locate(lane, cell, has(1));
+        right[row][column] = b.getReal(lane, cell);
       }
     for (unsigned lane : team.lanes)
-      for (unsigned cell : {0, 1}) {
+      for (unsigned cell : seq(cells)) {
         double sum = c.getReal(lane, cell);
         // A device's products and partial sums may overflow a float.
         auto narrow = [&](double x) {
           return machine.variant[Liberty::Rounding] % 2 ? float(x) : x;
         };
-        for (unsigned k = 0; k < 8; ++k) {
-          double product =
-              left[getRow(lane)][k] * right[k][getColumn(lane) + cell];
-          sum = narrow(machine.perturb(sum + narrow(product), result.real));
-        }
+        auto [row, column] = locate(lane, cell, false);
+        for (unsigned k : seq(order))
+          sum = narrow(machine.perturb(sum + narrow(left[row][k] * right[k][column]), result.real));
         result.setReal(lane, cell, sum);
       }
   });
@@ -331,10 +344,12 @@ std::optional<Step> decodeMatrix(const Operation &op) {
         copyElement(machine, lane, to.get(lane), from.get(lane),
                     SaturatingMultiply(size.get(lane), count.get(lane)));
     });
+  if (name == "simdgroup_product_16x16")
+    return decodeMultiply(op, 16);
   if (!name.consume_front("simdgroup_matrix_8x8_"))
     return std::nullopt;
   if (name == "multiply_accumulate")
-    return decodeMultiply(op);
+    return decodeMultiply(op, 8);
   if (name == "load" || name == "store")
     return decodeTransfer(op, name == "store");
   if (name != "init_diag" && name != "init_filled")

@@ -130,14 +130,16 @@ Error Adapter::queryProfile() {
   DeviceProfile found;
   AIR_TRY(queryDevice(find, instance, physical, VK_API_VERSION_1_3)
               .moveInto(found));
-  // An older layer takes the execution mode for an error.
+  // An older layer takes these for errors.
   auto listLayers = reinterpret_cast<PFN_vkEnumerateInstanceLayerProperties>(
       find(nullptr, "vkEnumerateInstanceLayerProperties"));
   for (const auto &layer : list<VkLayerProperties>(listLayers))
     if (layer.layerName == StringRef(validationLayer) &&
         (validates || std::getenv("VK_INSTANCE_LAYERS")) &&
-        layer.specVersion < VK_MAKE_API_VERSION(0, 1, 3, 276))
+        layer.specVersion < VK_MAKE_API_VERSION(0, 1, 4, 311)) {
       found.features.erase("shaderMaximalReconvergence");
+      found.matrixShapes.clear();
+    }
   profile = found.print();
   return Error::success();
 }

@@ -15,6 +15,8 @@ StringRef Features::getExtension(StringRef name) {
       {"ExplicitLayout", "VK_KHR_workgroup_memory_explicit_layout"},
       {"UniformControlFlow", "VK_KHR_shader_subgroup_uniform_control_flow"},
       {"MaximalReconvergence", "VK_KHR_shader_maximal_reconvergence"},
+      {"cooperativeMatrix", "VK_KHR_cooperative_matrix"},
+      {"BFloat16", "VK_KHR_shader_bfloat16"},
       {"SPV_KHR_post_depth_coverage", "VK_EXT_post_depth_coverage"},
       {"SPV_EXT_shader_stencil_export", "VK_EXT_shader_stencil_export"},
       {"SPV_EXT_shader_viewport_index_layer",
@@ -135,6 +137,12 @@ Features::Features(const Names &extensions) {
 #if AIR_HAS_MAXIMAL_RECONVERGENCE
   chain(reconvergence, "MaximalReconvergence");
   flags.insert(FLAG(reconvergence, shaderMaximalReconvergence));
+#endif
+#if AIR_HAS_COOPERATIVE_MATRICES
+  chain(matrices, "cooperativeMatrix");
+  chain(bfloat, "BFloat16");
+  flags.insert({FLAG(matrices, cooperativeMatrix), FLAG(bfloat, shaderBFloat16Type),
+                FLAG(bfloat, shaderBFloat16CooperativeMatrix)});
 #endif
 #undef FLAG
 }

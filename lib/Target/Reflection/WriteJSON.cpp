@@ -315,6 +315,7 @@ std::string ReflectionFile::toJSON() const {
   addThreads(object, *this);
   addIfTrue(object, "early_fragment_tests", earlyFragmentTests);
   add(object, "effect", effect);
+  add(object, "tensor_layout", tensorLayout);
   if (needs) {
     object["capabilities"] = needs->capabilities;
     object["extensions"] = listOf(needs->extensions, toUTF8);

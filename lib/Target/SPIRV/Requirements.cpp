@@ -1,6 +1,7 @@
 #include "Target/SPIRV/Requirements.h"
 #include "AirDialect/DeviceProfile.h"
 #include "AirDialect/Reflection.h"
+#include "AirDialect/Toolchain.h"
 #include "SPIRV/Opcodes.h"
 
 namespace mlir::air {
@@ -16,6 +17,9 @@ Requirements::Requirements(spirv::ModuleOp module, uint32_t version)
     : module(module), version(version) {
   using Model = spirv::ExecutionModel;
   need(spv::CapabilityShader);
+  // Atomics and fences have that scope.
+  if (module.getMemoryModel() == spirv::MemoryModel::Vulkan)
+    need(spv::CapabilityVulkanMemoryModelDeviceScope);
   for (auto entry : module.getOps<spirv::EntryPointOp>()) {
     if (entry.getExecutionModel() == Model::Fragment)
       storeFeature = "fragmentStoresAndAtomics";
@@ -123,6 +127,15 @@ void Requirements::addType(Type type) {
     add(Kind::StorageClass, uint32_t(pointer.getStorageClass()));
     addNarrowStorage(pointer);
   }
+#if AIR_HAS_COOPERATIVE_MATRICES
+  if (type.isBF16())
+    need(spv::CapabilityBFloat16TypeKHR);
+  if (auto matrix = dyn_cast<spirv::CooperativeMatrixType>(type)) {
+    need(spv::CapabilityCooperativeMatrixKHR);
+    if (matrix.getElementType().isBF16())
+      need(spv::CapabilityBFloat16CooperativeMatrixKHR);
+  }
+#endif
 }
 
 void Requirements::addVariable(spirv::GlobalVariableOp variable) {

@@ -1,3 +1,4 @@
+#include "AirDialect/Toolchain.h"
 #include "SPIRV/Opcodes.h"
 #include "Target/SPIRV/Writer.h"
 
@@ -249,6 +250,16 @@ Id Declarations::declareType(Type type) {
     return intern(spv::OpTypeInt, 0, {integer.getWidth(), integer.isSigned()});
   if (type.isF16() || type.isF32() || type.isF64())
     return intern(spv::OpTypeFloat, 0, {type.getIntOrFloatBitWidth()});
+#if AIR_HAS_COOPERATIVE_MATRICES
+  if (type.isBF16())
+    return intern(spv::OpTypeFloat, 0, {16, spv::FPEncodingBFloat16KHR});
+  if (auto matrix = dyn_cast<spirv::CooperativeMatrixType>(type))
+    return intern(spv::OpTypeCooperativeMatrixKHR, 0,
+                  {getType(matrix.getElementType()),
+                   getConstant(uint32_t(matrix.getScope())),
+                   getConstant(matrix.getRows()), getConstant(matrix.getColumns()),
+                   getConstant(uint32_t(matrix.getUse()))});
+#endif
   if (spirv::ImageType image = getImageType(type); image && image != type)
     return intern(spv::OpTypeSampledImage, 0, {getType(image)});
   return TypeSwitch<Type, Id>(type)

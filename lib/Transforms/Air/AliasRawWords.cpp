@@ -264,6 +264,29 @@ struct StoreIntoSharedWord : WordPattern<StoreOp> {
 };
 } // namespace
 
+//===-- Tiles -------------------------------------------------------------===//
+
+namespace {
+/// A tile lies in words of any type, so it only needs the index of its first.
+template <typename Op>
+struct TileInWords : WordPattern<Op> {
+  using WordPattern<Op>::WordPattern;
+
+  LogicalResult toWords(Op op, const WordSite &site,
+                        PatternRewriter &rewriter) const override {
+    WordBuilder b(rewriter, site, this->table);
+    unsigned unit = site.words->getUnit();
+    Value index = b.getIndex(0, unit);
+    rewriter.modifyOpInPlace(op, [&] {
+      op.getPointerMutable().assign(b.getRoot());
+      op.getWordMutable().assign(index);
+      op.setWordType(b.getWordType(unit));
+    });
+    return success();
+  }
+};
+} // namespace
+
 //===-- Atomics -----------------------------------------------------------===//
 
 /// Whether an atomic only moves its operands, whatever their type.
@@ -385,6 +408,8 @@ void populateAliasRawWordsPatterns(RewritePatternSet &patterns,
                                table);
   addPattern<StoreIntoSharedWord>(patterns, "store-into-shared-word", context,
                                   layout, table);
+  addPattern<TileInWords<TileLoadOp>>(patterns, "load-tile-from-words", context, layout, table);
+  addPattern<TileInWords<TileStoreOp>>(patterns, "store-tile-in-words", context, layout, table);
   addPattern<AtomicOnWord>(patterns, "atomic-on-word", context, layout, table);
   addPattern<AtomicInsideWord>(patterns, "atomic-inside-word", context, layout,
                                table);

@@ -238,6 +238,8 @@ struct EmulateSimdGroups
       return success();
     if (failed(requireStructured(*this, entry)))
       return failure();
+    if (!listOpsOf<TilePackOp, TileUnpackOp>(entry).empty())
+      return emitNeedsPass(*this, entry, "stage-tiles");
     SmallVector<Operation *> collective;
     entry.walk([&](Operation *op) {
       if (isSimd(op) || isa<BarrierOp>(op))

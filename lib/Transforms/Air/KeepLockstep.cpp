@@ -183,7 +183,7 @@ private:
     auto [root, offset] = splitResolved(access->getPointer());
     Touches one;
     Touch &touch = one.byRoot[root];
-    touch.stores = isa<StoreOp>(op);
+    touch.stores = !access->reads();
     touch.isVolatile = access->isVolatile();
     auto atomic = dyn_cast<AtomicOp>(op);
     if (atomic && access->writes())
@@ -195,6 +195,8 @@ private:
       std::tie(touch.base, touch.first) =
           offset ? splitAddend(offset) : std::pair<Value, uint64_t>();
       touch.last = touch.first;
+      // A tile covers what other lanes store at any offset.
+      touch.hasManyBases = access->isOfTile();
     }
     return {one, one};
   }
@@ -211,7 +213,7 @@ private:
 static void orderAccesses(EntryOp entry, bool isEmulated) {
   bool touches = false, reliesOnLanes = isEmulated;
   entry.walk([&](Operation *op) {
-    reliesOnLanes |= isSimd(op);
+    reliesOnLanes |= isSimd(op) || usesTiles(op);
     std::optional<MemoryAccess> access = MemoryAccess::of(op);
     if (access && getSpace(access->getPointer()) == Space::Threadgroup) {
       touches = true;

@@ -52,6 +52,16 @@ def LimitLoops : AirPass<"limit-loops"> {
   }];
 }
 
+def PairBarriers : AirPass<"pair-barriers"> {
+  let summary = "Let SIMD-groups that take different sides of a branch meet at its barriers";
+  let description = [{
+    If both sides have threadgroup barriers in the same nest of loops and ifs, they become one
+    nest whose pieces choose a side. Sides of different shapes get a warning.
+
+    It needs `--structurize`.
+  }];
+}
+
 def PrintUniformity : AirPass<"print-uniformity"> {
   let summary = "Print which values all threads of a group share";
   let description = [{

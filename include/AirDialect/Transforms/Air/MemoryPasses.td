@@ -17,6 +17,7 @@ def AliasRawWords : AirPass<"alias-raw-words"> {
     | `store-whole-words` | Stores the widest words that the alignment allows |
     | `store-into-own-word` | Stores part of a thread's word: load, change, store |
     | `store-into-shared-word` | Stores part of a word with an atomic and, then or, so that other threads' bytes survive |
+    | `load-tile-from-words`, `store-tile-in-words` | Gives a tile the index of its first word |
     | `atomic-on-word` | Keeps an atomic on integers, or one that only moves a float |
     | `atomic-inside-word` | Makes an 8- or 16-bit atomic a compare-and-swap loop |
     | `atomic-float-add` | Uses the device's atomic addition of floats |

@@ -24,13 +24,38 @@ def ExpandMath : AirPass<"expand-math"> {
   }];
 }
 
-def ExpandMatrices : AirPass<"expand-matrices"> {
-  let summary = "Multiply SIMD-group matrices with shuffles";
+def JoinMatrices : AirPass<"join-matrices"> {
+  let summary = "Multiply SIMD-group matrices as the device's cooperative matrices";
   let description = [{
-    Each lane fetches its row of one matrix and its two columns of the other, once
-    for all the products in a block that share them. It needs `--structurize` first.
+    Products that share operands and accumulate in turn are joined into tiles of a shape that
+    `--device-profile` lists. Operands are loaded straight from threadgroup memory where the
+    lanes' loads amount to a tile, and accumulators stay tiles across loops and ifs. A product
+    that no shape computes as precisely is left; a remark says why.
 
-    Its pattern is `matrix-shuffles`.
+    It needs `--structurize` and `--resolve-pointers`.
+  }];
+}
+
+def StageTiles : AirPass<"stage-tiles"> {
+  let summary = "Move cells between lanes and tiles through threadgroup memory";
+  let description = [{
+    Each SIMD-group gets room for one area. `--keep-lockstep` then adds the barriers.
+
+    Its patterns are `stage-packs` and `stage-unpacks`.
+  }];
+}
+
+def ExpandMatrices : AirPass<"expand-matrices"> {
+  let summary = "Multiply SIMD-group matrices lane by lane";
+  let description = [{
+    Each lane fetches its rows of one matrix and its columns of the other, once for all the
+    products in a block that share them. Many 16x16 products of one kind become calls of a
+    function. It needs `--structurize` first.
+
+    | Pattern | Where the cells come from |
+    |---|---|
+    | `matrix-loads` | Threadgroup memory, for a matrix that the lanes have just loaded from there |
+    | `matrix-shuffles` | The lanes that hold them |
   }];
 }
 

@@ -18,6 +18,11 @@ void populateExpandMathPatterns(RewritePatternSet &patterns,
 /// structured entry.
 void populateExpandMatricesPatterns(RewritePatternSet &patterns);
 
+/// Of each thread, in the threadgroup memory that `--stage-tiles` adds.
+constexpr unsigned tileScratchBytes = 48;
+/// `scratch` is that memory.
+void populateStageTilesPatterns(RewritePatternSet &patterns, Value scratch);
+
 /// An op may need several of these. Each is to be tried on it once, in the
 /// order of the set. They refer to `options` and `views`.
 void populateLowerTexturesPatterns(RewritePatternSet &patterns,

@@ -82,6 +82,15 @@ def GuardDivision : AirPass<"guard-division"> {
   }];
 }
 
+def UseVulkanMemoryModel : AirPass<"use-vulkan-memory-model"> {
+  let summary = "Move a module with cooperative matrices to Vulkan's memory model";
+  let description = [{
+    SPIR-V allows them under no other. Accesses of memory that threads share become
+    non-private, and barriers make them available and visible. It runs by itself just before
+    such a module is written, since fusion takes no access that is marked so.
+  }];
+}
+
 def PrintAlignment : AirPass<"print-alignment"> {
   let summary = "Show what is known of the address of each buffer access";
   let description = [{
