@@ -82,7 +82,7 @@ static SmallVector<MatrixShape> listShapes(const Options &options) {
     if (isSide(shape.m) && isSide(shape.n) && isSide(shape.k) &&
         (shape.operands != MatrixShape::Half || options.has(Feature::Float16)) &&
         (shape.operands != MatrixShape::Bfloat ||
-         (device.has("shaderBFloat16Type") && device.has("shaderBFloat16CooperativeMatrix"))))
+         (device.has("VK_KHR_shader_bfloat16") && device.has("shaderBFloat16Type") && device.has("shaderBFloat16CooperativeMatrix"))))
       shapes.push_back(shape);
   return shapes;
 }
