@@ -332,13 +332,16 @@ static void replace(CallInst &call, const Row &row, TensorLayout layout) {
   call.eraseFromParent();
 }
 
+/// Gives the variables that hold tensors a type of their size, without which
+/// they would not be split into values.
 static void sizeVariables(Module &module) {
   for (Function &function : module)
     for (Instruction &instruction : instructions(function))
       if (auto *variable = dyn_cast<AllocaInst>(&instruction);
           variable && !isa<Constant>(variable->getArraySize()))
         if (std::optional<int64_t> size = evaluateSize(variable->getArraySize()); size > 0) {
-          variable->setOperand(0, ConstantInt::get(variable->getArraySize()->getType(), *size));
+          variable->setAllocatedType(ArrayType::get(variable->getAllocatedType(), *size));
+          variable->setOperand(0, ConstantInt::get(variable->getArraySize()->getType(), 1));
           variable->setAlignment(std::max(variable->getAlign(), Align(8)));
         }
 }

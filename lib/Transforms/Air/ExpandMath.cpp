@@ -79,8 +79,8 @@ private:
 };
 
 struct MathPattern : OpRewritePattern<MathOp> {
-  MathPattern(MLIRContext *context, Device device)
-      : OpRewritePattern(context), device(device) {}
+  MathPattern(MLIRContext *context, Device device, PatternBenefit benefit = 1)
+      : OpRewritePattern(context, benefit), device(device) {}
   Device device;
 };
 
@@ -166,6 +166,29 @@ struct ExpandFloatBits : FamilyPattern {
   }
 };
 
+/// The instruction errs by 3 + 2|x| ULP of a float, which within the range of a
+/// half is a hundredth of its ULP.
+struct ExponentialForHalf : MathPattern {
+  ExponentialForHalf(MLIRContext *context, Device device)
+      : MathPattern(context, device, /*benefit=*/2) {}
+
+  LogicalResult matchAndRewrite(MathOp op,
+                                PatternRewriter &rewriter) const override {
+    if (!llvm::is_contained({MathFunction::exp, MathFunction::exp2}, op.getFunction()) ||
+        device.hasInstruction(op))
+      return rewriter.notifyMatchFailure(op, "it is no precise exponential");
+    auto isHalf = [](Type type) { return getElementTypeOrSelf(type).isF16(); };
+    if (!isHalf(op.getType()) && !llvm::all_of(op->getUsers(), [&](Operation *user) {
+          return isa<arith::TruncFOp>(user) && isHalf(user->getResult(0).getType());
+        }))
+      return rewriter.notifyMatchFailure(op, "more than a half of it is used");
+    replaceLanesInF32(rewriter, op, [&](ArrayRef<Term> inputs) {
+      return roughExponential(op.getFunction(), inputs[0]);
+    });
+    return success();
+  }
+};
+
 struct ExpandDot : FamilyPattern {
   using FamilyPattern::FamilyPattern;
 
@@ -238,6 +261,7 @@ void populateExpandMathPatterns(RewritePatternSet &patterns,
                                {"float-functions", Float},
                                {"saturating-conversions", Conversion}})
     addPattern<ExpandFloats>(patterns, label, context, device, family);
+  addPattern<ExponentialForHalf>(patterns, "half-exponentials", context, device);
   addPattern<ExpandFloatBits>(patterns, "float-bit-functions", context, device,
                               FloatBits);
   addPattern<ExpandDot>(patterns, "dot-products", context, device, Dot);

@@ -13,6 +13,7 @@ def ExpandMath : AirPass<"expand-math"> {
     | `narrow-math-instructions` | The same on half or bfloat is computed as float |
     | `precise-division` | A float division gets a correction step |
     | `exponentials`, `logarithms`, `powers` | `exp`, `log`, `pow` and their variants |
+    | `half-exponentials` | `exp` and `exp2` whose result is only rounded to half use the instruction |
     | `circular-functions`, `hyperbolic-functions` | `sin`, `tanh` and the like, and their inverses |
     | `exponent-functions` | `ldexp`, `frexp` and `ilogb` |
     | `float-bit-functions` | `copysign` and `nextafter` |

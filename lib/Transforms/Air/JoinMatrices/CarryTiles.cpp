@@ -213,6 +213,21 @@ private:
     merges.push_back({model, cells, tiles});
   }
 
+  /// The other results that end as these do: what follows a loop takes its
+  /// values from results of its own.
+  Cells findExits(LoopOp loop, const Cells &results) {
+    ValueRange next = loop.getBody().front().back().getOperands().drop_front();
+    auto [exits, isNew] = exitsOf.try_emplace(loop);
+    for (OpResult result : isNew ? loop->getResults() : loop->getResults().take_front(0))
+      if (loop.getBody().getArgument(getIndex(result)).use_empty() &&
+          isa<FloatType>(getElementTypeOrSelf(result)))
+        for (unsigned lane : llvm::seq(getLanes(result.getType())))
+          exits->second[trace(next[getIndex(result)], lane).getKey()] = {result, lane};
+    return llvm::map_to_vector<8>(moveTo(results, next), [&](Cell cell) {
+      return cell.value ? exits->second.lookup(cell.getKey()) : Cell();
+    });
+  }
+
   /// Has an if or a loop give these cells of its results as tiles too.
   void carry(Operation *op, const Cells &results) {
     countStatistic("carried-tiles", model.getNumResults());
@@ -226,8 +241,10 @@ private:
     }
     llvm::append_range(addedResults[op], standIns);
     record(results, standIns);
-    if (loop)
+    if (loop) {
       record(moveTo(results, loop.getBody().getArguments(), false), arguments);
+      merges.push_back({model, findExits(loop, results), standIns});
+    }
 
     // The places are taken first, since what fills them may carry more.
     SmallVector<std::pair<Operation *, unsigned>> places;
@@ -292,6 +309,7 @@ private:
   std::map<Key, Origin> origins;
   std::map<Key, Values> carried;
   std::vector<Merge> merges;
+  DenseMap<Operation *, DenseMap<Key::value_type, Cell>> exitsOf;
   DenseMap<Value, Cells> unpacked;
   llvm::MapVector<Operation *, Values> addedResults;
 };

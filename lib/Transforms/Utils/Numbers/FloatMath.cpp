@@ -83,6 +83,11 @@ static Term exponential(Term x, double logBase, int shift = 0) {
                          scale(smallExpMinusOne(rest) + 1, toInt(n) + shift));
 }
 
+Term roughExponential(MathFunction function, Term x) {
+  // Vulkan promises nothing of infinities, and a half has ended long before.
+  return isNaN(x).select(x, clamp(x, 32).fast(function));
+}
+
 static Term expMinusOne(Term x) {
   return x.abs().lt(0.34).select(smallExpMinusOne(x), exponential(x, 1) - 1);
 }

@@ -73,6 +73,8 @@ inline bool hasInstruction(MathOp op, bool hasMetalMath) {
 /// `declared` is the scalar type of the op's result; the caller rounds to it.
 Term expandFloatFunction(MathFunction function, ArrayRef<Term> inputs,
                          bool isFast, Type declared);
+/// `exp` or `exp2` by its instruction, for a result that is rounded to half.
+Term roughExponential(MathFunction function, Term x);
 /// As if rounded once.
 Term dividePrecisely(Term x, Term y);
 /// These two take floats of any width.

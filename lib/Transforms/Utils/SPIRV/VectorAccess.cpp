@@ -246,9 +246,40 @@ void VectorAccess::split(const AccessRun &vector, Value words,
   }
 }
 
+SmallVector<Type> VectorAccess::getMergedTypes() const {
+  if (!mergesVectors())
+    return SmallVector<Type>(run.lanes.size(), getLaneType());
+  return llvm::map_to_vector(cutIntoVectors(run, isPacked),
+                             [&](const AccessRun &vector) {
+                               return getWordsType(vector.getBytes() / 4);
+                             });
+}
+
+SmallVector<Value> VectorAccess::toMerged(ArrayRef<Value> lanes) {
+  if (!mergesVectors())
+    return llvm::to_vector(lanes);
+  SmallVector<Value> merged;
+  for (const AccessRun &vector : cutIntoVectors(run, isPacked)) {
+    merged.push_back(join(vector, lanes.take_front(vector.lanes.size())));
+    lanes = lanes.drop_front(vector.lanes.size());
+  }
+  return merged;
+}
+
+SmallVector<Value> VectorAccess::fromMerged(ArrayRef<Value> &merged) {
+  SmallVector<Value> lanes;
+  if (mergesVectors())
+    for (const AccessRun &vector : cutIntoVectors(run, isPacked))
+      split(vector, merged.consume_front(), lanes);
+  while (lanes.size() < run.lanes.size())
+    lanes.push_back(merged.consume_front());
+  return lanes;
+}
+
 SmallVector<Value>
 VectorAccess::access(ValueRange stored,
-                     function_ref<Value(const AccessRun::Lane &)> getPointer) {
+                     function_ref<Value(const AccessRun::Lane &)> getPointer,
+                     bool merges) {
   SmallVector<Value> loaded;
   for (const AccessRun &vector : cutIntoVectors(run, isPacked)) {
     unsigned first = vector.lanes.begin() - run.lanes.begin(),
@@ -289,12 +320,16 @@ VectorAccess::access(ValueRange stored,
           spirv::MemoryAccess::Aligned);
       alignment = builder.getI32IntegerAttr(getStride(vector));
     }
-    if (lanes.empty())
-      split(vector, spirv::LoadOp::create(builder, loc, at, flags, alignment),
-            loaded);
-    else
+    if (!lanes.empty()) {
       spirv::StoreOp::create(builder, loc, at, join(vector, lanes), flags,
                              alignment);
+      continue;
+    }
+    Value words = spirv::LoadOp::create(builder, loc, at, flags, alignment);
+    if (merges && mergesVectors())
+      loaded.push_back(words);
+    else
+      split(vector, words, loaded);
   }
   return loaded;
 }

@@ -25,14 +25,23 @@ public:
                     function_ref<Value(Value, unsigned)> getLowBits);
   /// Has every vector be at the start, where `isWanted` does not hold.
   void confine(Value isWanted);
-  /// Loads the lanes, or stores these.
+  /// Loads the lanes, or stores these. With `merges`, gives what `toMerged`
+  /// would make of the lanes.
   SmallVector<Value>
   access(ValueRange stored,
-         function_ref<Value(const AccessRun::Lane &)> getPointer);
+         function_ref<Value(const AccessRun::Lane &)> getPointer,
+         bool merges = false);
+  /// Lanes narrower than a word leave a branch in their vectors, since a driver
+  /// does not see that they are cut apart only to be joined again.
+  SmallVector<Type> getMergedTypes() const;
+  SmallVector<Value> toMerged(ArrayRef<Value> lanes);
+  /// Takes its values from the front of `merged`.
+  SmallVector<Value> fromMerged(ArrayRef<Value> &merged);
   /// The type that a lane is loaded as.
   Type getLaneType() const;
 
 private:
+  bool mergesVectors() const { return !isPacked && run.laneBytes < 4; }
   Value constant(uint64_t value, Type type = {});
   Type getWordsType(unsigned count) const;
   Value buildPointer(const AccessRun &vector, unsigned first, Type type);

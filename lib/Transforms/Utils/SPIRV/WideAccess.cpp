@@ -266,8 +266,8 @@ void WideAccessBuilder::replaceBehindTest(RewriterBase &rewriter,
     versioner.requireProvisos(run);
     Value pointer = versioner.get(getPointer(run.lanes.front()));
     vectors.emplace_back(rewriter, run, views, isPacked, pointer, 0);
-    types.append(run.isOfStores() ? 0 : run.lanes.size(),
-                 vectors.back().getLaneType());
+    if (!run.isOfStores())
+      types.append(vectors.back().getMergedTypes());
     if (!testsAlignment)
       continue;
     Value low = buildMisalignmentOnce(rewriter, order, *zeros, run, views);
@@ -316,23 +316,23 @@ void WideAccessBuilder::replaceBehindTest(RewriterBase &rewriter,
       stored.push_back(versioner.get(lane.accesses.front()->getOperand(1)));
     return access.access(stored, [&](const Lane &lane) {
       return versioner.get(getPointer(lane));
-    });
+    }, /*merges=*/true);
   });
   fillArm(apart, [&](const AccessRun &run, VectorAccess &access) {
     SmallVector<Value> loaded;
     for (const Lane &lane : run.lanes)
       if (Value value = versioner.accessAlone(lane, access.getLaneType()))
         loaded.push_back(value);
-    return loaded;
+    return run.isOfStores() ? loaded : access.toMerged(loaded);
   });
 
-  SmallVector<Value> loaded = selection.finish();
-  ArrayRef<Value> rest = loaded;
+  SmallVector<Value> merged = selection.finish();
+  ArrayRef<Value> rest = merged;
   unsigned position = first.getAnchor().order;
-  for (const auto &[run, testsAlignment] : runs) {
-    replaceLanes(rewriter, run, rest.take_front(run.lanes.size()), position);
-    rest = rest.drop_front(std::min(rest.size(), run.lanes.size()));
-  }
+  for (auto [wide, access] : llvm::zip(runs, vectors))
+    replaceLanes(rewriter, wide.run,
+                 rest.empty() ? SmallVector<Value>() : access.fromMerged(rest),
+                 position);
   for (const WideRun &wide : runs)
     eraseAccesses(rewriter, wide.run);
 }
