@@ -3,7 +3,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(AirPython NB_SUPPRESS_WARNINGS Native.cpp)
+nanobind_add_module(AirPython NB_SUPPRESS_WARNINGS Device.cpp Native.cpp)
 target_link_libraries(AirPython PRIVATE AirPipeline AirRun)
 # The package reads bitcode through it.
 add_dependencies(AirPython air-opt)

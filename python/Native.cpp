@@ -1,101 +1,16 @@
-// air_opt._native, which the package wraps. Text crosses as bytes, since an
-// input's names need not be UTF-8.
+// air_opt._native, which the package wraps.
+#include "Native.h"
 #include "AirDialect/DeviceProfile.h"
 #include "AirDialect/Error.h"
 #include "AirDialect/Pipeline.h"
-#include "AirDialect/Run/Runner.h"
-#include "AirDialect/Translator.h"
 #include "AirDialect/Version.h"
 #include "Run/Vulkan/Adapter.h"
 
-#include <nanobind/nanobind.h>
-#include <nanobind/stl/optional.h>
-#include <nanobind/stl/string.h>
-#include <nanobind/stl/tuple.h>
-#include <nanobind/stl/vector.h>
-#include <unistd.h>
-
-namespace nb = nanobind;
 using namespace llvm;
-using namespace mlir::air;
+
+namespace mlir::air::python {
+
 using Clock = std::chrono::steady_clock;
-
-static nb::bytes toBytes(StringRef text) {
-  return nb::bytes(text.data(), text.size());
-}
-static StringRef toText(const nb::bytes &bytes) {
-  return {bytes.c_str(), bytes.size()};
-}
-
-/// Taking the GIL then would end a daemon thread by unwinding, which aborts.
-static void waitForeverIfPythonExits() {
-  while (!Py_IsInitialized())
-    pause();
-}
-
-/// Runs `body` without the GIL, and raises its error.
-static void runReleased(function_ref<Error()> body) {
-  Error error = [&] {
-    nb::gil_scoped_release released;
-    Error result = body();
-    waitForeverIfPythonExits();
-    return result;
-  }();
-  handleAllErrors(std::move(error), [](const ErrorInfoBase &info) {
-    if (PyErr_Occurred())
-      return;
-    bool isLate = info.convertToErrorCode() == std::errc::timed_out;
-    nb::object raised = nb::module_::import_("air_opt.errors")
-                            .attr(isLate ? "DeadlineError" : "CompileError");
-    nb::object text = toBytes(StringRef(info.message()).rtrim())
-                          .attr("decode")("utf-8", "replace");
-    PyErr_SetObject(raised.ptr(), text.ptr());
-  });
-  if (PyErr_Occurred())
-    throw nb::python_error();
-}
-
-namespace {
-/// Bytes, the name of their type, and their shape.
-using PythonArray = std::tuple<nb::bytes, std::string, std::vector<uint64_t>>;
-using Settings =
-    std::vector<std::tuple<std::string, std::optional<PythonArray>>>;
-
-struct Input {
-  Input(nb::bytes data, const std::string &helper) : bytes(std::move(data)) {
-    StringRef text = toText(bytes);
-    runReleased(
-        [&] { return Translator::open(text, helper).moveInto(translator); });
-  }
-
-  /// Waits for work that timed out, which must not stop other threads.
-  ~Input() {
-    if (!Py_IsInitialized())
-      return;
-    nb::gil_scoped_release released;
-    translator.reset();
-  }
-
-  nb::list getEntries() const;
-  nb::tuple compile(const nb::bytes &entry, std::vector<std::string> flags,
-                    Input *vertexLibrary, std::optional<double> timeout,
-                    std::string remarksFilter,
-                    const std::vector<Input *> &linked);
-  nb::tuple compileStages(const nb::bytes &description,
-                          std::vector<std::string> flags,
-                          std::optional<double> timeout,
-                          const std::vector<Input *> &linked);
-  std::string getCacheKey(const nb::bytes &entry,
-                          std::vector<std::string> flags, Input *vertexLibrary,
-                          const std::vector<Input *> &linked);
-  nb::tuple run(const nb::bytes &entry, std::vector<std::string> flags,
-                const Settings &settings, Input *vertexLibrary,
-                const nb::bytes &vertex, const std::vector<Input *> &linked);
-
-  nb::bytes bytes;
-  std::unique_ptr<Translator> translator;
-};
-} // namespace
 
 nb::list Input::getEntries() const {
   nb::list entries;
@@ -104,7 +19,7 @@ nb::list Input::getEntries() const {
   return entries;
 }
 
-static Translation makeTranslation(const nb::bytes &entry,
+Translation makeTranslation(const nb::bytes &entry,
                                    std::vector<std::string> flags,
                                    Input *vertexLibrary,
                                    ArrayRef<Input *> linked) {
@@ -202,6 +117,23 @@ static nb::tuple toPython(const Array &array) {
       describe(array.element.value_or(Element::U8)).name.str(), array.shape);
 }
 
+JobSettings::JobSettings(const Settings &settings) {
+  for (const auto &[setting, given] : settings) {
+    copies.emplace_back(setting, std::nullopt);
+    if (given)
+      copies.back().second = {toText(std::get<0>(*given)).str(),
+                              expectedToOptional(parseElement(std::get<1>(*given))),
+                              std::get<2>(*given)};
+  }
+}
+
+Error JobSettings::applyTo(Job &job) {
+  for (auto &[setting, array] : copies)
+    if (Error error = job.set(setting, std::move(array)))
+      return error;
+  return Error::success();
+}
+
 nb::tuple Input::run(const nb::bytes &entry, std::vector<std::string> flags,
                      const Settings &settings, Input *vertexLibrary,
                      const nb::bytes &vertex,
@@ -209,21 +141,12 @@ nb::tuple Input::run(const nb::bytes &entry, std::vector<std::string> flags,
   Translation translation =
       makeTranslation(entry, std::move(flags), vertexLibrary, linked);
   StringRef vertexName = toText(vertex);
-  std::vector<std::optional<Array>> arrays;
-  for (const auto &[setting, given] : settings) {
-    arrays.emplace_back();
-    if (given)
-      arrays.back() = {toText(std::get<0>(*given)).str(),
-                       expectedToOptional(parseElement(std::get<1>(*given))),
-                       std::get<2>(*given)};
-  }
-
+  JobSettings copied(settings);
   RunResult result;
   auto runJob = [&]() -> Error {
     Job job;
-    for (auto [setting, array] : zip(settings, arrays))
-      if (Error error = job.set(std::get<0>(setting), std::move(array)))
-        return error;
+    if (Error error = copied.applyTo(job))
+      return error;
     Program program;
     if (!job.drawing.lacksFragment)
       if (Error error = translator->select(translation.entry)
@@ -273,7 +196,11 @@ static std::string queryProfile(const std::string &name) {
   return options.deviceProfile->print();
 }
 
+} // namespace mlir::air::python
+
 NB_MODULE(_native, module) {
+  using namespace mlir::air;
+  using namespace python;
   // A daemon thread may still hold a library at exit.
   nb::set_leak_warnings(false);
   using namespace nb::literals;
@@ -295,4 +222,5 @@ NB_MODULE(_native, module) {
            "vertex_library"_a.none(), "link_libraries"_a)
       .def("run", &Input::run, "entry"_a, "flags"_a, "settings"_a,
            "vertex_library"_a.none(), "vertex"_a, "link_libraries"_a);
+  addDevice(module);
 }

@@ -97,5 +97,5 @@ build_with_python() {
 run_module() {
   install_test_tools
   [[ -x $AIR_BUILD_DIR/bin/air-opt ]] || build
-  exec "$venv/bin/python" -m "$@"
+  PYTHONPATH+=:$AIR_BUILD_DIR/python exec "$venv/bin/python" -m "$@"
 }

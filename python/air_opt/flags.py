@@ -8,6 +8,8 @@ from air_opt.device import DeviceProfile
 
 #: A mapping reads better under a plural.
 _PLURALS = {"constants": "constant", "attributes": "attribute", "varyings": "varying"}
+#: For these `False` is not what leaving them out means.
+_ON_BY_DEFAULT = {"cooperative-matrices"}
 
 
 def to_text(value: object) -> str:
@@ -30,6 +32,6 @@ def to_flags(options: Mapping[str, object]) -> list[str]:
             flags += [f"{name}={key}={to_text(item)}" for key, item in value.items()]
         elif value is True:
             flags.append(name)
-        elif value is not None and value is not False:
+        elif value is not None and (value is not False or name in _ON_BY_DEFAULT):
             flags.append(f"{name}={to_text(value)}")
     return flags

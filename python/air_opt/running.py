@@ -38,19 +38,24 @@ class RunResult:
         return self.buffers[key]
 
 
+def to_bytes(name: str, data: Array | np.generic) -> bytes:
+    if not isinstance(data, np.ndarray | np.generic):
+        raise RunError(f"{name}: expected an array or a NumPy scalar, such as np.uint32(1)")
+    dtype = data.dtype
+    if dtype.name in ("float64", "complex128") or dtype.hasobject or not dtype.isnative:
+        raise RunError(f"{name}: Metal has no {dtype}; convert the array with astype")
+    return data.tobytes()
+
+
 def _to_native(flag: str, data: Data) -> Setting:
     if isinstance(data, str):
         return flag + data, None
     if isinstance(data, bytes):
         return flag, (data, "", ())
-    if not isinstance(data, np.ndarray | np.generic):
-        raise RunError(f"{flag}: expected an array or a NumPy scalar, such as np.uint32(1)")
-    dtype = data.dtype
-    if dtype.name in ("float64", "complex128") or dtype.hasobject or not dtype.isnative:
-        raise RunError(f"{flag}: Metal has no {dtype}; convert the array with astype")
+    contents, dtype = to_bytes(flag, data), data.dtype
     element = f"{dtype.kind}{8 * dtype.itemsize}"
     element = {"bfloat16": "bf16", "complex64": "f32", "bool": "u8"}.get(dtype.name, element)
-    return flag, (data.tobytes(), element, data.shape)
+    return flag, (contents, element, data.shape)
 
 
 def to_settings(

@@ -235,7 +235,8 @@ getConstants(const Job &job, const Reflection &reflection) {
   return values;
 }
 
-Error Bindings::createProgram() {
+Error Bindings::createProgram(ArrayRef<Module> given) {
+  modules = given;
   std::vector<const char *> enabled;
   for (const std::string &name : vk.enabled) {
     enabled.push_back(name.c_str());
@@ -262,7 +263,16 @@ Error Bindings::createProgram() {
               typed.back(),  values.data(),      values.size()};
     place = &shader;
   }
-  return checked(airVkProgramCreate(&info, &program));
+  AIR_TRY(checked(airVkProgramCreate(&info, &program)));
+  // A driver may crash on what the layer has just objected to.
+  return vk.takeMessages();
+}
+
+void Bindings::borrowProgram(const Bindings &owner) {
+  modules = owner.modules;
+  typed = owner.typed;
+  program = owner.program;
+  ownsProgram = false;
 }
 
 Error Bindings::createArguments() {
@@ -291,19 +301,12 @@ Error Bindings::createArguments() {
   return context.error ? std::move(context.error) : checked(status);
 }
 
-Error Bindings::create(ArrayRef<Module> given) {
-  modules = given;
-  AIR_TRY(createProgram());
-  // A driver may crash on what the layer has just objected to.
-  AIR_TRY(vk.takeMessages());
-  return createArguments();
-}
-
 Bindings::~Bindings() {
   if (vk.isStuck)
     return;
   airVkArgumentsDestroy(arguments);
-  airVkProgramDestroy(program);
+  if (ownsProgram)
+    airVkProgramDestroy(program);
 }
 
 } // namespace mlir::air::vulkan

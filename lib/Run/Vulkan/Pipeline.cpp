@@ -50,15 +50,12 @@ static Expected<Execution> buildAndRun(Adapter &adapter,
                                           : getNeeds(adapter, modules, job)));
   Submission submission(adapter, job, residents);
   submission.hasGuestAddresses = modules[0].hasGuestAddresses;
-  if (any_of(modules, [](const Module &module) {
-        return any_of(module.reflection.resources, [&](const Resource &each) {
-          return module.sharesBinding(each);
-        });
-      }))
+  if (any_of(modules, std::mem_fn(&Module::sharesAnyBinding)))
     AIR_TRY(submission.createArena());
   AIR_TRY(submission.upload());
   Bindings bindings(submission);
-  AIR_TRY(bindings.create(modules));
+  AIR_TRY(bindings.createProgram(modules));
+  AIR_TRY(bindings.createArguments());
   Recorder work;
   AIR_TRY((modules[0].reflection.stage == "kernel"
                ? prepareDispatch(submission, bindings, modules[0])

@@ -29,6 +29,12 @@ struct Module {
            });
   }
 
+  bool sharesAnyBinding() const {
+    return llvm::any_of(reflection.resources, [&](const Resource &each) {
+      return sharesBinding(each);
+    });
+  }
+
   /// The job's key for a slot of this stage.
   std::string getKey(unsigned slot) const {
     return (reflection.stage == "vertex" ? "v" : "") + std::to_string(slot);
@@ -45,7 +51,11 @@ public:
       : submission(submission), vk(submission.vk), job(submission.job) {}
   ~Bindings();
 
-  llvm::Error create(llvm::ArrayRef<Module> given);
+  /// `given` must outlive this.
+  llvm::Error createProgram(llvm::ArrayRef<Module> given);
+  /// Takes the program of another, which must outlive this.
+  void borrowProgram(const Bindings &owner);
+  llvm::Error createArguments();
 
   AirVkProgram *program = nullptr;
   AirVkArguments *arguments = nullptr;
@@ -64,9 +74,8 @@ private:
   llvm::Error bindSampler(const Resource &resource, const std::string &key,
                           AirVkBinding &out);
   llvm::Error bind(const AirVkRequest &request, AirVkBinding &out);
-  llvm::Error createProgram();
-  llvm::Error createArguments();
 
+  bool ownsProgram = true;
   Submission &submission;
   Adapter &vk;
   const Job &job;

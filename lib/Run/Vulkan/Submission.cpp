@@ -134,7 +134,8 @@ uint64_t Submission::getEmbedded(const Embedding &embedding) const {
 
 Error Submission::upload() {
   for (const auto &[key, array] : job.storage.buffers)
-    AIR_TRY(makeBuffer(array.bytes).moveInto(buffers[key]));
+    if (!buffers.contains(key))
+      AIR_TRY(makeBuffer(array.bytes).moveInto(buffers[key]));
   arenaMemory = VK_NULL_HANDLE;
   for (const Embedding &embedding : job.embeddings) {
     Place owner = *job.findBuffer(embedding.owner);
@@ -150,7 +151,19 @@ Error Submission::upload() {
   return Error::success();
 }
 
-void Submission::recordBarrier(VkCommandBuffer commands) {
+void Submission::recordUploads(VkCommandBuffer commands) const {
+  for (const Recorder &record : uploads)
+    record(commands);
+  recordBarrier(commands);
+}
+
+void Submission::recordDownloads(VkCommandBuffer commands) const {
+  for (const Recorder &record : downloads)
+    record(commands);
+  recordBarrier(commands);
+}
+
+void Submission::recordBarrier(VkCommandBuffer commands) const {
   VkMemoryBarrier barrier{
       VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, VK_ACCESS_MEMORY_WRITE_BIT,
       VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT};
@@ -160,7 +173,7 @@ void Submission::recordBarrier(VkCommandBuffer commands) {
                           0, 1, &barrier, 0, nullptr, 0, nullptr);
 }
 
-Error Submission::submit(const Recorder &record) {
+Error Submission::submit(const Recorder &record, uint64_t nanoseconds) {
   VkCommandPool pool;
   AIR_TRY(create(vk.vkCreateCommandPool, vk.vkDestroyCommandPool,
                  VkCommandPoolCreateInfo{
@@ -190,15 +203,17 @@ Error Submission::submit(const Recorder &record) {
     return makeError("the job was given up");
   VkResult result = vk.vkQueueSubmit(vk.queue, 1, &submission, fence);
   if (result == VK_SUCCESS)
-    result = vk.vkWaitForFences(vk.device, 1, &fence, true, UINT64_MAX);
+    result = vk.vkWaitForFences(vk.device, 1, &fence, true, nanoseconds);
   if (result != VK_SUCCESS)
     vk.isStuck = true;
+  if (result == VK_TIMEOUT)
+    return makeError("the device timed out");
   AIR_TRY(checked(result));
   return vk.takeMessages();
 }
 
 Error Submission::time(const Recorder &work,
-                       std::vector<double> &milliseconds) {
+                       std::vector<double> &milliseconds, uint64_t nanoseconds) {
   if (!vk.properties.limits.timestampComputeAndGraphics)
     return makeRefusal("the device has no timestamps");
   std::vector<uint64_t> ticks(2 * job.repeats);
@@ -219,7 +234,8 @@ Error Submission::time(const Recorder &work,
       vk.vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
                              pool, 2 * run + 1);
     }
-  }));
+    recordBarrier(commands);
+  }, nanoseconds));
   AIR_TRY(checked(vk.vkGetQueryPoolResults(
       vk.device, pool, 0, ticks.size(), 8 * ticks.size(), ticks.data(), 8,
       VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT)));
@@ -231,12 +247,14 @@ Error Submission::time(const Recorder &work,
 
 Expected<Execution> Submission::run(const Recorder &work) {
   AIR_TRY(submit([&](VkCommandBuffer commands) {
+    recordUploads(commands);
     for (ArrayRef<Recorder> phase : std::initializer_list<ArrayRef<Recorder>>{
-             uploads, imageUploads, work, imageDownloads, downloads}) {
+             imageUploads, work, imageDownloads}) {
       for (const Recorder &record : phase)
         record(commands);
       recordBarrier(commands);
     }
+    recordDownloads(commands);
   }));
   Execution execution{job.storage};
   for (auto &[key, array] : execution.storage.buffers) {

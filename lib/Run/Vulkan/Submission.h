@@ -72,7 +72,8 @@ public:
   /// Has `upload` put the job's buffers side by side, so that `arena` spans
   /// them. Its first bytes are spare.
   llvm::Error createArena();
-  /// Puts the job's buffers and textures on the device.
+  /// Puts the job's buffers and textures on the device, but for the buffers that
+  /// `buffers` has already.
   llvm::Error upload();
   llvm::Expected<Buffer> makeBuffer(llvm::StringRef contents);
   /// The texture must outlive the submission.
@@ -86,6 +87,14 @@ public:
 
   /// Runs the commands once for their results, and then for their times.
   llvm::Expected<Execution> run(const Recorder &commands);
+  /// These two wait for at most that long, and then leave the adapter stuck.
+  llvm::Error submit(const Recorder &record, uint64_t nanoseconds = UINT64_MAX);
+  llvm::Error time(const Recorder &commands, std::vector<double> &milliseconds,
+                   uint64_t nanoseconds = UINT64_MAX);
+  /// The copies to and from the buffers' bytes on the host.
+  void recordUploads(VkCommandBuffer commands) const;
+  void recordDownloads(VkCommandBuffer commands) const;
+  void recordBarrier(VkCommandBuffer commands) const;
 
   Adapter &vk;
   const Job &job;
@@ -104,9 +113,6 @@ private:
                                   bool isShared);
   llvm::Error addTransfers(Image &image, bool isNew);
   uint64_t getEmbedded(const Embedding &embedding) const;
-  llvm::Error submit(const Recorder &record);
-  void recordBarrier(VkCommandBuffer commands);
-  llvm::Error time(const Recorder &commands, std::vector<double> &milliseconds);
 
   Residents *residents;
   /// While buffers go into the arena: its memory, and the end of the last.
