@@ -67,7 +67,7 @@ def rows(sizes: transformer.Sizes, library: air_opt.Library) -> list[list[object
 
 def main() -> None:
     argparse.ArgumentParser("scripts/bench model_time", description=__doc__).parse_args()
-    library = air_opt.Library.open(corpus.library("mlx"), helper=tools.AIR_OPT)
+    library = air_opt.Library.open(corpus.library("mlx"), helper=False)
     # GPT-2's smallest, and a Llama of a billion weights.
     real = [transformer.Sizes(1024, 768, 2048), transformer.Sizes(2048, 2048, 8192)]
     header = ["Tokens x width", "ms", "With the call", "PyTorch", "Times", "GEMM", "Attention"]

@@ -13,7 +13,8 @@ namespace mlir::air::python {
 namespace {
 
 /// In the child of a fork the driver is gone, so nothing is destroyed there.
-template <typename Object> struct Held {
+template <typename Object>
+struct Held {
   Held() = default;
   Held(const Held &) = default;
   ~Held() {
@@ -40,12 +41,17 @@ public:
     });
   }
 
-  std::string getAdapterName() const { return device.object->adapter->properties.deviceName; }
+  std::string getAdapterName() const {
+    return device.object->adapter->properties.deviceName;
+  }
 
   Buffer createBuffer(const nb::bytes &data) {
     StringRef contents = toText(data);
     Buffer buffer;
-    take([&] { return vulkan::DeviceBuffer::create(device.object, contents).moveInto(buffer.object); });
+    take([&] {
+      return vulkan::DeviceBuffer::create(device.object, contents)
+          .moveInto(buffer.object);
+    });
     return buffer;
   }
 
@@ -60,10 +66,12 @@ public:
     return toBytes(contents);
   }
 
-  std::tuple<Kernel, nb::bytes> createKernel(Input &library, const nb::bytes &entry,
-                                             std::vector<std::string> flags, const Settings &settings,
-                                             const std::vector<Input *> &linked) {
-    Translation translation = makeTranslation(entry, std::move(flags), nullptr, linked);
+  std::tuple<Kernel, nb::bytes>
+  createKernel(Input &library, const nb::bytes &entry,
+               std::vector<std::string> flags, const Settings &settings,
+               const std::vector<Input *> &linked) {
+    Translation translation =
+        makeTranslation(entry, std::move(flags), nullptr, linked);
     JobSettings copied(settings);
     Kernel kernel;
     std::string warnings;
@@ -72,9 +80,13 @@ public:
         Job job;
         Program program;
         AIR_TRY(copied.applyTo(job));
-        AIR_TRY(library.translator->select(translation.entry).moveInto(program.main.source));
-        AIR_TRY(library.translator->getRequest(translation).moveInto(program.request));
-        return vulkan::Kernel::create(device.object, program, std::move(job), warnings).moveInto(kernel.object);
+        AIR_TRY(library.translator->select(translation.entry)
+                    .moveInto(program.main.source));
+        AIR_TRY(library.translator->getRequest(translation)
+                    .moveInto(program.request));
+        return vulkan::Kernel::create(device.object, program, std::move(job),
+                                      warnings)
+            .moveInto(kernel.object);
       });
     });
     return {kernel, toBytes(warnings)};
@@ -92,18 +104,23 @@ public:
       return runOnLargeStack([&]() -> Error {
         Job job = kernel.object->job;
         AIR_TRY(copied.applyTo(job));
-        return vulkan::Dispatch::create(kernel.object, std::move(job), std::move(buffers)).moveInto(dispatch.object);
+        return vulkan::Dispatch::create(kernel.object, std::move(job),
+                                        std::move(buffers))
+            .moveInto(dispatch.object);
       });
     });
     return dispatch;
   }
 
-  std::vector<double> run(const std::vector<Dispatch *> &given, unsigned repeats) {
+  std::vector<double> run(const std::vector<Dispatch *> &given,
+                          unsigned repeats) {
     SmallVector<const vulkan::Dispatch *> steps;
     for (const Dispatch *step : given)
       steps.push_back(step->object.get());
     std::vector<double> milliseconds;
-    take([&] { return device.object->run(steps, repeats).moveInto(milliseconds); });
+    take([&] {
+      return device.object->run(steps, repeats).moveInto(milliseconds);
+    });
     return milliseconds;
   }
 
@@ -113,7 +130,8 @@ private:
     RunResult result;
     runReleased([&] {
       if (device.process != getpid()) {
-        result = {Status::Error, "the device belongs to the process that opened it"};
+        result = {Status::Error,
+                  "the device belongs to the process that opened it"};
       } else {
         std::lock_guard guard(lock);
         report(body(), result);
@@ -123,8 +141,10 @@ private:
     if (result.status == Status::Ok)
       return;
     nb::object raised = nb::module_::import_("air_opt.errors").attr("RunError");
-    nb::object text = toBytes(result.message).attr("decode")("utf-8", "replace");
-    PyErr_SetObject(raised.ptr(), raised(text, getName(result.status).str()).ptr());
+    nb::object text =
+        toBytes(result.message).attr("decode")("utf-8", "replace");
+    PyErr_SetObject(raised.ptr(),
+                    raised(text, getName(result.status).str()).ptr());
     throw nb::python_error();
   }
 

@@ -20,9 +20,8 @@ nb::list Input::getEntries() const {
 }
 
 Translation makeTranslation(const nb::bytes &entry,
-                                   std::vector<std::string> flags,
-                                   Input *vertexLibrary,
-                                   ArrayRef<Input *> linked) {
+                            std::vector<std::string> flags,
+                            Input *vertexLibrary, ArrayRef<Input *> linked) {
   auto getTranslator = [](Input *input) {
     return input ? input->translator.get() : nullptr;
   };
@@ -121,9 +120,10 @@ JobSettings::JobSettings(const Settings &settings) {
   for (const auto &[setting, given] : settings) {
     copies.emplace_back(setting, std::nullopt);
     if (given)
-      copies.back().second = {toText(std::get<0>(*given)).str(),
-                              expectedToOptional(parseElement(std::get<1>(*given))),
-                              std::get<2>(*given)};
+      copies.back().second = {
+          toText(std::get<0>(*given)).str(),
+          expectedToOptional(parseElement(std::get<1>(*given))),
+          std::get<2>(*given)};
   }
 }
 

@@ -93,8 +93,10 @@ struct Input {
   std::unique_ptr<Translator> translator;
 };
 
-Translation makeTranslation(const nb::bytes &entry, std::vector<std::string> flags,
-                            Input *vertexLibrary, llvm::ArrayRef<Input *> linked);
+Translation makeTranslation(const nb::bytes &entry,
+                            std::vector<std::string> flags,
+                            Input *vertexLibrary,
+                            llvm::ArrayRef<Input *> linked);
 
 /// A copy of the settings, which needs no GIL.
 class JobSettings {

@@ -15,7 +15,9 @@ using Form = LaneOffsets::Form;
 constexpr unsigned maxDepth = 200, maxTables = 4096;
 
 LaneOffsets::LaneOffsets(EntryOp entry)
-    : threads(llvm::alignTo(std::clamp(entry.getMaxThreads().value_or(1024), 1u, 1024u), simdLanes)),
+    : threads(llvm::alignTo(
+          std::clamp(entry.getMaxThreads().value_or(1024), 1u, 1024u),
+          simdLanes)),
       uniformity(entry, Scope::Simdgroup), lowBits(entry) {}
 
 std::optional<Form> LaneOffsets::tabulate(unsigned bits,
@@ -59,8 +61,9 @@ std::optional<Form> LaneOffsets::add(const Form &a, const Form &b,
   std::optional<Form> sum = Form{(a.constant + b.constant * factor) & mask,
                                  a.table ? a.table : b.table};
   if (b.table && (a.table || factor != 1))
-    sum = tabulate(
-        bits, [&](unsigned thread) { return a.at(thread) + b.at(thread) * factor; });
+    sum = tabulate(bits, [&](unsigned thread) {
+      return a.at(thread) + b.at(thread) * factor;
+    });
   if (!sum)
     return std::nullopt;
   std::map<unsigned, uint64_t> factors;
@@ -118,7 +121,8 @@ std::optional<Form> LaneOffsets::combine(Operation *op, const Form &a,
   // LLVM turns a sum whose sides share no bit into an or.
   uint64_t mask = llvm::maxUIntN(bits);
   auto getPossibleBits = [&](const Form &form) {
-    uint64_t possible = form.addends.empty() ? 0 : -uint64_t(getAlignment(form.addends));
+    uint64_t possible =
+        form.addends.empty() ? 0 : -uint64_t(getAlignment(form.addends));
     for (unsigned thread : llvm::seq(form.table ? threads : 1))
       possible |= form.at(thread);
     return possible & mask;
@@ -131,8 +135,8 @@ std::optional<Form> LaneOffsets::combine(Operation *op, const Form &a,
     return std::nullopt;
   bool isDefined = true;
   std::optional<Form> form = tabulate(bits, [&](unsigned thread) {
-    std::optional<uint64_t> result =
-        apply(APInt(bits, a.at(thread) & mask), APInt(bits, b.at(thread) & mask));
+    std::optional<uint64_t> result = apply(APInt(bits, a.at(thread) & mask),
+                                           APInt(bits, b.at(thread) & mask));
     isDefined &= result.has_value();
     return result.value_or(0);
   });
@@ -163,8 +167,9 @@ std::optional<Form> LaneOffsets::compute(Value value, unsigned depth) {
     return Form{*constant & llvm::maxUIntN(bits)};
   Operation *op = value.getDefiningOp();
   auto reader = dyn_cast_if_present<BuiltinOp>(op);
-  std::optional<Builtin> builtin =
-      reader ? reader.getBuiltin() : op ? std::nullopt : getBuiltin(value);
+  std::optional<Builtin> builtin = reader ? reader.getBuiltin()
+                                   : op   ? std::nullopt
+                                          : getBuiltin(value);
   if (builtin == Builtin::thread_index_in_simdgroup)
     return tabulate(bits, [](unsigned thread) { return thread % simdLanes; });
   if (builtin == Builtin::simdgroup_index_in_threadgroup)
@@ -187,10 +192,11 @@ std::optional<Form> LaneOffsets::compute(Value value, unsigned depth) {
   if (!isa<TruncIOp>(op) && (!isa<ExtSIOp, ExtUIOp>(op) || !a->addends.empty()))
     return std::nullopt;
   unsigned from = getBits(op->getOperand(0).getType());
-  std::optional<Form> resized = tabulate(bits, [&](unsigned thread) -> uint64_t {
-    return isa<ExtSIOp>(op) ? llvm::SignExtend64(a->at(thread), from)
-                            : a->at(thread) & llvm::maxUIntN(from);
-  });
+  std::optional<Form> resized =
+      tabulate(bits, [&](unsigned thread) -> uint64_t {
+        return isa<ExtSIOp>(op) ? llvm::SignExtend64(a->at(thread), from)
+                                : a->at(thread) & llvm::maxUIntN(from);
+      });
   return resized ? add(*resized, {.addends = a->addends}, 1, bits) : resized;
 }
 

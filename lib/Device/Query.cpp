@@ -122,10 +122,12 @@ static void addFormats(PFN_vkGetPhysicalDeviceFormatProperties query,
 }
 
 #if AIR_HAS_COOPERATIVE_MATRICES
-static void addMatrixShapes(PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR query,
-                            VkPhysicalDevice device, DeviceProfile &profile) {
+static void
+addMatrixShapes(PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR query,
+                VkPhysicalDevice device, DeviceProfile &profile) {
   uint32_t count = 0;
-  if (!query || !profile.has("cooperativeMatrix") || query(device, &count, nullptr) < 0)
+  if (!query || !profile.has("cooperativeMatrix") ||
+      query(device, &count, nullptr) < 0)
     return;
   std::vector<VkCooperativeMatrixPropertiesKHR> rows(
       count, {VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR});
@@ -177,7 +179,8 @@ Expected<DeviceProfile> queryDevice(PFN_vkGetInstanceProcAddr find,
   addProperties(getProperties, device, profile);
   addFormats(getFormat, device, profile);
 #if AIR_HAS_COOPERATIVE_MATRICES
-  addMatrixShapes(FIND(GetPhysicalDeviceCooperativeMatrixPropertiesKHR), device, profile);
+  addMatrixShapes(FIND(GetPhysicalDeviceCooperativeMatrixPropertiesKHR), device,
+                  profile);
 #endif
   return profile;
 }

@@ -49,7 +49,8 @@ static void combine(DeviceProfile &into, const DeviceProfile &other,
         return !(other.*names).contains(name);
       });
   if (hasBoth)
-    into.matrixShapes.insert(other.matrixShapes.begin(), other.matrixShapes.end());
+    into.matrixShapes.insert(other.matrixShapes.begin(),
+                             other.matrixShapes.end());
   else
     std::erase_if(into.matrixShapes, [&](const MatrixShape &shape) {
       return !other.matrixShapes.contains(shape);
@@ -236,7 +237,8 @@ void ProfileReader::readProperty(StringRef structure, const Node &node,
 /// Rows of other scopes and types are of no use here.
 void ProfileReader::readMatrixShape(const Node &row, DeviceProfile &out) {
   auto getType = [&](StringRef key) {
-    return StringSwitch<std::optional<MatrixShape::Element>>(getString(row[key]))
+    return StringSwitch<std::optional<MatrixShape::Element>>(
+               getString(row[key]))
         .Case("VK_COMPONENT_TYPE_FLOAT16_KHR", MatrixShape::Half)
         .Case("VK_COMPONENT_TYPE_BFLOAT16_KHR", MatrixShape::Bfloat)
         .Case("VK_COMPONENT_TYPE_FLOAT32_KHR", MatrixShape::Float)

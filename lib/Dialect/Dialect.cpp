@@ -160,7 +160,8 @@ bool isSimd(Operation *op) {
 }
 
 bool usesTiles(Operation *op) {
-  return isa<TileLoadOp, TileStoreOp, TileMultiplyOp, TilePackOp, TileUnpackOp>(op);
+  return isa<TileLoadOp, TileStoreOp, TileMultiplyOp, TilePackOp, TileUnpackOp>(
+      op);
 }
 
 bool needsSimdGroup(Operation *op) {

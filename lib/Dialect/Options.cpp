@@ -249,9 +249,12 @@ bool Options::multipliesTiles() const {
          device && !device->matrixShapes.empty() &&
          (emulatesSimdGroups() ? device->subgroupSize : subgroupSize) <= 32 &&
          (!groupSize || (*groupSize)[0] % 32 == 0) &&
-         llvm::all_of(llvm::split("VK_KHR_cooperative_matrix cooperativeMatrix computeFullSubgroups "
-                                  "vulkanMemoryModel vulkanMemoryModelDeviceScope", ' '),
-                      [&](StringRef name) { return device->has(name); });
+         llvm::all_of(
+             llvm::split("VK_KHR_cooperative_matrix cooperativeMatrix "
+                         "computeFullSubgroups "
+                         "vulkanMemoryModel vulkanMemoryModelDeviceScope",
+                         ' '),
+             [&](StringRef name) { return device->has(name); });
 }
 
 /// By Vulkan's names.

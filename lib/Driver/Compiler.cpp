@@ -243,7 +243,8 @@ private:
     bool fits = !options.has(Capability::FullSPIRV) && (lowers || !hasAir());
     bool guards = !hasAir() && module.get()->hasAttr(guardsDivisionAttrName);
     bool writesMSL = request.output == OutputKind::MSL;
-    bool mayHaveTiles = request.output == OutputKind::SPIRV && options.multipliesTiles();
+    bool mayHaveTiles =
+        request.output == OutputKind::SPIRV && options.multipliesTiles();
     if (!lowers && !fits && !guards && !writesMSL && !mayHaveTiles)
       return success();
     return runPasses([&](PassManager &manager) {

@@ -267,17 +267,19 @@ static EntryOp createEntry(const EntryNode &source, ModuleOp module) {
   if (source.attribute("air.patch").size())
     refuse("tessellation is not supported");
   OpBuilder builder = OpBuilder::atBlockEnd(module.getBody());
-  auto entry = EntryOp::create(
-      builder, module.getLoc(), source.function->getName(),
-      builder.getFunctionType({}, {}), *stage, IntegerAttr(),
-      source.node.has("early_fragment_tests") ||
-          source.attribute("early_fragment_tests").size(),
-      Guarantee::None, IntegerAttr(), ArrayAttr(), ArrayAttr(), EffectAttr(), TensorLayoutAttr());
+  auto entry =
+      EntryOp::create(builder, module.getLoc(), source.function->getName(),
+                      builder.getFunctionType({}, {}), *stage, IntegerAttr(),
+                      source.node.has("early_fragment_tests") ||
+                          source.attribute("early_fragment_tests").size(),
+                      Guarantee::None, IntegerAttr(), ArrayAttr(), ArrayAttr(),
+                      EffectAttr(), TensorLayoutAttr());
   if (std::optional<Effect> effect =
           symbolizeEffect(source.attribute("air.effect").text(1)))
     entry.setEffect(*effect);
   entry.setTensorLayout(symbolizeTensorLayout(
-      source.function->getFnAttribute(tensorLayoutAttribute).getValueAsString()));
+      source.function->getFnAttribute(tensorLayoutAttribute)
+          .getValueAsString()));
   if (auto limit = source.attribute("air.max_work_group_size").number(1))
     entry.setMaxThreads(std::clamp<int64_t>(*limit, 1, 1024));
   entry.addEntryBlock();

@@ -46,6 +46,30 @@ static bool needsCaller(Instruction &instruction) {
          });
 }
 
+static bool multiplies(Function *function) {
+  return any_of(instructions(*function), [](Instruction &instruction) {
+    auto *call = dyn_cast<CallInst>(&instruction);
+    StringRef name = call ? call->getCalledOperand()->getName() : "";
+    return name.starts_with("air.simdgroup_product") ||
+           name.starts_with("air.simdgroup_matrix_8x8_multiply");
+  });
+}
+
+/// Whether it only brings floats from memory into a thread's own. The loads
+/// show as those of a tile, or as neighbours in a loop, only in its caller.
+static bool mayLoadOperands(Function *function) {
+  bool loads = false;
+  for (Instruction &instruction : instructions(*function)) {
+    if (auto *store = dyn_cast<StoreInst>(&instruction);
+        store && store->getPointerAddressSpace())
+      return false;
+    auto *load = dyn_cast<LoadInst>(&instruction);
+    loads |= load && load->getType()->isFPOrFPVectorTy() &&
+             load->getPointerAddressSpace();
+  }
+  return loads;
+}
+
 namespace {
 class Planner {
 public:
@@ -130,8 +154,14 @@ KeptFunctions chooseKeptFunctions(const EntryNode &entry, const Sizes &sizes,
   Planner planner(sizes);
   Planner::Size total = planner.plan(Inlining::All);
   if (inlining == Inlining::None ||
-      (inlining == Inlining::Auto && total.unrolled > smallEntry))
-    total = planner.plan(inlining, findHidersOfHandles(entry, sizes));
+      (inlining == Inlining::Auto && total.unrolled > smallEntry)) {
+    DenseSet<Function *> bound = findHidersOfHandles(entry, sizes);
+    if (inlining == Inlining::Auto &&
+        any_of(make_first_range(sizes), multiplies))
+      bound.insert_range(
+          make_filter_range(make_first_range(sizes), mayLoadOperands));
+    total = planner.plan(inlining, std::move(bound));
+  }
   if (total.exact > limits::instructions)
     refuse("more than the limit of {0} instructions after inlining",
            limits::instructions);

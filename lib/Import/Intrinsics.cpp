@@ -281,7 +281,8 @@ static Imported importOthers(Call &call) {
   if (stem == "get_simdgroup_size")
     return {{e.constant(call.resultType(), 32)}};
   if (stem == "get_thread_index_in_simdgroup" ||
-      (stem == "get_simdgroup_index_in_threadgroup" && e.entry.getStage() == Stage::Kernel))
+      (stem == "get_simdgroup_index_in_threadgroup" &&
+       e.entry.getStage() == Stage::Kernel))
     return {{e.builtin(*symbolizeBuiltin(stem.drop_front(strlen("get_"))))
                  .resize(getBits(call.resultType()))}};
   if (stem == "get_num_samples")

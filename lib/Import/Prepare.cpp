@@ -307,7 +307,8 @@ static void turnArraysIntoValues(Function &function, const Options &options) {
 }
 
 /// Constants go down the calls, and then variables become values from below.
-static void prepareFunctions(ArrayRef<Function *> functions, const Options &options) {
+static void prepareFunctions(ArrayRef<Function *> functions,
+                             const Options &options) {
   auto isDead = [](Function *function) {
     if (listCalls(*function).empty())
       function->deleteBody();

@@ -249,8 +249,8 @@ static Imported importMatrix(Call &call, StringRef name) {
 static Value importProduct(Call &call) {
   Term a = call.next(), b = call.next(), c = call.next();
   bool transposesA = call.nextConstant(), transposesB = call.nextConstant();
-  return call.e.make<MatrixMultiplyOp>(c.getType(), a, b, c, transposesA, transposesB,
-                                       call.nextConstant() != 0);
+  return call.e.make<MatrixMultiplyOp>(c.getType(), a, b, c, transposesA,
+                                       transposesB, call.nextConstant() != 0);
 }
 
 /// The active lanes copy at once, so that waiting is only a barrier.

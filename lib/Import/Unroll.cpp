@@ -161,7 +161,8 @@ static unsigned chooseTrips(Loop &loop, Graph &graph, unsigned &room) {
     }
   Budget budget = isMarked ? (indexesArray ? markedArrays : marked)
                            : (indexesArray ? forArrays : forFusion);
-  if (graph.joinsProducts && multiplies && !waits && !(isMarked && indexesArray))
+  if (graph.joinsProducts && multiplies && !waits &&
+      !(isMarked && indexesArray))
     budget = forTiles;
   unsigned limit = std::min(budget.trips, std::min(room, budget.size) / size);
 

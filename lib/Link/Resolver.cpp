@@ -139,8 +139,8 @@ Error Resolver::resolveDeclarations() {
     for (GlobalObject &global : module.global_objects())
       if (StringRef name = global.getName();
           global.isDeclaration() && !global.use_empty() &&
-          !name.starts_with("air.") && !name.starts_with("llvm.") && !name.starts_with("__tensorops_") &&
-          seen.insert(name).second)
+          !name.starts_with("air.") && !name.starts_with("llvm.") &&
+          !name.starts_with("__tensorops_") && seen.insert(name).second)
         pending.push_back(name.str());
   } while (!pending.empty());
   return Error::success();

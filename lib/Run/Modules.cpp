@@ -81,7 +81,7 @@ static Expected<vulkan::Module> build(Compiler &compiler, const Shader &shader,
 
 Expected<std::vector<vulkan::Module>>
 buildModules(Compiler &compiler, const vulkan::Adapter &adapter,
-      const Program &program, const Job &job, std::string &warnings) {
+             const Program &program, const Job &job, std::string &warnings) {
   if (!program.request.options.has(Capability::Descriptors))
     return makeError("Vulkan cannot run what --target=metal gives");
   std::vector<vulkan::Module> modules;

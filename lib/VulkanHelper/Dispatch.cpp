@@ -63,8 +63,9 @@ static uint64_t sizeThreadgroupBuffers(const Stage &kernel,
 }
 
 static bool needsFullSubgroups(const AirReflection &kernel) {
-  return std::any_of(kernel.features, kernel.features + kernel.featureCount,
-                     [](std::string_view name) { return name == "computeFullSubgroups"; });
+  return std::any_of(
+      kernel.features, kernel.features + kernel.featureCount,
+      [](std::string_view name) { return name == "computeFullSubgroups"; });
 }
 
 static void checkLimits(const VkPhysicalDeviceLimits &limits,
@@ -76,8 +77,10 @@ static void checkLimits(const VkPhysicalDeviceLimits &limits,
     fail(AIR_VK_INVALID, "the module runs only whole groups of ", fixed[0], ",",
          fixed[1], ",", fixed[2], " threads");
   if (needsFullSubgroups(kernel) && size[0] % 32)
-    fail(AIR_VK_UNSUPPORTED, "with cooperative matrices a group's width must be a "
-         "multiple of 32, not ", size[0], "; compile with --cooperative-matrices=false");
+    fail(AIR_VK_UNSUPPORTED,
+         "with cooperative matrices a group's width must be a "
+         "multiple of 32, not ",
+         size[0], "; compile with --cooperative-matrices=false");
   double threads = double(size[0]) * size[1] * size[2];
   if (uint32_t most =
           std::min(kernel.maxThreads, limits.maxComputeWorkGroupInvocations);

@@ -9,7 +9,8 @@ namespace mlir::air {
 /// Of a descriptor's offset, and so the most that one word can have.
 constexpr unsigned widestWordBytes = 16;
 
-/// A load, store or atomic. One of a tile has its words' type once it has words.
+/// A load, store or atomic. One of a tile has its words' type once it has
+/// words.
 struct MemoryAccess {
   static std::optional<MemoryAccess> of(Operation *op) {
     if (auto load = dyn_cast<LoadOp>(op))

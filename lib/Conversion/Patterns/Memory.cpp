@@ -233,16 +233,18 @@ struct ConvertTileAccess : RootPattern<Op> {
   LogicalResult
   matchAndRewrite(Op op, typename Op::Adaptor adaptor,
                   ConversionPatternRewriter &rewriter) const override {
-    FailureOr<Value> pointer = this->getPointer(op, rewriter, adaptor.getWord());
+    FailureOr<Value> pointer =
+        this->getPointer(op, rewriter, adaptor.getWord());
     if (failed(pointer))
       return failure();
     SPIRVEmitter e = this->before(op, rewriter);
     Value layout = e.i32(op.getTransposed());
     Value stride = e.i32(op.getStride() / getBytes(*op.getWordType()));
     if constexpr (std::is_same_v<Op, TileLoadOp>) {
-      rewriter.replaceOp(op, e.inst("OpCooperativeMatrixLoadKHR",
-                 this->getTypeConverter()->convertType(op.getType()),
-                 {*pointer, layout, stride}));
+      rewriter.replaceOp(
+          op, e.inst("OpCooperativeMatrixLoadKHR",
+                     this->getTypeConverter()->convertType(op.getType()),
+                     {*pointer, layout, stride}));
     } else {
       e.inst("OpCooperativeMatrixStoreKHR", nullptr,
              {*pointer, adaptor.getValue(), layout, stride});
@@ -365,8 +367,10 @@ void populateMemoryToSPIRVPatterns(RewritePatternSet &patterns,
                                    ConversionState &state) {
   addPattern<ConvertLoad>(patterns, "convert-load", state);
   addPattern<ConvertStore>(patterns, "convert-store", state);
-  addPattern<ConvertTileAccess<TileLoadOp>>(patterns, "convert-tile-load", state);
-  addPattern<ConvertTileAccess<TileStoreOp>>(patterns, "convert-tile-store", state);
+  addPattern<ConvertTileAccess<TileLoadOp>>(patterns, "convert-tile-load",
+                                            state);
+  addPattern<ConvertTileAccess<TileStoreOp>>(patterns, "convert-tile-store",
+                                             state);
   addPattern<ConvertAtomic>(patterns, "convert-atomic", state);
   addPattern<ConvertLength>(patterns, "convert-length", state);
   addPattern<ConvertAddress>(patterns, "convert-address", state);

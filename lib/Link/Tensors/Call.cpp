@@ -18,8 +18,9 @@ std::optional<int64_t> evaluateSize(Value *value, unsigned depth) {
     Function *callee = call->getCalledFunction();
     if (callee && callee->getName().starts_with("air.get_simdgroup_size"))
       return 32;
-    auto *end = callee && callee->size() == 1 ? dyn_cast<ReturnInst>(&callee->front().back())
-                                              : nullptr;
+    auto *end = callee && callee->size() == 1
+                    ? dyn_cast<ReturnInst>(&callee->front().back())
+                    : nullptr;
     return end ? evaluateSize(end->getReturnValue(), depth + 1) : std::nullopt;
   }
   if (!isa_and_present<BinaryOperator, CastInst>(instruction))
@@ -29,9 +30,11 @@ std::optional<int64_t> evaluateSize(Value *value, unsigned depth) {
     std::optional<int64_t> known = evaluateSize(operand, depth + 1);
     if (!known)
       return std::nullopt;
-    operands.push_back(ConstantInt::getSigned(operand->getType(), *known, /*ImplicitTrunc=*/true));
+    operands.push_back(ConstantInt::getSigned(operand->getType(), *known,
+                                              /*ImplicitTrunc=*/true));
   }
-  Constant *folded = ConstantFoldInstOperands(instruction, operands, instruction->getDataLayout());
+  Constant *folded = ConstantFoldInstOperands(instruction, operands,
+                                              instruction->getDataLayout());
   return folded ? evaluateSize(folded) : std::nullopt;
 }
 
@@ -41,10 +44,12 @@ TensorCall::TensorCall(CallInst &call, TensorLayout layout)
 }
 
 void TensorCall::refuse(const Twine &why) const {
-  throw TensorRefusal{("'" + call.getCalledOperand()->getName() + "' " + why).str()};
+  throw TensorRefusal{
+      ("'" + call.getCalledOperand()->getName() + "' " + why).str()};
 }
 
-constexpr StringLiteral malformed = "is declared with types that no known AIR version uses";
+constexpr StringLiteral malformed =
+    "is declared with types that no known AIR version uses";
 
 Value *TensorCall::next() {
   if (!remaining())
@@ -80,8 +85,8 @@ Value *TensorCall::nextPointer(unsigned space) {
 
 /// Apple's compiler passes a copy, which it makes just before the call.
 static GlobalVariable *findOriginal(Value *pointer, Instruction &user) {
-  for (Instruction *before = user.getPrevNode(); before && isa<AllocaInst>(pointer);
-       before = before->getPrevNode()) {
+  for (Instruction *before = user.getPrevNode();
+       before && isa<AllocaInst>(pointer); before = before->getPrevNode()) {
     auto *copy = dyn_cast<MemCpyInst>(before);
     if (copy && copy->getDest() == pointer)
       return dyn_cast<GlobalVariable>(copy->getSource());
@@ -93,13 +98,15 @@ static GlobalVariable *findOriginal(Value *pointer, Instruction &user) {
 }
 
 SmallVector<int32_t> TensorCall::nextDescriptor(unsigned count) {
-  GlobalVariable *global = findOriginal(nextPointer()->stripPointerCasts(), call);
+  GlobalVariable *global =
+      findOriginal(nextPointer()->stripPointerCasts(), call);
   if (!global || !global->isConstant() || !global->hasInitializer())
     refuse("needs a constant descriptor");
   SmallVector<int32_t> words;
   for (unsigned index : seq(count)) {
-    Constant *word = ConstantFoldLoadFromConst(global->getInitializer(), getInt32Ty(),
-                                               APInt(64, 4 * index), module.getDataLayout());
+    Constant *word =
+        ConstantFoldLoadFromConst(global->getInitializer(), getInt32Ty(),
+                                  APInt(64, 4 * index), module.getDataLayout());
     if (!isa_and_present<ConstantInt>(word))
       refuse("needs a constant descriptor");
     words.push_back(int32_t(cast<ConstantInt>(word)->getSExtValue()));
@@ -129,7 +136,8 @@ void TensorCall::branch(Value *condition, Body then, Body otherwise) {
 
 void TensorCall::repeat(Value *count, function_ref<void(Value *)> body) {
   branch(CreateICmpSGT(count, getInt32(0)), [&] {
-    auto [inside, counter] = SplitBlockAndInsertSimpleForLoop(count, GetInsertPoint());
+    auto [inside, counter] =
+        SplitBlockAndInsertSimpleForLoop(count, GetInsertPoint());
     SetInsertPoint(inside);
     body(counter);
   });

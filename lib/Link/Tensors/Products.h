@@ -13,10 +13,11 @@ struct Matmul {
   /// operands that are its fields.
   static Matmul nextDescriptor(TensorCall &call);
   static Matmul nextFields(TensorCall &call);
-  /// Whether the lanes hold an input as it is after its transposition, which they
-  /// do with pairs. With quads they hold it as it is stored.
+  /// Whether the lanes hold an input as it is after its transposition, which
+  /// they do with pairs. With quads they hold it as it is stored.
   bool isHeldTransposed(const TensorCall &call, Operand operand) const;
-  Cooperative getTensor(TensorCall &call, Operand operand, int64_t threads) const;
+  Cooperative getTensor(TensorCall &call, Operand operand,
+                        int64_t threads) const;
 
   /// A `k` of -1 is the operands' extent.
   int64_t m, n, k;
@@ -29,7 +30,8 @@ struct Convolution {
   /// A row for each pixel, and a column for each channel.
   Cooperative getDestination(TensorCall &call, int64_t threads) const;
   /// The x, the y and the image of a row of that.
-  llvm::SmallVector<llvm::Value *, 3> getPixel(TensorCall &call, llvm::Value *row) const;
+  llvm::SmallVector<llvm::Value *, 3> getPixel(TensorCall &call,
+                                               llvm::Value *row) const;
 
   /// Channels, width, height and images. Those of the source may be -1.
   llvm::SmallVector<int32_t, 4> destination, source;

@@ -27,10 +27,12 @@ static Value *loadIndex(TensorCall &c, Value *array, unsigned index) {
 static Value *initTensor(TensorCall &c, StringRef place) {
   Value *variable = c.nextPointer();
   unsigned rank = nextRank(c);
-  Tensor tensor{Constant::getNullValue(c.getPtrTy(Device)), Constant::getNullValue(c.getPtrTy(3)),
+  Tensor tensor{Constant::getNullValue(c.getPtrTy(Device)),
+                Constant::getNullValue(c.getPtrTy(3)),
                 Constant::getNullValue(c.getPtrTy(Device))};
   unsigned space = place == "local" ? 3 : Device;
-  (space == Device ? tensor.inDevice : tensor.inThreadgroup) = c.nextPointer(space);
+  (space == Device ? tensor.inDevice : tensor.inThreadgroup) =
+      c.nextPointer(space);
   Value *extents = c.nextPointer(), *strides = c.nextPointer();
   // What uses the tensor says its elements, and its scales' blocks, again.
   c.skip(1);
@@ -43,7 +45,8 @@ static Value *initTensor(TensorCall &c, StringRef place) {
     c.skip(2);
   }
   for (unsigned axis : seq(rank))
-    tensor.axes.push_back({loadIndex(c, extents, axis), loadIndex(c, strides, axis), c.getInt32(0)});
+    tensor.axes.push_back({loadIndex(c, extents, axis),
+                           loadIndex(c, strides, axis), c.getInt32(0)});
   tensor.scalesInRow = c.CreateLShr(c.add(tensor.axes[0].extent, 31), 5);
   tensor.store(c, variable);
   return nullptr;
@@ -66,41 +69,51 @@ static Value *getExtent(TensorCall &c, StringRef) {
   Tensor tensor = Tensor::load(c, variable, nextRank(c));
   Value *axis = c.nextInteger(), *extent = c.getInt32(0);
   if (c.remaining() && c.nextConstant())
-    c.refuse("asks for the extent of a tensor's scales, which is not supported");
+    c.refuse(
+        "asks for the extent of a tensor's scales, which is not supported");
   for (auto [index, each] : enumerate(tensor.axes))
-    extent = c.CreateSelect(c.CreateICmpEQ(axis, c.getInt32(index)), each.extent, extent);
+    extent = c.CreateSelect(c.CreateICmpEQ(axis, c.getInt32(index)),
+                            each.extent, extent);
   return extent;
 }
 
 static Value *getDescriptorSize(TensorCall &c, StringRef) {
   unsigned rank = nextRank(c);
   if (c.nextConstant() != 4)
-    c.refuse("has indices of another size than 32 bits, which is not supported");
+    c.refuse(
+        "has indices of another size than 32 bits, which is not supported");
   return c.getInt32(Tensor::getBytes(rank));
 }
 
 //===-- Cooperative tensors -----------------------------------------------===//
 
-static Type *nextCell(TensorCall &c) { return getStoredType(nextElement(c), c.getContext()); }
+static Type *nextCell(TensorCall &c) {
+  return getStoredType(nextElement(c), c.getContext());
+}
 
 static Value *getBytes(TensorCall &c, const Cooperative &tensor, Type *cell) {
   return c.getInt32(tensor.countSlots() * cell->getScalarSizeInBits() / 8);
 }
 
-static Value *clear(TensorCall &c, const Cooperative &tensor, Value *array, Type *cell) {
+static Value *clear(TensorCall &c, const Cooperative &tensor, Value *array,
+                    Type *cell) {
   for (unsigned slot : seq(tensor.countSlots()))
     c.CreateStore(Constant::getNullValue(cell), c.at(cell, array, slot));
   return nullptr;
 }
 
 /// Slot -1 stands for the whole tensor.
-static Value *pointToSlot(TensorCall &c, Value *array, Value *slot, Type *cell) {
-  return c.CreateGEP(cell, array, slot == c.getInt32(-1) ? c.getInt32(0) : slot);
+static Value *pointToSlot(TensorCall &c, Value *array, Value *slot,
+                          Type *cell) {
+  return c.CreateGEP(cell, array,
+                     slot == c.getInt32(-1) ? c.getInt32(0) : slot);
 }
 
-static Value *storeCoordinates(TensorCall &c, Value *array, Element index, ArrayRef<Value *> all) {
+static Value *storeCoordinates(TensorCall &c, Value *array, Element index,
+                               ArrayRef<Value *> all) {
   if (index != Element::I32)
-    c.refuse("has coordinates of another type than int, which is not supported");
+    c.refuse(
+        "has coordinates of another type than int, which is not supported");
   for (auto [axis, coordinate] : enumerate(all))
     c.CreateStore(coordinate, c.at(c.getInt32Ty(), array, axis));
   return nullptr;
@@ -109,16 +122,22 @@ static Value *storeCoordinates(TensorCall &c, Value *array, Element index, Array
 namespace {
 /// The operands with which each function on a tensor of `matmul2d` starts.
 struct Operand {
-  explicit Operand(TensorCall &c) : c(c), which(c.nextConstant()), op(Matmul::nextFields(c)) {
+  explicit Operand(TensorCall &c)
+      : c(c), which(c.nextConstant()), op(Matmul::nextFields(c)) {
     if (which < Matmul::Left || which > Matmul::Destination)
       c.refuse("names no operand");
   }
   /// Of the three types, its own.
   Type *nextCell() const {
-    return std::array{link::nextCell(c), link::nextCell(c), link::nextCell(c)}[which];
+    return std::array{link::nextCell(c), link::nextCell(c),
+                      link::nextCell(c)}[which];
   }
-  Cooperative nextThreads() const { return op.getTensor(c, Matmul::Operand(which), c.nextConstant()); }
-  bool isHeldTransposed() const { return op.isHeldTransposed(c, Matmul::Operand(which)); }
+  Cooperative nextThreads() const {
+    return op.getTensor(c, Matmul::Operand(which), c.nextConstant());
+  }
+  bool isHeldTransposed() const {
+    return op.isHeldTransposed(c, Matmul::Operand(which));
+  }
 
   TensorCall &c;
   int64_t which;
@@ -157,7 +176,8 @@ static Value *isInOperand(TensorCall &c, StringRef) {
   Value *slot = c.nextInteger();
   c.skip(3);
   Cooperative tensor = operand.nextThreads();
-  if (uint64_t(tensor.rows) * tensor.columns == 32ull * tensor.groups * tensor.countSlots())
+  if (uint64_t(tensor.rows) * tensor.columns ==
+      32ull * tensor.groups * tensor.countSlots())
     return c.getTrue();
   auto [row, column] = tensor.locate(c, slot);
   return c.CreateAnd(c.CreateICmpULT(row, c.getInt32(tensor.rows)),
@@ -197,7 +217,8 @@ static Value *transferOperand(TensorCall &c, StringRef words) {
   view.bound(c, 1, tensor.rows);
   SmallVector<Fragment> fragments = tensor.listFragments(c, view);
   if (loads) {
-    for (auto [index, value] : enumerate(loadFragments(c, fragments, /*forProduct=*/false)))
+    for (auto [index, value] :
+         enumerate(loadFragments(c, fragments, /*forProduct=*/false)))
       tensor.write(c, array, cell, index, value);
     return nullptr;
   }
@@ -210,7 +231,8 @@ static Value *transferOperand(TensorCall &c, StringRef words) {
 }
 
 /// The last operands of most functions on the destination of `convolution2d`.
-static std::pair<Cooperative, Type *> nextDestination(TensorCall &c, const Convolution &op) {
+static std::pair<Cooperative, Type *> nextDestination(TensorCall &c,
+                                                      const Convolution &op) {
   Type *cell = nextCell(c);
   c.skip(2);
   return {op.getDestination(c, c.nextConstant()), cell};
@@ -249,14 +271,16 @@ static Value *locateInDestination(TensorCall &c, StringRef) {
   Element index = nextElement(c);
   auto [row, channel] = nextDestination(c, op).first.locate(c, slot);
   SmallVector<Value *, 3> pixel = op.getPixel(c, row);
-  return storeCoordinates(c, out, index, {channel, pixel[0], pixel[1], pixel[2]});
+  return storeCoordinates(c, out, index,
+                          {channel, pixel[0], pixel[1], pixel[2]});
 }
 
 //===-- The module --------------------------------------------------------===//
 
 namespace {
 struct Row {
-  /// One that ends in "_" or "." is the start of names, whose rest `lower` gets.
+  /// One that ends in "_" or "." is the start of names, whose rest `lower`
+  /// gets.
   StringLiteral name;
   Value *(*lower)(TensorCall &, StringRef rest);
 };
@@ -264,8 +288,10 @@ struct Row {
 
 #define MATMUL(name) "__tensorops_impl_matmul2d_op_" name
 #define CONV(name) "__tensorops_impl_conv2d_cooperative_destination_" name
-constexpr StringLiteral pointerName = MATMUL("cooperative_tensor_get_element_pointer"),
-                        coordinateName = MATMUL("cooperative_tensor_get_coordinate"),
+constexpr StringLiteral pointerName =
+                            MATMUL("cooperative_tensor_get_element_pointer"),
+                        coordinateName =
+                            MATMUL("cooperative_tensor_get_coordinate"),
                         elementsName = CONV("tensor_elements"),
                         pixelName = CONV("tensor_get_coordinate");
 /// The first match counts.
@@ -283,21 +309,30 @@ constexpr Row rows[] = {
     {coordinateName, locateInOperand},
     {MATMUL("cooperative_tensor_"), transferOperand},
     {MATMUL("run_cooperative_"),
-     [](TensorCall &c, StringRef rest) -> Value * { return runMatmul(c, rest), nullptr; }},
+     [](TensorCall &c, StringRef rest) -> Value * {
+       return runMatmul(c, rest), nullptr;
+     }},
     {CONV("tensor_init"), initDestination},
     {CONV("tensor_num_elements"), countDestination},
     {elementsName, pointIntoDestination},
     {pixelName, locateInDestination},
-    {CONV("tensor_destory"), [](TensorCall &c, StringRef) -> Value * { return c.skip(3), nullptr; }},
+    {CONV("tensor_destory"),
+     [](TensorCall &c, StringRef) -> Value * { return c.skip(3), nullptr; }},
     {"__tensorops_impl_convolution2d_op_run_cooperative_",
-     [](TensorCall &c, StringRef rest) -> Value * { return runConvolution(c, rest), nullptr; }},
-    {"__tensorops_", [](TensorCall &c, StringRef) -> Value * { c.refuse("is not supported"); }}};
+     [](TensorCall &c, StringRef rest) -> Value * {
+       return runConvolution(c, rest), nullptr;
+     }},
+    {"__tensorops_", [](TensorCall &c, StringRef) -> Value * {
+       c.refuse("is not supported");
+     }}};
 #undef MATMUL
 #undef CONV
 
 static const Row *findRow(StringRef name) {
   const Row *row = find_if(rows, [&](const Row &each) {
-    return is_contained({'_', '.'}, each.name.back()) ? name.starts_with(each.name) : name == each.name;
+    return is_contained({'_', '.'}, each.name.back())
+               ? name.starts_with(each.name)
+               : name == each.name;
   });
   return row == std::end(rows) ? nullptr : row;
 }
@@ -312,20 +347,25 @@ static bool assumesLayout(ArrayRef<std::pair<const Row *, CallInst *>> calls) {
     if ((!isMatmul && !locates && row->name != elementsName) ||
         call->arg_size() <= (isMatmul ? slotOperand : 1))
       continue;
-    auto &[usesSlots, asks] =
-        shapes[{call->arg_begin(), call->arg_begin() + (isMatmul ? shapeOperands : 0)}];
+    auto &[usesSlots, asks] = shapes[{
+        call->arg_begin(), call->arg_begin() + (isMatmul ? shapeOperands : 0)}];
     asks |= locates;
-    usesSlots |= !locates && evaluateSize(call->getArgOperand(isMatmul ? slotOperand : 1)) != -1;
+    usesSlots |=
+        !locates &&
+        evaluateSize(call->getArgOperand(isMatmul ? slotOperand : 1)) != -1;
   }
   return is_contained(make_second_range(shapes), std::pair(true, false));
 }
 
 static void replace(CallInst &call, const Row &row, TensorLayout layout) {
   TensorCall c(call, layout);
-  Value *result = row.lower(c, call.getCalledOperand()->getName().drop_front(row.name.size()));
-  if (result && result->getType()->isIntegerTy() && call.getType()->isIntegerTy())
+  Value *result = row.lower(
+      c, call.getCalledOperand()->getName().drop_front(row.name.size()));
+  if (result && result->getType()->isIntegerTy() &&
+      call.getType()->isIntegerTy())
     result = c.CreateZExtOrTrunc(result, call.getType());
-  if (c.remaining() || call.getType() != (result ? result->getType() : c.getVoidTy()))
+  if (c.remaining() ||
+      call.getType() != (result ? result->getType() : c.getVoidTy()))
     c.refuse("is declared with types that no known AIR version uses");
   if (result)
     call.replaceAllUsesWith(result);
@@ -339,9 +379,13 @@ static void sizeVariables(Module &module) {
     for (Instruction &instruction : instructions(function))
       if (auto *variable = dyn_cast<AllocaInst>(&instruction);
           variable && !isa<Constant>(variable->getArraySize()))
-        if (std::optional<int64_t> size = evaluateSize(variable->getArraySize()); size > 0) {
-          variable->setAllocatedType(ArrayType::get(variable->getAllocatedType(), *size));
-          variable->setOperand(0, ConstantInt::get(variable->getArraySize()->getType(), 1));
+        if (std::optional<int64_t> size =
+                evaluateSize(variable->getArraySize());
+            size > 0) {
+          variable->setAllocatedType(
+              ArrayType::get(variable->getAllocatedType(), *size));
+          variable->setOperand(
+              0, ConstantInt::get(variable->getArraySize()->getType(), 1));
           variable->setAlignment(std::max(variable->getAlign(), Align(8)));
         }
 }
@@ -349,9 +393,11 @@ static void sizeVariables(Module &module) {
 Error lowerTensors(Function &entry, TensorLayout layout) try {
   SmallVector<std::pair<const Row *, CallInst *>> calls;
   for (Function &callee : *entry.getParent())
-    if (const Row *row = callee.isDeclaration() ? findRow(callee.getName()) : nullptr)
+    if (const Row *row =
+            callee.isDeclaration() ? findRow(callee.getName()) : nullptr)
       for (User *user : callee.users())
-        if (auto *call = dyn_cast<CallInst>(user); call && call->getCalledFunction() == &callee)
+        if (auto *call = dyn_cast<CallInst>(user);
+            call && call->getCalledFunction() == &callee)
           calls.emplace_back(row, call);
   entry.removeFnAttr(tensorLayoutAttribute);
   if (calls.empty())

@@ -34,7 +34,8 @@ struct Tensor {
 /// A matrix whose columns are the first axis of a tensor.
 struct MatrixView {
   /// Takes a tensor and its kind. `place` is "dv" or "tg".
-  MatrixView(TensorCall &call, llvm::StringRef place, Element element, unsigned rank);
+  MatrixView(TensorCall &call, llvm::StringRef place, Element element,
+             unsigned rank);
 
   /// Lets nothing be read at `count` and beyond.
   void bound(TensorCall &call, unsigned axis, int64_t count);
@@ -44,7 +45,8 @@ struct MatrixView {
   Element element;
   bool isScaled = false;
   /// The indices of a row along the other axes.
-  std::function<llvm::SmallVector<llvm::Value *, 3>(llvm::Value *row)> getIndices;
+  std::function<llvm::SmallVector<llvm::Value *, 3>(llvm::Value *row)>
+      getIndices;
 };
 
 /// 16x16 cells of a matrix, of which each lane holds eight.
@@ -56,9 +58,9 @@ struct Fragment {
 
 /// Each as a vector. A cell outside its tensor is zero. Eight-bit numbers come
 /// as halves, and scaled ones as floats.
-llvm::SmallVector<llvm::Value *> loadFragments(TensorCall &call,
-                                               llvm::ArrayRef<Fragment> fragments,
-                                               bool forProduct);
+llvm::SmallVector<llvm::Value *>
+loadFragments(TensorCall &call, llvm::ArrayRef<Fragment> fragments,
+              bool forProduct);
 /// Cells outside the tensor are left out.
 void storeFragments(TensorCall &call, llvm::ArrayRef<Fragment> fragments,
                     llvm::ArrayRef<llvm::Value *> values);
@@ -72,21 +74,27 @@ struct Cooperative {
   unsigned countSlots() const { return Fragment::slots * countFragments(); }
   /// The row and the column at which this SIMD-group's rectangle starts.
   std::pair<llvm::Value *, llvm::Value *> getCorner(TensorCall &call) const;
-  std::pair<llvm::Value *, llvm::Value *> locate(TensorCall &call, llvm::Value *slot) const;
-  llvm::SmallVector<Fragment> listFragments(TensorCall &call, const MatrixView &view) const;
+  std::pair<llvm::Value *, llvm::Value *> locate(TensorCall &call,
+                                                 llvm::Value *slot) const;
+  llvm::SmallVector<Fragment> listFragments(TensorCall &call,
+                                            const MatrixView &view) const;
 
   /// These take a thread's array, and the type of its cells.
-  llvm::Value *pointTo(TensorCall &call, llvm::Value *array, llvm::Type *cell, unsigned fragment, unsigned slot) const;
-  llvm::Value *read(TensorCall &call, llvm::Value *array, llvm::Type *cell, unsigned fragment) const;
+  llvm::Value *pointTo(TensorCall &call, llvm::Value *array, llvm::Type *cell,
+                       unsigned fragment, unsigned slot) const;
+  llvm::Value *read(TensorCall &call, llvm::Value *array, llvm::Type *cell,
+                    unsigned fragment) const;
   /// Converts the floats of `value`.
-  void write(TensorCall &call, llvm::Value *array, llvm::Type *cell, unsigned fragment, llvm::Value *value) const;
+  void write(TensorCall &call, llvm::Value *array, llvm::Type *cell,
+             unsigned fragment, llvm::Value *value) const;
 
   unsigned rows, columns, groups;
   unsigned groupsAcross = 1, down = 0, across = 0;
 };
 
 /// Between two types of floats; any other must stay what it is.
-llvm::Value *convertCells(TensorCall &call, llvm::Value *value, llvm::Type *cell);
+llvm::Value *convertCells(TensorCall &call, llvm::Value *value,
+                          llvm::Type *cell);
 
 } // namespace mlir::air::link
 

@@ -47,7 +47,8 @@ void Machine::follow(const Edge &edge, uint16_t lane) {
     for (unsigned index = 0; index < phi.count; ++index)
       phi.set(lane, index, *next++);
   edge.target->waiting.push_back(lane);
-  if (pairing && edge.to->getParent() == pairing->function && !pairing->sides->contains(edge.to))
+  if (pairing && edge.to->getParent() == pairing->function &&
+      !pairing->sides->contains(edge.to))
     pairing->isInside[lane] = false;
 }
 
@@ -55,8 +56,9 @@ Step Machine::decodeTerminator(Instruction &terminator) {
   if (auto *ret = dyn_cast<ReturnInst>(&terminator)) {
     Routine &routine = getRoutine(*ret->getFunction());
     Value *value = ret->getReturnValue();
-    return [this, ret, &routine, value = value ? std::optional(get(value))
-                                    : std::nullopt](Lanes lanes) {
+    return [this, ret, &routine,
+            value =
+                value ? std::optional(get(value)) : std::nullopt](Lanes lanes) {
       for (unsigned lane : lanes) {
         routine.isInside[lane] = false;
         if (pairing && ret->getFunction() == pairing->function)
@@ -87,7 +89,9 @@ Step Machine::decodeTerminator(Instruction &terminator) {
     cases[0] = 1;
   Register selector =
       cases.empty() ? Register() : get(terminator.getOperand(0));
-  BasicBlock *branch = isa<BranchInst>(terminator) && edges.size() == 2 ? terminator.getParent() : nullptr;
+  BasicBlock *branch = isa<BranchInst>(terminator) && edges.size() == 2
+                           ? terminator.getParent()
+                           : nullptr;
   return [this, edges, cases, selector, branch](Lanes lanes) {
     if (branch && !pairing && lanes.size() > simdWidth)
       beginPairing(branch, lanes, selector);

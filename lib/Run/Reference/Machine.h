@@ -169,7 +169,8 @@ private:
     bool isRecursive = false;
     /// The lanes that were set aside here.
     std::vector<uint16_t> held;
-    /// Those that wait at this barrier for the other side, and since which turn.
+    /// Those that wait at this barrier for the other side, and since which
+    /// turn.
     std::vector<uint16_t> paired;
     uint64_t pairedTurn = 0;
   };
@@ -195,7 +196,8 @@ private:
   void runBlock(llvm::BasicBlock *block, std::vector<uint16_t> &lanes);
   void runCall(Decoded &call, std::vector<uint16_t> &lanes);
   void holdBack(Decoded &decoded, std::vector<uint16_t> &lanes);
-  /// The blocks that only one side of the branch reaches, if both have barriers.
+  /// The blocks that only one side of the branch reaches, if both have
+  /// barriers.
   const Sides &getSides(llvm::BasicBlock *branch);
   void beginPairing(llvm::BasicBlock *branch, Lanes lanes, Register condition);
   void holdForPairing(Decoded &decoded, std::vector<uint16_t> &lanes);

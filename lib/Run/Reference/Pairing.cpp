@@ -10,13 +10,15 @@ using namespace llvm;
 
 namespace mlir::air::reference {
 
-static bool mayWait(Instruction &instruction, SmallPtrSetImpl<Function *> &seen) {
+static bool mayWait(Instruction &instruction,
+                    SmallPtrSetImpl<Function *> &seen) {
   auto *call = dyn_cast<CallInst>(&instruction);
   Function *callee = call ? call->getCalledFunction() : nullptr;
   return callee && (callee->getName() == "air.wg.barrier" ||
                     (seen.insert(callee).second &&
-                     any_of(instructions(*callee),
-                            [&](Instruction &inner) { return mayWait(inner, seen); })));
+                     any_of(instructions(*callee), [&](Instruction &inner) {
+                       return mayWait(inner, seen);
+                     })));
 }
 
 const Machine::Sides &Machine::getSides(BasicBlock *branch) {
@@ -30,11 +32,13 @@ const Machine::Sides &Machine::getSides(BasicBlock *branch) {
     SmallVector<BasicBlock *> inside;
     // The code after a loop is no side: it waits until all have left.
     if (Loop *loop = loops.getLoopFor(branch);
-        (!loop || loop->contains(side)) && tree.dominates(BasicBlockEdge(branch, side), side))
+        (!loop || loop->contains(side)) &&
+        tree.dominates(BasicBlockEdge(branch, side), side))
       tree.getDescendants(side, inside);
     SmallPtrSet<Function *, 8> seen;
     if (none_of(inside, [&](BasicBlock *block) {
-          return any_of(*block, [&](Instruction &each) { return mayWait(each, seen); });
+          return any_of(*block,
+                        [&](Instruction &each) { return mayWait(each, seen); });
         }))
       return sides = Sides();
     sides.insert_range(inside);
@@ -42,7 +46,8 @@ const Machine::Sides &Machine::getSides(BasicBlock *branch) {
   return sides;
 }
 
-void Machine::beginPairing(BasicBlock *branch, Lanes lanes, Register condition) {
+void Machine::beginPairing(BasicBlock *branch, Lanes lanes,
+                           Register condition) {
   bool parts = false;
   for (auto [before, lane] : zip(lanes, lanes.drop_front()))
     if (condition.get(before) != condition.get(lane)) {
@@ -52,7 +57,8 @@ void Machine::beginPairing(BasicBlock *branch, Lanes lanes, Register condition) 
     }
   if (!parts || getSides(branch).empty())
     return;
-  pairing = {branch->getParent(), &getSides(branch), std::vector<bool>(laneCount)};
+  pairing = {branch->getParent(), &getSides(branch),
+             std::vector<bool>(laneCount)};
   for (unsigned lane : lanes)
     pairing->isInside[lane] = true;
 }
@@ -65,7 +71,8 @@ void Machine::holdForPairing(Decoded &decoded, std::vector<uint16_t> &lanes) {
   std::vector<uint16_t> released;
   if (std::exchange(decoded.pairedTurn, turn) < turn)
     takeBack(released, decoded.paired);
-  setAside(lanes, decoded.paired, /*isLate=*/false, [](unsigned) { return true; });
+  setAside(lanes, decoded.paired, /*isLate=*/false,
+           [](unsigned) { return true; });
   lanes = std::move(released);
 }
 

@@ -221,11 +221,14 @@ static Step decodeMultiply(const Operation &op, unsigned order) {
     flags = {op[3], op[4], op[5]};
   return eachTeam(simdWidth, [=, &machine = op.machine, a = op[0], b = op[1],
                               c = op[2], result = op.result](const Team &team) {
-    auto has = [&](unsigned flag) { return order == 16 && flags[flag].get(team.lanes[0]); };
+    auto has = [&](unsigned flag) {
+      return order == 16 && flags[flag].get(team.lanes[0]);
+    };
     auto locate = [&](unsigned lane, unsigned cell, bool isTransposed) {
       unsigned row = getRow(lane) + cell / 4 * 8;
-      unsigned column = order == 16 && !has(2) ? 2 * getColumn(lane) + cell % 4
-                                               : getColumn(lane) + cell % 2 + cell / 2 % 2 * 8;
+      unsigned column = order == 16 && !has(2)
+                            ? 2 * getColumn(lane) + cell % 4
+                            : getColumn(lane) + cell % 2 + cell / 2 % 2 * 8;
       return isTransposed ? std::pair(column, row) : std::pair(row, column);
     };
     unsigned cells = order * order / simdWidth;
@@ -246,7 +249,8 @@ static Step decodeMultiply(const Operation &op, unsigned order) {
         };
         auto [row, column] = locate(lane, cell, false);
         for (unsigned k : seq(order))
-          sum = narrow(machine.perturb(sum + narrow(left[row][k] * right[k][column]), result.real));
+          sum = narrow(machine.perturb(
+              sum + narrow(left[row][k] * right[k][column]), result.real));
         result.setReal(lane, cell, sum);
       }
   });

@@ -80,7 +80,8 @@ std::optional<Step> decodeStageCall(const Operation &op) {
                        .Case("get_global_size", "threads_per_grid")
                        .Case("get_local_size", "threads_per_threadgroup")
                        .Case("get_num_groups", "threadgroups_per_grid")
-                       .Cases({"get_thread_index_in_simdgroup", "get_simdgroup_index_in_threadgroup"},
+                       .Cases({"get_thread_index_in_simdgroup",
+                               "get_simdgroup_index_in_threadgroup"},
                               op.stem.substr(strlen("get_")))
                        .Default("");
   if (role.empty())
@@ -89,8 +90,9 @@ std::optional<Step> decodeStageCall(const Operation &op) {
     return op.refuse();
   return eachScalar(
       op.result, [&machine, role, axes = op.operands](unsigned lane, unsigned) {
-        return uint64_t(machine.stage.getBuiltin(role, lane)
-                            .value_or(Texel())[axes.empty() ? 0 : axes[0].get(lane) % 4]);
+        return uint64_t(
+            machine.stage.getBuiltin(role, lane)
+                .value_or(Texel())[axes.empty() ? 0 : axes[0].get(lane) % 4]);
       });
 }
 

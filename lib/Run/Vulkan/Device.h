@@ -17,20 +17,23 @@ public:
 
   /// In turn and in one submission. With `repeats` they run that often, and
   /// the device's time for each round is given.
-  llvm::Expected<std::vector<double>> run(llvm::ArrayRef<const Dispatch *> steps, unsigned repeats);
+  llvm::Expected<std::vector<double>>
+  run(llvm::ArrayRef<const Dispatch *> steps, unsigned repeats);
   llvm::Error submit(const Recorder &record);
 
   std::unique_ptr<Adapter> adapter;
   Job settings;
 
 private:
-  uint64_t getPatience() const { return settings.timeoutSeconds * uint64_t(1e9); }
+  uint64_t getPatience() const {
+    return settings.timeoutSeconds * uint64_t(1e9);
+  }
 };
 
 class DeviceBuffer {
 public:
-  static llvm::Expected<std::shared_ptr<DeviceBuffer>> create(const std::shared_ptr<Device> &device,
-                                                              llvm::StringRef contents);
+  static llvm::Expected<std::shared_ptr<DeviceBuffer>>
+  create(const std::shared_ptr<Device> &device, llvm::StringRef contents);
   explicit DeviceBuffer(const std::shared_ptr<Device> &device)
       : device(device), owner(*device->adapter, device->settings, nullptr) {}
 
@@ -48,9 +51,11 @@ class Kernel {
 public:
   /// The job has the size of the groups and of the threadgroup buffers.
   static llvm::Expected<std::shared_ptr<Kernel>>
-  create(const std::shared_ptr<Device> &device, const Program &program, Job job, std::string &warnings);
+  create(const std::shared_ptr<Device> &device, const Program &program, Job job,
+         std::string &warnings);
   Kernel(const std::shared_ptr<Device> &device, Job shape)
-      : device(device), job(std::move(shape)), owner(*device->adapter, job, nullptr), bindings(owner) {}
+      : device(device), job(std::move(shape)),
+        owner(*device->adapter, job, nullptr), bindings(owner) {}
 
   std::shared_ptr<Device> device;
   Job job;
@@ -68,8 +73,8 @@ public:
   using Buffers = std::map<std::string, std::shared_ptr<DeviceBuffer>>;
 
   /// `job` is the kernel's, with the grid and the other buffers added.
-  static llvm::Expected<std::shared_ptr<Dispatch>> create(const std::shared_ptr<Kernel> &kernel, Job job,
-                                                          Buffers buffers);
+  static llvm::Expected<std::shared_ptr<Dispatch>>
+  create(const std::shared_ptr<Kernel> &kernel, Job job, Buffers buffers);
   Dispatch(const std::shared_ptr<Kernel> &kernel, Job given, Buffers buffers)
       : kernel(kernel), buffers(std::move(buffers)), job(std::move(given)),
         owner(*kernel->device->adapter, job, nullptr), bindings(owner) {}

@@ -141,7 +141,8 @@ Features::Features(const Names &extensions) {
 #if AIR_HAS_COOPERATIVE_MATRICES
   chain(matrices, "cooperativeMatrix");
   chain(bfloat, "BFloat16");
-  flags.insert({FLAG(matrices, cooperativeMatrix), FLAG(bfloat, shaderBFloat16Type),
+  flags.insert({FLAG(matrices, cooperativeMatrix),
+                FLAG(bfloat, shaderBFloat16Type),
                 FLAG(bfloat, shaderBFloat16CooperativeMatrix)});
 #endif
 #undef FLAG

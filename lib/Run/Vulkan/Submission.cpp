@@ -212,8 +212,8 @@ Error Submission::submit(const Recorder &record, uint64_t nanoseconds) {
   return vk.takeMessages();
 }
 
-Error Submission::time(const Recorder &work,
-                       std::vector<double> &milliseconds, uint64_t nanoseconds) {
+Error Submission::time(const Recorder &work, std::vector<double> &milliseconds,
+                       uint64_t nanoseconds) {
   if (!vk.properties.limits.timestampComputeAndGraphics)
     return makeRefusal("the device has no timestamps");
   std::vector<uint64_t> ticks(2 * job.repeats);
@@ -224,18 +224,20 @@ Error Submission::time(const Recorder &work,
                             .queryType = VK_QUERY_TYPE_TIMESTAMP,
                             .queryCount = uint32_t(ticks.size())},
       pool));
-  AIR_TRY(submit([&](VkCommandBuffer commands) {
-    vk.vkCmdResetQueryPool(commands, pool, 0, ticks.size());
-    for (unsigned run = 0; run < job.repeats; ++run) {
-      recordBarrier(commands);
-      vk.vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
-                             pool, 2 * run);
-      work(commands);
-      vk.vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
-                             pool, 2 * run + 1);
-    }
-    recordBarrier(commands);
-  }, nanoseconds));
+  AIR_TRY(submit(
+      [&](VkCommandBuffer commands) {
+        vk.vkCmdResetQueryPool(commands, pool, 0, ticks.size());
+        for (unsigned run = 0; run < job.repeats; ++run) {
+          recordBarrier(commands);
+          vk.vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
+                                 pool, 2 * run);
+          work(commands);
+          vk.vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
+                                 pool, 2 * run + 1);
+        }
+        recordBarrier(commands);
+      },
+      nanoseconds));
   AIR_TRY(checked(vk.vkGetQueryPoolResults(
       vk.device, pool, 0, ticks.size(), 8 * ticks.size(), ticks.data(), 8,
       VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT)));

@@ -72,8 +72,8 @@ public:
   /// Has `upload` put the job's buffers side by side, so that `arena` spans
   /// them. Its first bytes are spare.
   llvm::Error createArena();
-  /// Puts the job's buffers and textures on the device, but for the buffers that
-  /// `buffers` has already.
+  /// Puts the job's buffers and textures on the device, but for the buffers
+  /// that `buffers` has already.
   llvm::Error upload();
   llvm::Expected<Buffer> makeBuffer(llvm::StringRef contents);
   /// The texture must outlive the submission.

@@ -257,7 +257,8 @@ Id Declarations::declareType(Type type) {
     return intern(spv::OpTypeCooperativeMatrixKHR, 0,
                   {getType(matrix.getElementType()),
                    getConstant(uint32_t(matrix.getScope())),
-                   getConstant(matrix.getRows()), getConstant(matrix.getColumns()),
+                   getConstant(matrix.getRows()),
+                   getConstant(matrix.getColumns()),
                    getConstant(uint32_t(matrix.getUse()))});
 #endif
   if (spirv::ImageType image = getImageType(type); image && image != type)

@@ -408,8 +408,10 @@ void populateAliasRawWordsPatterns(RewritePatternSet &patterns,
                                table);
   addPattern<StoreIntoSharedWord>(patterns, "store-into-shared-word", context,
                                   layout, table);
-  addPattern<TileInWords<TileLoadOp>>(patterns, "load-tile-from-words", context, layout, table);
-  addPattern<TileInWords<TileStoreOp>>(patterns, "store-tile-in-words", context, layout, table);
+  addPattern<TileInWords<TileLoadOp>>(patterns, "load-tile-from-words", context,
+                                      layout, table);
+  addPattern<TileInWords<TileStoreOp>>(patterns, "store-tile-in-words", context,
+                                       layout, table);
   addPattern<AtomicOnWord>(patterns, "atomic-on-word", context, layout, table);
   addPattern<AtomicInsideWord>(patterns, "atomic-inside-word", context, layout,
                                table);

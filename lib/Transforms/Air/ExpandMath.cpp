@@ -174,12 +174,15 @@ struct ExponentialForHalf : MathPattern {
 
   LogicalResult matchAndRewrite(MathOp op,
                                 PatternRewriter &rewriter) const override {
-    if (!llvm::is_contained({MathFunction::exp, MathFunction::exp2}, op.getFunction()) ||
+    if (!llvm::is_contained({MathFunction::exp, MathFunction::exp2},
+                            op.getFunction()) ||
         device.hasInstruction(op))
       return rewriter.notifyMatchFailure(op, "it is no precise exponential");
     auto isHalf = [](Type type) { return getElementTypeOrSelf(type).isF16(); };
-    if (!isHalf(op.getType()) && !llvm::all_of(op->getUsers(), [&](Operation *user) {
-          return isa<arith::TruncFOp>(user) && isHalf(user->getResult(0).getType());
+    if (!isHalf(op.getType()) &&
+        !llvm::all_of(op->getUsers(), [&](Operation *user) {
+          return isa<arith::TruncFOp>(user) &&
+                 isHalf(user->getResult(0).getType());
         }))
       return rewriter.notifyMatchFailure(op, "more than a half of it is used");
     replaceLanesInF32(rewriter, op, [&](ArrayRef<Term> inputs) {
@@ -261,7 +264,8 @@ void populateExpandMathPatterns(RewritePatternSet &patterns,
                                {"float-functions", Float},
                                {"saturating-conversions", Conversion}})
     addPattern<ExpandFloats>(patterns, label, context, device, family);
-  addPattern<ExponentialForHalf>(patterns, "half-exponentials", context, device);
+  addPattern<ExponentialForHalf>(patterns, "half-exponentials", context,
+                                 device);
   addPattern<ExpandFloatBits>(patterns, "float-bit-functions", context, device,
                               FloatBits);
   addPattern<ExpandDot>(patterns, "dot-products", context, device, Dot);

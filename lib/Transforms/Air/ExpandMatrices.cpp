@@ -79,10 +79,10 @@ static Lines shuffleLines(Term matrix, const LaneLayout &layout, Side side,
   Lines lines(layout.order);
   for (unsigned k : llvm::seq(layout.order))
     for (unsigned line : llvm::seq(countLines(layout, side)))
-      lines[k].push_back(
-          side == Side::A
-              ? others[k / layout.run % 4][4 * line + findColumn(layout, k).second]
-              : others[k % 8][k / 8 * 4 + line]);
+      lines[k].push_back(side == Side::A
+                             ? others[k / layout.run % 4]
+                                     [4 * line + findColumn(layout, k).second]
+                             : others[k % 8][k / 8 * 4 + line]);
   return lines;
 }
 
@@ -93,9 +93,10 @@ static Lines loadLines(Emitter &e, const MatrixInMemory &memory, Side side,
   if (isTransposed != (side == Side::B))
     std::swap(lineStride, stepStride);
   Term lane = e.builtin(Builtin::thread_index_in_simdgroup);
-  Term first = memory.emitStart(e) +
-               (side == Side::A ? getMatrixRow(lane)
-                                : layout.getFirstColumn(lane)) * lineStride;
+  Term first =
+      memory.emitStart(e) +
+      (side == Side::A ? getMatrixRow(lane) : layout.getFirstColumn(lane)) *
+          lineStride;
   unsigned alignment = llvm::MinAlign(
       memory.alignment, lineStride * (side == Side::A ? 1 : layout.run));
 
@@ -112,7 +113,8 @@ static Lines loadLines(Emitter &e, const MatrixInMemory &memory, Side side,
                                                  : layout.getColumnStep(line));
       Term cells =
           e.load(withLanes(memory.element, pairsSteps || pairsLines ? 2 : 1),
-                 e.offset(memory.root, first + at), llvm::MinAlign(alignment, at))
+                 e.offset(memory.root, first + at),
+                 llvm::MinAlign(alignment, at))
               .toF32();
       lines[k][line] = cells[0];
       if (pairsSteps || pairsLines)
@@ -130,7 +132,8 @@ public:
   const Lines &fetch(Emitter &e, MatrixMultiplyOp op, Side side,
                      const std::optional<MatrixInMemory> &memory) {
     Value matrix = side == Side::A ? op.getA() : op.getB();
-    bool isTransposed = side == Side::A ? op.getTransposeA() : op.getTransposeB();
+    bool isTransposed =
+        side == Side::A ? op.getTransposeA() : op.getTransposeB();
     LaneLayout layout(matrix.getType(), op.getSplit());
     // A matrix is often composed of the same cells anew for each product.
     Key key{e.getBlock(), side, isTransposed, layout.run, {}};
@@ -140,7 +143,8 @@ public:
     if (!lines.empty())
       return lines;
     lines = memory ? loadLines(e, *memory, side, isTransposed)
-                   : shuffleLines(isTransposed ? transpose(e(matrix), layout) : e(matrix),
+                   : shuffleLines(isTransposed ? transpose(e(matrix), layout)
+                                               : e(matrix),
                                   layout, side, getSources(e, side));
     for (Values &step : lines)
       if (side == Side::B)
@@ -201,15 +205,16 @@ struct MultiplyInLanes : OpRewritePattern<MatrixMultiplyOp> {
     unsigned width = getLanes(columns[0][0].getType());
     Values cells;
     for (unsigned row : llvm::seq(rows[0].size())) {
-      Term sum = rows[0].size() == 1
-                     ? addend
-                     : e.mapLanes(width, [&](unsigned at) { return addend[row * width + at]; });
+      Term sum =
+          rows[0].size() == 1 ? addend : e.mapLanes(width, [&](unsigned at) {
+            return addend[row * width + at];
+          });
       for (auto [left, right] : llvm::zip(rows, columns))
         sum = e(left[row]).fast(MathFunction::fma, {right[0], sum});
       cells.push_back(sum);
     }
-    rewriter.replaceOp(
-        op, e.assemble(cells, addend.getType()).toFloat(getElementTypeOrSelf(op.getType())));
+    rewriter.replaceOp(op, e.assemble(cells, addend.getType())
+                               .toFloat(getElementTypeOrSelf(op.getType())));
     return success();
   }
 
@@ -232,8 +237,9 @@ static void outlineProducts(EntryOp entry, ArrayRef<Operation *> products) {
     FunctionOp function = outline(entry, kind, "matrix_multiply");
     for (Operation *op : ops) {
       e.before(op);
-      replaceOp(op, e.make<CallOp>(op->getResultTypes(), function, op->getOperands())
-                        .getResults());
+      replaceOp(
+          op, e.make<CallOp>(op->getResultTypes(), function, op->getOperands())
+                  .getResults());
     }
   }
 }
@@ -261,8 +267,9 @@ void populateExpandMatricesPatterns(RewritePatternSet &patterns) {
   auto fetcher = std::make_shared<Fetcher>();
   addPattern<MultiplyInLanes>(patterns, "matrix-loads", patterns.getContext(),
                               fetcher, /*needsLoads=*/true);
-  addPattern<MultiplyInLanes>(patterns, "matrix-shuffles", patterns.getContext(),
-                              fetcher, /*needsLoads=*/false);
+  addPattern<MultiplyInLanes>(patterns, "matrix-shuffles",
+                              patterns.getContext(), fetcher,
+                              /*needsLoads=*/false);
 }
 
 } // namespace mlir::air

@@ -40,7 +40,8 @@ public:
   /// The ifs that wait on both sides, outer ones first.
   SmallVector<IfOp> listCandidates() const {
     SmallVector<IfOp> all;
-    for (Operation *op : waiting.empty() ? SmallVector<Operation *>() : listOpsOf<IfOp>(e.entry))
+    for (Operation *op : waiting.empty() ? SmallVector<Operation *>()
+                                         : listOpsOf<IfOp>(e.entry))
       if (waiting.contains(op) && !listWaiting(getSide(op, 0)).empty() &&
           !listWaiting(getSide(op, 1)).empty())
         all.push_back(cast<IfOp>(op));
@@ -48,17 +49,21 @@ public:
   }
 
   bool haveOneShape(Block &first, Block &second) const {
-    return llvm::equal(listWaiting(first), listWaiting(second), [&](Operation *a, Operation *b) {
-      return a->getName() == b->getName() && !isa<CallOp>(a) &&
-             llvm::all_of(llvm::seq(a->getNumRegions()), [&](unsigned side) {
-               return haveOneShape(getSide(a, side), getSide(b, side));
-             });
-    });
+    return llvm::equal(
+        listWaiting(first), listWaiting(second),
+        [&](Operation *a, Operation *b) {
+          return a->getName() == b->getName() && !isa<CallOp>(a) &&
+                 llvm::all_of(
+                     llvm::seq(a->getNumRegions()), [&](unsigned side) {
+                       return haveOneShape(getSide(a, side), getSide(b, side));
+                     });
+        });
   }
 
   /// Leaves in `choice` only what follows the last barrier of each side.
   void pair(IfOp choice) {
-    for (auto [a, b] : llvm::zip_equal(listWaiting(getSide(choice, 0)), listWaiting(getSide(choice, 1)))) {
+    for (auto [a, b] : llvm::zip_equal(listWaiting(getSide(choice, 0)),
+                                       listWaiting(getSide(choice, 1)))) {
       e.before(choice);
       Term condition = e(choice.getCondition());
       chooseBetween(condition, {a, b});
@@ -84,8 +89,9 @@ private:
   }
 
   SmallVector<Operation *> listWaiting(Block &block) const {
-    return llvm::filter_to_vector(llvm::make_pointer_range(block),
-                                  [&](Operation *op) { return waiting.contains(op); });
+    return llvm::filter_to_vector(
+        llvm::make_pointer_range(block),
+        [&](Operation *op) { return waiting.contains(op); });
   }
 
   /// An if whose sides are what comes before these two ops in their blocks.
@@ -93,7 +99,8 @@ private:
     auto choice = e.make<IfOp>(TypeRange(), condition);
     for (auto [region, end] : llvm::zip(choice->getRegions(), ends)) {
       Block &side = region.emplaceBlock(), *from = end->getBlock();
-      side.getOperations().splice(side.end(), from->getOperations(), from->begin(), end->getIterator());
+      side.getOperations().splice(side.end(), from->getOperations(),
+                                  from->begin(), end->getIterator());
       OpBuilder builder = OpBuilder::atBlockEnd(&side);
       YieldOp::create(builder, e.loc, ValueRange());
     }
@@ -109,8 +116,11 @@ private:
     };
     auto types = join(a->getResultTypes(), b->getResultTypes());
     Operation *both =
-        isLoop ? e.make<LoopOp>(types, join(a->getOperands(), b->getOperands()), false)
-               : e.make<IfOp>(types, condition.select(a->getOperand(0), b->getOperand(0))).getOperation();
+        isLoop ? e.make<LoopOp>(types, join(a->getOperands(), b->getOperands()),
+                                false)
+               : e.make<IfOp>(types, condition.select(a->getOperand(0),
+                                                      b->getOperand(0)))
+                     .getOperation();
     waiting.insert(both);
     for (unsigned side : llvm::seq(a->getNumRegions())) {
       OpBuilder::InsertionGuard restore(e);
@@ -118,12 +128,16 @@ private:
       std::array ends{&getSide(a, side).back(), &getSide(b, side).back()};
       for (Operation *end : ends)
         for (Value argument : end->getBlock()->getArguments())
-          argument.replaceAllUsesWith(block.addArgument(argument.getType(), e.loc));
+          argument.replaceAllUsesWith(
+              block.addArgument(argument.getType(), e.loc));
       e.setInsertionPointToEnd(&block);
       IfOp inner = chooseBetween(condition, ends);
-      auto values = join(ends[0]->getOperands().drop_front(isLoop), ends[1]->getOperands().drop_front(isLoop));
+      auto values = join(ends[0]->getOperands().drop_front(isLoop),
+                         ends[1]->getOperands().drop_front(isLoop));
       if (isLoop)
-        e.make<RepeatOp>(condition.select(ends[0]->getOperand(0), ends[1]->getOperand(0)), values);
+        e.make<RepeatOp>(
+            condition.select(ends[0]->getOperand(0), ends[1]->getOperand(0)),
+            values);
       else
         e.make<YieldOp>(values);
       pair(inner);
@@ -154,7 +168,8 @@ struct PairBarriers : EntryPass<impl::PairBarriersBase<PairBarriers>> {
       return success();
     UniformityAnalysis inGroup(entry), inSimdGroup(entry, Scope::Simdgroup);
     llvm::erase_if(candidates, [&](IfOp op) {
-      return inGroup.hasUniformControl(op) || !inSimdGroup.hasUniformControl(op);
+      return inGroup.hasUniformControl(op) ||
+             !inSimdGroup.hasUniformControl(op);
     });
     // Inner ones first, since pairing replaces the ifs inside.
     bool isChanged = false;
@@ -164,7 +179,8 @@ struct PairBarriers : EntryPass<impl::PairBarriersBase<PairBarriers>> {
         isChanged = true;
       } else {
         emitWarning(op.getLoc(),
-                    "SIMD-groups may wait at different barriers on the two sides of a branch, "
+                    "SIMD-groups may wait at different barriers on the two "
+                    "sides of a branch, "
                     "which are not alike; one side runs after the other");
       }
     }

@@ -24,25 +24,29 @@ public:
   template <typename Op>
   Area(Emitter &e, Op op, Value scratch)
       : layout(op.getMatrices()[0].getType(), op.getSplit()),
-        tile(cast<TileType>(op.getTiles()[0].getType())), e(e), scratch(scratch),
-        columns(op.getColumns()), bytes(getBytes(tile.getElement())),
-        isTransposed(op.getTransposed()) {
-    unsigned rows = op.getMatrices().size() * layout.order * layout.order / columns;
+        tile(cast<TileType>(op.getTiles()[0].getType())), e(e),
+        scratch(scratch), columns(op.getColumns()),
+        bytes(getBytes(tile.getElement())), isTransposed(op.getTransposed()) {
+    unsigned rows =
+        op.getMatrices().size() * layout.order * layout.order / columns;
     // Padding spreads the rows of 16 cells over the banks of memory.
     stride = bytes * ((isTransposed ? rows : columns) == 16 ? 24 : 8);
     start = e.builtin(Builtin::simdgroup_index_in_threadgroup) *
             (simdLanes * tileScratchBytes);
     Term lane = e.builtin(Builtin::thread_index_in_simdgroup);
-    own = e(start) + getMatrixRow(lane) * stride + layout.getFirstColumn(lane) * bytes;
+    own = e(start) + getMatrixRow(lane) * stride +
+          layout.getFirstColumn(lane) * bytes;
   }
 
   Value pointToTile(unsigned index) {
-    return e.offset(scratch, e(start) + locate(index, tile.getRows(), tile.getColumns()));
+    return e.offset(
+        scratch, e(start) + locate(index, tile.getRows(), tile.getColumns()));
   }
   Value pointToSlot(unsigned matrix, unsigned slot) {
-    return e.offset(scratch, e(own) + (locate(matrix, layout.order, layout.order) +
-                                       layout.getRowStep(slot) * stride +
-                                       layout.getColumnStep(slot) * bytes));
+    return e.offset(scratch,
+                    e(own) + (locate(matrix, layout.order, layout.order) +
+                              layout.getRowStep(slot) * stride +
+                              layout.getColumnStep(slot) * bytes));
   }
   /// Of the cells of a lane that are neighbours.
   Type getRunType() const { return withLanes(tile.getElement(), layout.run); }
@@ -56,7 +60,8 @@ private:
   unsigned locate(unsigned index, unsigned height, unsigned width) const {
     unsigned row = index / (columns / width) * height;
     unsigned column = index % (columns / width) * width;
-    return isTransposed ? column * stride + row * bytes : row * stride + column * bytes;
+    return isTransposed ? column * stride + row * bytes
+                        : row * stride + column * bytes;
   }
 
   Emitter &e;
@@ -75,7 +80,8 @@ struct StagingPattern : OpRewritePattern<Op> {
 struct StagePack : StagingPattern<TilePackOp> {
   using StagingPattern::StagingPattern;
 
-  LogicalResult matchAndRewrite(TilePackOp op, PatternRewriter &rewriter) const override {
+  LogicalResult matchAndRewrite(TilePackOp op,
+                                PatternRewriter &rewriter) const override {
     Emitter e(rewriter, op);
     Area area(e, op, scratch);
     Type run = area.getRunType();
@@ -85,8 +91,9 @@ struct StagePack : StagingPattern<TilePackOp> {
                 area.pointToSlot(index, slot), getBytes(run));
     Values tiles;
     for (unsigned index : llvm::seq(op.getNumResults()))
-      tiles.push_back(e.term<TileLoadOp>(area.tile, area.pointToTile(index), Value(),
-                                         area.stride, op.getTransposed(), TypeAttr()));
+      tiles.push_back(e.term<TileLoadOp>(area.tile, area.pointToTile(index),
+                                         Value(), area.stride,
+                                         op.getTransposed(), TypeAttr()));
     rewriter.replaceOp(op, tiles);
     return success();
   }
@@ -100,7 +107,8 @@ struct StageUnpack : StagingPattern<TileUnpackOp> {
       subgroupLanes = options.getDevice()->subgroupSize;
   }
 
-  LogicalResult matchAndRewrite(TileUnpackOp op, PatternRewriter &rewriter) const override {
+  LogicalResult matchAndRewrite(TileUnpackOp op,
+                                PatternRewriter &rewriter) const override {
     Emitter e(rewriter, op);
     Area area(e, op, scratch);
     auto storeTiles = [&] {
@@ -110,7 +118,8 @@ struct StageUnpack : StagingPattern<TileUnpackOp> {
     };
     // Each subgroup of an emulated SIMD-group has computed the whole tile.
     if (subgroupLanes < simdLanes)
-      e.when(e.builtin(Builtin::thread_index_in_simdgroup).lt(subgroupLanes), storeTiles);
+      e.when(e.builtin(Builtin::thread_index_in_simdgroup).lt(subgroupLanes),
+             storeTiles);
     else
       storeTiles();
     Type run = area.getRunType();
@@ -118,7 +127,8 @@ struct StageUnpack : StagingPattern<TileUnpackOp> {
     for (auto [index, type] : llvm::enumerate(op.getResultTypes())) {
       Values runs;
       for (unsigned slot = 0; slot < area.layout.slots; slot += area.layout.run)
-        runs.push_back(e.load(run, area.pointToSlot(index, slot), getBytes(run)));
+        runs.push_back(
+            e.load(run, area.pointToSlot(index, slot), getBytes(run)));
       matrices.push_back(e.assemble(runs, type));
     }
     rewriter.replaceOp(op, matrices);
@@ -133,8 +143,10 @@ struct StageTiles : EntryPass<impl::StageTilesBase<StageTiles>> {
     if (listOpsOf<TilePackOp, TileUnpackOp>(entry).empty())
       return success();
     if (entry.has(Guarantee::KeptLockstep))
-      return emitError(entry.getLoc(), "--stage-tiles must come before --keep-lockstep");
-    Value scratch = Emitter(entry).variable(Space::Threadgroup, tileScratchBytes);
+      return emitError(entry.getLoc(),
+                       "--stage-tiles must come before --keep-lockstep");
+    Value scratch =
+        Emitter(entry).variable(Space::Threadgroup, tileScratchBytes);
     scratch.getDefiningOp<VariableOp>().setPerThread(true);
     RewritePatternSet patterns(&getContext());
     populateStageTilesPatterns(patterns, scratch);
@@ -145,8 +157,10 @@ struct StageTiles : EntryPass<impl::StageTilesBase<StageTiles>> {
 } // namespace
 
 void populateStageTilesPatterns(RewritePatternSet &patterns, Value scratch) {
-  addPattern<StagePack>(patterns, "stage-packs", patterns.getContext(), scratch);
-  addPattern<StageUnpack>(patterns, "stage-unpacks", patterns.getContext(), scratch);
+  addPattern<StagePack>(patterns, "stage-packs", patterns.getContext(),
+                        scratch);
+  addPattern<StageUnpack>(patterns, "stage-unpacks", patterns.getContext(),
+                          scratch);
 }
 
 } // namespace mlir::air

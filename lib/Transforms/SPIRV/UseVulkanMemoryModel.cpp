@@ -17,7 +17,8 @@ namespace mlir::air {
 static bool hasCooperativeMatrices(spirv::ModuleOp module) {
   return module
       .walk([](Operation *op) {
-        return llvm::any_of(op->getResultTypes(), llvm::IsaPred<spirv::CooperativeMatrixType>)
+        return llvm::any_of(op->getResultTypes(),
+                            llvm::IsaPred<spirv::CooperativeMatrixType>)
                    ? WalkResult::interrupt()
                    : WalkResult::advance();
       })
@@ -33,23 +34,25 @@ static void markAccess(Operation *op, const SymbolTable &symbols) {
   OpBuilder builder(op);
   spirv::StorageClass storage = getStorageClass(pointer.getType());
   if (storage != spirv::StorageClass::Workgroup) {
-    auto variable =
-        cast_or_null<spirv::GlobalVariableOp>(findRootVariable(pointer, symbols));
+    auto variable = cast_or_null<spirv::GlobalVariableOp>(
+        findRootVariable(pointer, symbols));
     // An address has no variable, so there it is volatile that means coherent.
     if (variable ? !getDecoration(variable, spirv::Decoration::Coherent)
                  : storage != spirv::StorageClass::PhysicalStorageBuffer ||
                        !(literals[0] & spv::MemoryAccessVolatileMask))
       return;
-    literals[0] |= op->getNumResults() ? spv::MemoryAccessMakePointerVisibleMask
-                                       : spv::MemoryAccessMakePointerAvailableMask;
-    operands.push_back(createConstantInt(builder, op->getLoc(), builder.getI32Type(),
-                                         spv::ScopeQueueFamily));
+    literals[0] |= op->getNumResults()
+                       ? spv::MemoryAccessMakePointerVisibleMask
+                       : spv::MemoryAccessMakePointerAvailableMask;
+    operands.push_back(createConstantInt(
+        builder, op->getLoc(), builder.getI32Type(), spv::ScopeQueueFamily));
   }
   countStatistic("accesses");
   literals[0] |= spv::MemoryAccessNonPrivatePointerMask;
-  Value result = createInst(builder, op->getLoc(), getInstruction(op)->name,
-                            op->getNumResults() ? op->getResult(0).getType() : Type(),
-                            operands, literals);
+  Value result =
+      createInst(builder, op->getLoc(), getInstruction(op)->name,
+                 op->getNumResults() ? op->getResult(0).getType() : Type(),
+                 operands, literals);
   if (result)
     op->getResult(0).replaceAllUsesWith(result);
   op->erase();
@@ -64,11 +67,12 @@ static bool isAccess(Operation *op) {
 }
 
 namespace {
-struct UseVulkanMemoryModel : impl::UseVulkanMemoryModelBase<UseVulkanMemoryModel> {
+struct UseVulkanMemoryModel
+    : impl::UseVulkanMemoryModelBase<UseVulkanMemoryModel> {
   void runOnOperation() override {
     for (auto module : getOperation().getOps<spirv::ModuleOp>())
-      if (module.getMemoryModel() != spirv::MemoryModel::Vulkan && isFromAir(module) &&
-          hasCooperativeMatrices(module))
+      if (module.getMemoryModel() != spirv::MemoryModel::Vulkan &&
+          isFromAir(module) && hasCooperativeMatrices(module))
         upgrade(module);
   }
 
@@ -76,12 +80,13 @@ struct UseVulkanMemoryModel : impl::UseVulkanMemoryModelBase<UseVulkanMemoryMode
     SymbolTable symbols(module);
     module.walk([&](Operation *op) {
       TypeSwitch<Operation *>(op)
-          .Case<spirv::ControlBarrierOp, spirv::MemoryBarrierOp>([](auto barrier) {
-            using enum spirv::MemorySemantics;
-            if (barrier.getMemorySemantics() != None)
-              barrier.setMemorySemantics(barrier.getMemorySemantics() | MakeAvailable |
-                                         MakeVisible);
-          })
+          .Case<spirv::ControlBarrierOp, spirv::MemoryBarrierOp>(
+              [](auto barrier) {
+                using enum spirv::MemorySemantics;
+                if (barrier.getMemorySemantics() != None)
+                  barrier.setMemorySemantics(barrier.getMemorySemantics() |
+                                             MakeAvailable | MakeVisible);
+              })
           .Default([&](Operation *) {
             if (isAccess(op))
               markAccess(op, symbols);

@@ -40,9 +40,12 @@ static DenseSet<Operation *> findUndivided(EntryOp entry) {
   UniformityAnalysis uniformity(entry, Scope::Simdgroup);
   DenseSet<Operation *> undivided;
   for (Operation *op : listOpsOf<IfOp, LoopOp>(entry)) {
-    auto isWhole = [&](Region &region) { return whole.contains(&region.front()); };
+    auto isWhole = [&](Region &region) {
+      return whole.contains(&region.front());
+    };
     if (!whole.contains(op->getBlock()) ||
-        !(uniformity.hasUniformControl(op) || llvm::any_of(op->getRegions(), isWhole)))
+        !(uniformity.hasUniformControl(op) ||
+          llvm::any_of(op->getRegions(), isWhole)))
       continue;
     undivided.insert(op);
     for (Region &region : op->getRegions())
@@ -127,11 +130,13 @@ private:
 
   static unsigned getIndex(Value value) {
     auto result = dyn_cast<OpResult>(value);
-    return result ? result.getResultNumber() : cast<BlockArgument>(value).getArgNumber();
+    return result ? result.getResultNumber()
+                  : cast<BlockArgument>(value).getArgNumber();
   }
 
   /// The cells at the same places of other values, traced or as they are.
-  Cells moveTo(const Cells &cells, ValueRange values, bool traces = true) const {
+  Cells moveTo(const Cells &cells, ValueRange values,
+               bool traces = true) const {
     return llvm::map_to_vector<8>(cells, [&](Cell cell) {
       if (!cell.value)
         return cell;
@@ -142,14 +147,16 @@ private:
 
   bool isUnpacked(const Cells &cells, Operation *owner) {
     auto unpack = dyn_cast_if_present<TileUnpackOp>(owner);
-    if (!unpack || !llvm::equal(unpack.getOperandTypes(), model.getResultTypes()) ||
+    if (!unpack ||
+        !llvm::equal(unpack.getOperandTypes(), model.getResultTypes()) ||
         !llvm::equal(unpack.getResultTypes(), model.getOperandTypes()) ||
         unpack->getAttrDictionary() != model->getAttrDictionary())
       return false;
     unsigned slots = getLanes(unpack.getType(0));
     return llvm::all_of(llvm::enumerate(cells), [&](auto row) {
       auto [index, cell] = row;
-      return !cell.value || cell == Cell{unpack.getResult(index / slots), unsigned(index % slots)};
+      return !cell.value || cell == Cell{unpack.getResult(index / slots),
+                                         unsigned(index % slots)};
     });
   }
 
@@ -178,7 +185,9 @@ private:
     Origin origin = Origin::Unknown;
     for (Region &region : owner->getRegions())
       origin = std::max(
-          origin, findOrigin(moveTo(cells, region.front().back().getOperands().drop_front(bool(loop)))));
+          origin, findOrigin(moveTo(
+                      cells, region.front().back().getOperands().drop_front(
+                                 bool(loop)))));
     if (loop && origin == Origin::Unknown)
       origin = findOrigin(moveTo(cells, loop.getInitial()));
     return known->second = origin;
@@ -203,7 +212,8 @@ private:
     for (OpOperand &matrix : pack->getOpOperands())
       matrix.set(e.mapLanes(slots, [&](unsigned slot) {
         Cell cell = cells[matrix.getOperandNumber() * slots + slot];
-        return cell.value ? e(cell.value)[cell.lane].toF32() : e.zero(e.getF32Type());
+        return cell.value ? e(cell.value)[cell.lane].toF32()
+                          : e.zero(e.getF32Type());
       }));
     return e.insert(pack)->getResults();
   }
@@ -218,11 +228,13 @@ private:
   Cells findExits(LoopOp loop, const Cells &results) {
     ValueRange next = loop.getBody().front().back().getOperands().drop_front();
     auto [exits, isNew] = exitsOf.try_emplace(loop);
-    for (OpResult result : isNew ? loop->getResults() : loop->getResults().take_front(0))
+    for (OpResult result :
+         isNew ? loop->getResults() : loop->getResults().take_front(0))
       if (loop.getBody().getArgument(getIndex(result)).use_empty() &&
           isa<FloatType>(getElementTypeOrSelf(result)))
         for (unsigned lane : llvm::seq(getLanes(result.getType())))
-          exits->second[trace(next[getIndex(result)], lane).getKey()] = {result, lane};
+          exits->second[trace(next[getIndex(result)], lane).getKey()] = {result,
+                                                                         lane};
     return llvm::map_to_vector<8>(moveTo(results, next), [&](Cell cell) {
       return cell.value ? exits->second.lookup(cell.getKey()) : Cell();
     });
@@ -257,9 +269,10 @@ private:
       user->insertOperands(first, standIns);
     }
     for (auto [user, first] : places)
-      user->setOperands(
-          first, standIns.size(),
-          getTiles(moveTo(results, user->getOperands().drop_front(isa<RepeatOp>(user))), user));
+      user->setOperands(first, standIns.size(),
+                        getTiles(moveTo(results, user->getOperands().drop_front(
+                                                     isa<RepeatOp>(user))),
+                                 user));
   }
 
   /// Replaces each value of which tiles hold all the lanes.
@@ -268,8 +281,9 @@ private:
       e.setInsertionPointToStart(argument.getOwner());
     else
       e.setInsertionPointAfterValue(merge.tiles.back());
-    auto unpack = e.make<TileUnpackOp>(merge.model.getOperandTypes(), merge.tiles,
-                                       merge.model->getAttrDictionary().getValue());
+    auto unpack =
+        e.make<TileUnpackOp>(merge.model.getOperandTypes(), merge.tiles,
+                             merge.model->getAttrDictionary().getValue());
     unsigned slots = getLanes(unpack.getType(0));
     for (auto [index, cell] : llvm::enumerate(merge.cells)) {
       if (!cell.value)
@@ -278,7 +292,8 @@ private:
       lanes.resize(getLanes(cell.value.getType()));
       if (lanes[cell.lane].value)
         continue;
-      lanes[cell.lane] = {unpack.getResult(index / slots), unsigned(index % slots)};
+      lanes[cell.lane] = {unpack.getResult(index / slots),
+                          unsigned(index % slots)};
       if (llvm::is_contained(lanes, Cell()))
         continue;
       Operation *last = unpack;
@@ -286,9 +301,10 @@ private:
         if (last->isBeforeInBlock(lane.value.getDefiningOp()))
           last = lane.value.getDefiningOp();
       e.setInsertionPointAfter(last);
-      cell.value.replaceAllUsesWith(
-          e.mapLanes(lanes.size(), [&](unsigned at) { return e(lanes[at].value)[lanes[at].lane]; })
-              .toFloat(cell.getType()));
+      cell.value.replaceAllUsesWith(e.mapLanes(lanes.size(), [&](unsigned at) {
+                                       return e(
+                                           lanes[at].value)[lanes[at].lane];
+                                     }).toFloat(cell.getType()));
     }
   }
 
@@ -296,7 +312,8 @@ private:
     SmallVector<Type> types(op->getResultTypes());
     llvm::append_range(types, ValueRange(standIns).getTypes());
     ResultRange results = moveRegions(op, types)->getResults();
-    for (auto [standIn, result] : llvm::zip(standIns, results.take_back(standIns.size())))
+    for (auto [standIn, result] :
+         llvm::zip(standIns, results.take_back(standIns.size())))
       replaceOp(standIn.getDefiningOp(), result);
     replaceOp(op, results.drop_back(standIns.size()));
   }

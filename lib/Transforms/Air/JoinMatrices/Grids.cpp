@@ -14,7 +14,8 @@ namespace mlir::air {
 
 namespace {
 /// What the products of a grid have in common.
-using Kind = std::tuple<unsigned, MatrixShape::Element, const void *, bool, bool, bool>;
+using Kind =
+    std::tuple<unsigned, MatrixShape::Element, const void *, bool, bool, bool>;
 
 struct Candidate {
   Chain chain;
@@ -23,7 +24,8 @@ struct Candidate {
 };
 } // namespace
 
-static std::vector<Candidate> findChains(Block &block, const MatrixLoadAnalysis &loads,
+static std::vector<Candidate> findChains(Block &block,
+                                         const MatrixLoadAnalysis &loads,
                                          ElementChooser chooseElement) {
   std::vector<Candidate> all;
   DenseMap<Value, size_t> ends;
@@ -31,10 +33,15 @@ static std::vector<Candidate> findChains(Block &block, const MatrixLoadAnalysis 
     std::optional<MatrixShape::Element> element = chooseElement(op);
     if (!element)
       continue;
-    Kind kind{loads.getPeriod(op), *element, op.getType().getAsOpaquePointer(),
-              op.getTransposeA(), op.getTransposeB(), op.getSplit()};
+    Kind kind{loads.getPeriod(op),
+              *element,
+              op.getType().getAsOpaquePointer(),
+              op.getTransposeA(),
+              op.getTransposeB(),
+              op.getSplit()};
     size_t index = ends.lookup_or(op.getC(), all.size());
-    if (index == all.size() || !op.getC().hasOneUse() || all[index].kind != kind) {
+    if (index == all.size() || !op.getC().hasOneUse() ||
+        all[index].kind != kind) {
       index = all.size();
       all.push_back({{}, kind});
     }
@@ -49,7 +56,8 @@ static std::vector<Candidate> findChains(Block &block, const MatrixLoadAnalysis 
 
 /// Numbers the rows and the columns, and joins those that meet in a chain.
 static llvm::IntEqClasses connect(MutableArrayRef<Candidate> all) {
-  using Key = std::tuple<Kind, unsigned, std::vector<decltype(Cell().getKey())>>;
+  using Key =
+      std::tuple<Kind, unsigned, std::vector<decltype(Cell().getKey())>>;
   std::map<Key, unsigned> lines;
   auto number = [&](const Candidate &candidate, unsigned operand) {
     Key key{candidate.kind, operand, {}};
@@ -99,7 +107,8 @@ struct OpenGrid {
 
   void add(const Candidate &candidate, Operation *needed) {
     auto [row, isNewRow] = rows.try_emplace(candidate.row, rows.size());
-    auto [column, isNewColumn] = columns.try_emplace(candidate.column, columns.size());
+    auto [column, isNewColumn] =
+        columns.try_emplace(candidate.column, columns.size());
     if (isNewRow)
       grid.rows.push_back(candidate.chain);
     if (isNewColumn)
@@ -130,7 +139,9 @@ std::vector<Grid> findGrids(Block &block, const MatrixLoadAnalysis &loads,
   }
   for (OpenGrid &rest : llvm::make_second_range(open))
     grids.push_back(std::move(rest.grid));
-  llvm::sort(grids, [](const Grid &a, const Grid &b) { return a.last->isBeforeInBlock(b.last); });
+  llvm::sort(grids, [](const Grid &a, const Grid &b) {
+    return a.last->isBeforeInBlock(b.last);
+  });
   return grids;
 }
 

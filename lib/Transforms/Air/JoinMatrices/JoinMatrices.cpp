@@ -25,14 +25,15 @@ namespace mlir::air {
 /// merges that may still be looked behind.
 static bool fits(Cell cell, FloatType type, unsigned &budget) {
   cell = cell.getUnwidened();
-  if (cell.getType() == type || type.isF32() || cell.value.getDefiningOp<UndefOp>())
+  if (cell.getType() == type || type.isF32() ||
+      cell.value.getDefiningOp<UndefOp>())
     return true;
   if (Attribute constant; matchPattern(cell.value, m_Constant(&constant))) {
     if (auto lanes = dyn_cast<DenseElementsAttr>(constant))
       constant = lanes.getValues<Attribute>()[cell.lane];
     bool losesBits = false;
-    cast<FloatAttr>(constant).getValue().convert(type.getFloatSemantics(),
-                                                 APFloat::rmNearestTiesToEven, &losesBits);
+    cast<FloatAttr>(constant).getValue().convert(
+        type.getFloatSemantics(), APFloat::rmNearestTiesToEven, &losesBits);
     return !losesBits;
   }
   if (auto negation = cell.value.getDefiningOp<arith::NegFOp>())
@@ -57,20 +58,25 @@ static bool operandsFit(MatrixMultiplyOp op, MatrixShape::Element element) {
 }
 
 static std::optional<MatrixShape::Element>
-chooseElement(MatrixMultiplyOp op, ArrayRef<MatrixShape> shapes, const Options &options) {
+chooseElement(MatrixMultiplyOp op, ArrayRef<MatrixShape> shapes,
+              const Options &options) {
   auto isOffered = [&](MatrixShape::Element element) {
-    return llvm::is_contained(llvm::map_range(shapes, std::mem_fn(&MatrixShape::operands)), element);
+    return llvm::is_contained(
+        llvm::map_range(shapes, std::mem_fn(&MatrixShape::operands)), element);
   };
-  for (auto element : {MatrixShape::Half, MatrixShape::Bfloat, MatrixShape::Float})
+  for (auto element :
+       {MatrixShape::Half, MatrixShape::Bfloat, MatrixShape::Float})
     if (isOffered(element) && operandsFit(op, element))
       return element;
-  auto rounded = options.matrixOperands == MatrixOperands::Half ? MatrixShape::Half
-                                                                : MatrixShape::Bfloat;
+  auto rounded = options.matrixOperands == MatrixOperands::Half
+                     ? MatrixShape::Half
+                     : MatrixShape::Bfloat;
   if (options.matrixOperands != MatrixOperands::Exact && isOffered(rounded))
     return rounded;
-  remarkMissed(op, "precision",
-               "left, since no shape of the device holds its operands exactly (see "
-               "--matrix-operands)");
+  remarkMissed(
+      op, "precision",
+      "left, since no shape of the device holds its operands exactly (see "
+      "--matrix-operands)");
   return std::nullopt;
 }
 
@@ -80,32 +86,41 @@ static SmallVector<MatrixShape> listShapes(const Options &options) {
   auto isSide = [](unsigned cells) { return cells == 8 || cells == 16; };
   for (MatrixShape shape : device.matrixShapes)
     if (isSide(shape.m) && isSide(shape.n) && isSide(shape.k) &&
-        (shape.operands != MatrixShape::Half || options.has(Feature::Float16)) &&
+        (shape.operands != MatrixShape::Half ||
+         options.has(Feature::Float16)) &&
         (shape.operands != MatrixShape::Bfloat ||
-         (device.has("VK_KHR_shader_bfloat16") && device.has("shaderBFloat16Type") && device.has("shaderBFloat16CooperativeMatrix"))))
+         (device.has("VK_KHR_shader_bfloat16") &&
+          device.has("shaderBFloat16Type") &&
+          device.has("shaderBFloat16CooperativeMatrix"))))
       shapes.push_back(shape);
   return shapes;
 }
 
 /// Why the entry as a whole can have no tiles; empty if it can.
 static StringRef findObstacle(EntryOp entry, const Options &options) {
-  if (entry.has(Guarantee::KeptLockstep) || entry.has(Guarantee::ConvergedBarriers))
-    return "--join-matrices must come before --keep-lockstep and --converge-barriers";
+  if (entry.has(Guarantee::KeptLockstep) ||
+      entry.has(Guarantee::ConvergedBarriers))
+    return "--join-matrices must come before --keep-lockstep and "
+           "--converge-barriers";
   if (llvm::any_of(listOpsOf<TextureOp>(entry), [](Operation *op) {
         return cast<TextureOp>(op).getTexture().getType().isStorage();
       }))
-    return "the kernel has a storage texture, which Vulkan's memory model orders otherwise";
+    return "the kernel has a storage texture, which Vulkan's memory model "
+           "orders otherwise";
   // Where nothing bounds a group, reflection says how many threads fit.
   constexpr unsigned enoughThreads = 256, emulationBytes = 4;
   uint64_t threads = entry.getMaxThreads().value_or(enoughThreads);
   if (const Size3 &size = options.groupSize)
     threads = uint64_t((*size)[0]) * (*size)[1] * (*size)[2];
-  uint64_t bytes = getStaticThreadgroupBytes(entry) +
-                   threads * (tileScratchBytes + (options.emulatesSimdGroups() ? emulationBytes : 0));
+  uint64_t bytes =
+      getStaticThreadgroupBytes(entry) +
+      threads * (tileScratchBytes +
+                 (options.emulatesSimdGroups() ? emulationBytes : 0));
   for (uint64_t fixed : llvm::make_second_range(options.threadgroupMemory))
     bytes += fixed;
   if (bytes > options.maxThreadgroupMemory)
-    return "threadgroup memory has no room to pass cells between lanes and tiles";
+    return "threadgroup memory has no room to pass cells between lanes and "
+           "tiles";
   return {};
 }
 
@@ -120,13 +135,14 @@ struct JoinMatrices : EntryPass<impl::JoinMatricesBase<JoinMatrices>> {
     SmallVector<Operation *> products = listOpsOf<MatrixMultiplyOp>(entry);
     if (products.empty())
       return success();
-    if (failed(requireStructured(*this, entry)) || failed(requireResolved(*this, entry)))
+    if (failed(requireStructured(*this, entry)) ||
+        failed(requireResolved(*this, entry)))
       return failure();
-    StringRef obstacle =
-        options.multipliesTiles()
-            ? findObstacle(entry, options)
-            : "it needs a --device-profile that lists a shape, subgroups of at most 32 lanes, "
-              "and groups whose width is a multiple of 32";
+    StringRef obstacle = options.multipliesTiles()
+                             ? findObstacle(entry, options)
+                             : "it needs a --device-profile that lists a "
+                               "shape, subgroups of at most 32 lanes, "
+                               "and groups whose width is a multiple of 32";
     if (!obstacle.empty() && options.cooperativeMatrices == true)
       return emitError(entry.getLoc(), "--cooperative-matrices: ") << obstacle;
     if (!obstacle.empty())
@@ -136,7 +152,8 @@ struct JoinMatrices : EntryPass<impl::JoinMatricesBase<JoinMatrices>> {
     return success();
   }
 
-  void join(EntryOp entry, ArrayRef<Operation *> products, const Options &options) {
+  void join(EntryOp entry, ArrayRef<Operation *> products,
+            const Options &options) {
     SmallVector<MatrixShape> shapes = listShapes(options);
     llvm::SetVector<Block *> blocks;
     for (Operation *op : products)
@@ -145,7 +162,8 @@ struct JoinMatrices : EntryPass<impl::JoinMatricesBase<JoinMatrices>> {
     DenseSet<Operation *> roundings;
     std::vector<Grid> grids;
     for (Block *block : blocks)
-      llvm::append_range(grids, findGrids(*block, loads, [&](MatrixMultiplyOp op) {
+      llvm::append_range(grids,
+                         findGrids(*block, loads, [&](MatrixMultiplyOp op) {
                            return chooseElement(op, shapes, options);
                          }));
     if (grids.empty())

@@ -43,10 +43,12 @@ struct Source {
 /// A way to compute a grid: `left` has the rows of the tiles.
 class Tiling {
 public:
-  Tiling(const Grid &grid, const Factor &a, const Factor &b, MatrixShape shape, bool isSwapped)
-      : shape(shape), grid(&grid), left(isSwapped ? &b : &a), right(isSwapped ? &a : &b),
-        isSwapped(isSwapped),
-        layout(grid.last->getResult(0).getType(), cast<MatrixMultiplyOp>(grid.last).getSplit()),
+  Tiling(const Grid &grid, const Factor &a, const Factor &b, MatrixShape shape,
+         bool isSwapped)
+      : shape(shape), grid(&grid), left(isSwapped ? &b : &a),
+        right(isSwapped ? &a : &b), isSwapped(isSwapped),
+        layout(grid.last->getResult(0).getType(),
+               cast<MatrixMultiplyOp>(grid.last).getSplit()),
         element(getCellType(shape.operands, grid.last->getContext())),
         height(countMatrices(shape.m)), width(countMatrices(shape.n)),
         depth(countMatrices(shape.k)), steps(a.lines[0].size()) {}
@@ -58,25 +60,32 @@ public:
     for (auto [factor, size] : {std::pair(left, height), {right, width}})
       for (unsigned line = 0; line < factor->lines.size(); line += size)
         for (unsigned step = 0; step < steps; step += depth)
-          cost += size * depth * perMatrix * (findSource(*factor, size, line, step) ? 1 : staging);
-    double cells = double(listAreas().size()) * height * width * llvm::alignTo(steps, depth) *
-                   layout.order * layout.order * layout.order;
-    return cost + cells / cellsPerTime + perProduct * cells / (shape.m * shape.n * shape.k);
+          cost += size * depth * perMatrix *
+                  (findSource(*factor, size, line, step) ? 1 : staging);
+    double cells = double(listAreas().size()) * height * width *
+                   llvm::alignTo(steps, depth) * layout.order * layout.order *
+                   layout.order;
+    return cost + cells / cellsPerTime +
+           perProduct * cells / (shape.m * shape.n * shape.k);
   }
 
   /// Gives each chain's last product with what replaces it.
-  SmallVector<std::pair<Value, Value>> emit(Emitter &e, DenseSet<Operation *> &roundings) const;
+  SmallVector<std::pair<Value, Value>>
+  emit(Emitter &e, DenseSet<Operation *> &roundings) const;
 
   MatrixShape shape;
 
 private:
-  unsigned countMatrices(unsigned cells) const { return llvm::divideCeil(cells, layout.order); }
+  unsigned countMatrices(unsigned cells) const {
+    return llvm::divideCeil(cells, layout.order);
+  }
 
   const Chain *findChain(unsigned row, unsigned column) const {
     if (row >= left->lines.size() || column >= right->lines.size())
       return nullptr;
     std::pair place(left->numbers[row], right->numbers[column]);
-    auto found = grid->chains.find(isSwapped ? std::pair(place.second, place.first) : place);
+    auto found = grid->chains.find(
+        isSwapped ? std::pair(place.second, place.first) : place);
     return found == grid->chains.end() ? nullptr : &found->second;
   }
 
@@ -93,9 +102,10 @@ private:
     return areas;
   }
 
-  std::optional<Source> findSource(const Factor &factor, unsigned size, unsigned line,
-                                   unsigned step) const;
-  Values emitOperand(Emitter &e, TileUse use, unsigned line, unsigned step) const;
+  std::optional<Source> findSource(const Factor &factor, unsigned size,
+                                   unsigned line, unsigned step) const;
+  Values emitOperand(Emitter &e, TileUse use, unsigned line,
+                     unsigned step) const;
 
   const Grid *grid;
   const Factor *left, *right;
@@ -107,8 +117,8 @@ private:
 };
 } // namespace
 
-std::optional<Source> Tiling::findSource(const Factor &factor, unsigned size, unsigned line,
-                                         unsigned step) const {
+std::optional<Source> Tiling::findSource(const Factor &factor, unsigned size,
+                                         unsigned line, unsigned step) const {
   if (line + size > factor.lines.size() || step + depth > steps)
     return std::nullopt;
   const std::optional<MatrixInMemory> &first = factor.lines[line][step].memory;
@@ -123,34 +133,40 @@ std::optional<Source> Tiling::findSource(const Factor &factor, unsigned size, un
   for (unsigned across : llvm::seq(size))
     for (unsigned along : llvm::seq(depth))
       if (const auto &other = factor.lines[line + across][step + along].memory;
-          !other || other->element != element || other->rowStride != first->rowStride ||
+          !other || other->element != element ||
+          other->rowStride != first->rowStride ||
           other->columnStride != first->columnStride ||
           first->getDistanceTo(*other) !=
-              layout.order * (across * source.lineStride + along * source.stepStride))
+              layout.order *
+                  (across * source.lineStride + along * source.stepStride))
         return std::nullopt;
   return source;
 }
 
 /// The tiles of an area of `a` or `b`, row after row.
-Values Tiling::emitOperand(Emitter &e, TileUse use, unsigned line, unsigned step) const {
+Values Tiling::emitOperand(Emitter &e, TileUse use, unsigned line,
+                           unsigned step) const {
   bool isLeft = use == TileUse::A;
   const Factor &factor = isLeft ? *left : *right;
   unsigned rows = isLeft ? height : depth, columns = isLeft ? depth : width;
   auto type = TileType::get(e.getContext(), isLeft ? shape.m : shape.k,
                             isLeft ? shape.k : shape.n, element, use);
   Values tiles;
-  if (std::optional<Source> source = findSource(factor, isLeft ? height : width, line, step)) {
+  if (std::optional<Source> source =
+          findSource(factor, isLeft ? height : width, line, step)) {
     countStatistic("loaded-operands");
     int64_t rowStride = isLeft ? source->lineStride : source->stepStride;
     int64_t columnStride = isLeft ? source->stepStride : source->lineStride;
     Term start = source->first->emitStart(e);
     for (unsigned row = 0; row < rows * layout.order; row += type.getRows())
-      for (unsigned column = 0; column < columns * layout.order; column += type.getColumns())
+      for (unsigned column = 0; column < columns * layout.order;
+           column += type.getColumns())
         tiles.push_back(e.term<TileLoadOp>(
             type,
-            Value(e.offset(source->first->root, start + (row * rowStride + column * columnStride))),
-            Value(), uint32_t(std::max(rowStride, columnStride)), rowStride < columnStride,
-            TypeAttr()));
+            Value(e.offset(source->first->root,
+                           start + (row * rowStride + column * columnStride))),
+            Value(), uint32_t(std::max(rowStride, columnStride)),
+            rowStride < columnStride, TypeAttr()));
     return tiles;
   }
 
@@ -158,27 +174,35 @@ Values Tiling::emitOperand(Emitter &e, TileUse use, unsigned line, unsigned step
   Values matrices;
   for (unsigned row : llvm::seq(rows))
     for (unsigned column : llvm::seq(columns)) {
-      unsigned across = line + (isLeft ? row : column), along = step + (isLeft ? column : row);
+      unsigned across = line + (isLeft ? row : column),
+               along = step + (isLeft ? column : row);
       bool isThere = across < factor.lines.size() && along < steps;
       matrices.push_back(e.mapLanes(layout.slots, [&](unsigned slot) -> Value {
         if (!isThere)
           return e.zero(element);
-        Cell cell = Cell::of(factor.lines[across][along].value, slot).getUnwidened();
+        Cell cell =
+            Cell::of(factor.lines[across][along].value, slot).getUnwidened();
         Term scalar = e(cell.value)[cell.lane];
-        return cell.getType() == element ? scalar : scalar.toF32().toFloat(element);
+        return cell.getType() == element ? scalar
+                                         : scalar.toF32().toFloat(element);
       }));
     }
-  unsigned count = rows * columns * layout.order * layout.order / (type.getRows() * type.getColumns());
-  return e.make<TilePackOp>(SmallVector<Type>(count, type), matrices, columns * layout.order,
-                            factor.holdsColumns == isLeft, layout.order == 16 && layout.run == 2)
+  unsigned count = rows * columns * layout.order * layout.order /
+                   (type.getRows() * type.getColumns());
+  return e
+      .make<TilePackOp>(SmallVector<Type>(count, type), matrices,
+                        columns * layout.order, factor.holdsColumns == isLeft,
+                        layout.order == 16 && layout.run == 2)
       .getResults();
 }
 
-SmallVector<std::pair<Value, Value>> Tiling::emit(Emitter &e,
-                                                  DenseSet<Operation *> &roundings) const {
-  auto type = TileType::get(e.getContext(), shape.m, shape.n, e.getF32Type(), TileUse::C);
+SmallVector<std::pair<Value, Value>>
+Tiling::emit(Emitter &e, DenseSet<Operation *> &roundings) const {
+  auto type = TileType::get(e.getContext(), shape.m, shape.n, e.getF32Type(),
+                            TileUse::C);
   Type cells = withLanes(e.getF32Type(), layout.slots);
-  unsigned down = height * layout.order / shape.m, across = width * layout.order / shape.n,
+  unsigned down = height * layout.order / shape.m,
+           across = width * layout.order / shape.n,
            along = depth * layout.order / shape.k;
   bool isSplit = layout.order == 16 && layout.run == 2;
   std::map<std::pair<unsigned, unsigned>, Values> sums;
@@ -186,11 +210,13 @@ SmallVector<std::pair<Value, Value>> Tiling::emit(Emitter &e,
     Values matrices;
     for (unsigned at : llvm::seq(height * width)) {
       const Chain *chain = findChain(row + at / width, column + at % width);
-      matrices.push_back(chain ? e(chain->front()->getOperand(2)).toF32() : e.undef(cells));
+      matrices.push_back(chain ? e(chain->front()->getOperand(2)).toF32()
+                               : e.undef(cells));
     }
-    sums[{row, column}] = e.make<TilePackOp>(SmallVector<Type>(down * across, type), matrices,
-                                             width * layout.order, isSwapped, isSplit)
-                              .getResults();
+    sums[{row, column}] =
+        e.make<TilePackOp>(SmallVector<Type>(down * across, type), matrices,
+                           width * layout.order, isSwapped, isSplit)
+            .getResults();
   }
 
   for (unsigned step = 0; step < steps; step += depth) {
@@ -204,16 +230,19 @@ SmallVector<std::pair<Value, Value>> Tiling::emit(Emitter &e,
     for (auto &[place, tiles] : sums)
       for (auto [at, sum] : llvm::enumerate(tiles))
         for (unsigned k : llvm::seq(along))
-          sum = e.make<TileMultiplyOp>(type, lefts[place.first][at / across * along + k],
-                                       rights[place.second][k * across + at % across], sum);
+          sum = e.make<TileMultiplyOp>(
+              type, lefts[place.first][at / across * along + k],
+              rights[place.second][k * across + at % across], sum);
   }
 
   SmallVector<std::pair<Value, Value>> results;
   for (auto &[place, tiles] : sums) {
-    auto unpack = e.make<TileUnpackOp>(SmallVector<Type>(height * width, cells), tiles,
-                                       width * layout.order, isSwapped, isSplit);
+    auto unpack =
+        e.make<TileUnpackOp>(SmallVector<Type>(height * width, cells), tiles,
+                             width * layout.order, isSwapped, isSplit);
     for (auto [at, matrix] : llvm::enumerate(unpack.getResults()))
-      if (const Chain *chain = findChain(place.first + at / width, place.second + at % width)) {
+      if (const Chain *chain =
+              findChain(place.first + at / width, place.second + at % width)) {
         Value old = chain->back()->getResult(0);
         results.emplace_back(old, e(matrix).toFloat(getElementTypeOrSelf(old)));
         if (old.getType() != cells)
@@ -224,20 +253,26 @@ SmallVector<std::pair<Value, Value>> Tiling::emit(Emitter &e,
 }
 
 /// Lines that lie side by side in memory end up side by side.
-static Factor gather(ArrayRef<Chain> chains, unsigned operand, MatrixLoadAnalysis &loads) {
+static Factor gather(ArrayRef<Chain> chains, unsigned operand,
+                     MatrixLoadAnalysis &loads) {
   std::vector<SmallVector<Matrix, 4>> lines;
   for (const Chain &chain : chains)
     lines.push_back(llvm::map_to_vector<4>(chain, [&](MatrixMultiplyOp op) {
-      return Matrix{op->getOperand(operand), loads.find(op, op->getOperand(operand))};
+      return Matrix{op->getOperand(operand),
+                    loads.find(op, op->getOperand(operand))};
     }));
   auto getDistance = [&](unsigned line) {
     const auto &first = lines[0][0].memory, &own = lines[line][0].memory;
-    return first && own ? first->getDistanceTo(*own).value_or(INT64_MAX) : INT64_MAX;
+    return first && own ? first->getDistanceTo(*own).value_or(INT64_MAX)
+                        : INT64_MAX;
   };
   MatrixMultiplyOp any = chains[0][0];
-  Factor factor{{}, llvm::to_vector(llvm::seq<unsigned>(lines.size())),
+  Factor factor{{},
+                llvm::to_vector(llvm::seq<unsigned>(lines.size())),
                 operand == 0 ? any.getTransposeA() : !any.getTransposeB()};
-  llvm::stable_sort(factor.numbers, [&](unsigned a, unsigned b) { return getDistance(a) < getDistance(b); });
+  llvm::stable_sort(factor.numbers, [&](unsigned a, unsigned b) {
+    return getDistance(a) < getDistance(b);
+  });
   for (unsigned number : factor.numbers)
     factor.lines.push_back(lines[number]);
   return factor;
@@ -249,20 +284,22 @@ static void putOffUsers(ValueRange values, Operation *place) {
   auto addUsers = [&](ValueRange used) {
     for (Value value : used)
       for (Operation *user : value.getUsers())
-        if (user->getBlock() == place->getBlock() && user->isBeforeInBlock(place))
+        if (user->getBlock() == place->getBlock() &&
+            user->isBeforeInBlock(place))
           early.insert(user);
   };
   addUsers(values);
   for (size_t next = 0; next < early.size(); ++next)
     addUsers(early[next]->getResults());
   auto ops = early.takeVector();
-  llvm::sort(ops, [](Operation *a, Operation *b) { return b->isBeforeInBlock(a); });
+  llvm::sort(ops,
+             [](Operation *a, Operation *b) { return b->isBeforeInBlock(a); });
   for (Operation *op : ops)
     op->moveAfter(place);
 }
 
-void tileGrid(const Grid &grid, ArrayRef<MatrixShape> shapes, MatrixLoadAnalysis &loads,
-              DenseSet<Operation *> &roundings) {
+void tileGrid(const Grid &grid, ArrayRef<MatrixShape> shapes,
+              MatrixLoadAnalysis &loads, DenseSet<Operation *> &roundings) {
   Factor a = gather(grid.rows, 0, loads), b = gather(grid.columns, 1, loads);
   std::vector<std::pair<double, Tiling>> tilings;
   for (MatrixShape shape : shapes)
@@ -272,11 +309,14 @@ void tileGrid(const Grid &grid, ArrayRef<MatrixShape> shapes, MatrixLoadAnalysis
         tilings.emplace_back(tiling.estimateCost(), tiling);
       }
   const Tiling &best =
-      std::ranges::min_element(tilings, {}, [](const auto &row) { return row.first; })->second;
+      std::ranges::min_element(tilings, {}, [](const auto &row) {
+        return row.first;
+      })->second;
   size_t count = grid.chains.size() * grid.rows[0].size();
   countStatistic("products", count);
   remarkPassed(grid.last, "joined", [&](raw_ostream &stream) {
-    stream << "one of " << count << " products that became tiles of " << best.shape.print();
+    stream << "one of " << count << " products that became tiles of "
+           << best.shape.print();
   });
 
   Values ends;

@@ -84,6 +84,9 @@ Term WordBuilder::getIndex(int at, unsigned size) {
   case Words::Indexing::Small:
     if (Value divided = size > 1 ? divideTerms(bytes, size) : nullptr)
       return (*this)(divided);
+    // As for its other words, so that a driver sees that they are neighbours.
+    if (size > 1 && getBytes(site.access.type) > size)
+      return bytes.shiftSigned(llvm::Log2_32(size));
     break;
   case Words::Indexing::Wrapping:
     break;

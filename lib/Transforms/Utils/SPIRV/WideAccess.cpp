@@ -314,9 +314,10 @@ void WideAccessBuilder::replaceBehindTest(RewriterBase &rewriter,
     SmallVector<Value> stored;
     for (const Lane &lane : run.isOfStores() ? run.lanes : ArrayRef<Lane>())
       stored.push_back(versioner.get(lane.accesses.front()->getOperand(1)));
-    return access.access(stored, [&](const Lane &lane) {
-      return versioner.get(getPointer(lane));
-    }, /*merges=*/true);
+    return access.access(
+        stored,
+        [&](const Lane &lane) { return versioner.get(getPointer(lane)); },
+        /*merges=*/true);
   });
   fillArm(apart, [&](const AccessRun &run, VectorAccess &access) {
     SmallVector<Value> loaded;
