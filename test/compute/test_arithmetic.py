@@ -86,6 +86,19 @@ def test_precise_function_at_edges(name, device):
         assert_same(out, UNARY[name](exact(x)), slack=0 if name in ("round", "rint") else 1)
 
 
+@pytest.mark.parametrize("name", ["exp", "exp2"])
+def test_exponential_of_every_half(name, vulkan):
+    x = np.arange(2**16, dtype=np.uint16).view(np.float16)
+    call = f"call half @air.{name}.f16(half %a)"
+    parts = [apply(vulkan, "half", np.float16, call, ("half", part)) for part in np.split(x, 64)]
+    out = np.concatenate(parts)
+    with np.errstate(all="ignore"):
+        expected = UNARY[name](exact(x))
+        rounded = expected.astype(np.float16)
+        is_near = np.abs(out - expected) <= 0.51 * exact(np.spacing(rounded))
+    assert (is_near | (out == rounded) | (np.isnan(out) & np.isnan(x))).all()
+
+
 @pytest.mark.parametrize(
     ("name", "function", "values"),
     [

@@ -20,6 +20,10 @@ config.environment["PATH"] = os.pathsep.join([str(build / "bin"), llvm_tools, os
 # For the tests that air-reduce writes, which may run on a device.
 config.environment.update({k: v for k, v in os.environ.items() if k.startswith("VK_")})
 
+toolchain = (build / "include/AirDialect/Toolchain.h").read_text()
+if "#define AIR_HAS_COOPERATIVE_MATRICES 1" in toolchain:
+    config.available_features.add("cooperative-matrices")
+
 # For scripts/skip-each-pass.
 if skipped := globals()["lit_config"].params.get("skip"):
     config.substitutions.append((r"(?<![\w/.-])air-opt(?= )", f"air-opt --skip-pass={skipped}"))

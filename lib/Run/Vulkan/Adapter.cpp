@@ -139,6 +139,10 @@ Error Adapter::queryProfile() {
         layer.specVersion < VK_MAKE_API_VERSION(0, 1, 4, 311)) {
       found.features.erase("shaderMaximalReconvergence");
       found.matrixShapes.clear();
+      std::erase_if(supported, [](StringRef name) {
+        return name.contains("MaximalReconvergence") ||
+               name.contains("cooperativeMatrix") || name.contains("BFloat16");
+      });
     }
   profile = found.print();
   return Error::success();

@@ -48,7 +48,7 @@ static std::vector<Candidate> findChains(Block &block,
     all[index].chain.push_back(op);
     ends[op] = index;
   }
-  llvm::stable_sort(all, [](const Candidate &a, const Candidate &b) {
+  llvm::sort(all, [](const Candidate &a, const Candidate &b) {
     return a.chain.back()->isBeforeInBlock(b.chain.back());
   });
   return all;

@@ -270,8 +270,8 @@ static Factor gather(ArrayRef<Chain> chains, unsigned operand,
   Factor factor{{},
                 llvm::to_vector(llvm::seq<unsigned>(lines.size())),
                 operand == 0 ? any.getTransposeA() : !any.getTransposeB()};
-  llvm::stable_sort(factor.numbers, [&](unsigned a, unsigned b) {
-    return getDistance(a) < getDistance(b);
+  llvm::sort(factor.numbers, [&](unsigned a, unsigned b) {
+    return std::pair(getDistance(a), a) < std::pair(getDistance(b), b);
   });
   for (unsigned number : factor.numbers)
     factor.lines.push_back(lines[number]);

@@ -239,3 +239,14 @@ air.entry kernel @division_by_a_power_of_two_is_left_alone(%a: !device {air.role
   air.store %r, %a align 4 : !device, f32
   air.return
 }
+
+// CHECK-LABEL: @exponential_for_a_half_is_an_instruction
+// CHECK: air.math fast exp(
+// CHECK-NOT: fma
+air.entry kernel @exponential_for_a_half_is_an_instruction(%a: !device {air.role = #out}) {
+  %x = air.load %a align 4 : !device, f32
+  %r = air.math exp(%x) : (f32) -> f32
+  %half = arith.truncf %r : f32 to f16
+  air.store %half, %a align 2 : !device, f16
+  air.return
+}
