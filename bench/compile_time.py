@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from bench import measure, peer
+from bench import embedded, measure, peer
 from harness import corpus, tools
 
 Row = tuple[str, str, str]
@@ -55,7 +55,7 @@ def against_peer(names: Sequence[str], scratch: Path, clock: Clock) -> Iterator[
     )
     total = sum(clock(theirs[name]) for name in both)
     times = f"{clock(batch):.2f} s against {total:.0f} s"
-    yield "One batch at `-j1`", f"{total / clock(batch):.1f} times faster: {times}", "25 times"
+    yield "One batch at `-j1`", f"{total / clock(batch):.1f} times faster: {times}", "60 times"
 
     hard = {
         name: clock(used) if name in valid[1] else peer.PATIENCE for name, used in theirs.items()
@@ -75,6 +75,14 @@ def one_entry(scratch: Path, clock: Clock) -> Iterator[Row]:
     )
     times = f"{inside / alone:.2f} times the time: {inside:.1f} ms against {alone:.1f} ms"
     yield "One entry of the library, against its `.air` file", times, "2 times"
+
+
+def in_a_host(names: Sequence[str]) -> Iterator[Row]:
+    for title, options in (("", []), (", unvalidated", ["--no-validate"])):
+        times = embedded.milliseconds(corpus.library("mlx"), names, options)
+        median, slowest = statistics.median(times), statistics.quantiles(times, n=100)[-1]
+        result = f"median {median:.1f} ms, 99th percentile {slowest:.0f} ms"
+        yield f"One `airCompile`{title}", result, ""
 
 
 def whole_library(names: Sequence[str], scratch: Path, clock: Clock) -> Iterator[Row]:
@@ -122,6 +130,7 @@ def main() -> None:
         if arguments.only != "peer":
             names = list(corpus.entries(corpus.library("mlx")))[:: arguments.every]
             yield from one_entry(scratch, clock)
+            yield from in_a_host(corpus.mlx_sample())
             yield from whole_library(names, scratch, clock)
 
     with tempfile.TemporaryDirectory() as scratch:

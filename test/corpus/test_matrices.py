@@ -1,4 +1,4 @@
-"""Real matrix kernels against NumPy: on the reference, lane by lane, and on cooperative matrices."""
+"""Real matrix kernels against NumPy: on the reference, lane by lane, and on tiles."""
 
 import json
 
@@ -13,10 +13,14 @@ from harness.mlx import UNUSED, Dispatch, ceil_div, i32, i64, u32, u64
 
 pytestmark = pytest.mark.usefixtures("recent_driver")
 f16 = np.float16
+#: What runs on Vulkan without --full.
+QUICK = ("test_steel_gemm", "test_torch_matmul2d", "test_quantized_gemm", "test_convolution")
 
 
 @pytest.fixture(params=["cpu", "lanes", "tiles"])
-def compute(request):
+def compute(request, full):
+    if request.param != "cpu" and not full and not request.node.name.startswith(QUICK):
+        pytest.skip("lavapipe takes long to build it; give --full")
     runner = request.getfixturevalue("cpu" if request.param == "cpu" else "vulkan")
     if request.param == "tiles" and not tools.has_cooperative_matrices():
         pytest.skip("needs a build with current Khronos headers")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from harness import corpus, matrices, mlx
-from harness.arrays import FLOATS, assert_same, exact, packed, random
+from harness.arrays import FLOATS, assert_same, exact, random
 from harness.matrices import attended, c_name
 from harness.mlx import ceil_div, f32, i32, i64, u64
 

@@ -81,8 +81,8 @@ def attention(
     constants = dict.fromkeys(["has_mask", "has_sinks", "save_lse"], False)
     constants |= {"align_Q": queries % bq == 0, "align_K": keys % bk == 0, "do_causal": causal}
     entry = f"steel_attention_{q.dtype.name}_bq{bq}_bk{bk}_bd{features}_bv{features}"
-    job = {"buffers": [q, k, v, np.zeros_like(q), parameters], "constants": constants}
-    job |= {"groups": (blocks[0], heads), "group": (32, 4)}
+    buffers, grid = [q, k, v, np.zeros_like(q), parameters], (blocks[0], heads)
+    job = {"buffers": buffers, "constants": constants, "groups": grid, "group": (32, 4)}
     return Dispatch(f"{entry}_wm4_wn1_maskbool_", 3, job, "mlx26" if tensors else "mlx")
 
 

@@ -32,14 +32,16 @@ def family(name: str) -> str:
 
 
 def choose(packages: Sequence[str], share: float, seed: int) -> list[tuple[Path, str]]:
-    """Every kernel; of MLX's families and the other large libraries, this share and at least one."""
+    """Every kernel; of MLX's families and other large libraries, this share and at least one."""
     rng, chosen = random.Random(seed), []
     for package in packages:
         for library in corpus.libraries(package):
             families = defaultdict(list)
             for name, stage in corpus.entries(library).items():
                 if stage == "kernel":
-                    families[{"mlx": family(name), "mlx26": "", "torch": ""}.get(package, name)].append(name)
+                    families[
+                        {"mlx": family(name), "mlx26": "", "torch": ""}.get(package, name)
+                    ].append(name)
             for names in families.values():
                 chosen += [(library, n) for n in rng.sample(names, math.ceil(len(names) * share))]
     return chosen

@@ -1,4 +1,4 @@
-"""Copies the corpus to a folder, with samples of the newer packages: `python -m harness.thinning FOLDER`."""
+"""Copies the corpus, with samples of the large packages: `python -m harness.thinning FOLDER`."""
 
 import re
 import shutil

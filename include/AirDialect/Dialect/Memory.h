@@ -68,12 +68,22 @@ inline bool isResolved(TextureOp op) {
          (!op.getSampler() || splitResolved(op.getSampler()).first);
 }
 
+/// What the size of all threadgroup memory is a multiple of. A tile must start
+/// at a multiple of 16 bytes, and drivers pack variables as their words allow.
+inline unsigned getThreadgroupGranule(EntryOp entry) {
+  WalkResult walk = entry.walk([](Operation *op) {
+    return isa<TileLoadOp, TileStoreOp>(op) ? WalkResult::interrupt()
+                                            : WalkResult::advance();
+  });
+  return walk.wasInterrupted() ? widestWordBytes : 1;
+}
+
 /// The bytes of threadgroup memory whose size is fixed.
-inline uint64_t getStaticThreadgroupBytes(EntryOp entry) {
+inline uint64_t getStaticThreadgroupBytes(EntryOp entry, unsigned granule) {
   uint64_t bytes = 0;
   for (VariableOp variable : entry.getBody().getOps<VariableOp>())
     if (getSpace(variable) == Space::Threadgroup && !variable.getPerThread())
-      bytes += llvm::alignTo(variable.getSize(), 4);
+      bytes += llvm::alignTo(variable.getSize(), std::max(granule, 4u));
   return bytes;
 }
 

@@ -1,4 +1,5 @@
 #include "AirDialect/Conversion/Module/ModuleBuilder.h"
+#include "AirDialect/Dialect/Memory.h"
 #include "Conversion/Module/Closures.h"
 
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
@@ -19,6 +20,7 @@ static spirv::ExecutionModel getExecutionModel(Stage stage) {
 
 ModuleBuilder::ModuleBuilder(EntryOp entry, const Options &options)
     : entry(entry), options(options),
+      threadgroupGranule(getThreadgroupGranule(entry)),
       reflection{.name = entry.getSymName().str(),
                  .stage = entry.getStage(),
                  .effect = entry.getEffect(),

@@ -53,7 +53,9 @@ LogicalResult SpecConstants::declareGroupSize() {
 /// Memory that each thread takes lowers the limit.
 void SpecConstants::reflectGroupSize(uint64_t maxThreads) {
   const Options &options = module.options;
-  uint64_t staticBytes = getStaticThreadgroupBytes(module.entry), perThread = 0;
+  uint64_t staticBytes = getStaticThreadgroupBytes(module.entry,
+                                                   module.threadgroupGranule),
+           perThread = 0;
   for (VariableOp variable : module.entry.getBody().getOps<VariableOp>())
     perThread += variable.getPerThread() ? variable.getSize() : 0;
   if (perThread && staticBytes < options.maxThreadgroupMemory)

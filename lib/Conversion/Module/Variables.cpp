@@ -42,6 +42,20 @@ Value Variables::getArray(Value root, Type word) {
   return array;
 }
 
+Operation *Variables::padLength(Operation *length, Type word) {
+  int32_t words = int32_t(countWords(module.threadgroupGranule, word));
+  if (words == 1)
+    return length;
+  OpBuilder builder = module.atModuleLevel();
+  for (auto [name, operand] :
+       {std::pair("OpIAdd", words - 1), {"OpBitwiseAnd", -words}})
+    length = createSpecOp(
+        builder, length->getLoc(), module.makeSymbol("padded_length"), name,
+        builder.getI32Type(),
+        {SymbolRefAttr::get(length), builder.getI32IntegerAttr(operand)});
+  return length;
+}
+
 Operation *Variables::addThreadgroupBuffer(Value argument, Type word) {
   Resource &buffer = resources.describe(argument);
   const SlotNumbers &fixed = module.options.threadgroupMemory;
@@ -49,7 +63,10 @@ Operation *Variables::addThreadgroupBuffer(Value argument, Type word) {
   Type array = ArrayType::get(word, 1);
   if (auto bytes = fixed.find(*buffer.slot); bytes != fixed.end()) {
     buffer.layout = buffer.layout.withSize(bytes->second);
-    array = ArrayType::get(word, countWords(bytes->second, word));
+    array = ArrayType::get(
+        word,
+        countWords(llvm::alignTo(bytes->second, module.threadgroupGranule),
+                   word));
   } else if (module.options.has(Capability::SpecializedSizes)) {
     auto [length, id] =
         specConstants.addLength((buffer.getName() + "_length").str());
@@ -58,7 +75,7 @@ Operation *Variables::addThreadgroupBuffer(Value argument, Type word) {
     buffer.specId = id;
     buffer.elementSize = getBytes(word);
     array = getSpecArrayType(module.getOperation(), word,
-                             SymbolRefAttr::get(length));
+                             SymbolRefAttr::get(padLength(length, word)));
   }
   return resources.addVariable(argument, array, StorageClass::Workgroup);
 }
@@ -68,7 +85,9 @@ Operation *Variables::addThreadgroupVariable(VariableOp op, Type word) {
   ArrayRef<Operation *> axes = specConstants.getGroupSize();
   Type array;
   if (!op.getPerThread()) {
-    array = ArrayType::get(word, count);
+    array = ArrayType::get(
+        word, countWords(llvm::alignTo(op.getSize(), module.threadgroupGranule),
+                         word));
   } else if (const Size3 &fixed = module.options.groupSize) {
     array =
         ArrayType::get(word, count * (*fixed)[0] * (*fixed)[1] * (*fixed)[2]);

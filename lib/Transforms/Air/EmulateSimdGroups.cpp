@@ -188,7 +188,8 @@ static uint64_t countFewestThreads(EntryOp entry, const Options &options) {
 
 static LogicalResult checkRoom(EntryOp entry, const Options &options,
                                uint64_t scratchBytes) {
-  uint64_t used = getStaticThreadgroupBytes(entry);
+  uint64_t used =
+      getStaticThreadgroupBytes(entry, getThreadgroupGranule(entry));
   for (uint64_t bytes : llvm::make_second_range(options.threadgroupMemory))
     used += bytes;
   if (used + scratchBytes <= options.maxThreadgroupMemory)

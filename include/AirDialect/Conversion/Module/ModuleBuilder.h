@@ -41,6 +41,8 @@ public:
 
   EntryOp entry;
   const Options &options;
+  /// Found while the entry still has its ops.
+  unsigned threadgroupGranule;
   Reflection reflection;
 
 private:

@@ -26,6 +26,7 @@ public:
   }
 
 private:
+  Operation *padLength(Operation *length, Type word);
   Operation *addThreadgroupBuffer(Value argument, Type word);
   Operation *addThreadgroupVariable(VariableOp op, Type word);
   Operation *addTable(ArrayRef<int8_t> bytes, Type word);

@@ -113,11 +113,11 @@ static StringRef findObstacle(EntryOp entry, const Options &options) {
   if (const Size3 &size = options.groupSize)
     threads = uint64_t((*size)[0]) * (*size)[1] * (*size)[2];
   uint64_t bytes =
-      getStaticThreadgroupBytes(entry) +
+      getStaticThreadgroupBytes(entry, widestWordBytes) +
       threads * (tileScratchBytes +
                  (options.emulatesSimdGroups() ? emulationBytes : 0));
   for (uint64_t fixed : llvm::make_second_range(options.threadgroupMemory))
-    bytes += fixed;
+    bytes += llvm::alignTo(fixed, widestWordBytes);
   if (bytes > options.maxThreadgroupMemory)
     return "threadgroup memory has no room to pass cells between lanes and "
            "tiles";

@@ -12,7 +12,9 @@ namespace mlir::air {
 constexpr unsigned wordBytes = 4;
 
 void BallotBox::findWord(Emitter &e) {
-  if (getStaticThreadgroupBytes(e.entry) + reservedBytes + wordBytes >
+  unsigned granule = getThreadgroupGranule(e.entry);
+  if (getStaticThreadgroupBytes(e.entry, granule) + reservedBytes +
+          std::max(wordBytes, granule) >
       Options::of(e.entry).maxThreadgroupMemory)
     for (VariableOp variable : e.entry.getBody().getOps<VariableOp>())
       if (getSpace(variable) == Space::Threadgroup &&
