@@ -1,7 +1,10 @@
 // A driver packs threadgroup variables, and a tile must start at a multiple of 16 bytes.
 // REQUIRES: cooperative-matrices
-// RUN: air-opt %s --lower-air | FileCheck %s
-// RUN: air-opt %s --lower-air --threadgroup-memory=0=20 | FileCheck %s --check-prefix=FIXED
+// DEFINE: %{lower} = air-opt %s '--device-profile={vulkan1.3 subgroupSize=32 supportedStages=32 \
+// DEFINE:   supportedOperations=255 subgroupSizeControl computeFullSubgroups cooperativeMatrix \
+// DEFINE:   VK_KHR_cooperative_matrix vulkanMemoryModel vulkanMemoryModelDeviceScope matrix:8x8x8:f16}' --lower-air
+// RUN: %{lower} | FileCheck %s
+// RUN: %{lower} --threadgroup-memory=0=20 | FileCheck %s --check-prefix=FIXED
 
 // CHECK: static_bytes = 272
 // CHECK-DAG: spirv.GlobalVariable @shared{{.*}} !spirv.ptr<!spirv.array<4 x i32>, Workgroup>
