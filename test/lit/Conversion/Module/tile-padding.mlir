@@ -8,8 +8,9 @@
 
 // CHECK: static_bytes = 272
 // CHECK-DAG: spirv.GlobalVariable @shared{{.*}} !spirv.ptr<!spirv.array<4 x i32>, Workgroup>
-// CHECK-DAG: @padded_length{{.*}}"OpIAdd"{{.*}}3 : i32
-// CHECK-DAG: @padded_length{{.*}}"OpBitwiseAnd"{{.*}}-4 : i32
+// The opcodes are those of OpIAdd and OpBitwiseAnd.
+// CHECK-DAG: @padded_length "OpSpecConstantOp" [array<i32: 128>, @_length, 3 : i32]
+// CHECK-DAG: "OpSpecConstantOp" [array<i32: 199>, @padded_length, -4 : i32]
 // FIXED: !spirv.ptr<!spirv.array<8 x i32>, Workgroup>
 !shared = !air.ptr<threadgroup>
 air.entry kernel @test(%buffer: !shared {air.role = #air.threadgroup_buffer<slot = 0>}) {
