@@ -41,6 +41,16 @@ public:
     return write(artifact);
   }
 
+  /// From the leaves, since a region that is destroyed walks all that is in it,
+  /// which would take time for each level of nesting.
+  ~Compilation() {
+    if (!module)
+      return;
+    ModuleOp root = module.release();
+    root->dropAllReferences();
+    root->walk([](Operation *op) { op->erase(); });
+  }
+
 private:
   LogicalResult fail(const Twine &message) {
     return emitError(UnknownLoc::get(&context), message);

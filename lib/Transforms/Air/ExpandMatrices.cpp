@@ -8,8 +8,9 @@
 //   columns = air.shuffle %b from the 8 lanes of this lane's columns
 //   %d      = %c + row[0] * columns[0] + ... + row[7] * columns[7]
 //
-// Where the lanes have just loaded an operand from threadgroup memory, each
-// loads what it needs itself. Of a 16x16 matrix it has two rows of four cells.
+// Where a loop's lanes have just loaded an operand from threadgroup memory,
+// each loads what it needs itself. Of a 16x16 matrix it has two rows of four
+// cells.
 #include "AirDialect/Analysis/MatrixLoads.h"
 #include "AirDialect/Dialect/Memory.h"
 #include "AirDialect/Transforms/Air/Passes.h"
@@ -189,6 +190,9 @@ struct MultiplyInLanes : OpRewritePattern<MatrixMultiplyOp> {
 
   LogicalResult matchAndRewrite(MatrixMultiplyOp op,
                                 PatternRewriter &rewriter) const override {
+    if (needsLoads && !op->getParentOfType<LoopOp>())
+      return rewriter.notifyMatchFailure(op,
+                                         "run once, it is not worth the code");
     Emitter e(rewriter, op);
     std::optional<MatrixInMemory> a, b;
     // Only --keep-lockstep orders a lane's loads after another lane's stores.

@@ -55,7 +55,7 @@ def ExpandMatrices : AirPass<"expand-matrices"> {
 
     | Pattern | Where the cells come from |
     |---|---|
-    | `matrix-loads` | Threadgroup memory, for a matrix that the lanes have just loaded from there |
+    | `matrix-loads` | Threadgroup memory, for a matrix that the lanes of a loop have just loaded from there |
     | `matrix-shuffles` | The lanes that hold them |
   }];
 }

@@ -53,6 +53,13 @@ WordBuilder::WordBuilder(RewriterBase &rewriter, const WordSite &site,
     bytes = (bytes >> llvm::Log2_32(packing->stride)) * packing->used +
             site.low.residue % packing->stride;
 
+  // A driver joins these words into one store only if it sees their alignment.
+  if (getSpace(start) == Space::Threadgroup && isa<StoreOp>(site.access.op) &&
+      getBytes(site.access.type) >= widestWordBytes &&
+      site.low.getAlignment() >= widestWordBytes && !words.packing &&
+      !matchInteger(bytes))
+    bytes = bytes & -int64_t(widestWordBytes);
+
   root = start;
   switch (words.base) {
   case Words::Base::None:

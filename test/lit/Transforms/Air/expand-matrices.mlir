@@ -1,4 +1,4 @@
-// RUN: air-opt %s --expand-matrices | FileCheck %s --implicit-check-not=air.matrix_multiply --implicit-check-not=air.shuffle
+// RUN: air-opt %s --resolve-pointers --expand-matrices | FileCheck %s --implicit-check-not=air.matrix_multiply --implicit-check-not=air.shuffle
 // RUN: air-opt %s --expand-matrices --disable-pattern=matrix-shuffles | FileCheck %s --check-prefix=OFF
 
 #out = #air.buffer<slot = 0>
@@ -46,6 +46,37 @@ air.entry kernel @shuffles_in_a_branch_are_not_shared(%a: !device {air.role = #o
   }
   %q = air.matrix_multiply %x, %x, %x : (!cells, !cells, !cells) -> !cells
   air.store %q, %a align 8 : !device, !cells
+  air.return
+}
+
+// Each lane has loaded its own two cells of a matrix whose rows are 32 bytes apart.
+// CHECK-LABEL: @operands_in_memory_are_loaded_again
+// CHECK: air.loop
+// CHECK-COUNT-12: air.load {{.*}}threadgroup
+// CHECK-COUNT-8: air.math fast fma
+air.entry kernel @operands_in_memory_are_loaded_again(
+    %a: !device {air.role = #out}, %lane: i32 {air.role = #air.builtin<thread_index_in_simdgroup>}) {
+  %memory = air.variable 256 : !air.ptr<threadgroup>
+  %c1 = arith.constant 1 : i32
+  %c2 = arith.constant 2 : i32
+  %c12 = arith.constant 12 : i32
+  %c17 = arith.constant 17 : i32
+  %kept = arith.andi %lane, %c17 : i32
+  %twice = arith.shli %lane, %c1 : i32
+  %rows = arith.andi %twice, %c12 : i32
+  %quarter = arith.shrui %lane, %c2 : i32
+  %column = arith.andi %quarter, %c2 : i32
+  %some = arith.ori %kept, %rows : i32
+  %pair = arith.ori %some, %column : i32
+  %own = air.offset %memory[%pair * 8] : !air.ptr<threadgroup>, i32
+  air.loop() : () -> () {
+    %x = air.load %own align 8 : !air.ptr<threadgroup>, !cells
+    %zero = arith.constant dense<0.0> : !cells
+    %p = air.matrix_multiply %x, %x, %zero : (!cells, !cells, !cells) -> !cells
+    air.store %p, %a align 8 : !device, !cells
+    %more = air.load %a align 1 : !device, i1
+    air.repeat %more
+  }
   air.return
 }
 
