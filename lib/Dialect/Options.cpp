@@ -242,21 +242,6 @@ const DeviceProfile *Options::getDevice() const {
   return has(Capability::VulkanInterface) ? deviceProfile.get() : nullptr;
 }
 
-bool Options::multipliesTiles() const {
-  const DeviceProfile *device = getDevice();
-  // Emulated SIMD-groups are rows of whole subgroups, and cannot be less.
-  return AIR_HAS_COOPERATIVE_MATRICES && cooperativeMatrices != false &&
-         device && !device->matrixShapes.empty() &&
-         (emulatesSimdGroups() ? device->subgroupSize : subgroupSize) <= 32 &&
-         (!groupSize || (*groupSize)[0] % 32 == 0) &&
-         llvm::all_of(
-             llvm::split("VK_KHR_cooperative_matrix cooperativeMatrix "
-                         "computeFullSubgroups "
-                         "vulkanMemoryModel vulkanMemoryModelDeviceScope",
-                         ' '),
-             [&](StringRef name) { return device->has(name); });
-}
-
 /// By Vulkan's names.
 static StringRef getDeviceFeatures(Feature feature) {
   switch (feature) {

@@ -33,11 +33,12 @@ class DeviceArray:
         return np.frombuffer(data, self.dtype).reshape(self.shape).copy()
 
     def write(self, array: Array) -> None:
+        data = to_bytes("array", array)
         if (array.shape, array.dtype) != (self.shape, self.dtype):
             raise RunError(
                 f"expected {self.dtype} of shape {self.shape}, not {array.dtype} of {array.shape}"
             )
-        self._device.write(self._buffer, array.tobytes())
+        self._device.write(self._buffer, data)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +75,13 @@ class Kernel:
         return Dispatch(self.entry, self._device.create_dispatch(self._kernel, settings, resident))
 
 
+def _natives(steps: Iterable[Dispatch]) -> list[_native.Dispatch]:
+    listed = list(steps)
+    if not all(isinstance(step, Dispatch) for step in listed):
+        raise RunError("expected the dispatches that Kernel.bind gives")
+    return [step._dispatch for step in listed]
+
+
 class Device:
     """The best Vulkan device whose name holds `adapter`. `timeout` is in seconds, for each wait."""
 
@@ -102,6 +110,8 @@ class Device:
         **options: object,
     ) -> Kernel:
         """Compiles for this device. Other keywords are air-opt's options."""
+        if "emit" in options:
+            raise RunError("emit: a device runs only SPIR-V")
         settings = _settings(group_size=group_size, threadgroup_memory=threadgroup_memory)
         flags = [*to_flags(options), *_pass_flags(passes)]
         kernel, notes = self._device.create_kernel(
@@ -113,10 +123,10 @@ class Device:
 
     def run(self, steps: Iterable[Dispatch]) -> None:
         """Runs them in turn, each on the results of those before, and waits."""
-        self._device.run([step._dispatch for step in steps], 0)
+        self._device.run(_natives(steps), 0)
 
     def time(self, steps: Iterable[Dispatch], repeats: int = 10) -> list[float]:
         """Runs them that often, and gives the device's milliseconds for each round."""
-        if repeats < 1:
-            raise RunError("repeats: expected 1 or more")
-        return self._device.run([step._dispatch for step in steps], repeats)
+        if repeats not in range(1, 10_001):
+            raise RunError("repeats: expected 1 to 10,000")
+        return self._device.run(_natives(steps), int(repeats))

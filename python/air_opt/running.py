@@ -52,7 +52,7 @@ def _to_native(flag: str, data: Data) -> Setting:
         return flag + data, None
     if isinstance(data, bytes):
         return flag, (data, "", ())
-    contents, dtype = to_bytes(flag, data), data.dtype
+    contents, dtype = to_bytes(flag.rstrip("="), data), data.dtype
     element = f"{dtype.kind}{8 * dtype.itemsize}"
     element = {"bfloat16": "bf16", "complex64": "f32", "bool": "u8"}.get(dtype.name, element)
     return flag, (contents, element, data.shape)

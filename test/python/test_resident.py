@@ -73,6 +73,8 @@ def test_threads_may_share_a_device(resident, saxpy):
 def test_mistakes_are_named(resident, saxpy, library):
     x, other = resident.array(X), air_opt.Device()
     step = saxpy.bind([x, x, TWO], threads=1)
+    stages = air_opt.Library.open(tools.ROOT / "examples/embed/triangle.ll")
+    julia = air_opt.Library.open(tools.ROOT / "examples/julia.ll")
     mistakes = {
         "uses buffer 2": lambda: saxpy.bind([x, x], threads=1),
         "--threads": lambda: saxpy.bind([x, x, TWO]),
@@ -81,7 +83,12 @@ def test_mistakes_are_named(resident, saxpy, library):
         "expected float32 of shape": lambda: x.write(X[1:]),
         "Metal has no float64": lambda: resident.zeros(4, float),
         "no entry": lambda: resident.kernel(library, "absent"),
-        "1 or more": lambda: resident.time([step], 0),
+        "1 to 10,000": lambda: resident.time([step], 0),
+        "that Kernel.bind gives": lambda: resident.run([saxpy]),
+        "1 second or more": lambda: air_opt.Device(timeout=0),
+        "only SPIR-V": lambda: resident.kernel(library, emit="msl"),
+        "uses a texture": lambda: resident.kernel(stages, "weave"),
+        "is not a kernel": lambda: resident.kernel(julia, "julia"),
         "nonesuch": lambda: air_opt.Device("nonesuch"),
     }
     for message, mistake in mistakes.items():

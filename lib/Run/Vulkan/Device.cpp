@@ -9,6 +9,8 @@ using namespace llvm;
 namespace mlir::air::vulkan {
 
 Expected<std::shared_ptr<Device>> Device::open(Job settings) {
+  if (!settings.timeoutSeconds)
+    return makeError("timeout: expected 1 second or more");
   std::shared_ptr<Device> device(new Device, [](Device *done) {
     // The driver may still call back into it.
     if (done->adapter && done->adapter->isStuck)
@@ -75,6 +77,9 @@ Expected<std::shared_ptr<Kernel>>
 Kernel::create(const std::shared_ptr<Device> &device, const Program &program,
                Job job, std::string &warnings) {
   AIR_TRY(job.verify());
+  if (const Entry *entry = program.main.source.entry;
+      entry && entry->stage != "kernel")
+    return makeRefusal("'{0}' is not a kernel", entry->name);
   auto kernel = std::make_shared<Kernel>(device, std::move(job));
   Compiler compiler;
   AIR_TRY(
@@ -85,6 +90,10 @@ Kernel::create(const std::shared_ptr<Device> &device, const Program &program,
   if (module.hasGuestAddresses || module.sharesAnyBinding())
     return makeRefusal("arrays that stay on the device have no guest's "
                        "addresses, and share no binding");
+  for (const Resource &resource : module.reflection.resources)
+    if (resource.kind == "texture" && resource.used && !resource.isGated)
+      return makeRefusal(
+          "the kernel uses a texture, and only buffers stay on the device");
   for (const std::string &need :
        getNeeds(*device->adapter, module, kernel->job))
     if (!StringRef(need).starts_with("SPV_") &&

@@ -12,6 +12,7 @@
 #include "AirDialect/Transforms/Patterns.h"
 #include "AirDialect/Transforms/Remarks.h"
 #include "AirDialect/Transforms/Statistics.h"
+#include "Dialect/TileSupport.h"
 #include "Transforms/Air/JoinMatrices/Tiling.h"
 
 #include "mlir/IR/Matchers.h"
@@ -73,10 +74,10 @@ chooseElement(MatrixMultiplyOp op, ArrayRef<MatrixShape> shapes,
                      : MatrixShape::Bfloat;
   if (options.matrixOperands != MatrixOperands::Exact && isOffered(rounded))
     return rounded;
-  remarkMissed(
-      op, "precision",
-      "left, since no shape of the device holds its operands exactly (see "
-      "--matrix-operands)");
+  remarkMissed(op, "precision",
+               "left, since no shape with sides of 8 or 16 holds its operands "
+               "exactly (see "
+               "--matrix-operands)");
   return std::nullopt;
 }
 
@@ -129,8 +130,10 @@ struct JoinMatrices : EntryPass<impl::JoinMatricesBase<JoinMatrices>> {
   LogicalResult runOnEntry(EntryOp entry) override {
     countStatistic("products", 0);
     Options options = Options::of(entry);
+    const DeviceProfile *device = options.getDevice();
     if (entry.getStage() != Stage::Kernel ||
-        (!options.multipliesTiles() && options.cooperativeMatrices != true))
+        !options.cooperativeMatrices.value_or(device &&
+                                              !device->matrixShapes.empty()))
       return success();
     SmallVector<Operation *> products = listOpsOf<MatrixMultiplyOp>(entry);
     if (products.empty())
@@ -138,11 +141,9 @@ struct JoinMatrices : EntryPass<impl::JoinMatricesBase<JoinMatrices>> {
     if (failed(requireStructured(*this, entry)) ||
         failed(requireResolved(*this, entry)))
       return failure();
-    StringRef obstacle = options.multipliesTiles()
-                             ? findObstacle(entry, options)
-                             : "it needs a --device-profile that lists a "
-                               "shape, subgroups of at most 32 lanes, "
-                               "and groups whose width is a multiple of 32";
+    StringRef lack = findLackForTiles(options);
+    std::string obstacle = lack.empty() ? findObstacle(entry, options).str()
+                                        : "it needs " + lack.str();
     if (!obstacle.empty() && options.cooperativeMatrices == true)
       return emitError(entry.getLoc(), "--cooperative-matrices: ") << obstacle;
     if (!obstacle.empty())

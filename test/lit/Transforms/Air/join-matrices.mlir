@@ -14,7 +14,14 @@
 // RUN:   | FileCheck %s --check-prefix=NARROW
 // RUN: not air-opt %s '--device-profile={%{device}}' --resolve-pointers --join-matrices --cooperative-matrices 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=NONE
+// RUN: %{square} --resolve-pointers --join-matrices --group-size=16,4 --remarks-filter=join-matrices 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=WIDTH
+// RUN: air-opt %s '--device-profile={vulkan1.1 subgroupSize=32 VK_KHR_cooperative_matrix cooperativeMatrix \
+// RUN:   computeFullSubgroups vulkanMemoryModel vulkanMemoryModelDeviceScope matrix:8x8x8:f16}' \
+// RUN:   --resolve-pointers --join-matrices --remarks-filter=join-matrices 2>&1 | FileCheck %s --check-prefix=MODEL
 
+// WIDTH: it needs groups whose width is a multiple of 32
+// MODEL: it needs VK_KHR_vulkan_memory_model
 // OFF-NOT: air.tile
 // NONE: --cooperative-matrices: it needs a --device-profile that lists a shape
 
