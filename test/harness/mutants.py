@@ -182,7 +182,9 @@ def try_mutants(
 
 
 def _candidates(seed: int, to: Path, options: Sequence[str]) -> Iterator[census.Outcome]:
-    kernels = sweep.choose(list(corpus.PACKAGES), 0.1, seed)
+    # The small kernels of MLX for macOS 26 are those of the other.
+    packages = [name for name in corpus.PACKAGES if name != "mlx26"]
+    kernels = sweep.choose(packages, 0.1, seed)
     random.Random(seed).shuffle(kernels)
     for library, name in kernels:
         (kernel,) = census.compile_entries(library, [name], to, ["--no-validate", *options])
