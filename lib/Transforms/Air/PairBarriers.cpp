@@ -16,6 +16,7 @@
 #include "AirDialect/Transforms/Air/Passes.h"
 #include "AirDialect/Transforms/EntryPass.h"
 #include "AirDialect/Transforms/Statistics.h"
+#include "Transforms/Utils/Threads/Enclosing.h"
 #include "Transforms/Utils/Threads/EscapingValues.h"
 
 namespace mlir::air {
@@ -33,7 +34,7 @@ public:
   explicit Pairer(EntryOp entry) : e(entry) {
     entry.walk([&](BarrierOp barrier) {
       if (!isSimd(barrier))
-        addWaiting(barrier);
+        addWithEnclosing(barrier, waiting);
     });
   }
 
@@ -81,13 +82,6 @@ public:
   }
 
 private:
-  void addWaiting(Operation *op) {
-    for (; op != e.entry && waiting.insert(op).second; op = op->getParentOp())
-      if (isa<FunctionOp>(op))
-        for (Operation *call : op->getUsers())
-          addWaiting(call);
-  }
-
   SmallVector<Operation *> listWaiting(Block &block) const {
     return llvm::filter_to_vector(
         llvm::make_pointer_range(block),

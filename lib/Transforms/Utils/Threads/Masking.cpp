@@ -15,6 +15,7 @@
 #include "AirDialect/Dialect/Flow.h"
 #include "AirDialect/Transforms/Statistics.h"
 #include "Transforms/Utils/Threads/BallotBox.h"
+#include "Transforms/Utils/Threads/Enclosing.h"
 
 namespace mlir::air {
 
@@ -45,7 +46,7 @@ public:
       : e(entry), applyMask(request.applyMask),
         ballotBox(request.reservedBytes) {
     for (Operation *op : request.collective)
-      share(op);
+      addWithEnclosing(op, shared);
     if (shared.size() == request.collective.size())
       return;
     // The analysis knows nothing of the values that masking makes.
@@ -65,13 +66,6 @@ public:
   }
 
 private:
-  void share(Operation *op) {
-    for (; op != e.entry && shared.insert(op).second; op = op->getParentOp())
-      if (isa<FunctionOp>(op))
-        for (Operation *call : op->getUsers())
-          share(call);
-  }
-
   void visit(FunctionOp function) {
     Block &body = function.getBody().front();
     SmallVector<CallOp> calls = function.getCalls();
