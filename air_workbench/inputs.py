@@ -80,7 +80,8 @@ def _parameter(scalar: str, name: str, guess: Guess, rng: random.Random) -> floa
     return special[0] if special else min(guess.size, 127 if "char" in scalar else guess.size)
 
 
-def _buffer(resource: Any, guess: Guess, rng: random.Random) -> str:
+def buffer_data(resource: Any, guess: Guess, rng: random.Random) -> str:
+    """air-run's DATA for one buffer."""
     leaves = list(_leaves(resource))
     scalars = {scalar for _, scalar, _ in leaves}
     constant = resource["address_space"] == "constant"
@@ -119,7 +120,7 @@ def arguments(reflection: Any, guess: Guess, rng: random.Random) -> list[str]:
     for resource in reflection["resources"]:
         kind, slot = resource["kind"], resource.get("slot")
         if kind == "buffer":
-            words.append(f"--buffer={slot}={_buffer(resource, guess, rng)}")
+            words.append(f"--buffer={slot}={buffer_data(resource, guess, rng)}")
         elif kind == "threadgroup_buffer":
             words.append(f"--threadgroup-memory={slot}=16384")
         elif kind == "texture":

@@ -10,3 +10,9 @@ foreach(part msl glsl core)
   find_library(AIR_SPIRV_CROSS_${part} libspirv-cross-${part}.a REQUIRED)
   list(APPEND AIR_SPIRV_CROSS ${AIR_SPIRV_CROSS_${part}})
 endforeach()
+
+# Static, since the shared libarchive loads a dozen others. Debian's libbz2.a is not relocatable.
+foreach(name libarchive.a liblzma.a libnettle.a bz2 z zstd)
+  find_library(AIR_ARCHIVES_${name} ${name} REQUIRED)
+  list(APPEND AIR_ARCHIVES ${AIR_ARCHIVES_${name}})
+endforeach()

@@ -15,8 +15,15 @@ using Clock = std::chrono::steady_clock;
 nb::list Input::getEntries() const {
   nb::list entries;
   for (const Entry &entry : translator->getEntries())
-    entries.append(nb::make_tuple(toBytes(entry.name), entry.stage.str()));
+    entries.append(nb::make_tuple(toBytes(entry.name), entry.stage.str(), toBytes(entry.place.str())));
   return entries;
+}
+
+nb::list Input::getWarnings() const {
+  nb::list warnings;
+  for (const std::string &warning : translator->getWarnings())
+    warnings.append(toBytes(warning));
+  return warnings;
 }
 
 Translation makeTranslation(const nb::bytes &entry,
@@ -213,6 +220,7 @@ NB_MODULE(_native, module) {
   nb::class_<Input>(module, "Input")
       .def(nb::init<nb::bytes, const std::string &>())
       .def("entries", &Input::getEntries)
+      .def("warnings", &Input::getWarnings)
       .def("compile", &Input::compile, "entry"_a, "flags"_a,
            "vertex_library"_a.none(), "timeout"_a.none(), "remarks_filter"_a,
            "link_libraries"_a)

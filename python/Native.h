@@ -74,6 +74,7 @@ struct Input {
   }
 
   nb::list getEntries() const;
+  nb::list getWarnings() const;
   nb::tuple compile(const nb::bytes &entry, std::vector<std::string> flags,
                     Input *vertexLibrary, std::optional<double> timeout,
                     std::string remarksFilter,

@@ -10,7 +10,7 @@ toolchain=$AIR_CACHE_DIR/toolchain
 build_packages=(
   cmake ninja-build ccache clang-22 lld-22 libmlir-22-dev mlir-22-tools llvm-22-dev llvm-22-tools
   spirv-headers spirv-tools libspirv-cross-c-shared-dev libvulkan-dev mesa-vulkan-drivers
-  libpng-dev zlib1g-dev libzstd-dev python3
+  libarchive-dev libpng-dev zlib1g-dev libzstd-dev python3
 )
 test_packages=(time spirv-cross glslang-tools vulkan-validationlayers python3-venv python3-dev pkgconf git
   libclang-rt-22-dev csmith libcsmith-dev)

@@ -10,7 +10,7 @@
 
 namespace mlir::air {
 
-/// An open file, and its entries if it holds AIR.
+/// An open file or folder, and its entries if it holds AIR.
 struct InputFile {
   /// "-" is standard input.
   static llvm::Expected<std::unique_ptr<InputFile>>

@@ -19,7 +19,26 @@ class TimingScope;
 
 namespace mlir::air {
 
-enum class OutputKind { MLIR, SPIRV, MSL, AIR };
+enum class OutputKind { MLIR, SPIRV, MSL, AIR, LLVM };
+
+struct OutputFormat {
+  /// For `--emit`, and for files.
+  llvm::StringLiteral name, extension, help;
+  /// Whether it is lowered, and so has reflection.
+  bool isLowered;
+};
+
+/// In the order of `OutputKind`.
+constexpr OutputFormat outputFormats[] = {
+    {"mlir", ".mlir", "The IR after the passes named", false},
+    {"spirv", ".spv", "A SPIR-V module (.spv)", true},
+    {"msl", ".metal", "Metal source (.metal)", true},
+    {"air", ".air", "The entry's bitcode, unchanged (.air)", false},
+    {"llvm", ".ll", "The entry's LLVM text (.ll)", false}};
+
+inline const OutputFormat &getFormat(OutputKind kind) {
+  return outputFormats[int(kind)];
+}
 
 /// A file to compile: an entry of a library, or MLIR or SPIR-V.
 struct Source {

@@ -6,6 +6,7 @@
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
+#include "llvm/Support/JSON.h"
 
 namespace llvm {
 class Module;
@@ -17,6 +18,9 @@ namespace mlir::air {
 /// diagnostic if the entry is refused.
 OwningOpRef<ModuleOp> importEntry(llvm::Module &module, StringRef name,
                                   const Options &options, MLIRContext *context);
+
+/// What the metadata says of an entry, as `--info=json` prints it.
+llvm::Expected<llvm::json::Object> describeEntry(llvm::Module &module, StringRef name, MLIRContext *context);
 
 } // namespace mlir::air
 

@@ -20,7 +20,8 @@ class Module;
 
 namespace mlir::air {
 
-enum class InputKind { Metallib, Bitcode, LLVMText, MLIR, SPIRV };
+/// A bundle holds metallibs: it is a Mach-O file, an archive or a folder.
+enum class InputKind { Metallib, Bitcode, LLVMText, MLIR, SPIRV, Bundle };
 
 /// Tells the kind of an input by its content.
 llvm::Expected<InputKind> identifyInput(llvm::StringRef bytes);
@@ -28,9 +29,15 @@ llvm::Expected<InputKind> identifyInput(llvm::StringRef bytes);
 /// Refuses LLVM text or MLIR whose brackets nest past the limit.
 llvm::Error checkNesting(llvm::StringRef text, InputKind kind);
 
+class Library;
+
 struct Entry {
   /// A visible function or a Core Image kernel, which has no stage of its own.
   bool isFunction() const { return stage == "visible" || stage == "ci"; }
+  /// PLACE:NAME in a bundle, where several libraries may have the name.
+  std::string getFullName() const {
+    return place.empty() ? name : (place + ":" + name).str();
+  }
 
   std::string name;
   /// "kernel", "vertex", "fragment", "visible", "ci", "export", "mesh", ...
@@ -40,9 +47,20 @@ struct Entry {
   llvm::StringRef module;
   /// SHA-256 of `module`, or empty.
   llvm::StringRef hash;
+  /// In a bundle: where its metallib was found, and that metallib.
+  llvm::StringRef place;
+  const Library *owner = nullptr;
 };
 
-class Library;
+/// A file that Apple's compiler has stored in a metallib.
+struct SourceFile {
+  /// In a bundle, that of the metallib.
+  llvm::StringRef place;
+  /// The path is the original one, and may lead anywhere.
+  std::string archive, path, content;
+};
+
+struct Bundle;
 
 struct Definition {
   const Library *library = nullptr;
@@ -56,25 +74,38 @@ using DefinitionFinder =
 /// By link key.
 using VaryingLocations = std::map<std::string, unsigned, std::less<>>;
 
-/// A metallib (fat or not), an AIR bitcode module or LLVM text. It points into
-/// the buffer, which must outlive it. Const methods are thread-safe.
+/// A metallib (fat or not), a bundle of them, an AIR bitcode module or LLVM
+/// text. It points into the buffer, which must outlive it. Const methods are
+/// thread-safe.
 class Library {
 public:
   static llvm::Expected<Library> open(llvm::MemoryBufferRef buffer);
+  static llvm::Expected<Library> openFolder(llvm::StringRef path);
 
   /// Some of a metallib's entries, which point into their modules.
   static Library of(std::vector<Entry> entries);
 
   llvm::ArrayRef<Entry> getEntries() const { return entries; }
+  /// The library that the entry links with, and shares its varyings with.
+  const Library &getOwner(const Entry &entry) const {
+    return entry.owner ? *entry.owner : *this;
+  }
+  /// What in a bundle could not be read, and why.
+  llvm::ArrayRef<std::string> getWarnings() const { return warnings; }
+  /// Whether each entry has a module that can be had without LLVM's reader.
+  bool isMetallib() const { return !metallib.empty() || !parts.empty(); }
+
+  llvm::Expected<std::vector<SourceFile>> readSources() const;
 
   /// What other modules can link to: the visible and exported functions, and
-  /// of a single module also its other external symbols.
+  /// of a single module also its other external symbols. Of a bundle, those on
+  /// which its libraries agree.
   llvm::ArrayRef<Entry> getDefinitions() const { return definitions; }
   const Entry *findDefinition(llvm::StringRef name) const;
   /// The library must outlive it.
   DefinitionFinder getFinder() const;
 
-  /// An empty name selects the only entry.
+  /// By its name or its full name. An empty name selects the only entry.
   llvm::Expected<const Entry *> findEntry(llvm::StringRef name) const;
 
   /// The entry's bitcode as it is stored, its hash checked. Text is assembled.
@@ -87,6 +118,9 @@ public:
 
   /// What `loadModule` gives, as bitcode that LLVM itself has written.
   llvm::Expected<std::string> rewriteModule(const Entry &entry) const;
+
+  /// The same as text.
+  llvm::Expected<std::string> printModule(const Entry &entry) const;
 
   /// One numbering of the varyings of all vertex and fragment functions, so
   /// that any two of them link. It is made when it is first needed.
@@ -103,13 +137,18 @@ public:
 private:
   struct SharedModule;
   struct Numbering;
+  struct Part;
 
+  static llvm::Expected<Library> ofBundle(llvm::Expected<Bundle> bundle);
   llvm::Expected<std::unique_ptr<llvm::Module>>
   loadWhole(const Entry &entry, llvm::LLVMContext &context) const;
   llvm::Expected<std::string> extract(const Entry &entry) const;
 
   std::shared_ptr<SharedModule> shared;
   std::shared_ptr<Numbering> numbering;
+  std::vector<std::shared_ptr<Part>> parts;
+  std::vector<std::string> warnings;
+  llvm::StringRef metallib;
   std::string fileName;
   bool isText = false;
   std::vector<Entry> entries, definitions;

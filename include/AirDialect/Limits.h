@@ -7,6 +7,10 @@
 namespace mlir::air::limits {
 
 constexpr uint64_t fileBytes = uint64_t(2) << 30;
+/// Of all archives in one input; and how deep those and folders nest.
+constexpr uint64_t unpackedBytes = uint64_t(2) << 30;
+constexpr unsigned archiveNesting = 4, folderNesting = 64;
+constexpr uint64_t sourceBytes = 256 << 20;
 constexpr uint64_t entries = 1'000'000;
 /// After inlining, and after operations are expanded.
 constexpr uint64_t instructions = 1'000'000;

@@ -129,8 +129,11 @@ def Air_LoopOp : Air_Op<"loop", [RecursiveMemoryEffects,
 
     As in Metal's C++, a loop without effects is taken to end: it is dead if its
     results are unused.
+
+    The condition of a `counted` loop compares one of those values with a bound, and
+    holds of the initial value too. So it can be tested before the body.
   }];
-  let arguments = (ins Variadic<Air_Carried>:$initial, UnitAttr:$retries);
+  let arguments = (ins Variadic<Air_Carried>:$initial, UnitAttr:$retries, UnitAttr:$counted);
   let results = (outs Variadic<Air_Carried>:$results);
   let regions = (region SizedRegion<1>:$body);
   let assemblyFormat = [{
@@ -193,6 +196,20 @@ def Air_MathOp : Air_Op<"math", [Pure]> {
   let hasVerifier = 1;
 }
 
+def Air_MetalCallOp : Air_Op<"metal_call", [HasEffects,
+    DeclareOpInterfaceMethods<Air_ConditionallyConvergent>]> {
+  let summary = "A function of Metal's library that MSL calls as it is";
+  let description = [{
+    In `spelling`, `{0}` stands for the first input. A call that `exchanges` takes values
+    from the other lanes of the SIMD-group. Only the Metal target has this op.
+  }];
+  let arguments = (ins StrAttr:$spelling, Variadic<Air_Number>:$inputs, UnitAttr:$exchanges);
+  let results = (outs Air_Number:$result);
+  let assemblyFormat = [{
+    $spelling `(` $inputs `)` attr-dict `:` functional-type($inputs, $result)
+  }];
+}
+
 def Air_BuiltinOp : Air_Op<"builtin", [Pure]> {
   let summary = "Reads a builtin input that need not be an argument";
   let arguments = (ins Air_Builtin:$builtin);
@@ -237,6 +254,19 @@ def Air_AddressZeroOp : Air_Op<"address_zero", [Pure]> {
   let summary = "The pointer whose offsets are device addresses";
   let results = (outs Air_Pointer:$result);
   let assemblyFormat = "attr-dict `:` qualified(type($result))";
+}
+
+def Air_ElementOp : Air_Op<"element", [Pure, AllTypesMatch<["buffer", "result"]>]> {
+  let summary = "A number inside the type that the source declares for a buffer";
+  let description = [{
+    Each index picks an element of an array, a member of a struct or a lane of a vector.
+    The result is a root with one word, which is that number.
+  }];
+  let arguments = (ins Air_Pointer:$buffer, Variadic<AnySignlessInteger>:$indices);
+  let results = (outs Air_Pointer:$result);
+  let assemblyFormat = [{
+    $buffer `[` ($indices^ `:` type($indices))? `]` attr-dict `:` qualified(type($result))
+  }];
 }
 
 def Air_SamplerOp : Air_Op<"sampler", [Pure]> {

@@ -120,6 +120,15 @@ public:
            (!has(Capability::Subgroups) || subgroupSize < 32);
   }
 
+  /// Whether buffers keep the types that the source declares, and code its
+  /// loops and functions, for a person to read.
+  bool keepsSourceForm() const {
+    return has(Capability::MetalInterface) && !isGiven("buffers");
+  }
+
+  /// Whether MSL's `bfloat` is used, which came with 3.1.
+  bool keepsBFloats() const;
+
   /// Whether products may go to the device's cooperative matrices.
   bool multipliesTiles() const;
 

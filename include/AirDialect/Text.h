@@ -12,6 +12,9 @@ namespace mlir::air {
 /// told by its mark.
 llvm::Expected<std::string> decodeText(llvm::StringRef bytes);
 
+/// With a replacement character for each byte that is not valid, as JSON needs.
+std::string toUTF8(llvm::StringRef text);
+
 } // namespace mlir::air
 
 #endif // AIRDIALECT_TEXT_H

@@ -39,6 +39,9 @@ public:
   ~Translator();
 
   llvm::ArrayRef<Entry> getEntries() const;
+  llvm::ArrayRef<std::string> getWarnings() const {
+    return library ? library->getWarnings() : llvm::ArrayRef<std::string>();
+  }
   llvm::Expected<Artifact> compile(const Translation &translation);
   /// 64 hexadecimal digits that follow from the version, the inputs, the entry
   /// and the flags.
@@ -80,7 +83,8 @@ private:
   listLinked(const Translation &translation);
   llvm::Expected<Definition> findDefinition(llvm::StringRef name);
   /// For a helper, which opens the fields again. They must outlive the result.
-  std::string packDefinitions() const;
+  /// Of a bundle, `part` may choose one library.
+  std::string packDefinitions(const Library *part) const;
   static llvm::Expected<std::unique_ptr<Translator>>
   openDefinitions(llvm::ArrayRef<std::string> fields);
 

@@ -70,6 +70,9 @@ const char *airLibraryGetEntryName(const AirLibrary *library, size_t index);
 /* "kernel", "vertex", "fragment", "visible", "ci" (Core Image), or a stage
  * that is refused. */
 const char *airLibraryGetEntryStage(const AirLibrary *library, size_t index);
+/* Where in a program or an archive the entry was found, or "". "PLACE:NAME"
+ * chooses among entries of one name. */
+const char *airLibraryGetEntryPlace(const AirLibrary *library, size_t index);
 
 /* Sets `*result` whatever the status; to null only if memory ran out. */
 AirStatus airCompile(AirLibrary *library, const AirCompileInfo *info,

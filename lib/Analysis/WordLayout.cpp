@@ -10,6 +10,7 @@
 #include "AirDialect/Analysis/WordLayout.h"
 #include "AirDialect/Dialect/Emitter.h"
 #include "AirDialect/Dialect/Interface.h"
+#include "Dialect/DeclaredType.h"
 
 namespace mlir::air {
 
@@ -92,6 +93,16 @@ static Words layOutVariable(Value root, Sites sites, const Options &options) {
     return getElementTypeOrSelf(site.access.type).isF32() &&
            site.low.getAlignment() >= 4 && !isAtomic(site);
   });
+  if (Type first = getElementTypeOrSelf(sites.front().access.type);
+      options.keepsSourceForm() && isa<FloatType>(first) &&
+      getBits(first) == 16 && isMetalType(first, options) &&
+      llvm::all_of(sites, [&](const WordSite &site) {
+        return getElementTypeOrSelf(site.access.type) == first &&
+               site.low.getAlignment() >= 2;
+      })) {
+    words.sizes = 2;
+    words.narrowFloat = first;
+  }
   words.isUnread =
       root.getDefiningOp<VariableOp>() && llvm::none_of(sites, reads);
   return words;
@@ -199,6 +210,42 @@ WordLayout::WordLayout(EntryOp entry) {
       sites[site.access.op] = &site;
     }
   }
+}
+
+/// The end of the bytes that the accesses reach, if all have fixed offsets.
+static std::optional<int64_t> findReach(ArrayRef<WordSite> sites) {
+  int64_t reach = 0;
+  for (const WordSite &site : sites) {
+    Value offset = splitResolved(site.access.getPointer()).second;
+    std::optional<int64_t> start = offset ? matchInteger(offset) : 0;
+    if (!start || *start < 0)
+      return std::nullopt;
+    reach = std::max(reach, *start + site.countBytes());
+  }
+  return reach;
+}
+
+void recordUsage(Value value, const WordLayout::Root &root) {
+  auto buffer = dyn_cast<BlockArgument>(value);
+  if (!buffer || !root.words.isBuffer())
+    return;
+  BufferUse uses = BufferUse::Used;
+  for (const WordSite &site : root.sites) {
+    if (site.access.reads())
+      uses = uses | BufferUse::Read;
+    if (site.access.writes())
+      uses = uses | BufferUse::Written;
+  }
+  if (root.words.isUniform)
+    uses = uses | BufferUse::Uniform;
+  UsageAttr usage = getUsage(buffer).with(uses);
+  // An earlier pass has seen the accesses that it took away too.
+  bool isRecorded = llvm::any_of(buffer.getUsers(), llvm::IsaPred<ElementOp>);
+  if (getRole<BufferAttr>(buffer) && !usage.has(BufferUse::Escapes) &&
+      !isRecorded)
+    if (std::optional<int64_t> reach = findReach(root.sites))
+      usage = usage.withReachableBytes(*reach);
+  setUsage(buffer, usage);
 }
 
 bool WordLayout::readsTable() const {

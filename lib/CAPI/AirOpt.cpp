@@ -75,6 +75,13 @@ const char *airLibraryGetEntryStage(const AirLibrary *library, size_t index) {
              : nullptr;
 }
 
+const char *airLibraryGetEntryPlace(const AirLibrary *library, size_t index) {
+  if (index >= airLibraryGetEntryCount(library))
+    return nullptr;
+  StringRef place = library->translator->getEntries()[index].place;
+  return place.empty() ? "" : place.data();
+}
+
 Expected<Translation> capi::getTranslation(AirLibrary *library,
                                            const AirCompileInfo *given) {
   AirCompileInfo info = readInfo(given);

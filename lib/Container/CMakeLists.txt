@@ -1,2 +1,3 @@
 air_library(AirContainer HEADERS LLVM
-  LINK LLVMAsmParser LLVMBitReader LLVMBitWriter LLVMCore LLVMSupport LLVMTransformUtils)
+  LINK LLVMAsmParser LLVMBitReader LLVMBitWriter LLVMCore LLVMObject LLVMSupport LLVMTransformUtils
+  ${AIR_ARCHIVES})

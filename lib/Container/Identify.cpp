@@ -1,6 +1,7 @@
 #include "AirDialect/Error.h"
 #include "AirDialect/Limits.h"
 #include "AirDialect/Text.h"
+#include "Container/Bundle.h"
 #include "Container/Metallib.h"
 
 using namespace llvm;
@@ -23,7 +24,7 @@ static bool startsLikeLLVM(StringRef text) {
 }
 
 Expected<InputKind> identifyInput(StringRef bytes) {
-  if (bytes.starts_with("MTLB") || isFatFile(bytes))
+  if (bytes.starts_with("MTLB") || (isFatFile(bytes) && !isFatProgram(bytes)))
     return InputKind::Metallib;
   if (isBitcodeWrapper(bytes) || bytes.starts_with("BC\xC0\xDE"))
     return InputKind::Bitcode;
@@ -32,6 +33,8 @@ Expected<InputKind> identifyInput(StringRef bytes) {
     return InputKind::SPIRV;
   if (bytes.starts_with("ML\xEFR"))
     return InputKind::MLIR;
+  if (Bundle::isBundle(bytes))
+    return InputKind::Bundle;
   if (bytes.empty())
     return makeError("the file is empty");
   std::string text;
@@ -39,7 +42,8 @@ Expected<InputKind> identifyInput(StringRef bytes) {
     return error;
   StringRef head = StringRef(text).take_front(4096);
   if (any_of(head, [](uint8_t c) { return c < '\t' || (c > '\r' && c < ' '); }))
-    return makeError("not a metallib, AIR bitcode, LLVM text, MLIR or SPIR-V");
+    return makeError("not a metallib, AIR bitcode, LLVM text, MLIR or SPIR-V, "
+                     "nor a program or archive that may hold a metallib");
   if (startsLikeLLVM(text))
     return InputKind::LLVMText;
   if (head.contains("#include") && !head.contains("air.entry"))

@@ -1,5 +1,6 @@
 #include "AirDialect/Error.h"
 #include "AirDialect/Text.h"
+#include "Container/Bundle.h"
 #include "Container/Metallib.h"
 #include "Container/Splitter.h"
 #include "Container/VaryingKeys.h"
@@ -13,6 +14,7 @@
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/Support/SHA256.h"
+#include "llvm/Support/ScopedPrinter.h"
 #include "llvm/Support/SourceMgr.h"
 
 #include <mutex>
@@ -244,12 +246,15 @@ Expected<Library> Library::open(MemoryBufferRef buffer) {
   Expected<InputKind> kind = identifyInput(bytes);
   if (!kind)
     return kind.takeError();
+  if (*kind == InputKind::Bundle)
+    return ofBundle(Bundle::search(bytes));
   Library library;
   library.fileName = buffer.getBufferIdentifier();
   library.numbering = std::make_shared<Numbering>();
   if (*kind == InputKind::Metallib) {
     if (Error error = readMetallib(bytes).moveInto(library.entries))
       return error;
+    library.metallib = bytes;
     library.definitions = listLinkable(library.entries);
     return library;
   }
@@ -311,9 +316,20 @@ Expected<const Entry *> Library::findEntry(StringRef name) const {
     return makeError("the library has {0} entries; choose one with --entry "
                      "(--list shows them)",
                      entries.size());
-  for (const Entry &entry : entries)
-    if (entry.name == name)
-      return &entry;
+  const Entry *found = nullptr;
+  for (const Entry &entry : entries) {
+    if (entry.name != name &&
+        !(name.ends_with(entry.name) && entry.getFullName() == name))
+      continue;
+    if (!found)
+      found = &entry;
+    else if (found->owner != entry.owner)
+      return makeError("several libraries have an entry '{0}'; choose one, as "
+                       "in '{1}' or '{2}'",
+                       name, found->getFullName(), entry.getFullName());
+  }
+  if (found)
+    return found;
   return makeError("no entry named '{0}' (--list shows the entries)", name);
 }
 
@@ -367,6 +383,19 @@ Expected<std::string> Library::rewriteModule(const Entry &entry) const {
   if (!module)
     return module.takeError();
   return writeBitcode(**module);
+}
+
+Expected<std::string> Library::printModule(const Entry &entry) const {
+  LLVMContext context;
+  auto module = loadModule(entry, context);
+  if (!module)
+    return module.takeError();
+  // Or LLVM's tools would drop the lines.
+  if ((*module)->getNamedMetadata("llvm.dbg.cu") &&
+      !(*module)->getModuleFlag("Debug Info Version"))
+    (*module)->addModuleFlag(Module::Warning, "Debug Info Version", DEBUG_METADATA_VERSION);
+  (*module)->setModuleIdentifier("");
+  return to_string(**module);
 }
 
 Expected<std::unique_ptr<Module>>

@@ -1,7 +1,9 @@
 #include "Container/Metallib.h"
 #include "AirDialect/Error.h"
 #include "AirDialect/Limits.h"
+#include "Container/Archive.h"
 
+#include "llvm/BinaryFormat/MachO.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -25,6 +27,19 @@ bool isFatFile(StringRef bytes) {
   return bytes.starts_with("\xCA\xFE\xBA\xBE") ||
          bytes.starts_with("\xCB\xFE\xBA\xBE") ||
          bytes.starts_with("\xCA\xFE\xBA\xBF");
+}
+
+bool isFatProgram(StringRef bytes) {
+  return isFatFile(bytes) && bytes.size() >= 12 &&
+         is_contained({MachO::CPU_TYPE_X86, MachO::CPU_TYPE_ARM},
+                      read32be(bytes.data() + 8) & ~MachO::CPU_ARCH_MASK);
+}
+
+StringRef matchMetallib(StringRef bytes) {
+  // Programs are full of names such as "MTLBuffer".
+  if (bytes.size() < headerSize || read64le(bytes.data() + 24) != headerSize)
+    return "";
+  return slice(bytes, 0, read64le(bytes.data() + 16)).value_or("");
 }
 
 bool isBitcodeWrapper(StringRef bytes) {
@@ -77,6 +92,20 @@ static StringRef findModule(StringRef section, uint64_t offset,
   return section.substr(offset, alignTo(end, 16));
 }
 
+/// Gives false if the list is damaged.
+static bool forEachTag(StringRef tags,
+                       function_ref<void(StringRef, StringRef)> visit) {
+  while (!tags.starts_with("ENDT")) {
+    auto payload = tags.size() < 6 ? std::nullopt
+                                   : slice(tags, 6, read16le(tags.data() + 4));
+    if (!payload)
+      return false;
+    visit(tags.take_front(4), *payload);
+    tags = tags.drop_front(6 + payload->size());
+  }
+  return true;
+}
+
 static std::optional<Entry> readFunction(StringRef tags, StringRef bitcode) {
   static constexpr StringLiteral stages[] = {
       "vertex", "fragment",     "kernel", "export", "visible",
@@ -84,27 +113,20 @@ static std::optional<Entry> readFunction(StringRef tags, StringRef bitcode) {
   Entry entry;
   entry.stage = "unknown";
   std::optional<uint64_t> offset, size;
-  while (!tags.starts_with("ENDT")) {
-    if (tags.size() < 6)
-      return std::nullopt;
-    StringRef tag = tags.take_front(4);
-    auto payload = slice(tags, 6, read16le(tags.data() + 4));
-    if (!payload)
-      return std::nullopt;
-    tags = tags.drop_front(6 + payload->size());
+  bool isWhole = forEachTag(tags, [&](StringRef tag, StringRef payload) {
     if (tag == "NAME")
-      entry.name = payload->split('\0').first;
+      entry.name = payload.split('\0').first;
     else if (tag == "HASH")
-      entry.hash = *payload;
-    else if (tag == "MDSZ" && payload->size() == 8)
-      size = read64le(payload->data());
-    else if (tag == "OFFT" && payload->size() == 24)
-      offset = read64le(payload->data() + 16);
-    else if (tag == "TYPE" && payload->size() == 1 &&
-             uint8_t(payload->front()) < std::size(stages))
-      entry.stage = stages[uint8_t(payload->front())];
-  }
-  if (entry.name.empty() || !offset)
+      entry.hash = payload;
+    else if (tag == "MDSZ" && payload.size() == 8)
+      size = read64le(payload.data());
+    else if (tag == "OFFT" && payload.size() == 24)
+      offset = read64le(payload.data() + 16);
+    else if (tag == "TYPE" && payload.size() == 1 &&
+             uint8_t(payload.front()) < std::size(stages))
+      entry.stage = stages[uint8_t(payload.front())];
+  });
+  if (!isWhole || entry.name.empty() || !offset)
     return std::nullopt;
   // Its hash may be that of the same module with its symbols in another order.
   if (entry.stage == "ci")
@@ -146,6 +168,55 @@ Expected<std::vector<Entry>> readMetallib(StringRef bytes) {
     list = list->drop_front(size);
   }
   return entries;
+}
+
+/// The archives of the section that the header's extension names:
+///
+///   u32 count, link options, [working folder]
+///   u32 size, "SARC", u32 length, id, a bzip2 tar file, "ENDT"; ...
+Error readEmbeddedSources(StringRef bytes, Unpacker &unpacker,
+                          std::vector<SourceFile> &files) {
+  if (isFatFile(bytes))
+    if (Error error = findAirSlice(bytes).moveInto(bytes))
+      return error;
+  auto field = [&](size_t at) { return read64le(bytes.data() + at); };
+  uint64_t extension = field(24) + 4 + field(32);
+  std::optional<StringRef> section;
+  unsigned strings = 0;
+  if (extension < field(40))
+    forEachTag(bytes.substr(extension), [&](StringRef tag, StringRef place) {
+      if ((tag != "HSRC" && tag != "HSRD") || place.size() != 16)
+        return;
+      strings = tag == "HSRD" ? 2 : 1;
+      section = slice(bytes, read64le(place.data()), read64le(place.data() + 8));
+    });
+  if (!strings)
+    return Error::success();
+  auto damaged = [] {
+    return makeError("corrupt metallib: its embedded sources are damaged");
+  };
+  if (!section || section->size() < 4)
+    return damaged();
+  StringRef rest = section->drop_front(4);
+  while (strings--)
+    rest = rest.split('\0').second;
+  for (uint32_t left = read32le(section->data()); left; --left) {
+    if (rest.size() < 12 || rest.substr(4, 4) != "SARC")
+      return damaged();
+    std::optional<StringRef> payload = slice(rest, 12, read32le(rest.data() + 8));
+    if (!payload)
+      return damaged();
+    auto [id, tar] = payload->split('\0');
+    if (Error error = unpacker.unpack(
+            tar, [](StringRef) { return true; },
+            [&](StringRef path, std::string content) {
+              files.push_back({"", id.str(), path.str(), std::move(content)});
+              return Error::success();
+            }))
+      return error;
+    rest = rest.substr(12 + payload->size() + strlen("ENDT"));
+  }
+  return Error::success();
 }
 
 } // namespace mlir::air

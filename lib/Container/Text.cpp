@@ -2,6 +2,7 @@
 #include "AirDialect/Error.h"
 
 #include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/JSON.h"
 
 using namespace llvm;
 
@@ -24,6 +25,10 @@ Expected<std::string> decodeText(StringRef bytes) {
     text += bytes.take_front(end);
   text += bytes;
   return text;
+}
+
+std::string toUTF8(StringRef text) {
+  return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
 }
 
 } // namespace mlir::air

@@ -31,17 +31,18 @@ namespace mlir::air {
 #define GEN_PASS_DEF_CONVERTAIRTOSPIRV
 #include "AirDialect/Conversion/Passes.h.inc"
 
-static bool hasSPIRVElements(Type type) {
+static bool hasSPIRVElements(Type type, bool keepsBFloats) {
   Type element = getElementTypeOrSelf(type);
   if (auto integer = dyn_cast<IntegerType>(element))
     return llvm::is_contained({1u, 8u, 16u, 32u, 64u}, integer.getWidth());
-  return !element.isBF16();
+  return keepsBFloats || !element.isBF16();
 }
 
-AirToSPIRVTypeConverter::AirToSPIRVTypeConverter() {
-  addConversion([](Type type) -> Type {
-    if (!hasSPIRVElements(type))
+AirToSPIRVTypeConverter::AirToSPIRVTypeConverter(bool keepsBFloats) {
+  addConversion([=](Type type) -> Type {
+    if (!hasSPIRVElements(type, keepsBFloats))
       return nullptr;
+    type = standInForBFloats(type);
     if (getLanes(type) <= maxVectorLanes)
       return type;
     return spirv::ArrayType::get(getElementTypeOrSelf(type), getLanes(type));
@@ -84,7 +85,7 @@ static LogicalResult checkSafety(EntryOp entry, const Options &options) {
 }
 
 /// The flag of the pass that has yet to rewrite the op, if there is one.
-static StringRef findMissingPass(Operation *op) {
+static StringRef findMissingPass(Operation *op, bool keepsBFloats) {
   if (auto access = MemoryAccess::of(op)) {
     if (!splitResolved(access->getPointer()).first || isReference(access->type))
       return "resolve-pointers";
@@ -106,7 +107,7 @@ static StringRef findMissingPass(Operation *op) {
   for (Value result : op->getResults()) {
     if (isReference(result.getType()) && isMerge(result))
       return "resolve-pointers";
-    if (!hasSPIRVElements(result.getType()))
+    if (!hasSPIRVElements(result.getType(), keepsBFloats))
       return "legalize-types";
   }
   return "";
@@ -114,8 +115,9 @@ static StringRef findMissingPass(Operation *op) {
 
 static LogicalResult checkLowered(const Pass &pass, EntryOp entry,
                                   ArrayRef<Operation *> ops) {
+  bool keepsBFloats = Options::of(entry).keepsBFloats();
   for (Operation *op : ops)
-    if (StringRef missing = findMissingPass(op); !missing.empty())
+    if (StringRef missing = findMissingPass(op, keepsBFloats); !missing.empty())
       return emitNeedsPass(pass, op, missing);
   for (Value argument : entry.getArguments())
     if (getRole<BuiltinRoleAttr>(argument) && !argument.use_empty())
@@ -181,7 +183,10 @@ static LogicalResult convertOps(const Pass &pass, ConversionState &state) {
   populateMemoryToSPIRVPatterns(patterns, state);
   populateSimdToSPIRVPatterns(patterns, state);
   populateStageInterfaceToSPIRVPatterns(patterns, state);
-  populateTextureToSPIRVPatterns(patterns, state);
+  if (state.options.has(Capability::MetalTextures))
+    populateMetalCallToSPIRVPatterns(patterns, state);
+  else
+    populateTextureToSPIRVPatterns(patterns, state);
   populateTileToSPIRVPatterns(patterns, state);
 
   // No op is illegal, since the driver could not say why one is left.

@@ -27,6 +27,15 @@ namespace mlir::air {
 
 constexpr unsigned simdWidth = 32, quadWidth = 4;
 
+static unsigned countAxes(EntryOp entry) {
+  unsigned axes = 1;
+  entry.walk([&](BuiltinOp op) {
+    if (describeInput(op.getBuiltin(), entry.getStage()).lanes == 3)
+      axes = std::max(axes, std::min(getLanes(op.getType()), 3u));
+  });
+  return axes;
+}
+
 namespace {
 /// The values at the top of one entry, and what their formulas depend on.
 class Prologue {
@@ -34,6 +43,7 @@ public:
   Prologue(EntryOp entry, const Options &options)
       : e(entry), fixedSize(options.groupSize),
         subgroupSize(options.subgroupSize),
+        axes(options.has(Capability::MetalInterface) ? countAxes(entry) : 3),
         usesSubgroups(entry.getStage() != Stage::Kernel ||
                       llvm::any_of(listOps(entry), isSimd)) {}
 
@@ -73,6 +83,8 @@ public:
   /// dispatches a grid in regions, and pushes where each lies.
   const Size3 fixedSize;
   const unsigned subgroupSize;
+  /// Of each position and size. Metal takes any number, if they all agree.
+  const unsigned axes;
   const bool usesSubgroups;
 
 private:
@@ -272,7 +284,7 @@ struct ReadOnce : OpRewritePattern<BuiltinOp> {
     Type type = op.getType();
     if (getElementTypeOrSelf(type).isInteger() &&
         describeInput(op.getBuiltin(), e.entry.getStage()).lanes == 3)
-      type = withLanes(e.getI32Type(), 3);
+      type = withLanes(e.getI32Type(), prologue->axes);
     prologue->replace(op, rewriter,
                       [&] { return e.term<BuiltinOp>(type, op.getBuiltin()); });
     return success();

@@ -247,6 +247,8 @@ void populateDriverWorkaroundPatterns(RewritePatternSet &patterns,
           {"join-bytes-by-addition"}, context);
   if (options.has(Capability::MetalMath))
     addPattern<WidenUshortProduct>(patterns, "widen-ushort-product", context);
+  if (options.has(Capability::MetalInterface))
+    return;
   if (options.has(Capability::CoherentMemory))
     addPattern<MarkBuffers>(patterns, "coherent-read-write", context,
                             markReadAndWritten);

@@ -507,6 +507,13 @@ void TextureOp::getEffects(Effects &effects) {
     effects.emplace_back(MemoryEffects::Read::get(), ActiveThreads::get());
 }
 
+bool MetalCallOp::isConvergent() { return getExchanges(); }
+
+void MetalCallOp::getEffects(Effects &effects) {
+  if (isConvergent())
+    effects.emplace_back(MemoryEffects::Read::get(), ActiveThreads::get());
+}
+
 LogicalResult DerivativeOp::verify() {
   return require(*this, isa<FloatType>(getElementTypeOrSelf(getType())),
                  "takes floats");

@@ -284,13 +284,21 @@ bool Options::has(Feature feature) const {
                                   target == Target::Metal &&
                                   !version.tryParse(mslVersion))
     return version >= llvm::VersionTuple(2, 2);
-  if (feature == Feature::BufferAddresses || feature == Feature::Int64Atomics)
+  if (feature == Feature::BufferAddresses)
     return target != Target::Metal && has(Feature::Int64);
+  if (feature == Feature::Int64Atomics)
+    return has(Feature::Int64);
   if (feature == Feature::Storage8)
     return has(Feature::Int8);
   if (feature == Feature::Storage16 || feature == Feature::Float16)
     return has(Feature::Int16);
   return true;
+}
+
+bool Options::keepsBFloats() const {
+  llvm::VersionTuple version;
+  return keepsSourceForm() && has(Feature::Float16) &&
+         (version.tryParse(mslVersion) || version >= llvm::VersionTuple(3, 1));
 }
 
 bool Options::has(Capability capability) const {

@@ -253,13 +253,13 @@ LogicalResult checkApplicability(const Source &source, const Request &request,
 }
 
 LogicalResult checkNothingApplies(const Request &request, Location loc) {
-  constexpr StringLiteral reason = "--emit=air, which changes nothing";
+  std::string reason = ("--emit=" + getFormat(request.output).name + ", which changes nothing").str();
   if (!request.passes.empty() || request.runsReproducer)
     return emitError(loc, "no pass or guard can run with ") << reason;
   if (request.linkedVertex)
     emitWarning(loc, "--link-vertex has no effect with ") << reason;
   return reportObstacles(request, {}, loc, [&](unsigned) {
-    return ("has no effect with " + reason).str();
+    return "has no effect with " + reason;
   });
 }
 

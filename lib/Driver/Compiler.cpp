@@ -13,6 +13,7 @@
 #include "Driver/NamedPasses.h"
 #include "Driver/RemarkCollector.h"
 #include "Link/Link.h"
+#include "SPIRV/MetalInterface.h"
 
 #include "mlir/IR/AsmState.h"
 #include "mlir/Support/Timing.h"
@@ -31,8 +32,8 @@ public:
         options(request.options), statistics(statistics) {}
 
   LogicalResult run(Artifact &artifact) {
-    if (request.output == OutputKind::AIR)
-      return copyBitcode(artifact);
+    if (request.output == OutputKind::AIR || request.output == OutputKind::LLVM)
+      return copyModule(artifact);
     if (failed(chooseTarget()) || failed(read()) || failed(runNamedPasses()) ||
         failed(finishLowering()))
       return failure();
@@ -64,16 +65,32 @@ private:
     return request.timing ? request.timing->nest(step) : TimingScope();
   }
 
-  LogicalResult copyBitcode(Artifact &artifact) {
+  LogicalResult copyModule(Artifact &artifact) {
     if (!source.entry)
-      return fail("--emit=air needs AIR as its input");
+      return fail("--emit=" + getFormat(request.output).name + " needs AIR as its input");
     if (failed(checkNothingApplies(request, UnknownLoc::get(&context))))
       return failure();
-    return check(
-        source.library->getBitcode(*source.entry).moveInto(artifact.code));
+    return check((request.output == OutputKind::AIR
+                      ? source.library->getBitcode(*source.entry)
+                      : source.library->printModule(*source.entry))
+                     .moveInto(artifact.code));
+  }
+
+  bool namesFusion() const {
+    return llvm::any_of(request.passes, [](const NamedPass &pass) {
+      return StringRef(pass.name.empty() ? pass.options : pass.name)
+          .contains("fuse-wide-");
+    });
   }
 
   LogicalResult chooseTarget() {
+    // Fusion joins raw words.
+    if (namesFusion() && !options.isGiven("buffers") &&
+        (request.output == OutputKind::MSL ||
+         options.target == Target::Metal) &&
+        (source.entry || source.buffer.getBuffer().contains("air.entry")) &&
+        failed(check(options.set("buffers=views"))))
+      return failure();
     if (request.output != OutputKind::MSL || options.target == Target::Metal)
       return success();
     if (options.isGiven("target"))
@@ -203,6 +220,8 @@ private:
       if (lowered.getValue() != getName(options.target))
         return fail("this module was lowered for --target=" +
                     lowered.getValue() + ", not " + getName(options.target));
+      if (namesFusion() && llvm::any_of(module->getOps<spirv::ModuleOp>(), hasDeclaredBuffers))
+        return fail("fusion joins raw words: lower this module with --buffers=views");
     } else if (!hasAir() && !options.constants.empty() &&
                failed(runPasses([](PassManager &manager) {
                  manager.addPass(createFoldSpecConstants());

@@ -29,6 +29,13 @@ Expected<std::unique_ptr<InputFile>> InputFile::open(StringRef path,
     if (status.type() == sys::fs::file_type::character_file &&
         path != "/dev/stdin")
       return describe(makeError("this is a device, not a file"));
+    if (sys::fs::is_directory(status)) {
+      auto folder = std::make_unique<InputFile>(InputFile{
+          MemoryBuffer::getMemBufferCopy("", path), InputKind::Bundle});
+      if (Error error = withEntries ? folder->listEntries() : Error(Error::success()))
+        return error;
+      return folder;
+    }
     if (status.getSize() > limits::fileBytes)
       return describe(makeError("the file is past the limit of {0} bytes",
                                 limits::fileBytes));
@@ -49,10 +56,17 @@ Expected<std::unique_ptr<InputFile>> InputFile::open(StringRef path,
 }
 
 Error InputFile::listEntries() {
-  if (kind != InputKind::MLIR && kind != InputKind::SPIRV)
-    if (Error error = Library::open(*buffer).moveInto(library))
-      return makeError("{0}: {1}", buffer->getBufferIdentifier(),
-                       toString(std::move(error)));
+  if (kind == InputKind::MLIR || kind == InputKind::SPIRV)
+    return Error::success();
+  StringRef path = buffer->getBufferIdentifier();
+  bool isFolder = !buffer->getBufferSize();
+  if (Error error = (isFolder ? Library::openFolder(path) : Library::open(*buffer))
+                        .moveInto(library))
+    return makeError("{0}: {1}", path, toString(std::move(error)));
+  for (const std::string &warning : library->getWarnings()) {
+    printEscapedString(warning, errs() << path << ": warning: ");
+    errs() << '\n';
+  }
   return Error::success();
 }
 
@@ -63,7 +77,7 @@ Expected<Source> InputFile::select(StringRef entryName) const {
   if (!entry)
     return makeError("{0}: {1}", buffer->getBufferIdentifier(),
                      toString(entry.takeError()));
-  return Source{*buffer, &*library, *entry};
+  return Source{*buffer, &library->getOwner(**entry), *entry};
 }
 
 Error InputFile::addTo(Request &request) const {

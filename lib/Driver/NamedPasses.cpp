@@ -121,6 +121,8 @@ constexpr Prerequisite prerequisites[] = {
     {"alias-raw-words", "resolve-pointers", isResolved},
     {"alias-raw-words", "translate-guest-addresses", hasNoGuestAddresses},
     {"alias-raw-words", "share-bindings", hasNothingToShare},
+    {"use-declared-types", "resolve-pointers", isResolved},
+    {"find-counted-loops", "structurize", isStructured},
     {"converge-barriers", "structurize", isStructured},
     {"converge-barriers", "limit-loops", isLimited},
     {"convert-air-to-spirv", "lower-textures", hasNoTexturesToGuard},

@@ -52,6 +52,7 @@ void buildLowerAirPipeline(OpPassManager &manager,
   if (options.convergeBarriers)
     manager.addPass(createConvergeBarriers());
   manager.addPass(createShareBindings());
+  manager.addPass(createUseDeclaredTypes());
   manager.addPass(createAliasRawWords());
   manager.addPass(createOutlineMath());
   manager.addPass(createExpandMath());
@@ -59,6 +60,7 @@ void buildLowerAirPipeline(OpPassManager &manager,
   // Last, since the passes above compute with any type.
   manager.addPass(createLegalizeTypes());
   manager.addPass(createLimitDriverInlining());
+  manager.addPass(createFindCountedLoops());
   buildConversionPipeline(manager);
   manager.addPass(createSetStorageFormats());
   if (options.guardDivision)

@@ -54,11 +54,11 @@ Expected<Definition> Translator::findDefinition(StringRef name) {
 
 /// A single module is one field. Of a metallib, whose kernels may take hundreds
 /// of megabytes, each function that can be linked is its name, module and hash.
-std::string Translator::packDefinitions() const {
-  if (cantFail(identifyInput(bytes)) != InputKind::Metallib)
+std::string Translator::packDefinitions(const Library *part) const {
+  if (!library || !library->isMetallib())
     return pack(bytes);
   SmallVector<StringRef> fields;
-  for (const Entry &entry : library->getDefinitions())
+  for (const Entry &entry : (part ? *part : *library).getDefinitions())
     append_values(fields, entry.name, entry.module, entry.hash);
   return pack(fields);
 }

@@ -1,6 +1,8 @@
 // air-opt's flags, without llvm::cl, whose state belongs to the whole process.
 #include "Embed/Parts.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 using namespace llvm;
 
 namespace mlir::air {
@@ -18,11 +20,10 @@ std::optional<StringRef> findFlag(const Translation &translation,
 }
 
 static Error setOutput(StringRef name, OutputKind &output) {
-  constexpr StringLiteral names[] = {"mlir", "spirv", "msl", "air"};
+  auto names = map_range(outputFormats, [](const OutputFormat &format) -> StringRef { return format.name; });
   if (!is_contained(names, name))
-    return makeError("--emit: expected one of mlir, spirv, msl, air, not '{0}'",
-                     name);
-  output = OutputKind(find(names, name) - names);
+    return makeError("--emit: expected one of {0}, not '{1}'", join(names, ", "), name);
+  output = OutputKind(std::distance(names.begin(), find(names, name)));
   return Error::success();
 }
 

@@ -92,49 +92,55 @@ Error Translator::Excerpt::open() {
 }
 
 Expected<Translator::Excerpt> Translator::extract(StringRef entry) const {
-  if (!library || cantFail(identifyInput(bytes)) != InputKind::Metallib)
-    return Excerpt{bytes.str()};
+  if (!library || !library->isMetallib())
+    return Excerpt{.module = bytes.str(), .entry = entry.str()};
   Expected<const Entry *> found = library->findEntry(entry);
   if (!found)
     return found.takeError();
-  Excerpt excerpt;
+  Excerpt excerpt{.entry = (*found)->name, .owner = &library->getOwner(**found)};
   if (Error error = library->getBitcode(**found).moveInto(excerpt.module))
     return error;
   excerpt.varyings =
-      packLocations(library->getVaryingLocationsOf(excerpt.module));
+      packLocations(excerpt.owner->getVaryingLocationsOf(excerpt.module));
   return excerpt;
 }
 
 Expected<Source> Translator::selectInHelper(StringRef entry) {
   if (std::lock_guard guard(lock); rewritten.contains(entry.str()))
-    return rewritten[entry.str()]->translator->select(entry);
+    return rewritten[entry.str()]->select();
   Expected<Excerpt> original = extract(entry);
   if (!original)
     return original.takeError();
   Expected<Fields> answer =
-      askHelper({"rewrite", original->module, original->varyings, entry}, {});
+      askHelper({"rewrite", original->module, original->varyings, original->entry}, {});
   if (!answer)
     return answer.takeError();
   answer->resize(2);
   auto excerpt = std::make_unique<Excerpt>(
-      Excerpt{std::move((*answer)[0]), std::move((*answer)[1])});
+      Excerpt{std::move((*answer)[0]), std::move((*answer)[1]), original->entry});
   if (Error error = excerpt->open())
     return error;
   std::lock_guard guard(lock);
   return rewritten.try_emplace(entry.str(), std::move(excerpt))
-      .first->second->translator->select(entry);
+      .first->second->select();
 }
 
 Expected<Artifact> Translator::compileInHelper(const Translation &translation) {
   Excerpt main, vertex;
   if (Error error = extract(translation.entry).moveInto(main))
     return error;
-  if (std::optional<StringRef> name = findFlag(translation, "link-vertex"))
+  std::vector<std::string> flags = translation.flags;
+  if (std::optional<StringRef> name = findFlag(translation, "link-vertex")) {
     if (Error error =
             (translation.vertexLibrary ? translation.vertexLibrary : this)
                 ->extract(*name)
                 .moveInto(vertex))
       return error;
+    // The excerpt knows no places.
+    for (std::string &flag : flags)
+      if (StringRef(flag).ltrim('-').starts_with("link-vertex="))
+        flag = "link-vertex=" + vertex.entry;
+  }
   Expected<std::vector<Translator *>> linked = listLinked(translation);
   if (!linked)
     return linked.takeError();
@@ -142,15 +148,15 @@ Expected<Artifact> Translator::compileInHelper(const Translation &translation) {
   for (Translator *other : *linked)
     // A single module goes whole as it is.
     if (other != this || library)
-      libraries.push_back(other->packDefinitions());
+      libraries.push_back(other->packDefinitions(other == this ? main.owner : nullptr));
   std::string packed =
       pack(SmallVector<StringRef>(libraries.begin(), libraries.end()));
   SmallVector<StringRef> request = {"compile",     main.module,
-                                    main.varyings, translation.entry,
+                                    main.varyings, main.entry,
                                     vertex.module, vertex.varyings};
   append_values(request, translation.countsStatistics ? "count" : "",
                 translation.remarksFilter, packed);
-  append_range(request, translation.flags);
+  append_range(request, flags);
   Expected<Fields> answer = askHelper(request, translation);
   if (!answer)
     return answer.takeError();

@@ -23,10 +23,14 @@ struct Translator::Slot {
 struct Translator::Excerpt {
   /// Opens the module, unless it is MLIR or SPIR-V.
   llvm::Error open();
+  llvm::Expected<Source> select() { return translator->select(entry); }
 
   std::string module;
   /// The packed locations of its varyings, if it was taken out of a library.
   std::string varyings;
+  /// The entry's name without its place, and the metallib that has it.
+  std::string entry;
+  const Library *owner = nullptr;
   std::unique_ptr<Translator> translator;
 };
 

@@ -123,7 +123,7 @@ Expected<std::unique_ptr<Translator>> Translator::open(StringRef bytes,
     return Library::open({bytes, "input"}).moveInto(translator->library);
   };
   // A metallib's list of entries is read without LLVM.
-  if (Error error = *kind == InputKind::Metallib ? openHere()
+  if (Error error = *kind == InputKind::Metallib || *kind == InputKind::Bundle ? openHere()
                     : helper.empty()             ? runOnLargeStack(openHere)
                                                  : translator->listInHelper())
     return error;
@@ -142,9 +142,9 @@ Expected<Source> Translator::select(StringRef entry) {
     source.entryName = entry;
     return source;
   }
-  source.library = &*library;
   if (Error error = library->findEntry(entry).moveInto(source.entry))
     return error;
+  source.library = &library->getOwner(*source.entry);
   return source;
 }
 

@@ -1,2 +1,2 @@
 air_library(AirImport HEADERS MLIR
-  LINK AirDialect LLVMScalarOpts LLVMTransformUtils LLVMAnalysis LLVMCore)
+  LINK AirContainer AirDialect LLVMScalarOpts LLVMTransformUtils LLVMAnalysis LLVMCore)

@@ -2,11 +2,18 @@
 #include "AirDialect/Limits.h"
 #include "Import/Importer.h"
 
+#include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/SaveAndRestore.h"
 #include "llvm/Support/ScopedPrinter.h"
 
 namespace mlir::air {
+
+/// `sum(float*)::partial` is `partial`.
+static std::string getSourceName(llvm::GlobalVariable &global) {
+  std::string name = llvm::demangle(global.getName());
+  return name.substr(name.rfind(':') + 1);
+}
 
 Values Importer::importConstant(llvm::Constant *constant) {
   llvm::SaveAndRestore depth(constantDepth, constantDepth + 1);
@@ -16,6 +23,9 @@ Values Importer::importConstant(llvm::Constant *constant) {
   llvm::Type *type = constant->getType();
   if (auto *global = dyn_cast<llvm::GlobalVariable>(constant)) {
     Value root = e.inPrologue([&] { return importGlobal(*global); });
+    if (auto variable = root.getDefiningOp<VariableOp>();
+        variable && global->hasName() && (options.debugInfo || options.keepsSourceForm()))
+      variable->setLoc(NameLoc::get(e.getStringAttr(getSourceName(*global)), e.entry.getLoc()));
     return values[constant] = {root};
   }
   if (isa<llvm::GlobalValue>(constant))

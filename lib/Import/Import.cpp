@@ -3,6 +3,7 @@
 #include "AirDialect/Limits.h"
 #include "Import/Calls.h"
 #include "Import/Importer.h"
+#include "Link/Lines.h"
 #include "Link/Link.h"
 
 #include "mlir/IR/Verifier.h"
@@ -92,14 +93,30 @@ Term Importer::get(llvm::Value *value) {
   return e(leaves[0]);
 }
 
-Location Importer::getLocation(const llvm::DebugLoc &position) {
-  auto *scope = position
-                    ? dyn_cast_or_null<llvm::DIScope>(position->getRawScope())
-                    : nullptr;
-  if (!scope || !position.getLine())
+Location Importer::getLocation(const llvm::DebugLoc &given) {
+  const llvm::DILocation *position = findOwnLine(given);
+  if (!position)
     return e.entry.getLoc();
-  return FileLineColLoc::get(e.getContext(), scope->getFilename(),
-                             position.getLine(), position.getCol());
+  return FileLineColLoc::get(e.getContext(), position->getFilename(),
+                             position->getLine(), position->getColumn());
+}
+
+/// For `-g`: has the location of each value say which variable holds it.
+void Importer::nameValues(llvm::Function &function) {
+  for (llvm::Instruction &instruction : llvm::instructions(function))
+    for (llvm::DbgVariableRecord &record :
+         llvm::filterDbgVars(instruction.getDbgRecordRange())) {
+      auto known = record.getNumVariableLocationOps() == 1
+                       ? values.find(record.getVariableLocationOp(0))
+                       : values.end();
+      StringRef name = record.getVariable()->getName();
+      if (known == values.end() || known->second.size() != 1 || name.empty() ||
+          isa<llvm::Constant>(known->first))
+        continue;
+      if (Operation *op = known->second[0].getDefiningOp();
+          op && !isa<NameLoc>(op->getLoc()))
+        op->setLoc(NameLoc::get(e.getStringAttr(name), op->getLoc()));
+    }
 }
 
 void Importer::importExit(llvm::Instruction &terminator) {
@@ -212,6 +229,8 @@ void Importer::importBody(llvm::Function &function, Region &body) {
   }
   for (llvm::BasicBlock *block : order)
     importBlock(*block);
+  if (options.debugInfo)
+    nameValues(function);
 }
 
 void Importer::importFunction(llvm::Function &function) {

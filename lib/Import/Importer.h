@@ -47,7 +47,8 @@ private:
   void importExit(llvm::Instruction &terminator);
   void importBlock(llvm::BasicBlock &block);
   void importTerminator(llvm::Instruction &terminator);
-  Location getLocation(const llvm::DebugLoc &position);
+  Location getLocation(const llvm::DebugLoc &given);
+  void nameValues(llvm::Function &function);
   // Instructions.cpp
   Values importInstruction(llvm::Instruction &instruction);
   Values importOperator(llvm::User &user);

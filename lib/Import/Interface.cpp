@@ -51,8 +51,14 @@ DeclaredAttr Importer::readDeclared(const Node &node) {
     SmallVector<StringAttr> constants;
     for (const std::string &name : probe.dependsOn)
       constants.push_back(e.getStringAttr(name));
+    SmallVector<Attribute> reads;
+    for (const FunctionConstant &constant : probe.reads)
+      reads.push_back(FunctionConstantAttr::get(
+          e.getContext(), constant.name, constant.index, constant.typeName,
+          constant.required, {}, {}, {}));
     if (!probe.value)
-      gate = GateAttr::get(e.getContext(), node.gate().text(2), constants);
+      gate = GateAttr::get(e.getContext(), node.gate().text(2), constants,
+                           probe.condition, reads);
   }
   return DeclaredAttr::get(e.getContext(), node.name(), node.typeName(), gate,
                            isAbsent);
@@ -73,6 +79,12 @@ static void requireDecided(DeclaredAttr declared) {
                   getGateConstants(declared)};
 }
 
+/// The same, unless the output can keep the gate.
+static void requireDecidedOrKept(DeclaredAttr declared) {
+  if (declared.getGate() && declared.getGate().getCondition().empty())
+    requireDecided(declared);
+}
+
 /// Two textures that may exist in turn cannot share one binding.
 static void requireOneTypePerSlot(ArrayRef<Port> ports) {
   DenseMap<std::pair<unsigned, unsigned>, const Port *> taken;
@@ -85,8 +97,8 @@ static void requireOneTypePerSlot(ArrayRef<Port> ports) {
             .try_emplace({isa<SamplerType>(port.type), handle.getSlot()}, &port)
             .first->second;
     if (other->type != port.type) {
-      requireDecided(port.declared);
-      requireDecided(other->declared);
+      requireDecidedOrKept(port.declared);
+      requireDecidedOrKept(other->declared);
     }
   }
 }
@@ -206,7 +218,7 @@ void Importer::importStageInput(const Node &node, llvm::Argument &parameter,
     return;
   }
   if (isa<VertexAttributeAttr, VaryingAttr>(role))
-    requireDecided(declared);
+    requireDecidedOrKept(declared);
   if (StringRef site = node.oneOf({"air.centroid", "air.sample"});
       isa<BuiltinRoleAttr>(role) && !site.empty() && !parameter.use_empty())
     refuse("'{0}' at the {1} is not supported", node.role(), site);

@@ -79,7 +79,7 @@ Node EntryNode::attribute(StringRef key) const {
   return Node();
 }
 
-EntryNode findEntryNode(Module &module, StringRef name) {
+std::optional<EntryNode> lookUpEntryNode(Module &module, StringRef name) {
   for (NamedMDNode &list : module.named_metadata()) {
     StringRef stage = list.getName();
     if (!stage.consume_front("air."))
@@ -89,13 +89,20 @@ EntryNode findEntryNode(Module &module, StringRef name) {
       Function *function = node.function(0);
       if (!function || function->getName() != name)
         continue;
-      if (function->isDeclaration())
-        refuse("the entry has no body");
-      return {function, stage, node, node.child(2).children(),
+      return EntryNode{function, stage, node, node.child(2).children(),
               node.child(1).children()};
     }
   }
-  refuse("the module has no kernel, vertex or fragment function of this name");
+  return std::nullopt;
+}
+
+EntryNode findEntryNode(Module &module, StringRef name) {
+  std::optional<EntryNode> entry = lookUpEntryNode(module, name);
+  if (!entry)
+    refuse("the module has no kernel, vertex or fragment function of this name");
+  if (entry->function->isDeclaration())
+    refuse("the entry has no body");
+  return *entry;
 }
 
 std::vector<FunctionConstant> listFunctionConstants(Module &module) {

@@ -290,7 +290,26 @@ static void simplify(Function &function) {
   promoteVariables(function);
 }
 
+/// Their cells are only known once the arrays that hold them are values.
+static bool hasMatrices(Module &module) {
+  return any_of(module, [](Function &callee) {
+    return callee.getName().starts_with("air.simdgroup_matrix") ||
+           callee.getName().starts_with("air.simdgroup_product");
+  });
+}
+
+/// Pointers and handles in an array would each need a selector.
+static bool hasArrayOfPointers(Function &function) {
+  return any_of(function.getEntryBlock(), [](Instruction &instruction) {
+    auto *variable = dyn_cast<AllocaInst>(&instruction);
+    return variable && containsPointer(variable->getAllocatedType());
+  });
+}
+
 static void turnArraysIntoValues(Function &function, const Options &options) {
+  if (options.keepsSourceForm() && !hasArrayOfPointers(function) &&
+      !hasMatrices(*function.getParent()))
+    return;
   bool joins = options.multipliesTiles();
   // Promotion can make further trip counts constant.
   for (unsigned round = 0; round < 3 && unrollLoops(function, joins); ++round) {
@@ -368,6 +387,8 @@ PreparedEntry prepareEntry(const EntryNode &entry, const Options &options) {
     else if (isa<UndefValue>(call->getOperand(0)))
       probe.value = 0;
     probe.dependsOn = result.findConstantsBehind(call->getOperand(0));
+    if (!probe.value && options.has(Capability::MetalInterface))
+      probe.condition = spellCondition(call->getOperand(0), result, probe.reads);
     call->eraseFromParent();
   }
   return result;

@@ -17,6 +17,9 @@ struct OpenConstant {
 struct Probe {
   std::optional<int64_t> value;
   ConstantNames dependsOn;
+  /// For the Metal target: whether an open value is not zero, as `GateAttr` has it.
+  std::string condition;
+  std::vector<FunctionConstant> reads;
 };
 
 struct PreparedEntry {
@@ -38,6 +41,11 @@ struct PreparedEntry {
 /// Leaves the entry and the functions that are not inlined, with the given
 /// constants folded and as much thread memory in values as unrolling allows.
 PreparedEntry prepareEntry(const EntryNode &entry, const Options &options);
+
+/// Whether a value that open constants give is not zero, in MSL. Empty if it
+/// takes more than a short expression of integers.
+std::string spellCondition(llvm::Value *value, const PreparedEntry &entry,
+                           std::vector<FunctionConstant> &reads);
 
 /// Moves the variables to the first block, and refuses any that is too large.
 void gatherVariables(llvm::Function &function);

@@ -1,6 +1,7 @@
 // SIMD-group and quad functions, matrices and async copies, in terms of
 // air.shuffle, air.scan and air.ballot on 32-bit values.
 #include "AirDialect/Dialect/Lanes.h"
+#include "Dialect/DeclaredType.h"
 #include "Import/Importer.h"
 
 namespace mlir::air {
@@ -304,7 +305,52 @@ static Value importAsyncCopy(Call &call, bool isTile) {
   return e.zero(call.resultType());
 }
 
+/// For MSL, a function of lanes stays a call where its types are Metal's.
+static Imported keepForMetal(Call &call) {
+  const Options &options = call.importer.options;
+  auto [group, name] = call.stem.split('_');
+  if (!options.has(Capability::AppleThreads) ||
+      (group != "simd" && group != "quad"))
+    return std::nullopt;
+  bool isVote = name == "any" || name == "all";
+  bool moves = llvm::is_contained({"broadcast", "shuffle", "shuffle_xor",
+                                   "shuffle_up", "shuffle_down",
+                                   "shuffle_rotate_up", "shuffle_rotate_down"},
+                                  name);
+  if (!isVote && !moves &&
+      !llvm::is_contained({"sum", "product", "min", "max", "and", "or", "xor",
+                           "broadcast_first", "prefix_inclusive_sum",
+                           "prefix_exclusive_sum", "prefix_inclusive_product",
+                           "prefix_exclusive_product"},
+                          name))
+    return std::nullopt;
+  Type type = call.resultType();
+  if (!isMetalType(type, options) || getBits(type) > 32 ||
+      getElementTypeOrSelf(type).isBF16() || (getBits(type) == 1) != isVote)
+    return std::nullopt;
+  Values inputs{call.next()};
+  if (inputs[0].getType() != type)
+    call.malformed();
+  if (moves)
+    inputs.push_back(call.nextInteger(options.has(Feature::Int16) ? 16 : 32));
+  bool isInteger = getElementTypeOrSelf(type).isInteger() && !isVote;
+  bool isSigned =
+      isInteger && (name == "min" || name == "max") && call.requireSign();
+  std::string spelling =
+      call.stem.str() + "(" +
+      (isSigned || (isInteger && getBits(type) < 32)
+           ? spellNumber(type, isSigned) + "({0})"
+           : "{0}") +
+      (moves ? ", {1})" : ")");
+  if (isSigned)
+    spelling = spellNumber(type) + "(" + spelling + ")";
+  return {
+      {call.e.term<MetalCallOp>(type, spelling, inputs, /*exchanges=*/true)}};
+}
+
 Imported importSimd(Call &call) {
+  if (Imported kept = keepForMetal(call))
+    return kept;
   StringRef stem = call.stem;
   if (stem.consume_front("simd_"))
     return Lanes(call, 32).import(stem);

@@ -90,6 +90,14 @@ static Effect getEffect(InstOp op) {
                                                     : Effect::Any;
 }
 
+void MetalOp::getEffects(
+    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  if (getPure())
+    return;
+  effects.emplace_back(MemoryEffects::Read::get());
+  effects.emplace_back(MemoryEffects::Write::get());
+}
+
 void InstOp::getEffects(
     SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
   Effect effect = getEffect(*this);

@@ -5,6 +5,8 @@
 #include "AirDialect/Reflection.h"
 #include "SPIRV/Queries.h"
 
+#include "llvm/Support/VersionTuple.h"
+
 namespace mlir::air {
 
 /// The variables of a module from AIR that its Metal function must declare:
@@ -24,8 +26,19 @@ inline bool isBufferAddress(spirv::GlobalVariableOp variable) {
   return variable.storageClass() == spirv::StorageClass::Private;
 }
 
-/// Whether the fence takes `atomic_thread_fence`, which came with MSL 3.2.
-bool isAtomicFence(spirv::MemoryBarrierOp fence);
+/// Whether any buffer has the type that its source declares.
+bool hasDeclaredBuffers(spirv::ModuleOp module);
+
+struct NeededVersion {
+  /// Below this one, MSL lacks `feature`, which `op` uses.
+  llvm::VersionTuple least;
+  std::string feature;
+  Operation *op = nullptr;
+  /// The one to write, unless another is asked for.
+  llvm::VersionTuple preferred{2, 3};
+};
+/// Of a module from AIR.
+NeededVersion findNeededVersion(spirv::ModuleOp module);
 
 } // namespace mlir::air
 

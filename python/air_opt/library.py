@@ -1,9 +1,11 @@
 """Opening, compiling and running."""
 
 import functools
+import io
 import json
 import os
 import sysconfig
+import tarfile
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -35,6 +37,16 @@ def _encode(name: str) -> bytes:
     return name.encode(errors="surrogateescape")
 
 
+def _decode(name: bytes) -> str:
+    return name.decode(errors="surrogateescape")
+
+
+def _pack(folder: Path) -> bytes:
+    with tarfile.open(fileobj=(data := io.BytesIO()), mode="w") as archive:
+        archive.add(folder, ".")
+    return data.getvalue()
+
+
 @functools.cache
 def _find_helper() -> Path:
     """The air-opt that was installed, or built, together with this package."""
@@ -50,6 +62,8 @@ def _find_helper() -> Path:
 class Entry:
     name: str
     stage: str
+    #: Where in a program, archive or folder it was found. "PLACE:NAME" chooses among namesakes.
+    place: str = ""
 
 
 @dataclass(frozen=True, repr=False)
@@ -90,7 +104,7 @@ class Pipeline:
 
 
 class Library:
-    """A metallib, AIR bitcode, LLVM text, MLIR or SPIR-V. Threads may share one.
+    """A metallib or what holds some, AIR, MLIR or SPIR-V. Threads may share one.
 
     Bitcode is read and compiled in another process, so that a damaged file cannot crash this one.
     `helper` is True for the installed air-opt, that program's path, or False to do without.
@@ -104,12 +118,14 @@ class Library:
         if helper is True:
             helper = _find_helper()
         self._input = _native.Input(self._data, os.fspath(helper) if helper else "")
+        for warning in self._input.warnings():
+            warnings.warn(_decode(warning), stacklevel=2)
 
     @classmethod
     def open(cls, path: StrPath, *, helper: bool | StrPath = True) -> Self:
         file = Path(path).resolve()
         origin = file, file.stat().st_mtime_ns
-        library = cls(file.read_bytes(), helper=helper)
+        library = cls(_pack(file) if file.is_dir() else file.read_bytes(), helper=helper)
         library._origin = origin
         return library
 
@@ -121,13 +137,13 @@ class Library:
     @functools.cached_property
     def entries(self) -> tuple[Entry, ...]:
         listed = self._input.entries()
-        return tuple(Entry(name.decode(errors="surrogateescape"), stage) for name, stage in listed)
+        return tuple(Entry(_decode(name), stage, _decode(place)) for name, stage, place in listed)
 
     def compile(
         self,
         entry: str = "",
         *,
-        emit: Literal["spirv", "msl", "mlir", "air"] = "spirv",
+        emit: Literal["spirv", "msl", "mlir", "air", "llvm"] = "spirv",
         passes: Sequence[str] | str = (),
         vertex_library: "Library | None" = None,
         link_libraries: Sequence["Library"] = (),
@@ -169,7 +185,7 @@ class Library:
         self,
         entry: str = "",
         *,
-        emit: Literal["spirv", "msl", "mlir", "air"] = "spirv",
+        emit: Literal["spirv", "msl", "mlir", "air", "llvm"] = "spirv",
         passes: Sequence[str] | str = (),
         vertex_library: "Library | None" = None,
         link_libraries: Sequence["Library"] = (),

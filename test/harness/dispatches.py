@@ -27,7 +27,7 @@ class Dispatch:
         assert_same(actual, self.expected[slot], what=f"{self.kernel.name}, buffer {slot}")
 
 
-def _to_array(data: str, rng: np.random.Generator) -> Array:
+def to_array(data: str, rng: np.random.Generator) -> Array:
     """The array of air-run's DATA, with random values of our own."""
     if not data.startswith("random:"):
         parts = (part.split(":") for part in data.split(","))
@@ -49,7 +49,7 @@ def find(kernel: census.Outcome, cpu: Runner, rng: np.random.Generator) -> Dispa
         for word in inputs.arguments(kernel.reflection(), guess, random.Random(kernel.name)):
             flag, *parts = word.split("=")
             if flag == "--buffer":
-                buffers[int(parts[0])] = _to_array(parts[1], rng)
+                buffers[int(parts[0])] = to_array(parts[1], rng)
             elif flag in ("--constant", "--specialize"):
                 constants[parts[0]] = parts[1]
             else:

@@ -54,10 +54,7 @@ Expected<std::vector<BatchInput>> openInputs(ArrayRef<std::string> paths,
 Error requireOpenInput(ArrayRef<BatchInput> inputs) {
   if (any_of(inputs, [](const BatchInput &input) { return bool(input.file); }))
     return Error::success();
-  Error errors = Error::success();
-  for (const BatchInput &input : inputs)
-    errors = joinErrors(std::move(errors), makeError("{0}", input.fault));
-  return errors;
+  return reportUnopened(Error::success(), inputs);
 }
 
 static StringRef getName(const Source &source) {
@@ -80,11 +77,16 @@ Expected<std::vector<Source>> selectSources(ArrayRef<BatchInput> inputs,
   std::vector<Source> sources;
   auto consider = [&](const Source &source) {
     bool isChosen = globs.empty();
-    if (auto exact = matched.find(getName(source)); exact != matched.end())
-      isChosen = exact->second = true;
-    for (const auto &[glob, pattern] : patterns)
-      if (pattern.match(getName(source)))
-        isChosen = matched[glob] = true;
+    SmallVector<std::string, 2> names{getName(source).str()};
+    if (source.entry && !source.entry->place.empty())
+      names.push_back(source.entry->getFullName());
+    for (auto [isFull, name] : enumerate(names)) {
+      if (auto exact = matched.find(name); exact != matched.end())
+        isChosen = exact->second = true;
+      for (const auto &[glob, pattern] : patterns)
+        if ((!isFull || glob.contains(':')) && pattern.match(name))
+          isChosen = matched[glob] = true;
+    }
     if (isChosen)
       sources.push_back(source);
     else if (!source.entry)
@@ -100,7 +102,7 @@ Expected<std::vector<Source>> selectSources(ArrayRef<BatchInput> inputs,
       consider({*file->buffer});
     else
       for (const Entry &entry : file->library->getEntries())
-        consider({*file->buffer, &*file->library, &entry});
+        consider({*file->buffer, &file->library->getOwner(entry), &entry});
   }
   for (const std::string &glob : globs)
     if (!matched[glob] && areAllOpen)
@@ -117,7 +119,8 @@ static std::vector<IndexRow> listRows(const Batch &batch) {
                     .stage = source.entry ? source.entry->stage.str() : "",
                     .input = batch.inputs.size() > 1
                                  ? source.buffer.getBufferIdentifier().str()
-                                 : ""});
+                                 : "",
+                    .place = source.entry ? source.entry->place.str() : ""});
   for (const BatchInput &input : batch.inputs)
     if (!input.file)
       rows.push_back({.name = sys::path::stem(input.path).str(),
@@ -140,6 +143,21 @@ static void printSummary(const StringMap<unsigned> &counts, StringRef prefix,
   if (lines.size() > maxLines)
     errs() << formatv("{0,7}  and {1} more, which are in the index\n", "",
                       lines.size() - maxLines);
+}
+
+std::string getReason(Error refusal) {
+  std::string reason = toString(
+      handleErrors(std::move(refusal), [](const CompileError &error) {
+        return makeError("{0}", error.reason);
+      }));
+  return reason.empty() ? "refused" : reason;
+}
+
+Error reportUnopened(Error errors, ArrayRef<BatchInput> inputs) {
+  for (const BatchInput &input : inputs)
+    if (!input.file)
+      errors = joinErrors(std::move(errors), makeError("{0}", input.fault));
+  return errors;
 }
 
 /// A worker's answer is these fields and then the warnings, between NULs.
@@ -165,13 +183,8 @@ static std::string compile(Compiler &compiler, const Source &source,
         {folder.getPath(row.reflection.name), artifact->reflection}};
     error = writeFiles(ArrayRef(files).drop_back(row.reflection.name.empty()));
   }
-  if (error) {
-    std::string reason = toString(
-        handleErrors(std::move(error), [](const CompileError &refusal) {
-          return makeError("{0}", refusal.reason);
-        }));
-    return reason.empty() ? "refused" : reason;
-  }
+  if (error)
+    return getReason(std::move(error));
   std::vector<std::string> fields = {
       "", hashContent(artifact->code),
       row.reflection.name.empty() ? "" : hashContent(artifact->reflection),
@@ -201,13 +214,10 @@ static Error finishReport(const Batch &batch, const Request &request,
 }
 
 Error compileBatch(const Batch &batch, const Request &request) {
-  static constexpr StringLiteral extensions[] = {".mlir", ".spv", ".metal",
-                                                 ".air"};
+  const OutputFormat &format = getFormat(request.output);
   std::vector<IndexRow> rows = listRows(batch);
-  chooseFileNames(
-      rows, request.emitsBytecode ? ".mlirbc" : extensions[int(request.output)],
-      /*reflects=*/request.output == OutputKind::SPIRV ||
-          request.output == OutputKind::MSL);
+  chooseFileNames(rows, request.emitsBytecode ? ".mlirbc" : format.extension,
+                  /*reflects=*/format.isLowered);
   Folder folder(batch.folder,
                 batch.inputs.size() == 1 ? batch.inputs[0].path : "");
   std::vector<std::string> outputs = {folder.getIndexPath(),

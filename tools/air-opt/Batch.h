@@ -21,6 +21,12 @@ openInputs(llvm::ArrayRef<std::string> paths, unsigned jobs);
 /// Fails, with each fault, if none could be opened.
 llvm::Error requireOpenInput(llvm::ArrayRef<BatchInput> inputs);
 
+/// Adds the fault of each input that could not be opened.
+llvm::Error reportUnopened(llvm::Error errors, llvm::ArrayRef<BatchInput> inputs);
+
+/// One line, which is never empty.
+std::string getReason(llvm::Error refusal);
+
 /// The entries that match any of the globs, or all if there is none. A file
 /// without entries is one source, named as the file is.
 llvm::Expected<std::vector<Source>>

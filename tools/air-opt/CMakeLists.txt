@@ -1,4 +1,5 @@
-add_library(AirOptMain OBJECT Batch.cpp BatchTimes.cpp Folder.cpp Main.cpp Pipeline.cpp Reporter.cpp)
+add_library(AirOptMain OBJECT Batch.cpp BatchTimes.cpp Folder.cpp Info.cpp Main.cpp Pipeline.cpp
+  Reporter.cpp Sources.cpp)
 target_link_libraries(AirOptMain PUBLIC AirPipeline LLVMRemarks)
 target_precompile_headers(AirOptMain REUSE_FROM AirHeadersMLIR)
 add_executable(air-opt)

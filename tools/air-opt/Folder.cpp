@@ -15,29 +15,30 @@ std::string hashContent(StringRef content) {
   return utohexstr(xxh3_64bits(content), /*LowerCase=*/true, /*Width=*/16);
 }
 
+std::string toFileName(StringRef text) {
+  constexpr size_t maxLength = 200;
+  std::string name = text.take_front(maxLength).str();
+  std::ranges::replace_if(
+      name, [](char c) { return !isAlnum(c) && c != '-' && c != '.'; }, '_');
+  if (name.empty() || name[0] == '.' || name[0] == '-')
+    name.insert(0, "_");
+  return name;
+}
+
 void chooseFileNames(MutableArrayRef<IndexRow> rows, StringRef extension,
                      bool reflects) {
-  constexpr size_t maxLength = 200;
   StringMap<unsigned> taken{{"index", 1}};
   for (IndexRow &row : rows) {
     // An input that cannot be opened takes no name from an entry.
     if (!row.reason.empty())
       continue;
-    std::string name = row.name.substr(0, maxLength);
-    std::ranges::replace_if(
-        name, [](char c) { return !isAlnum(c) && c != '-' && c != '.'; }, '_');
-    if (name.empty() || name[0] == '.' || name[0] == '-')
-      name.insert(0, "_");
+    std::string name = toFileName(row.name);
     if (unsigned count = taken[StringRef(name).lower()]++)
       name += "~" + std::to_string(count + 1);
     row.code.name = name + extension.str();
     if (reflects)
       row.reflection.name = name + ".json";
   }
-}
-
-static std::string toJSON(StringRef text) {
-  return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
 }
 
 static std::string printIndex(StringRef soleInput, ArrayRef<IndexRow> rows,
@@ -47,15 +48,16 @@ static std::string printIndex(StringRef soleInput, ArrayRef<IndexRow> rows,
   json::OStream json(stream, 2);
   auto add = [&](StringRef key, StringRef text) {
     if (!text.empty())
-      json.attribute(key, toJSON(text));
+      json.attribute(key, toUTF8(text));
   };
   auto addRows = [&](StringRef key, ArrayRef<IndexRow> list) {
     json.attributeArray(key, [&] {
       for (const IndexRow &row : list)
         json.object([&] {
-          json.attribute("name", toJSON(row.name));
+          json.attribute("name", toUTF8(row.name));
           add("stage", row.stage);
           add("input", row.input);
+          add("found_in", row.place);
           if (!row.reason.empty())
             return add("reason", row.reason);
           add("file", row.code.name);
@@ -149,7 +151,7 @@ void Folder::clearEarlierFiles(ArrayRef<IndexRow> rows,
     if (row.code.name.empty())
       unreadInputs.push_back(row.input);
     else
-      inputsByRefusedName[toJSON(row.name)].push_back(
+      inputsByRefusedName[toUTF8(row.name)].push_back(
           row.input.empty() ? soleInput : row.input);
     stale.insert_range(ArrayRef<StringRef>{row.code.name, row.reflection.name});
   }
@@ -175,7 +177,7 @@ void Folder::clearEarlierFiles(ArrayRef<IndexRow> rows,
   // A row that names no input may be from any.
   auto isFrom = [](const IndexRow &row, ArrayRef<std::string> paths) {
     return any_of(paths, [&](const std::string &input) {
-      return row.input.empty() || row.input == toJSON(input) ||
+      return row.input.empty() || row.input == toUTF8(input) ||
              sys::fs::equivalent(row.input, input);
     });
   };

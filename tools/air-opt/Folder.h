@@ -20,7 +20,7 @@ struct OutputFile {
 
 /// A row of index.json.
 struct IndexRow {
-  std::string name, stage, input;
+  std::string name, stage, input, place;
   OutputFile code, reflection;
   /// If not empty, the files were not written.
   std::string reason;
@@ -28,6 +28,9 @@ struct IndexRow {
 };
 
 std::string hashContent(llvm::StringRef content);
+
+/// A name that stays in its folder, and that any shell takes as it is.
+std::string toFileName(llvm::StringRef text);
 
 class Folder {
 public:

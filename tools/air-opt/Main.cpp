@@ -2,6 +2,7 @@
 #include "AirDialect/Translator.h"
 #include "Batch.h"
 #include "Folder.h"
+#include "Inspect.h"
 #include "Pipeline.h"
 
 #include "mlir/IR/DialectRegistry.h"
@@ -26,6 +27,9 @@ private:
   Error checkFlags() const;
   Error link(const InputFile *first, Request &request);
   Error list(ArrayRef<BatchInput> files);
+  Error describe(ArrayRef<BatchInput> files, Request request, unsigned workers);
+  bool describes() const { return info.getNumOccurrences(); }
+  bool readsSources() const { return listsSources || !sourceFolder.empty(); }
   Error compile(const InputFile &file, Request request);
   Error compileParts(const InputFile &file, Request request);
 
@@ -40,19 +44,21 @@ private:
       FLAG("o", "file", "The output (default: standard output)"),
       cl::init("-")};
   cl::opt<OutputKind> emit{
-      FLAG("emit", "kind", "What to write (default: by the extension of -o)"),
-      cl::values(
-          clEnumValN(OutputKind::MLIR, "mlir", "The IR after the passes named"),
-          clEnumValN(OutputKind::SPIRV, "spirv", "A SPIR-V module (.spv)"),
-          clEnumValN(OutputKind::MSL, "msl", "Metal source (.metal)"),
-          clEnumValN(OutputKind::AIR, "air",
-                     "The entry's bitcode, unchanged (.air)"))};
+      FLAG("emit", "kind", "What to write (default: by the extension of -o)")};
   cl::opt<bool> emitsBytecode{
       FLAG("emit-bytecode", "", "Write MLIR as bytecode")};
   cl::opt<bool> listsEntries{
       FLAG("list", "", "List the entries and their stages")};
+  cl::opt<InfoFormat> info{
+      FLAG("info", "", "Describe the entries; with a target, say which are refused"),
+      cl::ValueOptional,
+      cl::values(clEnumValN(InfoFormat::Text, "", ""),
+                 clEnumValN(InfoFormat::Text, "text", "As text"),
+                 clEnumValN(InfoFormat::JSON, "json", "As JSON"))};
+  cl::opt<bool> listsSources{FLAG("list-sources", "", "List the embedded source files")};
+  cl::opt<std::string> sourceFolder{FLAG("extract-sources", "folder", "Write the embedded source files there")};
   cl::list<std::string> entries{
-      FLAG("entry", "name", "The entry; with --out-dir or --list, a glob")};
+      FLAG("entry", "name", "The entry; with --out-dir, --list or --info, a glob")};
   cl::opt<std::string> reflect{
       FLAG("reflect", "file", "Write reflection as JSON")};
   cl::opt<std::string> outDir{
@@ -89,12 +95,13 @@ private:
 OutputKind Tool::getOutputKind() const {
   if (emit.getNumOccurrences())
     return emit;
-  return StringSwitch<OutputKind>(sys::path::extension(output).lower())
-      .Case(".spv", OutputKind::SPIRV)
-      .Cases({".metal", ".msl"}, OutputKind::MSL)
-      .Case(".air", OutputKind::AIR)
-      .Default(outDir.empty() || emitsBytecode ? OutputKind::MLIR
-                                               : OutputKind::SPIRV);
+  std::string extension = sys::path::extension(output).lower();
+  if (extension == ".msl")
+    return OutputKind::MSL;
+  for (auto [kind, format] : enumerate(outputFormats))
+    if (extension == format.extension)
+      return OutputKind(kind);
+  return outDir.empty() || emitsBytecode ? OutputKind::MLIR : OutputKind::SPIRV;
 }
 
 Error Tool::checkFlags() const {
@@ -102,7 +109,12 @@ Error Tool::checkFlags() const {
   if (isBatch && (output != "-" || !reflect.empty()))
     return makeError(
         "--out-dir names its own files, and takes no -o or --reflect");
-  if (!isBatch && !listsEntries && (inputs.size() > 1 || entries.size() > 1))
+  if ((describes() || readsSources()) &&
+      (describes() + listsSources + !sourceFolder.empty() > 1 || isBatch || listsEntries || splits || verifies || !reflect.empty()))
+    return makeError("--info, --list-sources and --extract-sources each come alone, with no --list, --out-dir or --reflect");
+  if (readsSources() && (inputs.size() > 1 || !entries.empty()))
+    return makeError("--list-sources and --extract-sources take one whole input");
+  if (!isBatch && !listsEntries && !describes() && (inputs.size() > 1 || entries.size() > 1))
     return makeError("several inputs or entries need --out-dir");
   if ((splits || verifies) && (isBatch || listsEntries || !reflect.empty()))
     return makeError("--split-input-file and --verify-diagnostics take no "
@@ -123,9 +135,13 @@ Error Tool::checkFlags() const {
     for (const cl::Option *flag : std::array<const cl::Option *, 4>{
              &outDir, &reflect, &emit, &emitsBytecode})
       warn(*flag, "with --list");
-  if (!isBatch)
+  if (!isBatch && !describes())
     warn(jobs, "without --out-dir");
   return Error::success();
+}
+
+static OutputKind getLoweredKind(const Request &request) {
+  return request.options.target == mlir::air::Target::Metal ? OutputKind::MSL : OutputKind::SPIRV;
 }
 
 static bool hasVertexFunction(const InputFile &file, StringRef name) {
@@ -166,13 +182,25 @@ Error Tool::list(ArrayRef<BatchInput> files) {
       return makeError("{0}: --list needs a metallib or AIR",
                        source.buffer.getBufferIdentifier());
     printEscapedString(source.entry->name, stream);
-    stream << ' ' << source.entry->stage << '\n';
+    stream << ' ' << source.entry->stage;
+    if (!source.entry->place.empty())
+      printEscapedString(source.entry->place, stream << ' ');
+    stream << '\n';
   }
-  Error errors = writeFiles({{output, text}});
-  for (const BatchInput &input : files)
-    if (!input.file)
-      errors = joinErrors(std::move(errors), makeError("{0}", input.fault));
-  return errors;
+  return reportUnopened(writeFiles({{output, text}}), files);
+}
+
+Error Tool::describe(ArrayRef<BatchInput> files, Request request, unsigned workers) {
+  Expected<std::vector<Source>> sources = selectSources(files, entries);
+  if (!sources)
+    return sources.takeError();
+  bool compiles = emit.getNumOccurrences() || request.options.isGiven("target") ||
+                  request.options.isGiven("device-profile");
+  if (!emit.getNumOccurrences())
+    request.output = getLoweredKind(request);
+  else if (request.output == OutputKind::MSL && !request.options.isGiven("target"))
+    cantFail(request.options.set("target=metal"));
+  return reportUnopened(writeInfo(*sources, info, compiles ? &request : nullptr, workers, output), files);
 }
 
 Error Tool::compile(const InputFile &file, Request request) {
@@ -188,9 +216,7 @@ Error Tool::compile(const InputFile &file, Request request) {
   if (reflect.empty())
     return reporter.finish(artifact->report, {{output, artifact->code}});
   if (artifact->reflection.empty()) {
-    request.output = request.options.target == mlir::air::Target::Metal
-                         ? OutputKind::MSL
-                         : OutputKind::SPIRV;
+    request.output = getLoweredKind(request);
     request.report = {};
     Expected<Artifact> lowered = compiler->compile(*source, request);
     if (!lowered)
@@ -262,6 +288,8 @@ static Error showDialects() {
 
 Error Tool::run(int argc, char **argv) {
   mlir::registerDefaultTimingManagerCLOptions();
+  for (auto [kind, format] : enumerate(outputFormats))
+    emit.getParser().addLiteralOption(format.name, OutputKind(kind), format.help);
   if (Error error = compileFlags.parse(
           argc, argv, "Compiles Metal's AIR, or SPIR-V, to SPIR-V or MSL\n"))
     return error;
@@ -296,13 +324,13 @@ Error Tool::run(int argc, char **argv) {
       return makeError("--pipeline gives no statistics or remarks");
     return writePipeline(pipeline, readPaths, outDir, request, compileFlags);
   }
-  if (!outDir.empty() || listsEntries) {
+  if (!outDir.empty() || listsEntries || describes()) {
     unsigned workers = hardware_concurrency(jobs).compute_thread_count();
     Expected<std::vector<BatchInput>> files = openInputs(inputs, workers);
     if (!files)
       return files.takeError();
     if (Error error = requireOpenInput(*files)) {
-      if (listsEntries || !sys::fs::exists(Folder(outDir).getIndexPath()))
+      if (listsEntries || describes() || !sys::fs::exists(Folder(outDir).getIndexPath()))
         return error;
       // What an earlier run made of these inputs is no longer true.
       consumeError(std::move(error));
@@ -314,6 +342,8 @@ Error Tool::run(int argc, char **argv) {
       return list(*files);
     if (Error error = link(files->front().file.get(), request))
       return error;
+    if (describes())
+      return describe(*files, request, workers);
     Expected<std::vector<Source>> sources = selectSources(*files, entries);
     if (!sources)
       return sources.takeError();
@@ -325,6 +355,8 @@ Error Tool::run(int argc, char **argv) {
   if (Error error =
           InputFile::open(inputs[0], /*withEntries=*/!splits).moveInto(file))
     return error;
+  if (readsSources())
+    return listsSources ? listSources(*file, output) : extractSources(*file, sourceFolder);
   if (Error error = link(file.get(), request))
     return error;
   mlir::DefaultTimingManager timer;

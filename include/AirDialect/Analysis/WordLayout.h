@@ -43,6 +43,8 @@ struct Words {
   bool isShared = false;
   /// Whether 4-byte words are floats: always, or for an access of a float.
   bool allFloat = false, someFloat = false;
+  /// The type of 2-byte words, if they are floats.
+  Type narrowFloat;
   bool hasFloatAtomics = false;
   /// Whether offsets may pass 32 bits, although they are no addresses.
   bool reachesFar = false;
@@ -89,6 +91,10 @@ private:
   llvm::MapVector<Value, Root> roots;
   DenseMap<Operation *, const WordSite *> sites;
 };
+
+/// Notes on a buffer argument what the accesses do with it, which can no longer
+/// be seen once they go by address. Any other root is left alone.
+void recordUsage(Value value, const WordLayout::Root &root);
 
 } // namespace mlir::air
 

@@ -2,7 +2,7 @@
 #ifndef AIRDIALECT_CONVERSION_AIRTOSPIRV_H
 #define AIRDIALECT_CONVERSION_AIRTOSPIRV_H
 
-#include "AirDialect/Conversion/Module/BoundResources.h"
+#include "AirDialect/Conversion/Module/DeclaredBuffers.h"
 #include "AirDialect/Conversion/Module/StageInterface.h"
 #include "AirDialect/Conversion/Module/Variables.h"
 
@@ -15,7 +15,7 @@ namespace mlir::air {
 /// Numbers that `--legalize-types` removes have no conversion.
 class AirToSPIRVTypeConverter : public TypeConverter {
 public:
-  AirToSPIRVTypeConverter();
+  explicit AirToSPIRVTypeConverter(bool keepsBFloats = false);
 };
 
 /// The conversion of one entry. Its ops are converted where they stand, so a
@@ -23,8 +23,8 @@ public:
 struct ConversionState {
   /// Starts a `spirv.module` before the entry.
   ConversionState(EntryOp entry, const Options &options)
-      : entry(entry), options(options), module(entry, options),
-        specConstants(module), resources(module),
+      : entry(entry), options(options), types(options.keepsBFloats()), module(entry, options),
+        specConstants(module), resources(module), declaredBuffers(module, resources),
         variables(module, resources, specConstants), interface(module) {}
 
   /// Declares what depends on the entry as a whole. `ops` are all of its ops.
@@ -37,6 +37,7 @@ struct ConversionState {
   ModuleBuilder module;
   SpecConstants specConstants;
   BoundResources resources;
+  DeclaredBuffers declaredBuffers;
   Variables variables;
   StageInterface interface;
   /// Why a pattern has left an op: the error, unless another one converts it.
@@ -55,6 +56,9 @@ void populateFunctionToSPIRVPatterns(RewritePatternSet &patterns,
                                      ConversionState &state);
 void populateMemoryToSPIRVPatterns(RewritePatternSet &patterns,
                                    ConversionState &state);
+/// For MSL, in the place of the patterns for textures.
+void populateMetalCallToSPIRVPatterns(RewritePatternSet &patterns,
+                                      ConversionState &state);
 void populateSimdToSPIRVPatterns(RewritePatternSet &patterns,
                                  ConversionState &state);
 void populateStageInterfaceToSPIRVPatterns(RewritePatternSet &patterns,

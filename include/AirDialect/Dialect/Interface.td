@@ -17,7 +17,12 @@ def Air_TensorLayoutAttr : EnumAttr<Air_Dialect, Air_TensorLayout, "tensor_layou
 
 def Air_Gate : Air_Attr<"Gate", "gate"> {
   let summary = "The open function constants on which an argument's existence depends";
-  let parameters = (ins Air_Text:$name, Air_List<"StringAttr">:$constants);
+  let description = [{
+    For the Metal target it has a `condition` in MSL, in which `{0}` stands for the first
+    `#air.function_constant` that it `reads`.
+  }];
+  let parameters = (ins Air_Text:$name, Air_List<"StringAttr">:$constants,
+                        Air_Text:$condition, Air_List<"Attribute">:$reads);
 }
 
 def Air_Declared : Air_Attr<"Declared", "declared"> {

@@ -84,15 +84,32 @@ def SPIRV_PackedStoreOp : ExtraOp<"packed_store", [MemoryEffects<[MemWrite]>]> {
   let assemblyFormat = "operands attr-dict `:` type(operands)";
 }
 
+def SPIRV_MetalOp : ExtraOp<"metal", [DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = "A call of Metal's library";
+  let description = [{
+    In `spelling`, `{0}` stands for the first input, and for what that points to if it is a
+    pointer. A `pure` call may move to its use. One that MSL 3.1 brought is `since = 31`.
+    This op can only be written as MSL.
+  }];
+  let arguments = (ins StrAttr:$spelling, Variadic<AnyType>:$inputs, UnitAttr:$pure,
+                       OptionalAttr<I32Attr>:$since);
+  let results = (outs Optional<AnyType>:$result);
+  let assemblyFormat = [{
+    (`pure` $pure^)? $spelling `(` $inputs `)` attr-dict `:` functional-type(operands, results)
+  }];
+}
+
 def SPIRV_TypeInfoOp : ExtraOp<"type_info",
     [HasParent<"::mlir::spirv::ModuleOp">]> {
   let summary = "What a type has no room for";
   let description = [{
-    The names of a struct and its members, or the `ArrayStride` of a pointer.
+    The names of a struct and its members, or the `ArrayStride` of a pointer. For MSL,
+    `member_spellings` declare the members, with `{0}` for the name: `packed_float3 {0}[2]`.
   }];
   let arguments = (ins TypeAttr:$type, OptionalAttr<StrAttr>:$type_name,
                        OptionalAttr<StrArrayAttr>:$member_names,
-                       OptionalAttr<I32Attr>:$stride);
+                       OptionalAttr<I32Attr>:$stride,
+                       OptionalAttr<StrArrayAttr>:$member_spellings);
   let assemblyFormat = "attr-dict $type";
 }
 

@@ -85,6 +85,9 @@ constexpr StringLiteral loweredForAttrName = "air.lowered_for";
 constexpr StringLiteral workgroupSizeAttrName = "air.workgroup_size";
 /// On an Input variable, for the Metal target: the MSL attribute that fills it.
 constexpr StringLiteral builtinAttrName = "air.builtin";
+/// On a resource's variable, for the Metal target: the type that the source
+/// declares for a handle, or for what a buffer holds.
+constexpr StringLiteral spellingAttrName = "air.spelling";
 /// On a load or store: the alignment that the source promises, in bytes.
 constexpr StringLiteral alignAttrName = "air.align";
 /// On a buffer's variable, or on a pointer that is made from its address: a

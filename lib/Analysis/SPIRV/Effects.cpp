@@ -62,12 +62,11 @@ bool isOrdered(Operation *access, const SymbolTable &symbols) {
 }
 
 Effects EffectAnalysis::get(Operation *op, unsigned depth) {
-  // Only the generic instruction has effects that depend on more than its
-  // class.
+  // Only these two have effects that depend on more than their class.
   if (pureClasses.contains(op->getName().getAsOpaquePointer()))
     return {};
   bool isPure = isPureInstruction(op);
-  if (isPure && !isa<InstOp>(op))
+  if (isPure && !isa<InstOp, MetalOp>(op))
     pureClasses.insert(op->getName().getAsOpaquePointer());
   if (isPure || op->getNumSuccessors() || isNonSemantic(op) ||
       isa<LabelOp, HeaderOp, spirv::SelectionOp, spirv::LoopOp, spirv::MergeOp>(

@@ -7,6 +7,7 @@
 #include "AirDialect/Conversion/Module/BoundResources.h"
 #include "AirDialect/Dialect/Interface.h"
 #include "Conversion/Module/Bindings.h"
+#include "Dialect/DeclaredType.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -75,14 +76,17 @@ LogicalResult BoundResources::declare(ArrayRef<Operation *> ops) {
 }
 
 void BoundResources::noteAccess(const MemoryAccess &access) {
-  auto found = indices.find(access.getPointer());
+  auto element = access.getPointer().getDefiningOp<ElementOp>();
+  auto found = indices.find(element ? element.getBuffer() : access.getPointer());
+  // MSL says `volatile` of each access.
+  bool isMetal = module.options.has(Capability::MetalInterface);
   if (found == indices.end())
     return;
   Declaration &declaration = declarations[found->second];
   declaration.isAccessed = true;
   declaration.isCoherent |= TypeSwitch<Operation *, bool>(access.op)
-                                .Case<LoadOp, StoreOp>([](auto op) {
-                                  return op.getCoherent() || op.getIsVolatile();
+                                .Case<LoadOp, StoreOp>([&](auto op) {
+                                  return op.getCoherent() || (op.getIsVolatile() && !isMetal);
                                 })
                                 .Default(false);
   // Other buffers have this in their usage.
@@ -94,6 +98,8 @@ void BoundResources::noteAccess(const MemoryAccess &access) {
 }
 
 void BoundResources::noteOrdering(Memories memories, bool isDeviceWide) {
+  if (module.options.has(Capability::MetalInterface))
+    return;
   // Where coherence makes each access atomic, a barrier orders the accesses of
   // a threadgroup without it.
   ordersDeviceMemory |=
@@ -183,12 +189,12 @@ static Type makeBlock(Type array) {
   return spirv::StructType::get(array, ArrayRef<uint32_t>{0});
 }
 
-Operation *BoundResources::addStorageBuffer(unsigned index, Type word) {
+Operation *BoundResources::addStorageBuffer(unsigned index, Type content) {
   Resource &buffer = get(index);
   const Declaration &declaration = declarations[index];
   buffer.descriptor = Descriptor::StorageBuffer;
   Operation *global = addVariable(
-      index, makeBlock(spirv::RuntimeArrayType::get(word, getBytes(word))),
+      index, makeBlock(content),
       StorageClass::StorageBuffer);
   // Nothing writes constant memory while a shader runs.
   bool mayChange = hasWrites && !module.options.noAlias &&
@@ -220,7 +226,7 @@ Value BoundResources::getBuffer(Value argument, Type word) {
   Operation *&global = declarations[index].variables[word];
   if (!global)
     global = isUniform ? addUniformBuffer(index, word)
-                       : addStorageBuffer(index, word);
+                       : addStorageBuffer(index, spirv::RuntimeArrayType::get(word, getBytes(word)));
   // Fusion gives the variables of one binding the same views.
   if (!isUniform && isUnaliased(argument) &&
       !getUsage(argument).has(BufferUse::Shared))
@@ -321,6 +327,10 @@ Operation *BoundResources::addTexture(unsigned index, TextureType type) {
                  type.isStorage() ? spirv::ImageSamplerUseInfo::NoSampler
                                   : spirv::ImageSamplerUseInfo::NeedSampler,
                  format));
+  if (module.options.has(Capability::MetalTextures))
+    global->setAttr(spellingAttrName,
+                    StringAttr::get(module.getContext(),
+                                    spellHandle(type, texture.declared.getTypeName())));
   if (!type.isStorage())
     return global;
   if (!texture.read)

@@ -18,6 +18,30 @@ static spirv::ExecutionModel getExecutionModel(Stage stage) {
   llvm_unreachable("unknown stage");
 }
 
+Type standInForBFloats(Type type) {
+  return getElementTypeOrSelf(type).isBF16()
+             ? withElement(type, Float64Type::get(type.getContext()))
+             : type;
+}
+
+TypedAttr standInForBFloats(TypedAttr value) {
+  if (!getElementTypeOrSelf(value.getType()).isBF16())
+    return value;
+  Type wide = Float64Type::get(value.getContext());
+  auto widen = [](APFloat number) {
+    bool losesInfo = false;
+    number.convert(APFloat::IEEEdouble(), APFloat::rmNearestTiesToEven,
+                   &losesInfo);
+    return number;
+  };
+  if (auto scalar = dyn_cast<FloatAttr>(value))
+    return FloatAttr::get(wide, widen(scalar.getValue()));
+  return DenseElementsAttr::get(
+      cast<ShapedType>(value.getType()).clone(wide),
+      llvm::map_to_vector(cast<DenseElementsAttr>(value).getValues<APFloat>(),
+                          widen));
+}
+
 ModuleBuilder::ModuleBuilder(EntryOp entry, const Options &options)
     : entry(entry), options(options),
       threadgroupGranule(getThreadgroupGranule(entry)),
@@ -91,6 +115,7 @@ Value ModuleBuilder::getPointer(Operation *global) {
 }
 
 Value ModuleBuilder::getConstant(TypedAttr value) {
+  value = standInForBFloats(value);
   Value &constant = constants[value];
   if (constant)
     return constant;

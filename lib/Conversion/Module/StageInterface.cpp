@@ -2,6 +2,7 @@
 #include "AirDialect/Conversion/Module/BoundResources.h"
 #include "Conversion/Builtins.h"
 #include "Conversion/Varyings.h"
+#include "Dialect/DeclaredType.h"
 
 namespace mlir::air {
 
@@ -49,7 +50,9 @@ void StageInterface::declarePushConstants() {
     return describeInput(builtin, module.entry.getStage());
   };
   for (Builtin builtin : readTypes.keys())
-    if (describe(builtin).source == BuiltinInput::PushConstant)
+    if (describe(builtin).source == BuiltinInput::PushConstant &&
+        !(builtin == Builtin::sample_count &&
+          module.options.has(Capability::MetalInterface)))
       pushed.push_back(builtin);
   if (pushed.empty())
     return;
@@ -143,8 +146,19 @@ Operation *StageInterface::addLocated(const Port &port, StringRef name,
   StagePortAttr reflected = reflect(port, std::nullopt);
   Type element =
       getTexelType(module.getContext(), reflected.getComponentType());
+  // Metal links two stages by their declared types.
+  if (auto declared = DeclaredType::ofNumber(port.declared.getTypeName(), module.getContext());
+      module.options.has(Capability::MetalInterface) && declared && declared->kind == DeclaredType::Plain &&
+      isMetalType(declared->number, module.options) && getBits(declared->number) < 32 &&
+      getElementTypeOrSelf(declared->number).isInteger() == element.isInteger())
+    element = element.isInteger()
+                  ? IntegerType::get(module.getContext(), getBits(declared->number),
+                                     cast<IntegerType>(element).getSignedness())
+                  : standInForBFloats(getElementTypeOrSelf(declared->number));
   Operation *global =
       module.addGlobal(name, withElement(port.type, element), storage);
+  if (module.options.has(Capability::MetalInterface))
+    global->setAttr(nameAttrName, StringAttr::get(module.getContext(), name));
   decorate(global, Decoration::Location, *reflected.getLocation());
   return global;
 }

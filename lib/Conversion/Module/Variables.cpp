@@ -12,6 +12,16 @@ static unsigned countWords(uint64_t bytes, Type word) {
   return std::max<unsigned>(llvm::divideCeil(bytes, getBytes(word)), 1);
 }
 
+static ArrayType makeArray(Type word, unsigned count) {
+  return ArrayType::get(standInForBFloats(word), count);
+}
+
+/// The source's, if the import has kept it.
+static StringRef getName(VariableOp variable, StringRef otherwise) {
+  auto named = dyn_cast<NameLoc>(variable.getLoc());
+  return named ? named.getName() : otherwise;
+}
+
 /// Whether the function is converted yet or not.
 static bool isUsedInFunction(Value root) {
   Operation *entry = root.getParentBlock()->getParentOp();
@@ -29,14 +39,14 @@ Value Variables::getArray(Value root, Type word) {
   if (!variable) {
     array = module.getPointer(addThreadgroupBuffer(root, word));
   } else if (std::optional<ArrayRef<int8_t>> data = variable.getData()) {
-    array = module.getPointer(addTable(*data, word));
+    array = module.getPointer(addTable(getName(variable, "table"), *data, word));
   } else if (getSpace(root) == Space::Threadgroup) {
     array = module.getPointer(addThreadgroupVariable(variable, word));
   } else {
     // One more word takes the stores that miss the variable.
-    Type type = ArrayType::get(word, countWords(variable.getSize(), word) + 1);
+    Type type = makeArray(word, countWords(variable.getSize(), word) + 1);
     array = isUsedInFunction(root) ? module.getPointer(module.addGlobal(
-                                         "local", type, StorageClass::Private))
+                                         getName(variable, "local"), type, StorageClass::Private))
                                    : module.addLocal(variable.getLoc(), type);
   }
   return array;
@@ -60,10 +70,10 @@ Operation *Variables::addThreadgroupBuffer(Value argument, Type word) {
   Resource &buffer = resources.describe(argument);
   const SlotNumbers &fixed = module.options.threadgroupMemory;
   // In MSL the array is a pointer, and its length means nothing.
-  Type array = ArrayType::get(word, 1);
+  Type array = makeArray(word, 1);
   if (auto bytes = fixed.find(*buffer.slot); bytes != fixed.end()) {
     buffer.layout = buffer.layout.withSize(bytes->second);
-    array = ArrayType::get(
+    array = makeArray(
         word,
         countWords(llvm::alignTo(bytes->second, module.threadgroupGranule),
                    word));
@@ -85,14 +95,14 @@ Operation *Variables::addThreadgroupVariable(VariableOp op, Type word) {
   ArrayRef<Operation *> axes = specConstants.getGroupSize();
   Type array;
   if (!op.getPerThread()) {
-    array = ArrayType::get(
+    array = makeArray(
         word, countWords(llvm::alignTo(op.getSize(), module.threadgroupGranule),
                          word));
   } else if (const Size3 &fixed = module.options.groupSize) {
     array =
-        ArrayType::get(word, count * (*fixed)[0] * (*fixed)[1] * (*fixed)[2]);
+        makeArray(word, count * (*fixed)[0] * (*fixed)[1] * (*fixed)[2]);
   } else if (axes.empty()) {
-    array = ArrayType::get(word, count * maxGroupThreads);
+    array = makeArray(word, count * maxGroupThreads);
   } else {
     OpBuilder builder = module.atModuleLevel();
     Attribute length = builder.getI32IntegerAttr(count);
@@ -103,22 +113,22 @@ Operation *Variables::addThreadgroupVariable(VariableOp op, Type word) {
     array = getSpecArrayType(module.getOperation(), word,
                              cast<FlatSymbolRefAttr>(length));
   }
-  return module.addGlobal("shared", array, StorageClass::Workgroup);
+  return module.addGlobal(getName(op, "shared"), array, StorageClass::Workgroup);
 }
 
-Operation *Variables::addTable(ArrayRef<int8_t> bytes, Type word) {
+Operation *Variables::addTable(StringRef name, ArrayRef<int8_t> bytes, Type word) {
   unsigned count = countWords(bytes.size(), word);
-  Type array = ArrayType::get(word, count);
+  Type array = makeArray(word, count);
   if (count > maxConstituents) {
     count = llvm::alignTo(count, 1 << rowBits);
     array =
-        ArrayType::get(ArrayType::get(word, 1 << rowBits), count >> rowBits);
+        ArrayType::get(makeArray(word, 1 << rowBits), count >> rowBits);
   }
   std::vector<char> padded(bytes.begin(), bytes.end());
   padded.resize(count * getBytes(word));
-  Operation *table = module.addGlobal("table", array, StorageClass::Private);
-  setInitializer(table, DenseElementsAttr::getFromRawBuffer(
-                            RankedTensorType::get(count, word), padded));
+  Operation *table = module.addGlobal(name, array, StorageClass::Private);
+  setInitializer(table, standInForBFloats(DenseElementsAttr::getFromRawBuffer(
+                            RankedTensorType::get(count, word), padded)));
   return table;
 }
 

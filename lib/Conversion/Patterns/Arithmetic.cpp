@@ -6,6 +6,7 @@
 //   arith.addi %a, %b : vector<8xi32>  a spirv.IAdd for each lane of two arrays
 #include "AirDialect/Conversion/Module/ExecutionModes.h"
 #include "Conversion/Patterns/Pattern.h"
+#include "Dialect/DeclaredType.h"
 
 #include "mlir/IR/Matchers.h"
 
@@ -119,7 +120,7 @@ struct Lanewise : WithState<ConversionPattern> {
     if (failed(match(op, rewriter)))
       return failure();
     SPIRVEmitter e = before(op, rewriter);
-    Type type = op->getResult(0).getType();
+    Type type = standInForBFloats(op->getResult(0).getType());
     if (getLanes(type) <= maxVectorLanes) {
       rewriter.replaceOp(op, convert(e, op, operands, type));
       return success();
@@ -155,6 +156,9 @@ struct ConvertToCounterpart : OnNumbers {
 
   Value convert(SPIRVEmitter &e, Operation *op, ValueRange in,
                 Type type) const override {
+    if (isa<TruncFOp, TruncIOp>(op) &&
+        state.options.has(Capability::MetalInterface))
+      return e.narrow(in[0], getElementTypeOrSelf(type));
     Value result = e.emit(counterpart, type, in);
     // Metal has a mode for the whole function instead.
     if (isExact(op, state.options) && !state.options.has(Capability::MetalMath))
@@ -216,18 +220,19 @@ struct ConvertBitcast : Lanewise {
 
   Value convert(SPIRVEmitter &e, Operation *, ValueRange in,
                 Type type) const override {
-    return e.bitcast(in[0], getElementTypeOrSelf(type));
+    if (getBits(type) == getBits(in[0].getType()))
+      return e.bitcast(in[0], getElementTypeOrSelf(type));
+    // One side only stands in for bfloats.
+    return e.callMetal("as_type<" + spellNumber(type) + ">({0})", type, in);
   }
 };
 
-/// For the functions that are `fast`, or for those that are not.
 struct ConvertMath : Lanewise {
-  ConvertMath(ConversionState &state, bool isFast)
-      : Lanewise(state, MathOp::getOperationName()), isFast(isFast) {}
+  using Lanewise::Lanewise;
 
   LogicalResult match(Operation *op, RewriterBase &rewriter) const override {
     auto math = cast<MathOp>(op);
-    if (math.getFast() == isFast &&
+    if (math.getFast() &&
         !getSignature(math.getFunction()).instruction.empty())
       return success();
     return refuse(op, rewriter,
@@ -237,15 +242,9 @@ struct ConvertMath : Lanewise {
 
   Value convert(SPIRVEmitter &e, Operation *op, ValueRange in,
                 Type type) const override {
-    Value result = emitMath(
+    return emitMath(
         e, getSignature(cast<MathOp>(op).getFunction()).instruction, type, in);
-    // The MSL writer takes the decoration to mean Metal's precise function.
-    if (!isFast)
-      decorate(result.getDefiningOp(), spirv::Decoration::NoContraction);
-    return result;
   }
-
-  bool isFast;
 };
 
 //===-- Booleans ----------------------------------------------------------===//
@@ -436,9 +435,7 @@ void populateArithmeticToSPIRVPatterns(RewritePatternSet &patterns,
   addRule<ConvertRemSI, RemSIOp>(patterns, "convert-remsi", state);
   addRule<ConvertSelect, SelectOp>(patterns, "convert-select", state);
   addRule<ConvertBitcast, BitcastOp>(patterns, "convert-bitcast", state);
-  addPattern<ConvertMath>(patterns, "convert-fast-math", state, true);
-  if (state.options.has(Capability::MetalMath))
-    addPattern<ConvertMath>(patterns, "convert-precise-math", state, false);
+  addRule<ConvertMath, MathOp>(patterns, "convert-fast-math", state);
 
   addPattern<ConvertNot>(patterns, "convert-not", state);
   addRule<ConvertBooleanDivision, ShLIOp, ShRUIOp, ShRSIOp, DivUIOp, DivSIOp,

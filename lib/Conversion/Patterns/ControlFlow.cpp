@@ -132,6 +132,78 @@ struct ConvertLoop : ToSPIRV<LoopOp> {
   }
 };
 
+/// A counted loop tests in its header and steps in its latch, which SPIRV-Cross
+/// writes as `for`.
+struct ConvertCountedLoop : ToSPIRV<LoopOp> {
+  explicit ConvertCountedLoop(ConversionState &state)
+      : ToSPIRV(state, /*benefit=*/2) {}
+
+  LogicalResult
+  matchAndRewrite(LoopOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    Location loc = op.getLoc();
+    Block &body = op.getBody().front();
+    RepeatOp repeat = op.getRepeat();
+    auto test = repeat.getCondition().getDefiningOp<arith::CmpIOp>();
+    if (!op.getCounted() || !test ||
+        !llvm::is_contained(repeat.getValues(), test.getLhs()) ||
+        test.getRhs().getParentRegion() == &op.getBody())
+      return rewriter.notifyMatchFailure(op, "it is not counted");
+    Value counter = test.getLhs();
+    size_t position =
+        llvm::find(repeat.getValues(), counter) - repeat.getValues().begin();
+    // A value that only leaves the loop shares a variable with one that stays.
+    SmallVector<unsigned> carried, variables(op.getNumResults());
+    DenseMap<Value, unsigned> byNext;
+    for (bool isRead : {true, false})
+      for (auto [index, next] : llvm::enumerate(repeat.getValues())) {
+        if ((!body.getArgument(index).use_empty() || index == position) != isRead)
+          continue;
+        auto [known, isNew] = byNext.try_emplace(next, carried.size());
+        variables[index] = isRead ? carried.size() : known->second;
+        if (isRead || isNew)
+          carried.push_back(index);
+      }
+    SmallVector<Value> initial = pick(adaptor.getInitial(), carried);
+
+    Operation *loop = spirv::LoopOp::create(rewriter, loc, adaptor.getInitial().getTypes(),
+                                            spirv::LoopControl::None);
+    Block *start = addBlock(rewriter, loop);
+    Block *header = addBlock(rewriter, loop, ValueRange(initial));
+    SmallVector<Value> arguments = pick(header->getArguments(), variables);
+    Block *inside = addBlock(rewriter, loop);
+    Block *latch = addBlock(rewriter, loop);
+    Block *merge = addBlock(rewriter, loop);
+    spirv::MergeOp::create(rewriter, loc, arguments);
+    rewriter.setInsertionPointToEnd(start);
+    spirv::BranchOp::create(rewriter, loc, header, initial);
+    rewriter.setInsertionPointToEnd(header);
+    Value holds = arith::CmpIOp::create(rewriter, test.getLoc(), test.getPredicate(),
+                              arguments[position], test.getRhs());
+    spirv::BranchConditionalOp::create(rewriter, loc, holds, inside,
+                                       ValueRange(), merge, ValueRange());
+
+    Operation *step = counter.getDefiningOp();
+    bool stepsInLatch =
+        isa_and_nonnull<arith::AddIOp>(step) && step->getBlock() == &body &&
+        test->hasOneUse() && counter.hasNUses(2) &&
+        llvm::all_of(step->getOperands(), [&](Value operand) {
+          return isa<BlockArgument>(operand) || operand.getParentBlock() != &body;
+        });
+    rewriter.mergeBlocks(&body, inside, arguments);
+    rewriter.setInsertionPointToEnd(latch);
+    Operation *back = spirv::BranchOp::create(rewriter, loc, header, pick(remap(rewriter, repeat.getValues()), carried));
+    if (stepsInLatch)
+      rewriter.moveOpBefore(step, back);
+    rewriter.setInsertionPoint(repeat);
+    rewriter.replaceOpWithNewOp<spirv::BranchOp>(repeat, latch);
+    if (test->use_empty())
+      rewriter.eraseOp(test);
+    rewriter.replaceOp(op, loop);
+    return success();
+  }
+};
+
 struct ConvertDiscard : ToSPIRV<DiscardOp> {
   using ToSPIRV::ToSPIRV;
 
@@ -167,6 +239,8 @@ void populateControlFlowToSPIRVPatterns(RewritePatternSet &patterns,
                                         ConversionState &state) {
   addPattern<ConvertIf>(patterns, "convert-if", state);
   addPattern<ConvertLoop>(patterns, "convert-loop", state);
+  if (state.options.has(Capability::MetalInterface))
+    addPattern<ConvertCountedLoop>(patterns, "convert-counted-loop", state);
   addPattern<ConvertDiscard>(patterns, "convert-discard", state);
 }
 

@@ -4,8 +4,32 @@
 //   %a, %b = air.call %f(%x)    ==>    %both = spirv.FunctionCall @f(%x)
 //                                      %a = spirv.CompositeExtract %both[0]
 #include "Conversion/Patterns/Pattern.h"
+#include "Dialect/DeclaredType.h"
+
+#include "llvm/Demangle/Demangle.h"
 
 namespace mlir::air {
+
+/// `mlx::sum<float>(float*)` is `sum`.
+static std::string getSourceName(StringRef symbol) {
+  std::string name = symbol.str();
+  llvm::ItaniumPartialDemangler demangler;
+  if (demangler.partialDemangle(name.c_str()) || !demangler.isFunction())
+    return name;
+  auto take = [](char *text) {
+    std::unique_ptr<char, decltype(&std::free)> owner(text, std::free);
+    return std::string(text ? text : "");
+  };
+  std::string base = take(demangler.getFunctionBaseName(nullptr, nullptr));
+  if (!StringRef(base).starts_with("operator"))
+    return base;
+  // A function object is known by its class.
+  std::string owner = take(demangler.getFunctionDeclContextName(nullptr, nullptr));
+  StringRef type = StringRef(owner).split('<').first;
+  type = type.contains("::") ? type.rsplit("::").second : type;
+  return base == "operator()" && !type.empty() ? type.str()
+                                               : StringRef(toIdentifier(base)).trim('_').str();
+}
 
 namespace {
 struct ConvertFunction : ToSPIRV<FunctionOp> {
@@ -25,7 +49,8 @@ struct ConvertFunction : ToSPIRV<FunctionOp> {
       result = {spirv::StructType::get(parts)};
     auto function = spirv::FuncOp::create(
         rewriter, op.getLoc(),
-        state.module.makeSymbol(("f_" + op.getFunctionName()).str()),
+        state.module.makeSymbol(state.options.has(Capability::MetalInterface) || state.options.debugInfo
+            ? getSourceName(op.getFunctionName()) : ("f_" + op.getFunctionName()).str()),
         rewriter.getFunctionType(parameters->getConvertedTypes(), result));
     if (op.getNoInline())
       function.setFunctionControl(spirv::FunctionControl::DontInline);

@@ -5,6 +5,7 @@
 //   air.load %variable[%i]      spirv.Load (spirv.AccessChain %array[%i])
 //   air.load %address_zero[%a]  spirv.Load (spirv.ConvertUToPtr %a)
 #include "Conversion/Patterns/Pattern.h"
+#include "Dialect/DeclaredType.h"
 
 namespace mlir::air {
 
@@ -58,6 +59,40 @@ static Value pointIntoArray(SPIRVEmitter &e, Value root, Value array,
   return e.chain(array, index);
 }
 
+/// The leaf that the indices lead to. Null if they lead to none.
+static const DeclaredType *findLeaf(ElementOp op, ConversionState &state) {
+  const DeclaredType *type = state.declaredBuffers.getType(op.getBuffer());
+  ValueRange indices = op.getIndices();
+  for (; type && !type->isLeaf(); indices = indices.drop_front()) {
+    if (indices.empty() || type->kind == DeclaredType::Bytes)
+      return nullptr;
+    std::optional<int64_t> member = type->kind == DeclaredType::Array
+                                        ? 0
+                                        : matchConvertedInteger(indices[0]);
+    if (!member || uint64_t(*member) >= type->parts.size())
+      return nullptr;
+    type = &type->parts[*member];
+  }
+  return type && indices.size() <= (getLanes(type->number) > 1) ? type
+                                                                : nullptr;
+}
+
+/// How MSL gets from a leaf that is no plain number to its value, or else back.
+static std::string spellConversion(Value root, ConversionState &state,
+                                   Type type, bool stores) {
+  auto element = root.getDefiningOp<ElementOp>();
+  const DeclaredType *leaf = element ? findLeaf(element, state) : nullptr;
+  if (leaf && leaf->kind == DeclaredType::Bool && stores)
+    return spellNumber(withElement(type, IntegerType::get(type.getContext(), 1))) + "({0})";
+  if (!leaf || stores)
+    return "";
+  if (leaf->kind == DeclaredType::Pointer)
+    return "reinterpret_cast<ulong>({0})";
+  bool converts = leaf->kind == DeclaredType::Bool ||
+                  (leaf->kind == DeclaredType::Packed && getLanes(type) > 1);
+  return converts ? spellNumber(type, leaf->isSigned) + "({0})" : "";
+}
+
 /// The length of a threadgroup buffer, if an option gives it.
 static std::optional<unsigned> findFixedBytes(Value root,
                                               const Options &options) {
@@ -98,6 +133,14 @@ struct RootPattern : ToSPIRV<Op> {
     if (!index || !isRoot(root) || getLanes(access.type) > maxVectorLanes)
       return rewriter.notifyMatchFailure(op, "it accesses no word of a root");
     SPIRVEmitter e = this->before(op, rewriter);
+    if (auto element = root.getDefiningOp<ElementOp>()) {
+      if (!findLeaf(element, state))
+        return this->refuse(op, rewriter, "'air.element' leads to no declared number");
+      SmallVector<Value> indices(getSpace(root) != Space::Threadgroup, e.i32(0));
+      llvm::append_range(indices, element.getIndices());
+      return e.chain(state.declaredBuffers.getVariable(element.getBuffer()),
+                     indices);
+    }
     if (isByAddress(root)) {
       state.module.useDeviceAddresses();
       Value pointer = e.emit<spirv::ConvertUToPtrOp>(
@@ -119,7 +162,7 @@ struct RootPattern : ToSPIRV<Op> {
     FailureOr<Value> array = getArray(op, rewriter, root, access.type);
     if (failed(array))
       return failure();
-    if (getWordType(*array) != access.type)
+    if (getWordType(*array) != standInForBFloats(access.type))
       return this->refuse(op, rewriter,
                           "a variable is accessed as words of two types");
     return pointIntoArray(e, root, *array, index);
@@ -202,7 +245,12 @@ struct ConvertLoad : RootPattern<LoadOp> {
     Operation *load = spirv::LoadOp::create(rewriter, op.getLoc(), *pointer,
                                             flags, alignment);
     recordAlignment(*MemoryAccess::of(op), load);
-    rewriter.replaceOp(op, load);
+    SPIRVEmitter e = before(op, rewriter);
+    Value value = load->getResult(0);
+    if (std::string call = spellConversion(op.getPointer(), state, op.getType(), /*stores=*/false);
+        !call.empty())
+      value = e.callMetal(call, value.getType(), value);
+    rewriter.replaceOp(op, e.bitcast(value, dropSign(value.getType())));
     return success();
   }
 };
@@ -219,8 +267,15 @@ struct ConvertStore : RootPattern<StoreOp> {
     // Upstream cannot parse the attributes that it prints on a store.
     recordAlignment(*MemoryAccess::of(op), pointer->getDefiningOp());
     auto [flags, alignment] = AccessFlags(op, state.resources);
-    rewriter.replaceOpWithNewOp<spirv::StoreOp>(
-        op, *pointer, adaptor.getValue(), flags, alignment);
+    SPIRVEmitter e = before(op, rewriter);
+    Value value = e.bitcast(adaptor.getValue(), getElementTypeOrSelf(getPointeeType(*pointer)));
+    // MSL converts no vector by itself.
+    if (std::string call = spellConversion(op.getPointer(), state, value.getType(), /*stores=*/true);
+        !call.empty() && getLanes(value.getType()) > 1)
+      e.callMetal("{1} = " + call, nullptr, {value, *pointer}, /*isPure=*/false);
+    else
+      spirv::StoreOp::create(rewriter, op.getLoc(), *pointer, value, flags, alignment);
+    rewriter.eraseOp(op);
     return success();
   }
 };

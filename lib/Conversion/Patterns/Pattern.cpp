@@ -1,4 +1,5 @@
 #include "Conversion/Patterns/Pattern.h"
+#include "SPIRV/ExtraOps.h"
 
 namespace mlir::air {
 
@@ -32,6 +33,35 @@ Value SPIRVEmitter::select(Value condition, Value ifTrue, Value ifFalse) {
 Value SPIRVEmitter::bitcast(Value value, Type element) {
   Type type = withElement(value.getType(), element);
   return type == value.getType() ? value : emit<spirv::BitcastOp>(type, value);
+}
+
+Value SPIRVEmitter::narrow(Value value, Type element) {
+  Type type = withElement(value.getType(), element);
+  Operation *op = value.getDefiningOp();
+  if (type == value.getType())
+    return value;
+  if (isa_and_nonnull<spirv::FConvertOp, spirv::UConvertOp, spirv::SConvertOp>(
+          op) &&
+      op->getOperand(0).getType() == type)
+    return op->getOperand(0);
+  return element.isInteger() ? emit<spirv::UConvertOp>(type, value)
+                             : emit<spirv::FConvertOp>(type, value);
+}
+
+Value SPIRVEmitter::widen(Value value, Type element, bool isSigned) {
+  Type type = withElement(value.getType(), element);
+  if (type == value.getType())
+    return value;
+  return !element.isInteger() ? emit<spirv::FConvertOp>(type, value)
+         : isSigned           ? emit<spirv::SConvertOp>(type, value)
+                              : emit<spirv::UConvertOp>(type, value);
+}
+
+Value SPIRVEmitter::callMetal(StringRef spelling, Type type, ValueRange inputs,
+                              bool isPure, unsigned since) {
+  return MetalOp::create(*this, loc, type, spelling, inputs, isPure,
+                         since ? getI32IntegerAttr(since) : nullptr)
+      .getResult();
 }
 
 Value SPIRVEmitter::extract(Value composite, unsigned lane) {

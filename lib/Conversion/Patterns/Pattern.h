@@ -52,6 +52,13 @@ public:
   Value select(Value condition, Value ifTrue, Value ifFalse);
   /// Changes the type of the lanes, if they have another one.
   Value bitcast(Value value, Type element);
+  /// To lanes that are no wider, undoing an extension if the value is one.
+  Value narrow(Value value, Type element);
+  /// To lanes that are no narrower.
+  Value widen(Value value, Type element, bool isSigned);
+  /// A `spirv.mlir.metal`. Without a `type` it has no result.
+  Value callMetal(StringRef spelling, Type type, ValueRange inputs,
+                  bool isPure = true, unsigned since = 0);
   /// A scalar is each of its own lanes.
   Value extract(Value composite, unsigned lane);
   /// One lane gives a scalar, and more than a vector holds an array.
@@ -113,6 +120,13 @@ struct ToSPIRV : WithState<OpConversionPattern<Op>> {
       : WithState<OpConversionPattern<Op>>(state, state.module.getContext(),
                                            benefit) {}
 };
+
+/// The signless type of the lanes of a value that may have a sign.
+inline Type dropSign(Type type) {
+  Type lane = getElementTypeOrSelf(type);
+  return lane.isInteger() ? IntegerType::get(type.getContext(), getBits(lane))
+                          : lane;
+}
 
 /// The values with their converted types, though their ops may not be yet.
 SmallVector<Value> remap(ConversionPatternRewriter &rewriter,

@@ -30,7 +30,7 @@ static void writeOutput(SPIRVEmitter &e, Value variable, Value value) {
   Type type = getPointeeType(variable);
   auto array = dyn_cast<spirv::ArrayType>(type);
   if (!array)
-    return e.store(variable, e.bitcast(value, getElementTypeOrSelf(type)));
+    return e.store(variable, e.bitcast(e.narrow(value, dropSign(type)), getElementTypeOrSelf(type)));
   // By element, since MSL's sample mask is no array.
   for (unsigned index : llvm::seq(array.getNumElements())) {
     Value element = e.chain(variable, e.i32(index));
@@ -70,8 +70,11 @@ struct ConvertInputs : ToSPIRV<EntryOp> {
 private:
   Value read(SPIRVEmitter &e, BlockArgument input) const {
     Type element = getElementTypeOrSelf(input);
-    if (!getRole<ColorInputAttr>(input))
-      return e.bitcast(e.load(state.interface.addInput(input)), element);
+    if (!getRole<ColorInputAttr>(input)) {
+      Value given = e.load(state.interface.addInput(input));
+      return e.widen(e.bitcast(given, dropSign(given.getType())), element,
+                     getElementTypeOrSelf(given).isSignedInteger());
+    }
     Texel texel = getDeclaredComponentType(input.getType(), getDeclared(input));
     Value image = e.load(state.resources.addColorInput(input, texel));
     Value color =
@@ -180,23 +183,28 @@ struct ConvertInterpolate : ToSPIRV<InterpolateOp> {
   LogicalResult
   matchAndRewrite(InterpolateOp op, OpAdaptor adaptor,
                   ConversionPatternRewriter &rewriter) const override {
-    auto read = adaptor.getVarying().getDefiningOp<spirv::LoadOp>();
+    // MSL's may be narrow.
+    auto extension = adaptor.getVarying().getDefiningOp<spirv::FConvertOp>();
+    auto read = (extension ? extension.getOperand() : adaptor.getVarying())
+                    .getDefiningOp<spirv::LoadOp>();
     if (!read)
       return refuse(op, rewriter, "only a float varying can be interpolated");
     SPIRVEmitter e = before(op, rewriter);
     SmallVector<Value> operands{read.getPtr()};
     if (Value where = adaptor.getWhere())
       operands.push_back(where);
-    // To return to Metal's origin, SPIRV-Cross adds 7/16 where a half is due.
-    if (Type offset = withLanes(e.getF32Type(), 2);
-        op.getSite() == Site::Offset && operands[1].getType() == offset &&
-        state.options.has(Capability::MetalInterface))
-      operands[1] = e.emit<spirv::FAddOp>(
-          operands[1], state.module.getConstant(DenseElementsAttr::get(
-                           cast<VectorType>(offset), 1.f / 16)));
-    rewriter.replaceOp(op, createGLInst(e, e.loc,
-                                        getInterpolationName(op.getSite()),
-                                        op.getType(), operands));
+    if (!state.options.has(Capability::MetalInterface)) {
+      rewriter.replaceOp(op, createGLInst(e, e.loc, getInterpolationName(op.getSite()),
+                                          op.getType(), operands));
+      return success();
+    }
+    // Metal measures an offset from the pixel's corner.
+    Value value = e.callMetal(
+        ("{0}.interpolate_at_" + stringifySite(op.getSite()) +
+         (op.getSite() == Site::Centroid ? "()"
+          : op.getSite() == Site::Sample ? "({1})" : "({1} + 0.5)")).str(),
+        read.getType(), operands);
+    rewriter.replaceOp(op, e.widen(value, e.getF32Type(), /*isSigned=*/false));
     return success();
   }
 };

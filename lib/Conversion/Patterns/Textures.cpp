@@ -155,10 +155,7 @@ struct ConvertCount
       return type.isMultisampled()
                  ? e.inst("OpImageQuerySamples", e.getI32Type(), image)
                  : e.i32(1);
-    bool hasStorageLevels = state.options.has(Capability::MetalTextures) &&
-                            type.isStorage() &&
-                            type.getShape() != Shape::Buffer;
-    return hasLevels(type) || hasStorageLevels
+    return hasLevels(type)
                ? e.inst("OpImageQueryLevels", e.getI32Type(), image)
                : e.i32(1);
   }
@@ -171,8 +168,7 @@ struct ConvertSample : TexturePattern<TextureVerb::Sample, TextureVerb::Gather,
   LogicalResult match(TextureOp op, OpAdaptor adaptor,
                       RewriterBase &rewriter) const override {
     if (Value offset = adaptor.getOffset();
-        offset && !offset.getDefiningOp<spirv::ConstantOp>() &&
-        !state.options.has(Capability::MetalTextures))
+        offset && !offset.getDefiningOp<spirv::ConstantOp>())
       return refuse(op, rewriter,
                     "an offset that is not constant needs --lower-textures");
     return success();
@@ -227,11 +223,9 @@ private:
     if (Value offset = adaptor.getOffset()) {
       // Offsets are signed, and drivers go by the type.
       Type element = e.getIntegerType(32, /*isSigned=*/true);
-      if (auto known = offset.getDefiningOp<spirv::ConstantOp>())
-        add(ImageOperands::ConstOffset,
-            state.module.getConstant(retype(known.getValue(), element)));
-      else
-        add(ImageOperands::Offset, e.bitcast(offset, element));
+      auto known = cast<spirv::ConstantOp>(offset.getDefiningOp());
+      add(ImageOperands::ConstOffset,
+          state.module.getConstant(retype(known.getValue(), element)));
     }
     add(ImageOperands::MinLod, adaptor.getMinLevel());
     return mask;

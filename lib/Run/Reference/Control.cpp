@@ -1,4 +1,5 @@
 // Which lanes the machine runs next, and how it stops.
+#include "Link/Lines.h"
 #include "Run/Reference/Machine.h"
 
 #include <numeric>
@@ -222,9 +223,12 @@ void Machine::runCall(Decoded &call, std::vector<uint16_t> &lanes) {
 std::string Machine::describeEvent(unsigned lane, const Twine &what) const {
   std::string instruction;
   raw_string_ostream(instruction) << *current;
-  return formatv("{0}: {1}, at '{2}' in {3}", stage.describeThread(lane),
+  std::string line;
+  if (const DILocation *position = findOwnLine(current->getDebugLoc()))
+    line = formatv(" ({0}:{1})", position->getFilename(), position->getLine());
+  return formatv("{0}: {1}, at '{2}' in {3}{4}", stage.describeThread(lane),
                  what.str(), StringRef(instruction).split(", !").first.trim(),
-                 frames.getName(*current->getFunction()));
+                 frames.getName(*current->getFunction()), line);
 }
 
 void Machine::fault(unsigned lane, const Twine &what) {

@@ -1,9 +1,17 @@
 #include "Target/MSL/MSLCompiler.h"
+#include "Dialect/DeclaredType.h"
 #include "SPIRV/Opcodes.h"
 
 namespace mlir::air {
 
 using cross::SPIRType;
+
+static bool isShared(spv::StorageClass storage) {
+  return llvm::is_contained({spv::StorageClassStorageBuffer,
+                             spv::StorageClassPhysicalStorageBuffer,
+                             spv::StorageClassWorkgroup},
+                            storage);
+}
 
 MSLCompiler::MSLCompiler(const SPIRVBinary &binary, const MSLHints &hints)
     : CompilerMSL(binary.words.data(), binary.words.size()), hints(hints) {
@@ -23,6 +31,22 @@ std::optional<uint32_t> MSLCompiler::getBufferSizesSlot() const {
   return msl_options.buffer_size_buffer_index;
 }
 
+bool MSLCompiler::hasImageAtomics() {
+  bool found = false;
+  ir.for_each_typed_id<SPIRType>([&](Id, SPIRType &type) {
+    found |= type.pointer && type.storage == spv::StorageClassImage;
+  });
+  return found;
+}
+
+bool MSLCompiler::assignsArrays() {
+  bool assigns = false;
+  ir.for_each_typed_id<cross::SPIRVariable>([&](Id, cross::SPIRVariable &variable) {
+    assigns |= variable.phi_variable && is_array(get<SPIRType>(variable.basetype));
+  });
+  return assigns;
+}
+
 std::string MSLCompiler::getAddressSpace(Id pointer) {
   spv::StorageClass storage = expression_type(pointer).storage;
   if (storage == spv::StorageClassWorkgroup)
@@ -38,8 +62,37 @@ std::string MSLCompiler::getPackedPlace(Id pointer, const SPIRType &vector,
   std::string address = to_enclosed_pointer_expression(pointer);
   if (lane)
     address = llvm::formatv("({0} - {1})", address, lane);
-  return llvm::formatv("*({0} packed_{1}*){2}", getAddressSpace(pointer),
-                       type_to_glsl(vector), address);
+  std::string space = getAddressSpace(pointer);
+  if (!StringRef(space).contains("volatile"))
+    return llvm::formatv("*({0} packed_{1}*){2}", space, type_to_glsl(vector),
+                         address);
+  SPIRType scalar = vector;
+  scalar.vecsize = 1;
+  return llvm::formatv("(({0} {1}*){2})", space, type_to_glsl(scalar), address);
+}
+
+/// C++ copies no volatile class, so such a place is one of lanes.
+static bool isOfLanes(StringRef place) { return place.starts_with("(("); }
+
+std::string MSLCompiler::readPacked(Id pointer, const SPIRType &vector,
+                                    unsigned lane) {
+  std::string place = getPackedPlace(pointer, vector, lane);
+  if (!isOfLanes(place))
+    return place;
+  SmallVector<std::string> lanes;
+  for (unsigned index : llvm::seq(vector.vecsize))
+    lanes.push_back(llvm::formatv("{0}[{1}]", place, index));
+  return type_to_glsl(vector) + "(" + llvm::join(lanes, ", ") + ")";
+}
+
+void MSLCompiler::writePacked(Id pointer, Id vector, unsigned lane) {
+  const SPIRType &type = expression_type(vector);
+  std::string place = getPackedPlace(pointer, type, lane);
+  if (!isOfLanes(place))
+    return statement(place, " = ", to_unpacked_expression(vector), ";");
+  for (unsigned index : llvm::seq(type.vecsize))
+    statement(getPackedPlace(pointer, type, lane), "[", index, "] = ",
+              to_extract_component_expression(vector, index), ";");
 }
 
 /// Whether a device address promises less alignment than MSL's vector has.
@@ -51,15 +104,19 @@ bool MSLCompiler::isUnderAligned(Id pointer, const SPIRType &type,
          flags[1] < llvm::PowerOf2Ceil(type.vecsize) * type.width / 8;
 }
 
-/// Where a volatile access of threadgroup memory goes; empty for any other.
+/// Where a volatile access of memory that threads share goes; empty for any
+/// other, and where the variable says so already.
 std::string MSLCompiler::getVolatilePlace(Id pointer, const SPIRType &type,
                                           ArrayRef<uint32_t> flags) {
   if (flags.empty() || !(flags[0] & spv::MemoryAccessVolatileMask) ||
-      expression_type(pointer).storage != spv::StorageClassWorkgroup ||
-      !type.array.empty() || !(is_scalar(type) || is_vector(type)) ||
+      !isShared(expression_type(pointer).storage) || !type.array.empty() ||
+      type.pointer || !(is_scalar(type) || is_vector(type)) ||
       type.basetype == SPIRType::Boolean)
     return "";
-  return llvm::formatv("*(volatile threadgroup {0}*){1}", type_to_glsl(type),
+  std::string space = getAddressSpace(pointer);
+  if (space == "constant" || StringRef(space).contains("volatile"))
+    return "";
+  return llvm::formatv("*(volatile {0} {1}*){2}", space, type_to_glsl(type),
                        to_enclosed_pointer_expression(pointer));
 }
 
@@ -72,7 +129,7 @@ bool MSLCompiler::emitLoad(Id type, Id id, Id pointer,
     return true;
   }
   if (isUnderAligned(pointer, get<SPIRType>(type), flags)) {
-    emit_op(type, id, getPackedPlace(pointer, get<SPIRType>(type), 0), false);
+    emit_op(type, id, readPacked(pointer, get<SPIRType>(type), 0), false);
     return true;
   }
   if (std::string place = getVolatilePlace(pointer, get<SPIRType>(type), flags);
@@ -83,10 +140,8 @@ bool MSLCompiler::emitLoad(Id type, Id id, Id pointer,
   // SPIRV-Cross moves a load to its use, even past a store through another
   // name.
   cross::SPIRVariable *variable = maybe_get_backing_variable(pointer);
-  if (llvm::is_contained({spv::StorageClassStorageBuffer,
-                          spv::StorageClassPhysicalStorageBuffer,
-                          spv::StorageClassWorkgroup},
-                         expression_type(pointer).storage) ||
+  if ((isShared(expression_type(pointer).storage) &&
+       getAddressSpace(pointer) != "constant") ||
       (variable && has_decoration(get<SPIRType>(variable->basetype).self,
                                   spv::DecorationBufferBlock)))
     forced_temporaries.insert(id);
@@ -98,7 +153,7 @@ bool MSLCompiler::emitPackedLoad(Id type, Id id, Id element) {
   if (lane == hints.packedLanes.end())
     return false;
   emit_op(type, id,
-          getPackedPlace(packedOperands[element], get<SPIRType>(type),
+          readPacked(packedOperands[element], get<SPIRType>(type),
                          lane->second),
           false);
   return true;
@@ -106,14 +161,10 @@ bool MSLCompiler::emitPackedLoad(Id type, Id id, Id element) {
 
 bool MSLCompiler::emitStore(Id pointer, Id value, ArrayRef<uint32_t> flags) {
   if (hints.packedLanes.contains(value)) {
-    Id vector = packedOperands[value];
-    statement(getPackedPlace(pointer, expression_type(vector),
-                             hints.packedLanes.lookup(value)),
-              " = ", to_unpacked_expression(vector), ";");
+    writePacked(pointer, packedOperands[value], hints.packedLanes.lookup(value));
   } else if (flags.size() > 1 &&
              isUnderAligned(pointer, expression_type(value), flags)) {
-    statement(getPackedPlace(pointer, expression_type(value), 0), " = ",
-              to_unpacked_expression(value), ";");
+    writePacked(pointer, value, 0);
   } else if (std::string place =
                  getVolatilePlace(pointer, expression_type(value), flags);
              !place.empty()) {
@@ -125,32 +176,50 @@ bool MSLCompiler::emitStore(Id pointer, Id value, ArrayRef<uint32_t> flags) {
   return true;
 }
 
-void MSLCompiler::emitFloatAtomicAdd(Id type, Id id, Id pointer, Id value) {
-  std::string space = getAddressSpace(pointer);
-  std::string address = to_enclosed_pointer_expression(pointer);
-  std::string addend = to_enclosed_unpacked_expression(value);
-  if (msl_options.supports_msl_version(3) && space != "threadgroup") {
-    emit_op(type, id,
-            llvm::formatv("atomic_fetch_add_explicit(({0} atomic_float*){1}, "
-                          "{2}, memory_order_relaxed)",
-                          space, address, addend),
-            false);
-  } else {
-    std::string word = llvm::formatv("({0} atomic_uint*){1}", space, address);
-    std::string seen = "spvSeen" + std::to_string(id);
-    statement("uint ", seen, " = atomic_load_explicit(", word,
-              ", memory_order_relaxed);");
-    statement("while (!atomic_compare_exchange_weak_explicit(", word, ", &",
-              seen, ", as_type<uint>(as_type<float>(", seen, ") + ", addend,
-              "), memory_order_relaxed, memory_order_relaxed)) {}");
-    emit_op(type, id, "as_type<float>(" + seen + ")", false);
+bool MSLCompiler::holdsAddress(const SPIRType &type) {
+  return type.pointer || llvm::any_of(type.member_types, [&](Id member) {
+           return holdsAddress(get<SPIRType>(member));
+         });
+}
+
+/// SPIRV-Cross would copy what an address leads to, in place of the address.
+void MSLCompiler::emitCopy(const std::string &to, const SPIRType &toType,
+                           const std::string &from, const SPIRType &fromType) {
+  if (type_is_top_level_array(toType)) {
+    for (unsigned index : llvm::seq(to_array_size_literal(toType)))
+      emitCopy(llvm::formatv("{0}[{1}]", to, index), get<SPIRType>(toType.parent_type),
+               llvm::formatv("{0}[{1}]", from, index), get<SPIRType>(fromType.parent_type));
+    return;
   }
-  // A loop's continue block cannot become the third part of a `for` then.
-  if (current_continue_block && !current_continue_block->complex_continue) {
-    get<cross::SPIRBlock>(current_continue_block->self).complex_continue = true;
-    force_recompile();
+  if (toType.pointer || toType.basetype != SPIRType::Struct)
+    return statement(to, " = ", from, ";");
+  for (unsigned index : llvm::seq(toType.member_types.size())) {
+    for (const SPIRType *type : {&toType, &fromType})
+      if (member_is_remapped_physical_type(*type, index) ||
+          has_member_decoration(type->self, index, spv::DecorationRowMajor))
+        throw cross::CompilerError("cannot copy a struct that has both an address and "
+                                   "a padded or row-major member");
+    emitCopy(to + "." + to_member_name(toType, index), get<SPIRType>(toType.member_types[index]),
+             from + "." + to_member_name(fromType, index), get<SPIRType>(fromType.member_types[index]));
   }
-  flush_all_atomic_capable_variables();
+}
+
+void MSLCompiler::emitCall(const MSLHints::Call &call, ArrayRef<Id> inputs) {
+  MetalOp op = call.op;
+  std::string text = fillIn(op.getSpelling(), [&](unsigned index, bool isAlone) {
+    if (index >= inputs.size())
+      throw cross::CompilerError("a spelling names an input that its call lacks");
+    return isAlone ? to_unpacked_expression(inputs[index])
+                   : to_enclosed_unpacked_expression(inputs[index]);
+  });
+  if (!call.result)
+    return statement(text, ";");
+  emit_op(call.type, call.result, text,
+          op.getPure() && llvm::all_of(inputs, [&](Id input) {
+            return should_forward(input);
+          }));
+  for (Id input : inputs)
+    inherit_expression_dependencies(call.result, input);
 }
 
 /// Whether the result depends on the lanes that run it, or on earlier writes.
@@ -159,7 +228,8 @@ static bool staysInPlace(spv::Op opcode) {
   return instruction && instruction->hasResult &&
          (grammar::isSubgroupInstruction(opcode) ||
           grammar::isDerivative(opcode) || grammar::hasImplicitLevel(opcode) ||
-          opcode == spv::OpImageQueryLod || opcode == spv::OpImageRead);
+          opcode == spv::OpImageQueryLod || opcode == spv::OpImageRead ||
+ opcode == spv::OpFunctionCall);
 }
 
 void MSLCompiler::emit_instruction(const cross::Instruction &instruction) {
@@ -201,9 +271,34 @@ void MSLCompiler::emit_instruction(const cross::Instruction &instruction) {
     // After any memory barrier, SPIRV-Cross would leave this one out.
     previous_instruction_opcode = spv::OpNop;
     break;
-  case spv::OpAtomicFAddEXT:
-    return emitFloatAtomicAdd(words[0], words[1], words[2], words[5]);
+  case spv::OpExtInst:
+    if (auto call = hints.calls.find(words[1]); call != hints.calls.end())
+      return emitCall(call->second, words.drop_front(4));
+    break;
+  case spv::OpCopyObject:
+    if (hints.calls.contains(words[1]))
+      return;
+    break;
+  case spv::OpCopyLogical:
+    if (!holdsAddress(get<SPIRType>(words[0])))
+      break;
+    emit_uninitialized_temporary_expression(words[0], words[1]);
+    return emitCopy(to_expression(words[1]), get<SPIRType>(words[0]),
+                    to_enclosed_expression(words[2]), expression_type(words[2]));
+  case spv::OpBitcast:
+  case spv::OpConvertPtrToU:
+    // SPIRV-Cross would cast what an access chain leads to.
+    if (expression_type(words[2]).pointer && get<SPIRType>(words[0]).vecsize == 1) {
+      emit_op(words[0], words[1],
+              llvm::formatv("reinterpret_cast<{0}>({1})", type_to_glsl(get<SPIRType>(words[0])),
+                            to_pointer_expression(words[2])),
+              should_forward(words[2]));
+      return inherit_expression_dependencies(words[1], words[2]);
+    }
+    break;
   default:
+    if (emitAtomic(spv::Op(instruction.op), words))
+      return;
     break;
   }
   CompilerMSL::emit_instruction(instruction);
@@ -221,82 +316,6 @@ void MSLCompiler::emit_glsl_op(uint32_t type, uint32_t id, uint32_t opcode,
                          "clamp");
   else
     CompilerMSL::emit_glsl_op(type, id, opcode, operands, count);
-}
-
-using Names = std::unordered_set<std::string>;
-
-static Names splitNames(StringRef text) {
-  Names names;
-  for (StringRef name : llvm::split(text, ' '))
-    names.emplace(name);
-  return names;
-}
-
-/// The words of C++ and MSL, and the number types.
-static const Names &getKeywords() {
-  static const Names keywords = [] {
-    Names names = splitNames(
-        "NULL alignas alignof and and_eq asm auto bitand bitor break case "
-        "catch char16_t char32_t class compl const const_cast constant "
-        "constexpr "
-        "continue decltype default delete device do double dynamic_cast else "
-        "enum explicit export extern false for fragment friend goto if inline "
-        "kernel mutable namespace new noexcept not not_eq nullptr operator or "
-        "or_eq private protected public register reinterpret_cast return "
-        "signed size_t sizeof static static_assert static_cast struct switch "
-        "template this thread threadgroup throw true try typedef typeid "
-        "typename uint16_t uint32_t uint64_t uint8_t union unsigned using "
-        "vertex virtual void volatile wchar_t while xor xor_eq");
-    for (std::string scalar :
-         {"bool", "char", "uchar", "short", "ushort", "int", "uint", "long",
-          "ulong", "half", "bfloat", "float"})
-      for (const char *lanes : {"", "2", "3", "4"})
-        names.insert({scalar + lanes, "packed_" + scalar + lanes});
-    return names;
-  }();
-  return keywords;
-}
-
-/// Those, and the names from metal_stdlib that the output may use.
-static const Names &getReservedNames() {
-  static const Names reserved = [] {
-    Names names = splitNames(
-        "abs extract_bits insert_bits isunordered powr reverse_bits saturate "
-        "acos acosh all any array as_type asin asinh atan atan2 atanh ceil "
-        "clamp clz copysign cos cosh cross ctz depth2d dfdx dfdy "
-        "discard_fragment distance dot exp exp2 fast floor fma fmax fmin fmod "
-        "fract frexp fwidth isfinite isinf isnan ldexp length log log2 main "
-        "max mem_flags metal min mix modf mulhi normalize popcount pow precise "
-        "rint round rsqrt sampler select sign sin sinh smoothstep sqrt step "
-        "tan tanh texture2d trunc");
-    names.insert(getKeywords().begin(), getKeywords().end());
-    return names;
-  }();
-  return reserved;
-}
-
-bool MSLCompiler::isMemberName(StringRef name) {
-  std::string text = name.str();
-  return !name.empty() && !llvm::isDigit(name[0]) && !name.contains("__") &&
-         !name.starts_with("gl_") &&
-         llvm::all_of(name, isIdentifierCharacter) &&
-         !getKeywords().contains(text);
-}
-
-bool MSLCompiler::isPlainName(StringRef name) {
-  std::string text = name.str();
-  return !name.empty() && llvm::isAlpha(name[0]) && !name.starts_with("spv") &&
-         !name.starts_with("gl_") && !name.starts_with("raw_") &&
-         !name.starts_with("simd_") && !name.starts_with("atomic_") &&
-         llvm::all_of(name, isIdentifierCharacter) &&
-         !getReservedNames().contains(text) &&
-         !get_reserved_keyword_set().contains(text) &&
-         !get_illegal_func_names().contains(text);
-}
-
-void MSLCompiler::replace_illegal_names() {
-  CompilerGLSL::replace_illegal_names(getReservedNames());
-  CompilerMSL::replace_illegal_names();
 }
 
 } // namespace mlir::air

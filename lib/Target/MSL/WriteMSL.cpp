@@ -34,37 +34,17 @@ static void checkCapabilities(const SPIRVBinary &binary) {
       refuse("it has nothing for the capability " + capability);
 }
 
-static bool hasAtomicFence(spirv::ModuleOp module) {
-  return module
-      .walk([](spirv::MemoryBarrierOp fence) {
-        return isAtomicFence(fence) ? WalkResult::interrupt()
-                                    : WalkResult::advance();
-      })
-      .wasInterrupted();
-}
-
 static llvm::VersionTuple chooseVersion(spirv::ModuleOp module,
-                                        const Options &options,
-                                        const SPIRVBinary &binary,
-                                        const Reflection &reflection) {
-  llvm::VersionTuple version(2, 3);
-  if (!options.mslVersion.empty()) {
-    if (version.tryParse(options.mslVersion) || version.getMajor() == 0 ||
-        version.getMajor() > 9 || version.getMinor() > 9)
-      refuse("--msl-version: expected a version such as 2.3, not '" +
-             options.mslVersion + "'");
-    return version;
-  }
-  if (!reflection.isFromAir())
-    return version;
-  if (hasAtomicFence(module))
-    return llvm::VersionTuple(3, 2);
-  for (FunctionConstantAttr constant : reflection.constants)
-    if (constant.getTypeName().starts_with("bfloat"))
-      return llvm::VersionTuple(3, 1);
-  return llvm::is_contained(binary.capabilities, "AtomicFloat32AddEXT")
-             ? llvm::VersionTuple(3, 0)
-             : version;
+                                        const Options &options) {
+  llvm::VersionTuple version;
+  if (options.mslVersion.empty())
+    return isFromAir(module) ? findNeededVersion(module).preferred
+                             : llvm::VersionTuple(2, 3);
+  if (version.tryParse(options.mslVersion) || version.getMajor() == 0 ||
+      version.getMajor() > 9 || version.getMinor() > 9)
+    refuse("--msl-version: expected a version such as 2.3, not '" +
+           options.mslVersion + "'");
+  return version;
 }
 
 static void configure(MSLCompiler &compiler, const Options &options,
@@ -78,7 +58,9 @@ static void configure(MSLCompiler &compiler, const Options &options,
   msl.argument_buffers_tier = decltype(msl)::ArgumentBuffersTier::Tier2;
   msl.texture_buffer_native = options.mslNativeTextureBuffers || isFromAir;
   msl.pad_fragment_output_components = options.mslPadFragmentOutputs;
-  msl.use_framebuffer_fetch_subpasses = msl.force_native_arrays = isFromAir;
+  // With the stage's outputs hidden, SPIRV-Cross would add a position of its own.
+  msl.use_framebuffer_fetch_subpasses = msl.disable_rasterization = isFromAir;
+  msl.force_native_arrays = isFromAir && !compiler.assignsArrays();
   compiler.set_msl_options(msl);
 }
 
@@ -146,6 +128,10 @@ static void bind(MSLCompiler &compiler, const Options &options,
         place("texture", set, entry.msl_texture, count, isGiven);
       else
         place("buffer", set, entry.msl_buffer, count, isGiven);
+      // An image with atomics has a buffer behind it.
+      if (!placesGiven && resource.descriptor == Descriptor::StorageImage &&
+          compiler.hasImageAtomics())
+        place("buffer", set, entry.msl_buffer, 1, /*isGiven=*/false);
       bool hasSampler = isGiven && !entry.count;
       if (isCombined && (hasSampler || !placesGiven))
         place("sampler", set, entry.msl_sampler, count, hasSampler);
@@ -201,19 +187,20 @@ static MSLSource translate(spirv::ModuleOp module, const SPIRVBinary &binary,
   auto [entry, name] = getChosenEntryPoint(module);
   assert(entry && "--check-for-msl refuses a module without one");
   checkSize(binary);
-  checkCapabilities(binary);
   Options options = Options::of(module);
   auto reflection = ReflectionFile::of(module);
   bool isFromAir = reflection.isFromAir();
+  if (!isFromAir)
+    checkCapabilities(binary);
   llvm::VersionTuple version =
-      chooseVersion(module, options, binary, reflection);
+      chooseVersion(module, options);
   reflection.target = Target::Metal;
   reflection.mslVersion = version.getAsString();
   if (!isFromAir)
     reflection.name = name;
 
   std::unique_ptr<MSLCompiler> compiler =
-      isFromAir ? createStandIn(binary, hints, module, reflection)
+      isFromAir ? std::make_unique<StandIn>(binary, hints, module, reflection)
                 : std::make_unique<MSLCompiler>(binary, hints);
   auto model = spv::ExecutionModel(entry.getExecutionModel());
   compiler->set_entry_point(name.str(), model);

@@ -30,8 +30,8 @@ static void addBindings(spirv::ModuleOp module, ReflectionFile &file) {
   }
 }
 
-static Port describePort(StagePortAttr recorded) {
-  Port port{.componentType = recorded.getComponentType(),
+static ReflectedPort describePort(StagePortAttr recorded) {
+  ReflectedPort port{.componentType = recorded.getComponentType(),
             .components = recorded.getComponents(),
             .location = recorded.getLocation(),
             .used = recorded.getUsed(),

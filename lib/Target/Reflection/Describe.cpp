@@ -125,11 +125,11 @@ static Interpolation getInterpolation(Operation *variable) {
   return isLinear ? CenterNoPerspective : CenterPerspective;
 }
 
-static Port describeStageVariable(spirv::GlobalVariableOp variable,
+static ReflectedPort describeStageVariable(spirv::GlobalVariableOp variable,
                                   spirv::ExecutionModel model,
                                   const TypeDescriber &types) {
   Type type = stripArrays(getPointee(variable.getType()));
-  Port port{.name = getDebugName(variable).str(),
+  ReflectedPort port{.name = getDebugName(variable).str(),
             .typeName = types.getName(type)};
   if (Type scalar = getElementTypeOrSelf(type); scalar.isIntOrFloat()) {
     port.componentType = getComponentType(scalar);

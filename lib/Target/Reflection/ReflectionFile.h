@@ -2,6 +2,7 @@
 #ifndef AIR_TARGET_REFLECTION_REFLECTIONFILE_H
 #define AIR_TARGET_REFLECTION_REFLECTIONFILE_H
 
+#include "AirDialect/Text.h"
 #include "SPIRV/TypeDescriber.h"
 #include "air-c/AirReflection.h"
 
@@ -25,7 +26,7 @@ struct ResourceDetails {
 };
 
 /// An input or output, of AIR or of SPIR-V.
-struct Port {
+struct ReflectedPort {
   StringRef kind = "builtin";
   std::optional<std::string> name, typeName, builtin, key;
   std::optional<Texel> componentType;
@@ -69,7 +70,7 @@ struct ReflectionFile : Reflection {
   std::optional<std::string> entryPoint;
   /// One for each of `resources`.
   std::vector<ResourceDetails> details;
-  std::vector<Port> inputPorts, outputPorts;
+  std::vector<ReflectedPort> inputPorts, outputPorts;
   std::optional<ForeignInterface> foreign;
 
   // What the writers add.
@@ -88,9 +89,6 @@ void describeInterface(spirv::ModuleOp module, spirv::EntryPointOp entry,
 /// Of a constexpr sampler.
 AirSamplerState getVulkanState(const Resource &sampler);
 std::string getStageName(spirv::ExecutionModel model);
-
-/// `text` with what is not UTF-8 replaced, as JSON needs it.
-std::string toUTF8(StringRef text);
 
 } // namespace mlir::air
 

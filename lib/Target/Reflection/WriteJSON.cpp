@@ -9,9 +9,7 @@ namespace mlir::air {
 
 namespace json = llvm::json;
 
-std::string toUTF8(StringRef text) {
-  return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
-}
+
 
 template <typename T>
 static void add(json::Object &object, StringLiteral key,
@@ -245,7 +243,7 @@ static json::Object describeConstant(FunctionConstantAttr constant) {
   return object;
 }
 
-static json::Object describePort(const Port &port) {
+static json::Object describePort(const ReflectedPort &port) {
   json::Object object{{"kind", port.kind}};
   addDeclared(object, port.declared);
   addIfTrue(object, "absent", port.declared && port.declared.getAbsent());

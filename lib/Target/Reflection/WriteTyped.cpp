@@ -201,7 +201,7 @@ struct Converter : TypedParts {
         .definedSpecId = orNone(constant.getDefinedSpecId())});
   }
 
-  const AirPort *convert(const Port &port) {
+  const AirPort *convert(const ReflectedPort &port) {
     return keep(
         AirPort{.kind = toPortKind(port.kind),
                 .name = text(port.name.value_or("")),

@@ -333,7 +333,7 @@ void ModuleReader::describeType(const Parsed &declaration) {
       getName(id).empty() ? nullptr : builder.getStringAttr(getName(id));
   if (name || members || stride)
     TypeInfoOp::create(builder, loc, TypeAttr::get(type), name, members,
-                       stride);
+                       stride, /*member_spellings=*/nullptr);
 }
 
 //===----------------------------------------------------------------------===//

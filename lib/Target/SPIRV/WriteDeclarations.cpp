@@ -1,3 +1,4 @@
+#include "AirDialect/Text.h"
 #include "AirDialect/Toolchain.h"
 #include "SPIRV/Opcodes.h"
 #include "Target/SPIRV/Writer.h"
@@ -67,6 +68,17 @@ Id Declarations::getExtendedSet(StringRef name) {
     emit(imports, spv::OpExtInstImport, words);
     if (name.starts_with("NonSemantic.") && version < grammar::version(6))
       requirements.addExtension("SPV_KHR_non_semantic_info");
+  }
+  return id;
+}
+
+Id Declarations::getFile(StringAttr name) {
+  Id &id = files[name];
+  if (!id) {
+    Words words = {id = newId()};
+    appendString(words, toUTF8(name));
+    emit(sources, spv::OpString, words);
+    emit(sources, spv::OpSource, {spv::SourceLanguageUnknown, 0, id});
   }
   return id;
 }
@@ -171,6 +183,8 @@ void Declarations::describeType(Id id, TypeInfoOp info) {
     addName(id, *info.getTypeName());
   if (info.getStride())
     addDecoration(id, {}, spv::DecorationArrayStride, info.getStrideAttr());
+  if (ArrayAttr spellings = info.getMemberSpellingsAttr())
+    memberSpellings[id] = spellings;
   if (!info.getMemberNames())
     return;
   for (auto [index, name] :

@@ -1,5 +1,6 @@
 // Writes a function body. Regions are flattened as they are met, so one MLIR
 // block may become several SPIR-V blocks.
+#include "AirDialect/Text.h"
 #include "Target/SPIRV/Writer.h"
 
 namespace mlir::air {
@@ -40,7 +41,10 @@ private:
   void emit(spv::Op opcode, ArrayRef<uint32_t> operands) {
     declarations.emit(body, opcode, operands);
   }
-  void startBlock(Id label) { emit(spv::OpLabel, currentLabel = label); }
+  void startBlock(Id label) {
+    emit(spv::OpLabel, currentLabel = label);
+    currentLine = nullptr;
+  }
 
   void writeBlock(Block &block, Merge merge = {});
   void writePhis(Block &block, Id unreachableContinue);
@@ -52,6 +56,8 @@ private:
   void writeOp(Operation *op);
   void writeSwitch(spirv::SwitchOp op);
   void writePackedAccess(Operation *op);
+  void writeMetalCall(MetalOp op);
+  void writeLine(Operation *op);
   void writeInstruction(Operation *op);
   void appendOperands(Words &words, ArrayRef<grammar::OperandInfo> layout,
                       Operands &operands);
@@ -63,6 +69,7 @@ private:
   bool groupsRows;
   Section variables, body;
   Id currentLabel = 0;
+  FileLineColLoc currentLine;
   DenseMap<Value, Id> ids;
   DenseMap<Block *, Id> labels, lastLabels;
   DenseMap<uint64_t, Block *> numberedBlocks;
@@ -286,6 +293,40 @@ void FunctionWriter::writePackedAccess(Operation *op) {
   emit(spv::OpCompositeConstruct, words);
 }
 
+void FunctionWriter::writeMetalCall(MetalOp op) {
+  if (!hints)
+    return declarations.fail("a call of Metal's library can only be written as MSL");
+  Words words = {declarations.getType(NoneType::get(op.getContext())),
+                 declarations.newId(),
+                 declarations.getExtendedSet("NonSemantic.Metal"), 0};
+  for (Value input : op.getInputs())
+    words.push_back(getId(input));
+  emit(spv::OpExtInst, words);
+  MSLHints::Call call{op};
+  if (Value result = op.getResult()) {
+    call = {op, declarations.getType(result.getType()), getId(result)};
+    emit(spv::OpCopyObject,
+         {call.type, call.result,
+          declarations.getConstant(UnitAttr::get(op.getContext()), result.getType())});
+    hints->calls[call.result] = call;
+  }
+  hints->calls[words[1]] = call;
+}
+
+/// With `-g`: the op's line if that is another, and the name of its result.
+void FunctionWriter::writeLine(Operation *op) {
+  auto line = op->getLoc()->findInstanceOf<FileLineColLoc>();
+  if (line && line.getLine() && line != currentLine &&
+      !isa<spirv::VariableOp>(op)) {
+    emit(spv::OpLine, {declarations.getFile(line.getFilename()), line.getLine(),
+                       line.getColumn()});
+    currentLine = line;
+  }
+  if (auto named = dyn_cast<NameLoc>(op->getLoc());
+      named && op->getNumResults() == 1 && !op->hasAttr(nameAttrName))
+    declarations.addName(getId(op->getResult(0)), toUTF8(named.getName()));
+}
+
 /// Returns false if no operand of that kind is left.
 bool FunctionWriter::appendOperand(Words &words, Kind kind,
                                    Operands &operands) {
@@ -331,6 +372,8 @@ void FunctionWriter::writeInstruction(Operation *op) {
     return declarations.fail("cannot write " + op->getName().getStringRef() +
                              " as SPIR-V");
   declarations.requirements.addInstruction(op, *instruction);
+  if (declarations.options.debugInfo)
+    writeLine(op);
   Words words;
   if (instruction->hasResult || instruction->extended) {
     Value result = op->getNumResults() ? op->getResult(0) : Value();
@@ -383,6 +426,7 @@ void FunctionWriter::writeOp(Operation *op) {
               getLabel(branch.getFalseBlock())});
       })
       .Case([&](spirv::SwitchOp branch) { writeSwitch(branch); })
+      .Case([&](MetalOp call) { writeMetalCall(call); })
       .Case<PackedLoadOp, PackedStoreOp>(
           [&](Operation *) { writePackedAccess(op); })
       .Default([&](Operation *) { writeInstruction(op); });

@@ -159,8 +159,10 @@ FailureOr<SPIRVBinary> writeSPIRV(ModuleOp outer, MSLHints *hints) {
     llvm::append_range(binary.words, *section);
   if (declarations.failed)
     return failure();
-  if (hints)
+  if (hints) {
     hints->symbols = std::move(declarations.symbols);
+    hints->memberSpellings = std::move(declarations.memberSpellings);
+  }
   return binary;
 }
 

@@ -19,6 +19,15 @@ struct MSLHints {
   /// packed store as an extraction of one element and a store. These are the
   /// <id>s of such elements, each with its lane.
   DenseMap<Id, unsigned> packedLanes;
+  /// A call of Metal's library is written as a non-semantic instruction with
+  /// its inputs, and then a copy of zeros that stands for its result.
+  struct Call {
+    MetalOp op;
+    Id type = 0, result = 0;
+  };
+  /// By the <id> of that instruction, and of the result.
+  DenseMap<Id, Call> calls;
+  DenseMap<Id, ArrayAttr> memberSpellings;
 };
 
 /// With `hints`, packed accesses are allowed.
@@ -37,6 +46,8 @@ public:
   Id getUndef(Type type);
   Id getSymbol(StringAttr name);
   Id getExtendedSet(StringRef name);
+  /// The OpString of a source file.
+  Id getFile(StringAttr name);
   Operation *lookUp(StringAttr name) const { return symbolOps.lookup(name); }
 
   void emit(Section &section, spv::Op opcode, ArrayRef<uint32_t> operands);
@@ -55,6 +66,7 @@ public:
   Id bound = 1;
   Section imports, modes, sources, names, processes, annotations, globals;
   DenseMap<StringAttr, Id> symbols;
+  DenseMap<Id, ArrayAttr> memberSpellings;
 
 private:
   Id intern(spv::Op opcode, Id type, ArrayRef<uint32_t> operands);
@@ -79,6 +91,7 @@ private:
   DenseMap<StringAttr, Operation *> symbolOps;
   DenseMap<Type, TypeInfoOp> typeInfos;
   DenseMap<Type, Id> types;
+  DenseMap<StringAttr, Id> files;
   DenseMap<std::pair<Attribute, Type>, Id> constants;
   llvm::StringMap<Id> interned, extendedSets;
   DenseSet<Type> blocks;

@@ -445,42 +445,9 @@ static LogicalResult checkRoot(EntryOp entry, const WordLayout::Root &root,
   return success();
 }
 
-/// The end of the bytes that the accesses reach, if all have fixed offsets.
-static std::optional<int64_t> findReach(ArrayRef<WordSite> sites) {
-  int64_t reach = 0;
-  for (const WordSite &site : sites) {
-    Value offset = splitResolved(site.access.getPointer()).second;
-    std::optional<int64_t> start = offset ? matchInteger(offset) : 0;
-    if (!start || *start < 0)
-      return std::nullopt;
-    reach = std::max(reach, *start + site.countBytes());
-  }
-  return reach;
-}
-
-/// Records for reflection what can no longer be seen once an address is used.
-static void recordUsage(BlockArgument buffer, const WordLayout::Root &root) {
-  BufferUse uses = BufferUse::Used;
-  for (const WordSite &site : root.sites) {
-    if (site.access.reads())
-      uses = uses | BufferUse::Read;
-    if (site.access.writes())
-      uses = uses | BufferUse::Written;
-  }
-  if (root.words.isUniform)
-    uses = uses | BufferUse::Uniform;
-  UsageAttr usage = getUsage(buffer).with(uses);
-  if (getRole<BufferAttr>(buffer) && !usage.has(BufferUse::Escapes))
-    if (std::optional<int64_t> reach = findReach(root.sites))
-      usage = usage.withReachableBytes(*reach);
-  setUsage(buffer, usage);
-}
-
 /// Makes a root's declaration say what its words are to be.
 static void updateDeclaration(Value value, const WordLayout::Root &root) {
-  if (auto buffer = dyn_cast<BlockArgument>(value);
-      buffer && root.words.isBuffer())
-    recordUsage(buffer, root);
+  recordUsage(value, root);
   if (std::optional<Words::Packing> packing = root.words.packing) {
     auto variable = value.getDefiningOp<VariableOp>();
     variable.setSize(llvm::divideCeil(variable.getSize(), packing->stride) *

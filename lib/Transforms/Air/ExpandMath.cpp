@@ -10,6 +10,7 @@
 #include "AirDialect/Transforms/Air/ValuePatterns.h"
 #include "AirDialect/Transforms/EntryPass.h"
 #include "AirDialect/Transforms/Patterns.h"
+#include "Dialect/DeclaredType.h"
 #include "Transforms/Utils/Numbers/Expansion.h"
 #include "Transforms/Utils/Numbers/Math.h"
 
@@ -49,28 +50,17 @@ namespace {
 class Device {
 public:
   explicit Device(const Options &options)
-      : hasMetalMath(options.has(Capability::MetalMath)),
-        hasHalf(options.has(Feature::Float16)),
+      : hasHalf(options.has(Feature::Float16)),
         hasInt64(options.has(Feature::Int64)) {}
 
-  bool hasInstruction(MathOp op) const {
-    return air::hasInstruction(op, hasMetalMath);
-  }
-
-  /// Whether that instruction takes the op's own type.
+  /// Whether the op's instruction takes the op's own type.
   bool takesType(MathOp op) const {
     return getBits(op.getType()) == 32 ||
            (getElementTypeOrSelf(op.getType()).isF16() && hasHalf &&
             getAccuracy(op) >= Accuracy::Close);
   }
 
-  /// Whether the op, on f32, is to be the precise function that MSL has beside
-  /// the fast one.
-  bool staysPrecise(MathOp op) const {
-    return hasMetalMath && !op.getFast() && getAccuracy(op) != Accuracy::Exact;
-  }
-
-  bool hasMetalMath, hasHalf, hasInt64;
+  bool hasHalf, hasInt64;
 
 private:
   static Accuracy getAccuracy(MathOp op) {
@@ -91,10 +81,9 @@ struct UseInstruction : MathPattern {
 
   LogicalResult matchAndRewrite(MathOp op,
                                 PatternRewriter &rewriter) const override {
-    if (!device.hasInstruction(op) || !device.takesType(op))
+    if (!hasInstruction(op) || !device.takesType(op))
       return rewriter.notifyMatchFailure(op, "no instruction is good enough");
-    if (op.getFast() ||
-        (getElementTypeOrSelf(op.getType()).isF32() && device.staysPrecise(op)))
+    if (op.getFast())
       return rewriter.notifyMatchFailure(op, "it is an instruction already");
     rewriter.modifyOpInPlace(op, [&] { op.setFast(true); });
     return success();
@@ -106,7 +95,7 @@ struct UseInstructionInF32 : MathPattern {
 
   LogicalResult matchAndRewrite(MathOp op,
                                 PatternRewriter &rewriter) const override {
-    if (!device.hasInstruction(op))
+    if (!hasInstruction(op))
       return rewriter.notifyMatchFailure(op, "no instruction is good enough");
     if (device.takesType(op))
       return rewriter.notifyMatchFailure(op, "the instruction takes this type");
@@ -114,10 +103,51 @@ struct UseInstructionInF32 : MathPattern {
       Emitter &e = inputs[0].getEmitter();
       return e.term<MathOp>(e.getF32Type(), op.getFunction(),
                             Values(inputs.begin(), inputs.end()),
-                            /*fast=*/!device.staysPrecise(op));
+                            /*fast=*/true);
     });
     return success();
   }
+};
+
+/// A function that MSL has stays a call: on the op's own types, or on lanes.
+struct CallMetal : OpRewritePattern<MathOp> {
+  CallMetal(MLIRContext *context, Options options)
+      : OpRewritePattern(context, /*benefit=*/3), options(std::move(options)) {}
+
+  LogicalResult matchAndRewrite(MathOp op,
+                                PatternRewriter &rewriter) const override {
+    auto spell = [&](TypeRange inputs, Type result) {
+      auto isTaken = [&](Type type) {
+        return isMetalType(type, options) && getBits(type) > 1 &&
+               !getElementTypeOrSelf(type).isBF16();
+      };
+      return isTaken(result) && llvm::all_of(inputs, isTaken)
+                 ? spellMath(op.getFunction(), inputs, result, op.getFast())
+                 : "";
+    };
+    if (std::string call = spell(op->getOperandTypes(), op.getType());
+        !call.empty()) {
+      rewriter.replaceOpWithNewOp<MetalCallOp>(op, op.getType(), call,
+                                               op.getInputs());
+      return success();
+    }
+    auto widen = [&](Type type) {
+      Type lane = getElementTypeOrSelf(type);
+      return lane.isInteger() ? lane : rewriter.getF32Type();
+    };
+    std::string call = spell(llvm::map_to_vector(op->getOperandTypes(), widen),
+                             widen(op.getType()));
+    if (call.empty() || op.getFunction() == MathFunction::dot ||
+        op.getFunction() == MathFunction::nextafter)
+      return rewriter.notifyMatchFailure(op, "MSL lacks it for this type");
+    replaceLanesInF32(rewriter, op, [&](ArrayRef<Term> inputs) {
+      return inputs[0].getEmitter().term<MetalCallOp>(
+          widen(op.getType()), call, Values(inputs.begin(), inputs.end()));
+    });
+    return success();
+  }
+
+  Options options;
 };
 
 //===-- Functions that are built ------------------------------------------===//
@@ -133,7 +163,7 @@ struct FamilyPattern : MathPattern {
                                 PatternRewriter &rewriter) const final {
     if (getTraits(op.getFunction()).family != family)
       return rewriter.notifyMatchFailure(op, "it is of another family");
-    if (device.hasInstruction(op))
+    if (hasInstruction(op))
       return rewriter.notifyMatchFailure(op, "an instruction is good enough");
     expand(op, rewriter);
     return success();
@@ -176,7 +206,7 @@ struct ExponentialForHalf : MathPattern {
                                 PatternRewriter &rewriter) const override {
     if (!llvm::is_contained({MathFunction::exp, MathFunction::exp2},
                             op.getFunction()) ||
-        device.hasInstruction(op))
+        hasInstruction(op))
       return rewriter.notifyMatchFailure(op, "it is no precise exponential");
     auto isHalf = [](Type type) { return getElementTypeOrSelf(type).isF16(); };
     if (!isHalf(op.getType()) &&
@@ -272,7 +302,9 @@ void populateExpandMathPatterns(RewritePatternSet &patterns,
   addPattern<ExpandIntegers>(patterns, "integer-functions", context, device,
                              Integer);
   addPattern<ExpandIntegers>(patterns, "bit-functions", context, device, Bits);
-  if (!device.hasMetalMath)
+  if (options.has(Capability::MetalMath))
+    addPattern<CallMetal>(patterns, "metal-functions", context, options);
+  else
     addPattern<CorrectDivision>(patterns, "precise-division", context);
 }
 

@@ -17,6 +17,7 @@
 #include "AirDialect/Transforms/Air/ValuePatterns.h"
 #include "AirDialect/Transforms/EntryPass.h"
 #include "AirDialect/Transforms/Patterns.h"
+#include "Dialect/DeclaredType.h"
 #include "Transforms/Utils/Outline.h"
 
 namespace mlir::air {
@@ -249,6 +250,28 @@ static void outlineProducts(EntryOp entry, ArrayRef<Operation *> products) {
 }
 
 namespace {
+struct MultiplyInMetal : OpRewritePattern<MatrixMultiplyOp> {
+  MultiplyInMetal(MLIRContext *context, Options options)
+      : OpRewritePattern(context, /*benefit=*/3), options(std::move(options)) {}
+
+  LogicalResult matchAndRewrite(MatrixMultiplyOp op,
+                                PatternRewriter &rewriter) const override {
+    auto isTaken = [&](Type type) { return isMetalType(type, options); };
+    if (op.getTransposeA() || op.getTransposeB() || !isTaken(op.getType()) ||
+        !llvm::all_of(op->getOperandTypes(), isTaken))
+      return rewriter.notifyMatchFailure(op, "MSL has no such product");
+    rewriter.replaceOpWithNewOp<MetalCallOp>(
+        op, op.getType(),
+        "spvMultiplyAccumulate<" +
+            spellNumber(getElementTypeOrSelf(op.getType())) +
+            ">({0}, {1}, {2})",
+        op->getOperands(), /*exchanges=*/true);
+    return success();
+  }
+
+  Options options;
+};
+
 struct ExpandMatrices : EntryPass<impl::ExpandMatricesBase<ExpandMatrices>> {
   LogicalResult runOnEntry(EntryOp entry) override {
     if (failed(requireStructured(*this, entry)))
@@ -258,6 +281,9 @@ struct ExpandMatrices : EntryPass<impl::ExpandMatricesBase<ExpandMatrices>> {
       outlineProducts(entry, products);
     RewritePatternSet patterns(&getContext());
     populateExpandMatricesPatterns(patterns);
+    if (!products.empty() && Options::of(entry).has(Capability::MetalMath))
+      addPattern<MultiplyInMetal>(patterns, "metal-matrices", &getContext(),
+                                  Options::of(entry));
     applyPatterns(*this, entry, std::move(patterns));
     // The lanes' own loads, which would keep barriers apart.
     if (!products.empty())

@@ -156,8 +156,11 @@ struct LiftToHeap : LiftPattern {
       (void)adoptType(op, declared, rewriter);
     Emitter e(rewriter, op);
     Value heap = resources.getHeap(op.getType());
-    Term index =
-        e.load(e.getI32Type(), op.getPointer(), EmbeddedResources::handleBytes);
+    // MSL reads the handle itself, at its address.
+    Term index = Options::of(op).has(Capability::Pointers)
+                     ? e.term<ToIntegerOp>(e.getI64Type(), op.getPointer())
+                     : e.load(e.getI32Type(), op.getPointer(),
+                              EmbeddedResources::handleBytes);
     rewriter.replaceOp(op, e.offset(heap, index));
     return success();
   }

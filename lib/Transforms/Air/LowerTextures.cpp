@@ -68,8 +68,6 @@ static LogicalResult checkSupported(TextureOp op, TextureContext textures) {
 static StringRef findLeftOver(TextureOp op, TextureContext textures) {
   TextureType type = op.getTexture().getType();
   TextureVerb verb = op.getVerb();
-  if (verb == TextureVerb::Read && type.isCube() && !type.isStorage())
-    return "a read of a cube";
   if (verb == TextureVerb::Sample && isConvergent(op) &&
       op->getParentOfType<EntryOp>().getStage() != Stage::Fragment)
     return "an implicit level outside a fragment function";
@@ -79,6 +77,8 @@ static StringRef findLeftOver(TextureOp op, TextureContext textures) {
     return "the size of a storage texture's level";
   if (textures.hasMetalTextures())
     return "";
+  if (verb == TextureVerb::Read && type.isCube() && !type.isStorage())
+    return "a read of a cube";
   if (isInPixels(op, textures.options))
     return "a pixel coordinate";
   if (countOpenAxes(op))

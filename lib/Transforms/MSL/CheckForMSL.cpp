@@ -6,8 +6,6 @@
 #include "AirDialect/Transforms/Statistics.h"
 #include "SPIRV/MetalInterface.h"
 
-#include "llvm/Support/VersionTuple.h"
-
 namespace mlir::air {
 
 #define GEN_PASS_DEF_CHECKFORMSL
@@ -33,13 +31,24 @@ static LogicalResult checkStage(spirv::EntryPointOp entry) {
                        << stringifyExecutionModel(entry.getExecutionModel());
 }
 
-static LogicalResult checkFloatAtomic(Operation *op) {
+static LogicalResult checkAtomic(Operation *op) {
   spv::Op opcode = getOpcode(op);
+  auto pointer = op->getNumOperands() ? dyn_cast<spirv::PointerType>(op->getOperand(0).getType()) : nullptr;
+  Type held = pointer ? pointer.getPointeeType() : nullptr;
+  if (spirv::ImageType image = held ? getImageType(held) : nullptr;
+      opcode == spv::OpImageTexelPointer && image &&
+      (image.getArrayedInfo() == spirv::ImageArrayedInfo::Arrayed ||
+       (image.getDim() != spirv::Dim::Dim2D && image.getDim() != spirv::Dim::Dim1D &&
+        image.getDim() != spirv::Dim::Buffer)))
+    return refuse(op) << "an atomic on an image goes to a buffer, which has no layers";
+  if (const grammar::Instruction *instruction = getInstruction(op);
+      instruction && StringRef(instruction->family) == "Atomic" && held && held.isInteger(64) &&
+      !(isa<spirv::AtomicUMinOp, spirv::AtomicUMaxOp>(op) && op->use_empty()))
+    return refuse(op) << "MSL's 64-bit atomics are the unsigned minimum and maximum, without a result";
   if (opcode == spv::OpAtomicFMinEXT || opcode == spv::OpAtomicFMaxEXT)
     return refuse(op) << "MSL has no atomic minimum or maximum of floats";
   if (opcode != spv::OpAtomicFAddEXT || op->getNumOperands() == 0)
     return success();
-  auto pointer = dyn_cast<spirv::PointerType>(op->getOperand(0).getType());
   if (!pointer || !pointer.getPointeeType().isF32() ||
       pointer.getStorageClass() == spirv::StorageClass::Image)
     return refuse(op) << "MSL has atomic addition only for a float in a buffer "
@@ -104,6 +113,8 @@ static LogicalResult checkSampler(Operation *variable, SamplerStateAttr state) {
 
 /// A view of a buffer is an array of numbers, which becomes a pointer.
 static LogicalResult checkView(spirv::GlobalVariableOp variable) {
+  if (variable->hasAttr(spellingAttrName))
+    return success();
   Type type = getPointee(variable.getType());
   if (auto block = dyn_cast<spirv::StructType>(type);
       block && block.getNumElements() == 1)
@@ -128,11 +139,16 @@ static LogicalResult checkArgument(spirv::GlobalVariableOp variable,
     return checkView(variable);
   spirv::ImageType image =
       getImageType(stripArrays(getPointee(variable.getType())));
-  if (image && image.getDim() != spirv::Dim::Cube &&
+  if (image && image.getDim() != spirv::Dim::Cube && !variable->hasAttr(spellingAttrName) &&
       (resource.shape == Shape::Cube || resource.shape == Shape::CubeArray))
     return cannotKeep(variable,
                       "a cube texture that is read or written by face");
   return success();
+}
+
+static bool keepsGate(const Resource &resource) {
+  GateAttr gate = resource.declared ? resource.declared.getGate() : nullptr;
+  return gate && !gate.getCondition().empty();
 }
 
 namespace {
@@ -169,8 +185,8 @@ LogicalResult StandInChecker::checkVariable(spirv::GlobalVariableOp variable) {
   if (failed(checkArgument(variable, *resource)))
     return failure();
   unsigned slot = resource->slot.value_or(0);
-  if (slotOwners.try_emplace({resource->kind, slot}, resource).first->second !=
-      resource) {
+  const Resource *first = slotOwners.try_emplace({resource->kind, slot}, resource).first->second;
+  if (first != resource && !(keepsGate(*first) && keepsGate(*resource))) {
     StringRef kind = resource->kind == ResourceKind::ThreadgroupBuffer
                          ? "threadgroup"
                          : stringifyEnum(resource->kind);
@@ -195,15 +211,14 @@ LogicalResult StandInChecker::checkFence(spirv::MemoryBarrierOp fence) {
       bitEnumContainsAny(fence.getMemorySemantics(),
                          spirv::MemorySemantics::ImageMemory))
     return cannotKeep(fence, "a fence on textures outside the entry");
-  // Unless a version is given, the writer takes one that is late enough.
-  if (llvm::VersionTuple given; isAtomicFence(fence) &&
-                                !given.tryParse(version) &&
-                                given < llvm::VersionTuple(3, 2))
-    return cannotKeep(fence, "an atomic fence before MSL 3.2");
   return success();
 }
 
 LogicalResult StandInChecker::check(ArrayRef<Operation *> ops) {
+  // Unless a version is given, the writer takes one that is late enough.
+  if (llvm::VersionTuple given; !given.tryParse(version))
+    if (NeededVersion needed = findNeededVersion(module); given < needed.least)
+      return cannotKeep(needed.op, needed.feature + " before MSL " + needed.least.getAsString());
   for (Operation *op : ops) {
     spv::Op opcode = getOpcode(op);
     if (opcode == spv::OpImageTexelPointer)
@@ -234,7 +249,7 @@ static LogicalResult check(spirv::ModuleOp module) {
   if (isFromAir(module) && failed(StandInChecker(module).check(ops)))
     return failure();
   for (Operation *op : ops)
-    if (failed(checkFloatAtomic(op)))
+    if (failed(checkAtomic(op)))
       return failure();
   return success();
 }

@@ -11,6 +11,7 @@
 #include "Transforms/Utils/PatternDriver.h"
 #include "Transforms/Utils/SPIRV/ExposeAddresses.h"
 #include "Transforms/Utils/SPIRV/Rewriting.h"
+#include "SPIRV/MetalInterface.h"
 
 namespace mlir::air {
 
@@ -127,6 +128,9 @@ struct FusionPass : Generated {
       }
 
     for (auto module : outer.getOps<spirv::ModuleOp>()) {
+      // To join their members would undo the names.
+      if (hasDeclaredBuffers(module))
+        continue;
       AnalysisManager analyses = this->getAnalysisManager().nest(module);
       exposeAddresses(*this, module, analyses);
       const Runs &runs = analyses.getAnalysis<Runs>();

@@ -40,6 +40,10 @@ public:
                          spirv::StorageClass storage) {
     return addVariable(indices.at(argument), type, storage);
   }
+  /// The same, for a block around `content`.
+  Operation *addStorageBuffer(Value argument, Type content) {
+    return addStorageBuffer(indices.at(argument), content);
+  }
 
 private:
   /// What only the module needs to know of a resource.
@@ -59,7 +63,7 @@ private:
   unsigned chooseSampler(TextureOp op);
   Operation *addVariable(unsigned index, Type type,
                          spirv::StorageClass storage);
-  Operation *addStorageBuffer(unsigned index, Type word);
+  Operation *addStorageBuffer(unsigned index, Type content);
   Operation *addUniformBuffer(unsigned index, Type row);
   Operation *addHandles(unsigned index, Type type);
   Operation *addTexture(unsigned index, TextureType type);

@@ -11,6 +11,11 @@ namespace mlir::air {
 /// SPIR-V's vectors have at most this many lanes.
 constexpr unsigned maxVectorLanes = 4;
 
+/// SPIRV-Cross knows no bfloat and Metal no double, so on the way to MSL an f64
+/// stands for a bf16. Any other type stays.
+Type standInForBFloats(Type type);
+TypedAttr standInForBFloats(TypedAttr value);
+
 /// Builds a `spirv.module` beside an entry. The values that
 /// it gives are shared, and lie at the top of the entry until `finish`.
 class ModuleBuilder {

@@ -29,7 +29,7 @@ private:
   Operation *padLength(Operation *length, Type word);
   Operation *addThreadgroupBuffer(Value argument, Type word);
   Operation *addThreadgroupVariable(VariableOp op, Type word);
-  Operation *addTable(ArrayRef<int8_t> bytes, Type word);
+  Operation *addTable(StringRef name, ArrayRef<int8_t> bytes, Type word);
 
   ModuleBuilder &module;
   BoundResources &resources;

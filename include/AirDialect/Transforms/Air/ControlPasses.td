@@ -90,3 +90,12 @@ def DeferDiscards : AirPass<"defer-discards"> {
     It needs `--resolve-pointers`.
   }];
 }
+
+def FindCountedLoops : AirPass<"find-counted-loops"> {
+  let summary = "For MSL, mark the loops that can be written with `for`";
+  let description = [{
+    LLVM moves a loop's test to its end, and guards the loop with a copy. Where constants or
+    the ifs around a loop prove that its test holds of the counter's first value, the loop is
+    marked `counted`. It does nothing for other targets, and needs `--structurize` first.
+  }];
+}

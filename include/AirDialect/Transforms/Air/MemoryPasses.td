@@ -1,6 +1,21 @@
 // The passes on pointers, handles and memory.
 include "AirDialect/PassBase.td"
 
+def UseDeclaredTypes : AirPass<"use-declared-types"> {
+  let summary = "For MSL, access buffers by the members and elements that the source declares";
+  let description = [{
+    An offset is taken apart into an index for each array and a member of each struct. An
+    access that does not fit, such as one of padding or through a cast, is left to
+    `--alias-raw-words`. So are all, for other targets or with `--buffers`. It needs
+    `--resolve-pointers` first.
+
+    | Pattern | What it does |
+    |---|---|
+    | `load-elements`, `store-elements` | Accesses the declared numbers that the bytes cover |
+    | `atomic-on-element` | Keeps an atomic on a number of its own type |
+  }];
+}
+
 def AliasRawWords : AirPass<"alias-raw-words"> {
   let summary = "Turn byte-addressed accesses into accesses of word arrays";
   let description = [{

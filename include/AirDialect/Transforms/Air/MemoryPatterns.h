@@ -32,6 +32,9 @@ void populateNeutralizeNullChainsPatterns(RewritePatternSet &patterns,
 /// It matches the `air.entry` itself.
 void populateNullUnboundBuffersPatterns(RewritePatternSet &patterns);
 
+void populateUseDeclaredTypesPatterns(RewritePatternSet &patterns,
+                                      const WordLayout &layout);
+
 /// For a dialect conversion without rollback.
 void populateResolvePointersPatterns(RewritePatternSet &patterns,
                                      PointerConverter &converter);

@@ -9,6 +9,7 @@ def ExpandMath : AirPass<"expand-math"> {
 
     | Pattern | What it rewrites |
     |---|---|
+    | `metal-functions` | For MSL, a function that Metal has becomes an `air.metal_call` |
     | `math-instructions` | A function whose instruction is good enough is marked `fast` |
     | `narrow-math-instructions` | The same on half or bfloat is computed as float |
     | `precise-division` | A float division gets a correction step |
@@ -55,6 +56,7 @@ def ExpandMatrices : AirPass<"expand-matrices"> {
 
     | Pattern | Where the cells come from |
     |---|---|
+    | `metal-matrices` | For MSL, an 8x8 product stays one of `simdgroup_matrix` |
     | `matrix-loads` | Threadgroup memory, for a matrix that the lanes of a loop have just loaded from there |
     | `matrix-shuffles` | The lanes that hold them |
   }];

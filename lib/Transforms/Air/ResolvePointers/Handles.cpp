@@ -77,7 +77,8 @@ struct PendingHandle {
   Values use(Emitter &e, unsigned root, Term index) const {
     if (root == NullRoot)
       return makeZeroResults(e, op);
-    Value handle = e.offset(converter.analysis.getRoot(root), index);
+    Value handle = e.offset(converter.analysis.getRoot(root),
+                            index.resize(converter.isHeapOfAddresses(root) ? 64 : 32));
     Operation *copy = e.clone(*op);
     copy->setOperand(position, handle);
     return copy->getResults();
@@ -101,7 +102,7 @@ struct BranchOnHandle : PointerPattern<TextureOp> {
       return rewriter.notifyMatchFailure(op, "it takes derivatives");
     Emitter e(rewriter, op);
     PointerParts handle = pending.getParts(e, adaptor.getOperands());
-    Term index = handle.offset.resize(32);
+    Term index = handle.offset;
     rewriter.replaceOp(op, handle.dispatch(pending.roots, [&](unsigned root) {
       return pending.use(e, root, index);
     }));
@@ -122,7 +123,7 @@ struct SampleEveryHandle : PointerPattern<TextureOp> {
       return rewriter.notifyMatchFailure(op, "a branch will do");
     Emitter e(rewriter, op);
     PointerParts handle = pending.getParts(e, adaptor.getOperands());
-    Term index = handle.offset.resize(32);
+    Term index = handle.offset;
     Value result;
     for (unsigned root : llvm::reverse(pending.roots)) {
       Term isChosen = handle.isAt(root);

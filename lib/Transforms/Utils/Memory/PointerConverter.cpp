@@ -6,6 +6,7 @@
 //   %q = select %c, %p, %b      ==>     selector = %c ? root a : root b
 //                                       offset = %c ? offset : 0
 #include "AirDialect/Transforms/Utils/Memory/PointerConverter.h"
+#include "AirDialect/Dialect/Interface.h"
 #include "AirDialect/Dialect/Memory.h"
 
 namespace mlir::air {
@@ -29,6 +30,11 @@ bool PointerConverter::isByAddress(unsigned root) const {
           (analysis.isBuffer(root) && options.buffers == Buffers::Addresses));
 }
 
+bool PointerConverter::isHeapOfAddresses(unsigned root) const {
+  return options.has(Capability::Pointers) && root != NullRoot &&
+         root != AddressRoot && getRole<HeapAttr>(analysis.getRoot(root));
+}
+
 /// 32 bits reach all of a descriptor, but they wrap. That is too few for an
 /// offset that is added to an address, or whose whole value this use can see.
 static bool needsWideOffset(OpOperand &use, const PointerConverter &converter,
@@ -40,7 +46,8 @@ static bool needsWideOffset(OpOperand &use, const PointerConverter &converter,
   if ((hasBuffer && converter.options.has(Capability::Pointers) &&
        converter.options.has(Feature::Int64)) ||
       llvm::any_of(roots, [&](unsigned root) {
-        return root == AddressRoot || converter.isByAddress(root);
+        return root == AddressRoot || converter.isByAddress(root) ||
+ converter.isHeapOfAddresses(root);
       }))
     return true;
 

@@ -78,6 +78,8 @@ WordBuilder::WordBuilder(RewriterBase &rewriter, const WordSite &site,
 Type WordBuilder::getWordType(unsigned size) {
   if (size > 4)
     return withLanes(getI32Type(), size / 4);
+  if (site.words->narrowFloat)
+    return site.words->narrowFloat;
   bool isFloat = site.words->allFloat ||
                  (site.words->someFloat && site.access.type.isF32());
   return size == 4 && isFloat ? Type(getF32Type()) : getIntegerType(8 * size);

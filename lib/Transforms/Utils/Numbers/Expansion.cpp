@@ -7,7 +7,7 @@
 namespace mlir::air {
 
 static unsigned estimateMath(MathOp op, const Options &options) {
-  if (hasInstruction(op, options.has(Capability::MetalMath)))
+  if (hasInstruction(op) || options.has(Capability::MetalMath))
     return 0;
   switch (getTraits(op.getFunction()).family) {
   case MathFamily::Exponential:

@@ -60,14 +60,18 @@ inline MathTraits getTraits(MathFunction function) {
 
 /// Whether an instruction is as good as the op asks for. Those on integers take
 /// 32 bits only; a narrow float can be extended.
-inline bool hasInstruction(MathOp op, bool hasMetalMath) {
+inline bool hasInstruction(MathOp op) {
   MathSignature signature = getSignature(op.getFunction());
   if (signature.instruction.empty() ||
       (signature.kind == MathSignature::Integer && getBits(op.getType()) != 32))
     return false;
-  return op.getFast() || hasMetalMath ||
+  return op.getFast() ||
          getTraits(op.getFunction()).accuracy >= Accuracy::Close;
 }
+
+/// The spelling of an `air.metal_call`, or nothing if MSL lacks the function.
+std::string spellMath(MathFunction function, TypeRange inputs, Type result,
+                      bool isFast);
 
 /// On f32, for all families of floats but Instruction, FloatBits and Dot.
 /// `declared` is the scalar type of the op's result; the caller rounds to it.

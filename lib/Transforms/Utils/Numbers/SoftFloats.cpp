@@ -11,14 +11,14 @@ using namespace arith;
 
 constexpr int signBit = 0x8000, halfMantissaBits = 10;
 
-static SmallVector<Type, 2> soften(bool hasHalf, Type scalar) {
-  if (scalar.isBF16() || (scalar.isF16() && !hasHalf))
+static SmallVector<Type, 2> soften(bool hasHalf, bool hasBFloat, Type scalar) {
+  if ((scalar.isBF16() && !hasBFloat) || (scalar.isF16() && !hasHalf))
     return {IntegerType::get(scalar.getContext(), 16)};
   return {scalar};
 }
 
 SoftFloatConverter::SoftFloatConverter(const Options &options)
-    : NumberConverter(std::bind_front(soften, options.has(Feature::Float16))) {}
+    : NumberConverter(std::bind_front(soften, options.has(Feature::Float16), options.keepsBFloats())) {}
 
 /// The f32 for the bits of a float of `type`. A legal number stays as it is.
 static Term decode(Term bits, Type type) {

@@ -191,7 +191,8 @@ void populateHandleGuardPatterns(RewritePatternSet &patterns,
 
 void populateTexelBoundsPatterns(RewritePatternSet &patterns,
                                  TextureContext textures) {
-  addTexturePattern<ReadCubeBySampling>(patterns, "cube-reads", textures);
+  if (!textures.hasMetalTextures())
+    addTexturePattern<ReadCubeBySampling>(patterns, "cube-reads", textures);
   addTexturePattern<GuardTexel>(patterns, "guard-texels", textures);
 }
 

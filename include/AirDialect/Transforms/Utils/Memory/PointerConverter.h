@@ -57,6 +57,8 @@ public:
   unsigned getOffsetBits(Value pointer) const;
   /// Whether `--alias-raw-words` will reach the root through its address.
   bool isByAddress(unsigned root) const;
+  /// Whether a handle's offset in this root is the address at which it lies.
+  bool isHeapOfAddresses(unsigned root) const;
 
   /// `converted` is what the pattern's adaptor has for the pointer.
   PointerParts getParts(Emitter &e, Value pointer, ValueRange converted) const;

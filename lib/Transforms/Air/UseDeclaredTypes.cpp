@@ -1,0 +1,316 @@
+// For MSL that a person can read, an offset becomes a path into the type that
+// the source declares:
+//
+//   struct Particle { float3 place; float mass; };  device Particle *all
+//
+//   %p = air.offset %all[%i * 32 + 16]       %mass = air.element %all[%i, 1]
+//   %x = air.load %p : f32              ==>  %x = air.load %mass[0] : f32
+#include "AirDialect/Analysis/WordLayout.h"
+#include "AirDialect/Dialect/Emitter.h"
+#include "AirDialect/Transforms/Air/MemoryPatterns.h"
+#include "AirDialect/Transforms/Air/Passes.h"
+#include "AirDialect/Transforms/EntryPass.h"
+#include "AirDialect/Transforms/Patterns.h"
+#include "AirDialect/Transforms/Utils/Memory/Accesses.h"
+#include "Dialect/DeclaredType.h"
+
+namespace mlir::air {
+
+#define GEN_PASS_DEF_USEDECLAREDTYPES
+#include "AirDialect/Transforms/Air/Passes.h.inc"
+
+/// An access of more numbers reads better as words.
+constexpr unsigned maxPieces = 16, maxTerms = 16;
+
+namespace {
+/// `constant`, and `(value >> shift) * factor` for each term.
+struct Sum {
+  struct Addend {
+    Value value;
+    int64_t factor;
+    unsigned shift = 0;
+  };
+
+  void add(Value value) {
+    auto sum = value.getDefiningOp<arith::AddIOp>();
+    Operation *op = value.getDefiningOp();
+    std::optional<int64_t> rhs =
+        isa_and_nonnull<arith::MulIOp, arith::ShLIOp>(op)
+            ? matchInteger(op->getOperand(1))
+            : std::nullopt;
+    if (auto known = matchInteger(value); known && llvm::isInt<48>(*known)) {
+      constant += *known;
+    } else if (sum && ++opened < maxTerms) {
+      add(sum.getLhs());
+      add(sum.getRhs());
+    } else if (rhs && isa<arith::MulIOp>(op)) {
+      terms.push_back({op->getOperand(0), *rhs});
+    } else if (rhs && uint64_t(*rhs) < 31) {
+      terms.push_back({op->getOperand(0), int64_t(1) << *rhs});
+    } else {
+      terms.push_back({value, 1});
+    }
+  }
+
+  /// Takes out all that is a multiple of `stride`, and gives that divided.
+  Sum takeMultiples(int64_t stride) {
+    Sum index;
+    index.constant = llvm::divideFloorSigned(constant, stride);
+    constant -= index.constant * stride;
+    for (Addend term : std::exchange(terms, {}))
+      if (term.factor % stride)
+        terms.push_back(term);
+      else
+        index.terms.push_back({term.value, term.factor / stride, term.shift});
+    return index;
+  }
+
+  Value emit(Emitter &e) const {
+    if (terms.empty())
+      return e.constant(e.getIntegerType(llvm::isUInt<31>(constant) ? 32 : 64),
+                        constant);
+    Value total;
+    for (auto [value, factor, shift] : terms) {
+      Term product = e(value).shiftSigned(shift) * factor;
+      total = total ? e(total) + product : product;
+    }
+    total = e(total) + constant;
+    // MSL extends an index by itself.
+    auto extension = total.getDefiningOp<arith::ExtUIOp>();
+    return extension && getBits(extension.getIn().getType()) == 32
+               ? extension.getIn()
+               : total;
+  }
+
+  SmallVector<Addend, 2> terms;
+  int64_t constant = 0;
+  unsigned opened = 0;
+};
+
+/// A declared number that an access covers, but for `skipped` bytes before it.
+struct Piece {
+  SmallVector<Sum, 2> path;
+  DeclaredType::Kind kind;
+  Type type;
+  int64_t skipped = 0;
+};
+using Pieces = SmallVector<Piece, 1>;
+} // namespace
+
+/// The number at `offset`: a whole vector if `bytes` cover it, or else a lane.
+static std::optional<Piece> findPiece(const DeclaredType &root, Sum offset,
+                                      int64_t bytes) {
+  SmallVector<Sum, 2> path;
+  const DeclaredType *type = &root;
+  if ((type->kind != DeclaredType::Array || type->count) &&
+      uint64_t(offset.constant) >= uint64_t(type->size))
+    return std::nullopt;
+  while (!type->isLeaf()) {
+    if (type->kind == DeclaredType::Array) {
+      type = &type->parts.front();
+      path.push_back(offset.takeMultiples(type->size));
+      continue;
+    }
+    const DeclaredType *member = type->findMember(offset.constant);
+    if (!member)
+      return std::nullopt;
+    path.emplace_back().constant = member - type->parts.data();
+    offset.constant -= member->offset;
+    type = member;
+  }
+  Type number = type->number;
+  if (getLanes(number) > 1 &&
+      (offset.constant || !offset.terms.empty() || bytes < getBytes(number))) {
+    path.push_back(offset.takeMultiples(getBits(number) / 8));
+    if (path.back().constant >= getLanes(number))
+      return std::nullopt;
+    number = getElementTypeOrSelf(number);
+  }
+  if (!offset.terms.empty())
+    return std::nullopt;
+  return Piece{std::move(path), type->kind, number, offset.constant};
+}
+
+static Pieces findPieces(const DeclaredType &root, Sum offset, int64_t bytes) {
+  Pieces pieces;
+  while (bytes > 0) {
+    std::optional<Piece> piece = findPiece(root, offset, bytes);
+    if (!piece || pieces.size() == maxPieces)
+      return {};
+    int64_t covered = getBytes(piece->type) - piece->skipped;
+    offset.constant += covered;
+    bytes -= covered;
+    pieces.push_back(std::move(*piece));
+  }
+  return pieces;
+}
+
+/// Empty if the access does not fit.
+static Pieces findPieces(const DeclaredType &root, const WordSite &site) {
+  Value offset = splitResolved(site.access.getPointer()).second;
+  bool isPointer = root.kind == DeclaredType::Array && !root.count;
+  int64_t stride = isPointer ? root.parts.front().size : 0;
+  // The source has cast a pointer to bytes.
+  if (stride == 1 && getBits(site.access.type) > 8)
+    return {};
+  Sum sum;
+  if (offset)
+    sum.add(offset);
+  Pieces pieces = findPieces(root, sum, site.countBytes());
+  if (!pieces.empty() || !offset || !llvm::isPowerOf2_64(stride) ||
+      stride > site.low.getModulus())
+    return pieces;
+  // Of an offset that a loop carries, only the alignment is known.
+  Sum shifted{{{offset, stride, llvm::Log2_64(stride)}},
+              site.low.residue % stride};
+  return findPieces(root, shifted, site.countBytes());
+}
+
+namespace {
+using Types = DenseMap<Value, std::optional<DeclaredType>>;
+
+template <typename Op>
+struct ElementPattern : OpRewritePattern<Op> {
+  using Base = ElementPattern;
+
+  ElementPattern(MLIRContext *context, const WordLayout &layout,
+                 std::shared_ptr<Types> types)
+      : OpRewritePattern<Op>(context), layout(layout), types(std::move(types)) {
+  }
+
+  /// `element` gives the root of a piece.
+  virtual LogicalResult
+  rewrite(Op op, const Pieces &pieces, Emitter &e, PatternRewriter &rewriter,
+          function_ref<Value(const Piece &)> element) const = 0;
+
+  LogicalResult matchAndRewrite(Op op, PatternRewriter &rewriter) const final {
+    const WordSite *site = layout.find(op);
+    if (!site || site->words->base != Words::Base::None)
+      return rewriter.notifyMatchFailure(op, "it has no plain byte offset");
+    Value buffer = splitResolved(op.getPointer()).first;
+    const std::optional<DeclaredType> &type = types->at(buffer);
+    Pieces pieces = type ? findPieces(*type, *site) : Pieces();
+    if (pieces.empty())
+      return rewriter.notifyMatchFailure(op, "it fits no declared type");
+    Emitter e(rewriter, op);
+    return rewrite(op, pieces, e, rewriter, [&](const Piece &piece) {
+      return e.make<ElementOp>(
+          buffer, llvm::map_to_vector(piece.path, [&](const Sum &index) {
+            return index.emit(e);
+          }));
+    });
+  }
+
+  const WordLayout &layout;
+  std::shared_ptr<Types> types;
+};
+
+struct LoadElements : ElementPattern<LoadOp> {
+  using Base::Base;
+
+  LogicalResult
+  rewrite(LoadOp op, const Pieces &pieces, Emitter &e,
+          PatternRewriter &rewriter,
+          function_ref<Value(const Piece &)> element) const override {
+    auto last = op.getIsVolatile() ? DeclaredType::Plain : DeclaredType::Pointer;
+    if (llvm::any_of(pieces, [&](const Piece &piece) {
+          return piece.kind > last || piece.kind == DeclaredType::Atomic;
+        }))
+      return rewriter.notifyMatchFailure(op, "MSL cannot read it so");
+    Values parts;
+    for (const Piece &piece : pieces)
+      parts.push_back(e.make<LoadOp>(piece.type, element(piece), e.i32(0),
+                                     getBits(piece.type) / 8,
+                                     op.getIsVolatile(), op.getCoherent()));
+    rewriter.replaceOp(op,
+                       e.assemble(parts, op.getType(), 8 * pieces[0].skipped));
+    return success();
+  }
+};
+
+struct StoreElements : ElementPattern<StoreOp> {
+  using Base::Base;
+
+  LogicalResult
+  rewrite(StoreOp op, const Pieces &pieces, Emitter &e,
+          PatternRewriter &rewriter,
+          function_ref<Value(const Piece &)> element) const override {
+    auto last = op.getIsVolatile() ? DeclaredType::Plain : DeclaredType::Bool;
+    unsigned bytes = 0;
+    for (const Piece &piece : pieces) {
+      if (piece.kind > last || piece.skipped)
+        return rewriter.notifyMatchFailure(op, "MSL cannot write it so");
+      bytes += getBytes(piece.type);
+    }
+    if (bytes != getBytes(op.getValue().getType()))
+      return rewriter.notifyMatchFailure(op, "it writes part of a number");
+    unsigned at = 0;
+    for (const Piece &piece : pieces) {
+      Value part = e.assemble(op.getValue(), piece.type, 8 * at);
+      e.make<StoreOp>(element(piece), e.i32(0), part, getBits(piece.type) / 8,
+                      op.getIsVolatile(), op.getCoherent());
+      at += getBytes(piece.type);
+    }
+    rewriter.eraseOp(op);
+    return success();
+  }
+};
+
+struct AtomicOnElement : ElementPattern<AtomicOp> {
+  using Base::Base;
+
+  LogicalResult
+  rewrite(AtomicOp op, const Pieces &pieces, Emitter &e,
+          PatternRewriter &rewriter,
+          function_ref<Value(const Piece &)> element) const override {
+    const Piece &piece = pieces.front();
+    if (piece.kind != DeclaredType::Atomic || piece.type != op.getType() ||
+        piece.skipped)
+      return rewriter.notifyMatchFailure(op, "it is on no atomic of its type");
+    if (op.getType().isF32() &&
+        !llvm::is_contained({Combine::Add, Combine::Load, Combine::Store},
+                            op.getKind()))
+      return rewriter.notifyMatchFailure(op, "SPIR-V has it for no float");
+    rewriter.replaceOp(op, e.make<AtomicOp>(op.getType(), op.getKind(),
+                                            element(piece), e.i32(0),
+                                            op.getInputs()));
+    return success();
+  }
+};
+
+struct UseDeclaredTypes
+    : EntryPass<impl::UseDeclaredTypesBase<UseDeclaredTypes>> {
+  LogicalResult runOnEntry(EntryOp entry) override {
+    if (!Options::of(entry).keepsSourceForm())
+      return success();
+    if (failed(requireResolved(*this, entry)))
+      return failure();
+    const auto &layout = getChildAnalysis<WordLayout, EntryOp>(entry);
+    for (const auto &[value, root] : layout.getRoots())
+      recordUsage(value, root);
+    RewritePatternSet patterns(&getContext());
+    populateUseDeclaredTypesPatterns(patterns, layout);
+    applyPatterns(*this, entry, std::move(patterns));
+    removeDeadCode(entry);
+    return success();
+  }
+};
+} // namespace
+
+void populateUseDeclaredTypesPatterns(RewritePatternSet &patterns,
+                                      const WordLayout &layout) {
+  auto types = std::make_shared<Types>();
+  std::optional<Options> options;
+  for (Value root : llvm::make_first_range(layout.getRoots())) {
+    if (!options)
+      options = Options::of(root.getParentBlock()->getParentOp());
+    (*types)[root] = DeclaredType::of(root, *options);
+  }
+  MLIRContext *context = patterns.getContext();
+  addPattern<LoadElements>(patterns, "load-elements", context, layout, types);
+  addPattern<StoreElements>(patterns, "store-elements", context, layout, types);
+  addPattern<AtomicOnElement>(patterns, "atomic-on-element", context, layout,
+                              types);
+}
+
+} // namespace mlir::air
