@@ -21,18 +21,28 @@ SHAPES: dict[str, tuple[Callable[[int], str], int]] = {
     "Roots of a pointer, with ten loads to each": (synthetic.many_roots, 10),
     "Uber-shader features": (synthetic.uber_shader, 22),
 }
+#: The same for `--emit=msl`, where SPIRV-Cross has its share.
+MSL_SHAPES: dict[str, tuple[Callable[[int], str], int]] = {
+    "MSL: values that a loop carries": (synthetic.many_phis, 1000),
+    "MSL: functions": (synthetic.many_functions, 500),
+    "MSL: loops in a row": (synthetic.loops_in_a_row, 300),
+    "MSL: nested ifs": (synthetic.nested_ifs, 100),
+    "MSL: one long block": (synthetic.long_block, 1000),
+}
 
 
 def row(name: str, scratch: Path) -> list[object]:
-    generate, count = SHAPES[name]
+    generate, count = (SHAPES | MSL_SHAPES)[name]
+    suffix = "metal" if name in MSL_SHAPES else "spv"
     source = scratch / "input.air"
     command = [tools.AIR_OPT, source, f"--out-dir={scratch / name}", "-j1"]
+    command += ["--emit=msl"] * (name in MSL_SHAPES)
     runs, memory, output = [], [], []
     for size in (count, 10 * count):
         tools.run(tools.LLVM_BIN / "llvm-as", "-o", source, stdin=generate(size))
         runs.append(measure.fastest(*command, "--no-validate"))
         memory.append(measure.peak_megabytes(*command, "--no-validate"))
-        output.append(sum(file.stat().st_size for file in (scratch / name).glob("*.spv")))
+        output.append(sum(file.stat().st_size for file in (scratch / name).glob(f"*.{suffix}")))
     small, large = runs
     validated = measure.usage(*command)
     if validated.status:
@@ -45,7 +55,7 @@ def main() -> None:
     argparse.ArgumentParser("scripts/bench scaling", description=__doc__).parse_args()
     header = ["Shape", "Count", "Seconds", "Time against a tenth", "Memory", "Output"]
     with tempfile.TemporaryDirectory() as scratch:
-        rows = (row(name, Path(scratch)) for name in SHAPES)
+        rows = (row(name, Path(scratch)) for name in SHAPES | MSL_SHAPES)
         measure.print_table([*header, "Validation, seconds"], rows)
 
 

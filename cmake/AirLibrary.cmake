@@ -52,7 +52,7 @@ function(air_host_plugins program)
     DebugInfoDWARF DebugInfoPDB InstCombine MC MCParser Object ProfileData ScalarOpts TargetParser
     TransformUtils)
   list(TRANSFORM hidden PREPEND LLVM)
-  list(APPEND hidden archive lzma nettle SPIRV-Tools spirv-cross-core spirv-cross-glsl spirv-cross-msl stdc++)
+  list(APPEND hidden archive lzma SPIRV-Tools spirv-cross-core spirv-cross-glsl spirv-cross-msl stdc++)
   list(TRANSFORM hidden REPLACE ".+" "-Wl,--exclude-libs=lib\\0.a")
   target_link_options(${program} PRIVATE ${hidden})
   set_target_properties(${program} PROPERTIES ENABLE_EXPORTS ON)

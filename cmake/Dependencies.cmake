@@ -12,7 +12,7 @@ foreach(part msl glsl core)
 endforeach()
 
 # Static, since the shared libarchive loads a dozen others. Debian's libbz2.a is not relocatable.
-foreach(name libarchive.a liblzma.a libnettle.a bz2 z zstd)
+foreach(name libarchive.a liblzma.a bz2 z zstd)
   find_library(AIR_ARCHIVES_${name} ${name} REQUIRED)
   list(APPEND AIR_ARCHIVES ${AIR_ARCHIVES_${name}})
 endforeach()

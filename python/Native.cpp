@@ -15,7 +15,8 @@ using Clock = std::chrono::steady_clock;
 nb::list Input::getEntries() const {
   nb::list entries;
   for (const Entry &entry : translator->getEntries())
-    entries.append(nb::make_tuple(toBytes(entry.name), entry.stage.str(), toBytes(entry.place.str())));
+    entries.append(nb::make_tuple(toBytes(entry.name), entry.stage.str(),
+                                  toBytes(entry.place.str())));
   return entries;
 }
 

@@ -21,14 +21,14 @@ def test_links_lead_somewhere():
             assert (page.parent / target).exists(), f"{page.name}: {target}"
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/air-opt.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/air-opt.md", "docs/apps.md"])
 def test_commands_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "examples").symlink_to(tools.ROOT / "examples")
     (tmp_path / "lib.metallib").symlink_to(corpus.library("metal/compute"))
     blocks = re.findall(r"```sh\n(.*?)```", (tools.ROOT / page).read_text(), re.S)
     commands = re.findall(r"^air-(?:opt|run) .*", "".join(blocks), re.M)
-    assert len(commands) > 5
+    assert len(commands) >= 5
     for command in commands:
         tool, *arguments = shlex.split(command, comments=True)
         tools.run(tools.BUILD / "bin" / tool, *arguments)

@@ -20,7 +20,8 @@ OwningOpRef<ModuleOp> importEntry(llvm::Module &module, StringRef name,
                                   const Options &options, MLIRContext *context);
 
 /// What the metadata says of an entry, as `--info=json` prints it.
-llvm::Expected<llvm::json::Object> describeEntry(llvm::Module &module, StringRef name, MLIRContext *context);
+llvm::Expected<llvm::json::Object>
+describeEntry(llvm::Module &module, StringRef name, MLIRContext *context);
 
 } // namespace mlir::air
 

@@ -9,6 +9,13 @@
 
 using namespace llvm;
 
+// Encrypted members are refused. In the place of libarchive's tables of
+// ciphers, these keep a library of them out, which reads the environment as it
+// loads.
+extern const std::array<void *, 16> noCiphers asm("__archive_cryptor");
+extern const std::array<void *, 16> noDigests asm("__archive_hmac");
+const std::array<void *, 16> noCiphers{}, noDigests{};
+
 namespace mlir::air {
 
 bool isArchive(StringRef head) {
@@ -69,7 +76,8 @@ Error Unpacker::unpack(StringRef bytes, function_ref<bool(StringRef)> isWanted,
     return got > 0;
   };
   archive_entry *member;
-  for (int status; (status = archive_read_next_header(reader, &member)) != ARCHIVE_EOF;) {
+  for (int status;
+       (status = archive_read_next_header(reader, &member)) != ARCHIVE_EOF;) {
     if (status < ARCHIVE_WARN)
       return describeFault(reader);
     const char *path = archive_entry_pathname(member);
@@ -79,7 +87,8 @@ Error Unpacker::unpack(StringRef bytes, function_ref<bool(StringRef)> isWanted,
       return makeError("'{0}' is encrypted with a password", path);
     content.clear();
     bool hasMore = false;
-    if (Error error = isFile ? read(headBytes).moveInto(hasMore) : charge(headBytes))
+    if (Error error =
+            isFile ? read(headBytes).moveInto(hasMore) : charge(headBytes))
       return error;
     uint64_t size = archive_entry_size(member);
     if (!isFile || !isWanted(content)) {

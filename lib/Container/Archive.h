@@ -19,10 +19,10 @@ public:
   static constexpr size_t headBytes = 512;
 
   /// Visits the regular files that are wanted. Links are passed over.
-  llvm::Error
-  unpack(llvm::StringRef bytes,
-         llvm::function_ref<bool(llvm::StringRef head)> isWanted,
-         llvm::function_ref<llvm::Error(llvm::StringRef path, std::string)> visit);
+  llvm::Error unpack(
+      llvm::StringRef bytes,
+      llvm::function_ref<bool(llvm::StringRef head)> isWanted,
+      llvm::function_ref<llvm::Error(llvm::StringRef path, std::string)> visit);
 
   bool isExhausted() const { return unpacked > limit; }
 

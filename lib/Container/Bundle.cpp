@@ -36,8 +36,9 @@ static std::string extend(StringRef place, const Twine &name) {
 static bool isEncrypted(const object::MachOObjectFile &program) {
   // The command for 64 bits only adds padding.
   return any_of(program.load_commands(), [&](const auto &command) {
-    return is_contained({MachO::LC_ENCRYPTION_INFO, MachO::LC_ENCRYPTION_INFO_64},
-                        command.C.cmd) &&
+    return is_contained(
+               {MachO::LC_ENCRYPTION_INFO, MachO::LC_ENCRYPTION_INFO_64},
+               command.C.cmd) &&
            program.getEncryptionInfoCommand(command).cryptid;
   });
 }
@@ -111,7 +112,8 @@ Error Search::visitProgram(const File &file) {
       return bytes.takeError();
     StringRef segment =
         (*program)->getSectionFinalSegmentName(section.getRawDataRefImpl());
-    scanSection({extend(file.place, segment + "," + *name), *bytes, file.storage});
+    scanSection(
+        {extend(file.place, segment + "," + *name), *bytes, file.storage});
   }
   return Error::success();
 }
@@ -125,8 +127,10 @@ Error Search::visitFatProgram(const File &file) {
     StringRef bytes = file.bytes.substr(slice.getOffset(), slice.getSize());
     size_t first = found.metallibs.size();
     if (isThinProgram(bytes))
-      if (Error error = visitMember({extend(file.place, slice.getArchFlagName()),
-                                     bytes, file.storage}, 0))
+      if (Error error =
+              visitMember({extend(file.place, slice.getArchFlagName()), bytes,
+                           file.storage},
+                          0))
         return error;
     auto isCopy = [&](const Bundle::Metallib &metallib) {
       return any_of(make_range(earlier.equal_range(metallib.bytes.size())),
@@ -134,8 +138,8 @@ Error Search::visitFatProgram(const File &file) {
                       return haveSameModules(other.second, metallib.bytes);
                     });
     };
-    found.metallibs.erase(
-        remove_if(drop_begin(found.metallibs, first), isCopy), found.metallibs.end());
+    found.metallibs.erase(remove_if(drop_begin(found.metallibs, first), isCopy),
+                          found.metallibs.end());
     for (const Bundle::Metallib &metallib : drop_begin(found.metallibs, first))
       earlier.emplace(metallib.bytes.size(), metallib.bytes);
   }
@@ -150,7 +154,8 @@ Error Search::visitArchive(const File &file, unsigned depth) {
       file.bytes, mayHoldAir, [&](StringRef path, std::string content) {
         auto storage = std::make_shared<std::string>(std::move(content));
         return visitMember(
-            {extend(file.place, sys::path::remove_leading_dotslash(path)), *storage, storage},
+            {extend(file.place, sys::path::remove_leading_dotslash(path)),
+             *storage, storage},
             depth + 1);
       });
 }
@@ -177,7 +182,8 @@ Error Search::visitMember(const File &file, unsigned depth) {
     return error;
   std::string reason = toString(std::move(error));
   // Any file may be gzipped.
-  if (!file.bytes.starts_with("\x1F\x8B") || StringRef(file.place).contains(".tar."))
+  if (!file.bytes.starts_with("\x1F\x8B") ||
+      StringRef(file.place).contains(".tar."))
     found.warnings.push_back(file.place + ": " + reason);
   return Error::success();
 }
@@ -188,7 +194,8 @@ Error Search::visitFolder(StringRef path, StringRef place, unsigned depth) {
                      limits::folderNesting);
   std::error_code code;
   std::map<std::string, sys::fs::file_type> children;
-  for (sys::fs::directory_iterator child(path, code, /*follow_symlinks=*/false), end;
+  for (sys::fs::directory_iterator child(path, code, /*follow_symlinks=*/false),
+       end;
        !code && child != end; child.increment(code))
     children.emplace(child->path(), child->type());
   if (code)

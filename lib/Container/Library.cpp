@@ -393,7 +393,8 @@ Expected<std::string> Library::printModule(const Entry &entry) const {
   // Or LLVM's tools would drop the lines.
   if ((*module)->getNamedMetadata("llvm.dbg.cu") &&
       !(*module)->getModuleFlag("Debug Info Version"))
-    (*module)->addModuleFlag(Module::Warning, "Debug Info Version", DEBUG_METADATA_VERSION);
+    (*module)->addModuleFlag(Module::Warning, "Debug Info Version",
+                             DEBUG_METADATA_VERSION);
   (*module)->setModuleIdentifier("");
   return to_string(**module);
 }

@@ -188,7 +188,8 @@ Error readEmbeddedSources(StringRef bytes, Unpacker &unpacker,
       if ((tag != "HSRC" && tag != "HSRD") || place.size() != 16)
         return;
       strings = tag == "HSRD" ? 2 : 1;
-      section = slice(bytes, read64le(place.data()), read64le(place.data() + 8));
+      section =
+          slice(bytes, read64le(place.data()), read64le(place.data() + 8));
     });
   if (!strings)
     return Error::success();
@@ -203,7 +204,8 @@ Error readEmbeddedSources(StringRef bytes, Unpacker &unpacker,
   for (uint32_t left = read32le(section->data()); left; --left) {
     if (rest.size() < 12 || rest.substr(4, 4) != "SARC")
       return damaged();
-    std::optional<StringRef> payload = slice(rest, 12, read32le(rest.data() + 8));
+    std::optional<StringRef> payload =
+        slice(rest, 12, read32le(rest.data() + 8));
     if (!payload)
       return damaged();
     auto [id, tar] = payload->split('\0');

@@ -31,20 +31,23 @@ Expected<Library> Library::ofBundle(Expected<Bundle> bundle) {
       found.place += "~" + utostr(count + 1);
     Expected<Library> library = open({found.bytes, found.place});
     if (!library) {
-      whole.warnings.push_back(found.place + ": " + toString(library.takeError()));
+      whole.warnings.push_back(found.place + ": " +
+                               toString(library.takeError()));
       continue;
     }
     Part &part = *whole.parts.emplace_back(
         std::make_shared<Part>(Part{std::move(found), std::move(*library)}));
     if (whole.entries.size() + part.library.entries.size() > limits::entries)
-      return makeError("it has more than the limit of {0} entries", limits::entries);
+      return makeError("it has more than the limit of {0} entries",
+                       limits::entries);
     for (Entry entry : part.library.entries) {
       entry.place = part.found.place;
       entry.owner = &part.library;
       whole.entries.push_back(std::move(entry));
     }
     for (const Entry &entry : part.library.definitions)
-      if (const Entry *&first = definitions.try_emplace(entry.name, &entry).first->second;
+      if (const Entry *&first =
+              definitions.try_emplace(entry.name, &entry).first->second;
           first && first->module != entry.module)
         first = nullptr;
   }
@@ -72,7 +75,8 @@ Expected<std::vector<SourceFile>> Library::readSources() const {
   for (const std::shared_ptr<Part> &part : parts) {
     size_t first = files.size();
     if (Error error = readEmbeddedSources(part->found.bytes, unpacker, files))
-      return makeError("{0}: {1}", part->found.place, toString(std::move(error)));
+      return makeError("{0}: {1}", part->found.place,
+                       toString(std::move(error)));
     for (SourceFile &file : drop_begin(files, first))
       file.place = part->found.place;
   }

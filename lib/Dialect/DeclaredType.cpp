@@ -81,9 +81,9 @@ std::string fillIn(StringRef spelling,
     unsigned index = 0;
     if (rest.consume_front("{") && !rest.consumeInteger(10, index) &&
         rest.consume_front("}")) {
-      text += operand(index, (text.ends_with('(') || text.ends_with(", ")) &&
-                                 (rest.starts_with(")") ||
-                                  rest.starts_with(",")));
+      text +=
+          operand(index, (text.ends_with('(') || text.ends_with(", ")) &&
+                             (rest.starts_with(")") || rest.starts_with(",")));
       spelling = rest;
     } else {
       text += spelling.front();
@@ -111,8 +111,8 @@ static DeclaredType makeLeaf(DeclaredType::Kind kind, std::string spelling,
   bool isPacked = kind == DeclaredType::Packed;
   int64_t size = lane * int64_t(isPacked ? getLanes(number)
                                          : llvm::bit_ceil(getLanes(number)));
-  return {kind,   std::move(spelling), size, isPacked ? lane : size,
-          number, isSigned};
+  return {kind,    std::move(spelling), size, isPacked ? lane : size, number,
+          isSigned};
 }
 
 static DeclaredType makeArray(DeclaredType element, int64_t count,
@@ -157,9 +157,9 @@ std::optional<DeclaredType> DeclaredType::ofNumber(StringRef name,
     return makeArray(makeLeaf(Plain, spellNumber(column), column),
                      rest[0] - '0', name.str());
   }
-  if (rest.empty() ? isPacked
-                   : rest.size() > 1 || !isLanes(rest[0]) ||
-                         (isPacked && isBool))
+  if (rest.empty()
+          ? isPacked
+          : rest.size() > 1 || !isLanes(rest[0]) || (isPacked && isBool))
     return std::nullopt;
   return makeLeaf(isBool     ? Bool
                   : isPacked ? Packed
@@ -194,9 +194,9 @@ public:
 private:
   std::optional<DeclaredType> readNumber(StringRef name) {
     std::optional<DeclaredType> type = DeclaredType::ofNumber(name, context);
-    if (type && !isMetalType(type->isLeaf() ? type->number
-                                            : type->parts[0].number,
-                             options))
+    if (type &&
+        !isMetalType(type->isLeaf() ? type->number : type->parts[0].number,
+                     options))
       return std::nullopt;
     return type;
   }

@@ -36,7 +36,9 @@ struct DeclaredType {
   std::string declare() const;
   /// The struct that it is, or is an array of. Null if there is none.
   const DeclaredType *findStruct() const {
-    return kind == Struct ? this : kind == Array ? parts[0].findStruct() : nullptr;
+    return kind == Struct  ? this
+           : kind == Array ? parts[0].findStruct()
+                           : nullptr;
   }
   /// The member that holds this byte.
   const DeclaredType *findMember(int64_t byte) const;

@@ -253,7 +253,9 @@ LogicalResult checkApplicability(const Source &source, const Request &request,
 }
 
 LogicalResult checkNothingApplies(const Request &request, Location loc) {
-  std::string reason = ("--emit=" + getFormat(request.output).name + ", which changes nothing").str();
+  std::string reason =
+      ("--emit=" + getFormat(request.output).name + ", which changes nothing")
+          .str();
   if (!request.passes.empty() || request.runsReproducer)
     return emitError(loc, "no pass or guard can run with ") << reason;
   if (request.linkedVertex)

@@ -67,7 +67,8 @@ private:
 
   LogicalResult copyModule(Artifact &artifact) {
     if (!source.entry)
-      return fail("--emit=" + getFormat(request.output).name + " needs AIR as its input");
+      return fail("--emit=" + getFormat(request.output).name +
+                  " needs AIR as its input");
     if (failed(checkNothingApplies(request, UnknownLoc::get(&context))))
       return failure();
     return check((request.output == OutputKind::AIR
@@ -220,8 +221,10 @@ private:
       if (lowered.getValue() != getName(options.target))
         return fail("this module was lowered for --target=" +
                     lowered.getValue() + ", not " + getName(options.target));
-      if (namesFusion() && llvm::any_of(module->getOps<spirv::ModuleOp>(), hasDeclaredBuffers))
-        return fail("fusion joins raw words: lower this module with --buffers=views");
+      if (namesFusion() &&
+          llvm::any_of(module->getOps<spirv::ModuleOp>(), hasDeclaredBuffers))
+        return fail(
+            "fusion joins raw words: lower this module with --buffers=views");
     } else if (!hasAir() && !options.constants.empty() &&
                failed(runPasses([](PassManager &manager) {
                  manager.addPass(createFoldSpecConstants());

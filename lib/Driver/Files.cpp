@@ -32,7 +32,8 @@ Expected<std::unique_ptr<InputFile>> InputFile::open(StringRef path,
     if (sys::fs::is_directory(status)) {
       auto folder = std::make_unique<InputFile>(InputFile{
           MemoryBuffer::getMemBufferCopy("", path), InputKind::Bundle});
-      if (Error error = withEntries ? folder->listEntries() : Error(Error::success()))
+      if (Error error =
+              withEntries ? folder->listEntries() : Error(Error::success()))
         return error;
       return folder;
     }
@@ -60,8 +61,9 @@ Error InputFile::listEntries() {
     return Error::success();
   StringRef path = buffer->getBufferIdentifier();
   bool isFolder = !buffer->getBufferSize();
-  if (Error error = (isFolder ? Library::openFolder(path) : Library::open(*buffer))
-                        .moveInto(library))
+  if (Error error =
+          (isFolder ? Library::openFolder(path) : Library::open(*buffer))
+              .moveInto(library))
     return makeError("{0}: {1}", path, toString(std::move(error)));
   for (const std::string &warning : library->getWarnings()) {
     printEscapedString(warning, errs() << path << ": warning: ");

@@ -225,7 +225,8 @@ static DeclaredAttr readDeclared(Fields info) {
   GateAttr gate;
   if (auto dictionary = info.all.getAs<DictionaryAttr>("gate"))
     gate = GateAttr::get(info.context, Fields{dictionary}.text("name"),
-                         Fields{dictionary}.list<StringAttr>("constants"), /*condition=*/"", /*reads=*/{});
+                         Fields{dictionary}.list<StringAttr>("constants"),
+                         /*condition=*/"", /*reads=*/{});
   return DeclaredAttr::get(info.context, info.text("name"),
                            info.text("type_name"), gate, info.has("absent"));
 }

@@ -20,9 +20,13 @@ std::optional<StringRef> findFlag(const Translation &translation,
 }
 
 static Error setOutput(StringRef name, OutputKind &output) {
-  auto names = map_range(outputFormats, [](const OutputFormat &format) -> StringRef { return format.name; });
+  auto names =
+      map_range(outputFormats, [](const OutputFormat &format) -> StringRef {
+        return format.name;
+      });
   if (!is_contained(names, name))
-    return makeError("--emit: expected one of {0}, not '{1}'", join(names, ", "), name);
+    return makeError("--emit: expected one of {0}, not '{1}'",
+                     join(names, ", "), name);
   output = OutputKind(std::distance(names.begin(), find(names, name)));
   return Error::success();
 }

@@ -97,7 +97,8 @@ Expected<Translator::Excerpt> Translator::extract(StringRef entry) const {
   Expected<const Entry *> found = library->findEntry(entry);
   if (!found)
     return found.takeError();
-  Excerpt excerpt{.entry = (*found)->name, .owner = &library->getOwner(**found)};
+  Excerpt excerpt{.entry = (*found)->name,
+                  .owner = &library->getOwner(**found)};
   if (Error error = library->getBitcode(**found).moveInto(excerpt.module))
     return error;
   excerpt.varyings =
@@ -111,13 +112,13 @@ Expected<Source> Translator::selectInHelper(StringRef entry) {
   Expected<Excerpt> original = extract(entry);
   if (!original)
     return original.takeError();
-  Expected<Fields> answer =
-      askHelper({"rewrite", original->module, original->varyings, original->entry}, {});
+  Expected<Fields> answer = askHelper(
+      {"rewrite", original->module, original->varyings, original->entry}, {});
   if (!answer)
     return answer.takeError();
   answer->resize(2);
-  auto excerpt = std::make_unique<Excerpt>(
-      Excerpt{std::move((*answer)[0]), std::move((*answer)[1]), original->entry});
+  auto excerpt = std::make_unique<Excerpt>(Excerpt{
+      std::move((*answer)[0]), std::move((*answer)[1]), original->entry});
   if (Error error = excerpt->open())
     return error;
   std::lock_guard guard(lock);
@@ -148,12 +149,12 @@ Expected<Artifact> Translator::compileInHelper(const Translation &translation) {
   for (Translator *other : *linked)
     // A single module goes whole as it is.
     if (other != this || library)
-      libraries.push_back(other->packDefinitions(other == this ? main.owner : nullptr));
+      libraries.push_back(
+          other->packDefinitions(other == this ? main.owner : nullptr));
   std::string packed =
       pack(SmallVector<StringRef>(libraries.begin(), libraries.end()));
-  SmallVector<StringRef> request = {"compile",     main.module,
-                                    main.varyings, main.entry,
-                                    vertex.module, vertex.varyings};
+  SmallVector<StringRef> request = {"compile",  main.module,   main.varyings,
+                                    main.entry, vertex.module, vertex.varyings};
   append_values(request, translation.countsStatistics ? "count" : "",
                 translation.remarksFilter, packed);
   append_range(request, flags);

@@ -123,9 +123,10 @@ Expected<std::unique_ptr<Translator>> Translator::open(StringRef bytes,
     return Library::open({bytes, "input"}).moveInto(translator->library);
   };
   // A metallib's list of entries is read without LLVM.
-  if (Error error = *kind == InputKind::Metallib || *kind == InputKind::Bundle ? openHere()
-                    : helper.empty()             ? runOnLargeStack(openHere)
-                                                 : translator->listInHelper())
+  if (Error error = *kind == InputKind::Metallib || *kind == InputKind::Bundle
+                        ? openHere()
+                    : helper.empty() ? runOnLargeStack(openHere)
+                                     : translator->listInHelper())
     return error;
   return translator;
 }

@@ -1,7 +1,8 @@
 // What the initializers compute for a gate, as an expression of MSL:
 //
 //   %on = icmp ne i8 %tinted, 0
-//   %both = and i1 %on, %defined    ==>    ({0} != 0) & is_function_constant_...
+//   %both = and i1 %on, %defined    ==>    ({0} != 0) &
+//   is_function_constant_...
 #include "Import/Prepare.h"
 
 #include "llvm/IR/Instructions.h"

@@ -24,8 +24,10 @@ Values Importer::importConstant(llvm::Constant *constant) {
   if (auto *global = dyn_cast<llvm::GlobalVariable>(constant)) {
     Value root = e.inPrologue([&] { return importGlobal(*global); });
     if (auto variable = root.getDefiningOp<VariableOp>();
-        variable && global->hasName() && (options.debugInfo || options.keepsSourceForm()))
-      variable->setLoc(NameLoc::get(e.getStringAttr(getSourceName(*global)), e.entry.getLoc()));
+        variable && global->hasName() &&
+        (options.debugInfo || options.keepsSourceForm()))
+      variable->setLoc(NameLoc::get(e.getStringAttr(getSourceName(*global)),
+                                    e.entry.getLoc()));
     return values[constant] = {root};
   }
   if (isa<llvm::GlobalValue>(constant))

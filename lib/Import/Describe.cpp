@@ -14,7 +14,8 @@ static void add(json::Object &object, StringLiteral key, StringRef text) {
     object[key] = toUTF8(text);
 }
 
-static void add(json::Object &object, StringLiteral key, std::optional<int64_t> number) {
+static void add(json::Object &object, StringLiteral key,
+                std::optional<int64_t> number) {
   if (number)
     object[key] = *number;
 }
@@ -22,7 +23,8 @@ static void add(json::Object &object, StringLiteral key, std::optional<int64_t> 
 static void addMembers(json::Object &parent, ArrayRef<MemberAttr> members) {
   json::Array list;
   for (MemberAttr member : members) {
-    json::Object object{{"offset", member.getOffset()}, {"size", member.getSize()}};
+    json::Object object{{"offset", member.getOffset()},
+                        {"size", member.getSize()}};
     add(object, "name", member.getName());
     add(object, "type", member.getTypeName());
     add(object, "count", member.getCount());
@@ -46,24 +48,28 @@ static StringRef spellRole(StringRef role, std::optional<Space> space) {
       .Default(role);
 }
 
-static json::Object describePort(const Node &node, llvm::Type *type, MLIRContext *context) {
+static json::Object describePort(const Node &node, llvm::Type *type,
+                                 MLIRContext *context) {
   json::Object object;
   std::optional<Space> space;
   if (type && type->isPointerTy() && node.role().ends_with("buffer"))
-    space = symbolizeSpace(node.number(node.after("air.address_space")).value_or(type->getPointerAddressSpace()));
+    space = symbolizeSpace(node.number(node.after("air.address_space"))
+                               .value_or(type->getPointerAddressSpace()));
   StringRef role = spellRole(node.role(), space);
   object["role"] = toUTF8(role);
   add(object, "name", node.name());
   add(object, "type", node.typeName());
   add(object, "address_space", space ? stringifyEnum(*space) : "");
   unsigned location = node.after("air.location_index");
-  add(object, "slot", node.number(role == "color" ? node.afterRole() : location));
+  add(object, "slot",
+      node.number(role == "color" ? node.afterRole() : location));
   if (node.number(location + 1) > 1)
     add(object, "count", node.number(location + 1));
   if (role == "varying")
     add(object, "key", node.text(node.afterRole()));
   else
-    add(object, "access", node.oneOf({"air.sample", "air.read", "air.write", "air.read_write"}));
+    add(object, "access",
+        node.oneOf({"air.sample", "air.read", "air.write", "air.read_write"}));
   if (node.gate().size())
     object["function_constant"] = toUTF8(node.gate().text(2));
   LayoutAttr layout = readLayout(node, context);
@@ -82,14 +88,16 @@ static Node getModuleNode(llvm::Module &module, StringRef name) {
 static std::string readVersion(const Node &node, unsigned first) {
   if (!node.number(first))
     return "";
-  return llvm::formatv("{0}.{1}", node.number(first).value_or(0), node.number(first + 1).value_or(0));
+  return llvm::formatv("{0}.{1}", node.number(first).value_or(0),
+                       node.number(first + 1).value_or(0));
 }
 
 llvm::Expected<json::Object> describeEntry(llvm::Module &module, StringRef name,
                                            MLIRContext *context) try {
   json::Object object;
   add(object, "platform", module.getTargetTriple().getOSAndEnvironmentName());
-  add(object, "air_version", readVersion(getModuleNode(module, "air.version"), 0));
+  add(object, "air_version",
+      readVersion(getModuleNode(module, "air.version"), 0));
   Node language = getModuleNode(module, "air.language_version");
   add(object, "language", language.text(0));
   add(object, "language_version", readVersion(language, 1));
@@ -100,7 +108,8 @@ llvm::Expected<json::Object> describeEntry(llvm::Module &module, StringRef name,
     ArrayRef<llvm::Type *> types = entry->function->getFunctionType()->params();
     for (const Node &node : entry->inputs) {
       uint64_t index = node.number(0).value_or(-1);
-      arguments.push_back(describePort(node, index < types.size() ? types[index] : nullptr, context));
+      arguments.push_back(describePort(
+          node, index < types.size() ? types[index] : nullptr, context));
     }
     for (const Node &node : entry->outputs)
       outputs.push_back(describePort(node, nullptr, context));

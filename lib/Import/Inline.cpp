@@ -159,8 +159,11 @@ Inlined inlineCalls(const EntryNode &node, const Options &options) {
       removeRecursion(cycles, options.maxCallDepth, node.stage == "fragment"))
     sizes = measureFunctions(listCycles(entry));
   checkNesting(sizes);
-  KeptFunctions kept = chooseKeptFunctions(node, sizes,
-      options.keepsSourceForm() && options.inlining == Inlining::Auto ? Inlining::None : options.inlining);
+  KeptFunctions kept = chooseKeptFunctions(
+      node, sizes,
+      options.keepsSourceForm() && options.inlining == Inlining::Auto
+          ? Inlining::None
+          : options.inlining);
   if (sizes.size() == 1)
     return {kept, start};
   // What an initializer writes must show in the entry, so it is inlined whole.

@@ -272,7 +272,8 @@ static Imported importOthers(Call &call) {
     return {{importConvert(call)}};
   if (stem == "any" || stem == "all") {
     Term result = e.boolean(stem == "all");
-    for (Value lane : call.next().ne(0).lanes())
+    Term votes = call.next();
+    for (Value lane : (votes.bits() == 1 ? votes : votes.ne(0)).lanes())
       result = stem == "all" ? result & lane : result | lane;
     return {{result}};
   }

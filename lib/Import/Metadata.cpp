@@ -90,7 +90,7 @@ std::optional<EntryNode> lookUpEntryNode(Module &module, StringRef name) {
       if (!function || function->getName() != name)
         continue;
       return EntryNode{function, stage, node, node.child(2).children(),
-              node.child(1).children()};
+                       node.child(1).children()};
     }
   }
   return std::nullopt;
@@ -99,7 +99,8 @@ std::optional<EntryNode> lookUpEntryNode(Module &module, StringRef name) {
 EntryNode findEntryNode(Module &module, StringRef name) {
   std::optional<EntryNode> entry = lookUpEntryNode(module, name);
   if (!entry)
-    refuse("the module has no kernel, vertex or fragment function of this name");
+    refuse(
+        "the module has no kernel, vertex or fragment function of this name");
   if (entry->function->isDeclaration())
     refuse("the entry has no body");
   return *entry;

@@ -49,7 +49,8 @@ struct EntryNode {
   /// The attribute node that starts with this key, or an empty one.
   Node attribute(llvm::StringRef key) const;
 };
-std::optional<EntryNode> lookUpEntryNode(llvm::Module &module, llvm::StringRef name);
+std::optional<EntryNode> lookUpEntryNode(llvm::Module &module,
+                                         llvm::StringRef name);
 /// The same, but refuses an entry that is not there or has no body.
 EntryNode findEntryNode(llvm::Module &module, llvm::StringRef name);
 

@@ -306,9 +306,9 @@ static bool hasArrayOfPointers(Function &function) {
   });
 }
 
-static void turnArraysIntoValues(Function &function, const Options &options) {
-  if (options.keepsSourceForm() && !hasArrayOfPointers(function) &&
-      !hasMatrices(*function.getParent()))
+static void turnArraysIntoValues(Function &function, const Options &options,
+                                 bool keepsLoops) {
+  if (keepsLoops && !hasArrayOfPointers(function))
     return;
   bool joins = options.multipliesTiles();
   // Promotion can make further trip counts constant.
@@ -327,7 +327,7 @@ static void turnArraysIntoValues(Function &function, const Options &options) {
 
 /// Constants go down the calls, and then variables become values from below.
 static void prepareFunctions(ArrayRef<Function *> functions,
-                             const Options &options) {
+                             const Options &options, bool keepsLoops) {
   auto isDead = [](Function *function) {
     if (listCalls(*function).empty())
       function->deleteBody();
@@ -343,7 +343,7 @@ static void prepareFunctions(ArrayRef<Function *> functions,
     if (isDead(function))
       continue;
     simplify(*function);
-    turnArraysIntoValues(*function, options);
+    turnArraysIntoValues(*function, options, keepsLoops);
     dropUnusedArguments(*function);
     passing.run(*function);
     isDead(function);
@@ -353,6 +353,8 @@ static void prepareFunctions(ArrayRef<Function *> functions,
 PreparedEntry prepareEntry(const EntryNode &entry, const Options &options) {
   Function &function = *entry.function;
   PreparedEntry result;
+  bool keepsLoops =
+      options.keepsSourceForm() && !hasMatrices(*function.getParent());
   auto probes = insertProbes(entry);
   Inlined inlined = inlineCalls(entry, options);
   Privatizer privatizer(inlined, options, result);
@@ -362,10 +364,11 @@ PreparedEntry prepareEntry(const EntryNode &entry, const Options &options) {
   simplify(function);
   if (inlined.kept.size() > 1) {
     privatizer.publishConstants();
-    prepareFunctions(inlined.kept.getArrayRef().drop_back(), options);
+    prepareFunctions(inlined.kept.getArrayRef().drop_back(), options,
+                     keepsLoops);
     simplify(function);
   }
-  turnArraysIntoValues(function, options);
+  turnArraysIntoValues(function, options, keepsLoops);
   shareVariables(function);
   if (inlined.kept.size() > 1) {
     SmallVector<FunctionGroup> reached = listCycles(function);
@@ -388,7 +391,8 @@ PreparedEntry prepareEntry(const EntryNode &entry, const Options &options) {
       probe.value = 0;
     probe.dependsOn = result.findConstantsBehind(call->getOperand(0));
     if (!probe.value && options.has(Capability::MetalInterface))
-      probe.condition = spellCondition(call->getOperand(0), result, probe.reads);
+      probe.condition =
+          spellCondition(call->getOperand(0), result, probe.reads);
     call->eraseFromParent();
   }
   return result;

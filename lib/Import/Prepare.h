@@ -17,7 +17,8 @@ struct OpenConstant {
 struct Probe {
   std::optional<int64_t> value;
   ConstantNames dependsOn;
-  /// For the Metal target: whether an open value is not zero, as `GateAttr` has it.
+  /// For the Metal target: whether an open value is not zero, as `GateAttr` has
+  /// it.
   std::string condition;
   std::vector<FunctionConstant> reads;
 };

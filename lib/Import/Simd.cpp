@@ -336,12 +336,11 @@ static Imported keepForMetal(Call &call) {
   bool isInteger = getElementTypeOrSelf(type).isInteger() && !isVote;
   bool isSigned =
       isInteger && (name == "min" || name == "max") && call.requireSign();
-  std::string spelling =
-      call.stem.str() + "(" +
-      (isSigned || (isInteger && getBits(type) < 32)
-           ? spellNumber(type, isSigned) + "({0})"
-           : "{0}") +
-      (moves ? ", {1})" : ")");
+  std::string spelling = call.stem.str() + "(" +
+                         (isSigned || (isInteger && getBits(type) < 32)
+                              ? spellNumber(type, isSigned) + "({0})"
+                              : "{0}") +
+                         (moves ? ", {1})" : ")");
   if (isSigned)
     spelling = spellNumber(type) + "(" + spelling + ")";
   return {

@@ -24,18 +24,22 @@ DenseSet<Operation *> findLiveVariables(spirv::ModuleOp module,
 }
 
 bool hasDeclaredBuffers(spirv::ModuleOp module) {
-  return llvm::any_of(module.getOps<spirv::GlobalVariableOp>(), [](spirv::GlobalVariableOp variable) {
-    return variable->hasAttr(spellingAttrName) &&
-           variable.storageClass() == spirv::StorageClass::StorageBuffer;
-  });
+  return llvm::any_of(module.getOps<spirv::GlobalVariableOp>(),
+                      [](spirv::GlobalVariableOp variable) {
+                        return variable->hasAttr(spellingAttrName) &&
+                               variable.storageClass() ==
+                                   spirv::StorageClass::StorageBuffer;
+                      });
 }
 
 NeededVersion findNeededVersion(spirv::ModuleOp module) {
   using enum spirv::MemorySemantics;
   NeededVersion needed;
   auto need = [&](Operation *op, unsigned since, StringRef feature) {
-    if (llvm::VersionTuple version(since / 10, since % 10); version > needed.least)
-      needed = {version, feature.str(), op, std::max(version, needed.preferred)};
+    if (llvm::VersionTuple version(since / 10, since % 10);
+        version > needed.least)
+      needed = {version, feature.str(), op,
+                std::max(version, needed.preferred)};
   };
   for (FunctionConstantAttr constant : Reflection::of(module).constants)
     if (constant.getTypeName().starts_with("bfloat"))
@@ -46,15 +50,21 @@ NeededVersion findNeededVersion(spirv::ModuleOp module) {
                                     UniformMemory | WorkgroupMemory))
       need(op, 32, "an atomic fence");
     if (auto variable = dyn_cast<spirv::GlobalVariableOp>(op);
-        variable && variable.storageClass() == spirv::StorageClass::StorageBuffer &&
+        variable &&
+        variable.storageClass() == spirv::StorageClass::StorageBuffer &&
         isDecoratedAnywhere(variable, spirv::Decoration::Coherent))
       need(op, 32, "a coherent buffer");
     if (auto call = dyn_cast<MetalOp>(op); call && call.getSince())
       need(op, *call.getSince(), "the call " + call.getSpelling().str());
     if (auto info = dyn_cast<TypeInfoOp>(op); info && info.getMemberSpellings())
-      for (StringRef member : info.getMemberSpellingsAttr().getAsValueRange<StringAttr>())
-        need(op, member.contains("bfloat") ? 31 : member.starts_with("atomic_float") ? 30
-                 : member.starts_with("atomic_ulong") ? 24 : 0, member.split(' ').first);
+      for (StringRef member :
+           info.getMemberSpellingsAttr().getAsValueRange<StringAttr>())
+        need(op,
+             member.contains("bfloat")            ? 31
+             : member.starts_with("atomic_float") ? 30
+             : member.starts_with("atomic_ulong") ? 24
+                                                  : 0,
+             member.split(' ').first);
     if (auto held = op->getAttrOfType<StringAttr>(spellingAttrName))
       need(op, held == "atomic_float" ? 30 : 0, held);
     for (Type type : op->getResultTypes())

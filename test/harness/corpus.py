@@ -131,6 +131,24 @@ def package(name: str) -> Path:
     return folder
 
 
+@functools.cache
+def sources(name: str, pattern: str) -> dict[str, str]:
+    """The text of a package's files whose path matches, by the file's name."""
+    archive = _download(*PACKAGES[name])
+    if archive.suffix == ".whl":
+        with zipfile.ZipFile(archive) as wheel:
+            found = {
+                path: wheel.read(path) for path in wheel.namelist() if re.search(pattern, path)
+            }
+    else:
+        with tarfile.open(archive) as tar:
+            files = (
+                (each.name, tar.extractfile(each)) for each in tar if re.search(pattern, each.name)
+            )
+            found = {path: file.read() for path, file in files if file}
+    return {Path(path).name: data.decode() for path, data in found.items()}
+
+
 def libraries(name: str) -> list[Path]:
     return sorted(package(name).glob("*.metallib"))
 

@@ -54,6 +54,14 @@ template <typename T> void toLanes(T from, double *lanes) {
 }
 """
 
+UNSAFE_ARRAY = """T elements[Num];
+  spvUnsafeArray() = default;
+  spvUnsafeArray(const T (&all)[Num]) { for (size_t i = 0; i < Num; ++i) elements[i] = all[i]; }
+  COPIES(spvUnsafeArray)
+  template <int = 0> void operator=(constant spvUnsafeArray &);
+  auto &operator[](this auto &&self, size_t i) { return self.elements[i]; }
+"""
+
 DISPATCH = """
 extern "C" void run{number}(char **buffers, Image *images, uint *sizes) {{
   uint3 groups = {{sizes[0], sizes[1], sizes[2]}}, size = {{sizes[3], sizes[4], sizes[5]}};
@@ -79,9 +87,6 @@ extern "C" void run{number}(char **buffers, Image *images, uint side, float *giv
 }}
 """
 
-#: Of a bound sampler. A cube's is nearest, since the stand-in blends no faces.
-LINEAR, NEAREST = "sampler(filter::linear)", "sampler(filter::nearest)"
-
 
 @dataclass
 class Declaration:
@@ -101,7 +106,7 @@ def _declarations(text: str) -> list[Declaration]:
 def _prototype(msl: str) -> tuple[str, list[Declaration]]:
     found = re.search(r"^(?:kernel|fragment) \w+ (\w+)\((.*?)\)\n\{", msl, re.MULTILINE | re.DOTALL)
     assert found
-    return found[1], _declarations(found[2])
+    return found[1], _declarations(found[2].replace("]], ", "]],\n"))
 
 
 def stage_struct(msl: str, suffix: str) -> list[Declaration]:
@@ -113,20 +118,17 @@ def stage_struct(msl: str, suffix: str) -> list[Declaration]:
 
 def _as_cpp(msl: str, constants: Mapping[str, object]) -> str:
     # C++ has no methods for one address space.
-    msl = re.sub(
-        r"(struct spvUnsafeArray\n\{\n.*?;).*?\n\};",
-        r"\1 auto &operator[](this auto &&self, size_t i) { return self.elements[i]; } };",
-        msl,
-        flags=re.DOTALL,
-    )
+    msl = re.sub(r"(struct spvUnsafeArray\n\{\n).*?\n\};", rf"\1{UNSAFE_ARRAY}}};", msl, flags=re.S)
     msl = re.sub(r"\[\[ *threadgroup\(", "[[threadgroup_buffer(", msl)
     msl = re.sub(r"^ +(?=threadgroup \S+ \w+[\[;])", "    static ", msl, flags=re.MULTILINE)
     msl = re.sub(r"^#include <(metal|simd).*$", "", msl, flags=re.MULTILINE)
     return re.sub(
         r"(\w+) (\w+) \[\[function_constant\(\d+\)\]\]",
-        lambda match: f"{match[1]} {match[2]} = {match[1]}({constants.get(match[2], 0)})"
-        if msl[: match.start()].endswith("constant ")
-        else match[0],
+        lambda match: (
+            f"{match[1]} {match[2]} = {match[1]}({constants.get(match[2], 0)})"
+            if msl[: match.start()].endswith("constant ")
+            else match[0]
+        ),
         msl,
     )
 
@@ -145,9 +147,14 @@ def _argument(parameter: Declaration, sampler: str) -> str:
     return f"{type}(({BUILTINS[parameter.attribute]}).{swizzle})"
 
 
+def filters(msl: str) -> bool:
+    """Whether bound samplers are linear. The stand-in blends no faces, and Metal no integers."""
+    return not re.search(r"cube|texture\w+<u?(int|short)", msl)
+
+
 def _call(msl: str) -> str:
     name, parameters = _prototype(msl)
-    sampler = NEAREST if "cube" in msl else LINEAR
+    sampler = f"sampler(filter::{'linear' if filters(msl) else 'nearest'})"
     return f"{name}({', '.join(_argument(each, sampler) for each in parameters)})"
 
 
@@ -190,7 +197,11 @@ class _Library:
         self.textures: dict[int, Array] = {}
 
     def _run(
-        self, number: int, buffers: Mapping[int, Array], textures: Mapping[int, Array], *rest: object
+        self,
+        number: int,
+        buffers: Mapping[int, Array],
+        textures: Mapping[int, Array],
+        *rest: object,
     ) -> dict[int, Array]:
         copies = {slot: _aligned(np.asarray(array)) for slot, array in buffers.items()}
         self.textures = {slot: _aligned(array) for slot, array in textures.items()}

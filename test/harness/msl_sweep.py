@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
+from air_workbench import inputs
 from harness import census, corpus, dispatches, metal, shading
 from harness.runner import Runner
 
@@ -40,36 +41,54 @@ def rejected(outcomes: Sequence[census.Outcome], folder: Path) -> list[str]:
     return complaints
 
 
-def compare(
-    outcomes: Sequence[census.Outcome], cpu: Runner, folder: Path
-) -> tuple[Counter[str], list[str]]:
-    """How many of each stage were run, and how those differ that do."""
+def compare_kernels(
+    outcomes: Sequence[census.Outcome], cpu: Runner, vulkan: Runner, folder: Path
+) -> dict[str, str]:
+    """The verdict on each kernel that could run. One with a race is tried on other inputs."""
     rng = np.random.default_rng(0)
-    counts: Counter[str] = Counter()
-    differences = []
-    for batch in _batches(outcomes):
-        # `dispatches` binds only buffers.
-        kernels = [each for each in batch if each.stage == "kernel" and "texture" not in _source(each)]
-        jobs = [found for each in kernels if (found := dispatches.find(each, cpu, rng))]
-        fragments = [each for each in batch if each.stage == "fragment"]
-        draws = [found for each in fragments if (found := shading.find(each, cpu, rng))]
-        counts.update(kernel=len(jobs), fragment=len(draws))
-        if jobs:
+    verdicts = {}
+    # `dispatches` binds only buffers.
+    pending = [
+        each for each in outcomes if each.stage == "kernel" and "[texture(" not in _source(each)
+    ]
+    for first in range(4):
+        again = []
+        for batch in _batches(pending):
+            guesses = inputs.GUESSES[first:]
+            jobs = [job for each in batch if (job := dispatches.find(each, cpu, rng, guesses))]
             built = metal.Kernels([(_source(job.kernel), job.constants) for job in jobs], folder)
-        for number, job in enumerate(jobs):
-            try:
-                for slot, actual in built.run(number, job.buffers, job.groups, job.size).items():
-                    job.check(slot, actual)
-            except AssertionError as failure:
-                differences.append(" ".join(str(failure).split())[:400])
-        if draws:
-            shaders = metal.Fragments([(_source(d.function), d.constants) for d in draws], folder)
+            for number, job in enumerate(jobs):
+                results = built.run(number, job.buffers, job.groups, job.size)
+                verdict = "equal"
+                if any(results[slot].tobytes() != job.expected[slot].tobytes() for slot in results):
+                    judged = job.judge(results, vulkan)
+                    is_known = judged.status in ("equal", "undetermined")
+                    verdict = judged.status if is_known else f"{judged.status}: {judged.message}"
+                verdicts[f"{job.kernel.library}:{job.kernel.name}"] = verdict
+                again += [job.kernel] * (verdict == "undetermined")
+        pending = again
+    return verdicts
+
+
+def compare_fragments(
+    outcomes: Sequence[census.Outcome], cpu: Runner, folder: Path
+) -> dict[str, str]:
+    """The verdict on each fragment function that could run."""
+    rng = np.random.default_rng(0)
+    verdicts = {}
+    for batch in _batches([each for each in outcomes if each.stage in ("fragment", "ci")]):
+        draws = [draw for each in batch if (draw := shading.find(each, cpu, rng))]
+        built = metal.Fragments(
+            [(_source(draw.function), draw.constants) for draw in draws], folder
+        )
         for number, draw in enumerate(draws):
+            key = f"{draw.function.library}:{draw.function.name}"
             try:
-                draw.check(shaders.shade(number, draw.varyings, draw.buffers, draw.textures))
+                draw.check(built.shade(number, draw.varyings, draw.buffers, draw.textures))
+                verdicts[key] = "equal"
             except AssertionError as failure:
-                differences.append(" ".join(str(failure).split())[:400])
-    return counts, differences
+                verdicts[key] = "different: " + " ".join(str(failure).split())
+    return verdicts
 
 
 def main() -> int:
@@ -79,7 +98,7 @@ def main() -> int:
     parser.add_argument("--no-run", action="store_true", help="only compile")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the output here")
     arguments, options = parser.parse_known_args()
-    with tempfile.TemporaryDirectory() as scratch, Runner("cpu") as cpu:
+    with tempfile.TemporaryDirectory() as scratch, Runner("cpu") as cpu, Runner() as vulkan:
         to = arguments.keep or Path(scratch)
         to.mkdir(parents=True, exist_ok=True)
         packages = arguments.package or corpus.PACKAGES
@@ -88,8 +107,13 @@ def main() -> int:
         written = [each for each in outcomes if each.file]
         faults = rejected(written, to)
         if not faults and not arguments.no_run:
-            counts, faults = compare(written, cpu, to)
-            print(f"\nRun: {counts['kernel']} kernels, {counts['fragment']} fragment functions")
+            for stage, verdicts in {
+                "Kernels": compare_kernels(written, cpu, vulkan, to),
+                "Fragment functions": compare_fragments(written, cpu, to),
+            }.items():
+                counts = Counter(verdict.split(":")[0] for verdict in verdicts.values())
+                print(f"{stage}:", ", ".join(f"{count} {kind}" for kind, count in counts.items()))
+                faults += [f"{key}: {text[:400]}" for key, text in verdicts.items() if ":" in text]
         print(*faults, sep="\n")
     return bool(faults) or any(each.broken for each in outcomes)
 

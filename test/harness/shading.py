@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 
 from air_workbench import inputs
-from harness import air, census, dispatches, drawing
+from harness import air, census, dispatches, drawing, metal
 from harness.runner import Array, Key, Runner, Texture
 
 SIDE = 8
-#: Each shape's layers, rows and columns, and the properties that say so to air-run.
+#: Each shape's layers or depth, rows and columns.
 SHAPES = {
-    "1d": ((1, 1, 4), "size=4"),
-    "1d_array": ((2, 1, 4), "size=4,layers=2"),
-    "2d": ((1, 4, 4), "size=4x4"),
-    "2d_array": ((2, 4, 4), "size=4x4,layers=2"),
-    "3d": ((4, 4, 4), "size=4x4x4"),
-    "cube": ((6, 4, 4), "size=4x4"),
-    "cube_array": ((12, 4, 4), "size=4x4,layers=2"),
+    "1d": (1, 1, 4),
+    "1d_array": (2, 1, 4),
+    "2d": (1, 4, 4),
+    "2d_array": (2, 4, 4),
+    "3d": (4, 4, 4),
+    "cube": (6, 4, 4),
+    "cube_array": (12, 4, 4),
 }
 FORMATS = {"float": ("f", np.float32), "int": ("i", np.int32), "uint": ("ui", np.uint32)}
 
@@ -87,7 +87,8 @@ def find(function: census.Outcome, cpu: Runner, rng: np.random.Generator) -> Dra
     flags = [f"--vertex-library={cpu.file(_vertex_function(ports, planes))}"]
     buffers, images = {}, {}
     textures: dict[Key, Texture] = {}
-    has_cube = any("cube" in each.get("shape", "") for each in reflection["resources"])
+    assert function.file
+    filter = "linear" if metal.filters(function.file.read_text()) else "nearest"
     for resource in reflection["resources"]:
         slot = resource.get("slot")
         if resource["kind"] == "buffer":
@@ -95,17 +96,21 @@ def find(function: census.Outcome, cpu: Runner, rng: np.random.Generator) -> Dra
             data = inputs.buffer_data(resource, guess, random.Random(int(rng.integers(1 << 30))))
             buffers[slot] = dispatches.to_array(data, rng)
         elif resource["kind"] == "sampler" and "state" not in resource:
-            flags.append(f"--sampler={slot}=filter={'nearest' if has_cube else 'linear'}")
+            flags.append(f"--sampler={slot}=filter={filter}")
         elif resource["kind"] == "texture":
             if resource["shape"] not in SHAPES:
                 return None
-            shape, size = SHAPES[resource["shape"]]
+            shape = SHAPES[resource["shape"]]
+            size = f"shape={resource['shape']},size={'x'.join(map(str, shape[::-1]))}"
             suffix, dtype = FORMATS[resource["texel"]]
-            images[slot] = (rng.integers(0, 256, (*shape, 4)) / (256 if suffix == "f" else 1)).astype(dtype)
+            images[slot] = (
+                rng.integers(0, 256, (*shape, 4)) / (256 if suffix == "f" else 1)
+            ).astype(dtype)
             format = "depth32f" if resource.get("depth") else f"rgba32{suffix}"
             texels = images[slot][..., 0] if resource.get("depth") else images[slot]
             textures[slot] = (f"format={format},{size}", texels.ravel())
     colors = [port for port in reflection["outputs"] if "location" in port]
+    textures["color0"] = f"size={SIDE}x{SIDE}"
     for port in colors:
         suffix, _ = FORMATS[port["component_type"]]
         textures[f"color{port['location']}"] = f"format=rgba32{suffix},size={SIDE}x{SIDE}"
@@ -119,7 +124,6 @@ def find(function: census.Outcome, cpu: Runner, rng: np.random.Generator) -> Dra
         expect=None,
     )
     if result.status != "ok" or not colors:
-        function.reason = result.message
         return None
     expected = {
         port["location"]: result.textures[f"color{port['location']}"].reshape(SIDE, SIDE, 4)[

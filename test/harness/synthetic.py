@@ -100,6 +100,39 @@ def big_switch(count: int) -> str:
     return air.kernel(body, _OUT, air.THREAD)
 
 
+def many_phis(count: int) -> str:
+    """One loop that carries this many values."""
+    phis = (f"%v{i} = phi i32 [ {i}, %start ], [ %n{i}, %loop ]" for i in range(count))
+    steps = (f"%n{i} = add i32 %v{i}, %v{(i + 1) % count}" for i in range(count))
+    body = ["start:\nbr label %loop\nloop:", *phis, *steps]
+    body += [f"br i1 {_test(0)}, label %loop, label %done\ndone:\nstore i32 %n0, p1 %out"]
+    return air.kernel("\n".join(body), _OUT, air.THREAD)
+
+
+def many_functions(count: int) -> str:
+    functions = (
+        f"define internal i32 @f{i}(i32 %x) {{\nret i32 $(mul i32 $(xor i32 %x, {i}), %x)\n}}"
+        for i in range(count)
+    )
+    calls = (f"%r{i + 1} = call i32 @f{i}(i32 %r{i})" for i in range(count))
+    body = ["%r0 = load i32, p1 %out", *calls, f"store i32 %r{count}, p1 %out[i32, %id]"]
+    return air.kernel("\n".join(body), _OUT, air.THREAD, prelude="\n".join(functions))
+
+
+def loops_in_a_row(count: int) -> str:
+    loops = (
+        f"""br label %l{i}
+        l{i}:
+        %i{i} = phi i32 [ 0, %b{i} ], [ %j{i}, %l{i} ]
+        store i32 {i}, p1 %out[i32, %i{i}]
+        %j{i} = add i32 %i{i}, 1
+        br i1 $(icmp ult i32 %j{i}, %id), label %l{i}, label %b{i + 1}
+        b{i + 1}:"""
+        for i in range(count)
+    )
+    return air.kernel("\n".join(["b0:", *loops]), _OUT, air.THREAD)
+
+
 def many_entries(count: int) -> str:
     return air.module(
         *(air.entry("kernel", f"k{i}", _store(i), [_OUT, air.THREAD]) for i in range(count))

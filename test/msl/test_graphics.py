@@ -43,10 +43,9 @@ def test_interpolation_offset_keeps_its_origin():
     role = "air.fragment_input", "user(pulled)", "air.interpolation_function", "air.perspective"
     pulled = air.Argument("pulled", "p1", "float", role)
     source = full_screen(output(vector("float", value, 0.0, 0.0, 0.0)), pulled)
-    (offset,) = re.findall(
-        r"interpolate_at_offset\((.*0\.4375)", tools.air_opt(*FLAGS, stdin=source)
-    )
-    assert offset == "(float2(0.25, 0.75) - float2(0.5)) + float2(0.0625) + 0.4375"
+    msl = tools.air_opt(*FLAGS, stdin=source)
+    assert "interpolant<float, interpolation::perspective> pulled [[user(pulled)]]" in msl
+    assert "in.pulled.interpolate_at_offset((float2(0.25, 0.75) - float2(0.5)) + 0.5)" in msl
 
 
 def test_varyings_keep_the_names_that_they_link_by():
@@ -74,4 +73,4 @@ def test_position_stays_at_the_centre_of_a_pixel_that_is_shaded_by_sample():
 def test_sample_mask_is_assigned_as_a_scalar():
     outputs = COLOR, air.value("mask", "uint", "air.sample_mask")
     source = full_screen(output("%position") + "\n%mask = add i32 0, 5", outputs=outputs)
-    assert "out.gl_SampleMask = 5u;" in tools.air_opt(*FLAGS, stdin=source)
+    assert "out.mask = 5u;" in tools.air_opt(*FLAGS, stdin=source)

@@ -35,7 +35,7 @@ def test_name_slots_constants_and_builtins(tmp_path):
     assert "constant half scale [[function_constant(0)]];" in msl
     assert "kernel void fill(" in msl and "[[threads_per_grid]]" in msl
     assert "device uint* out [[buffer(3)]]" in msl
-    assert "constant uint* offset [[buffer(7)]]" in msl
+    assert "constant uint& offset [[buffer(7)]]" in msl
     results = run(msl, tmp_path, {3: np.zeros(4, np.uint32), 7: np.uint32([5])}, 4, {"scale": 3})
     np.testing.assert_array_equal(results[3], [17] * 4)
 
@@ -267,5 +267,62 @@ def test_volatile_accesses_stay_volatile(tmp_path):
       store i32 $(load volatile i32, p3 @board), p1 %out"""
     board = "@board = internal addrspace(3) global i32 undef"
     msl = from_air(air.kernel(body, OUT, air.buffer("flag", 0), prelude=board))
-    assert "const volatile device uint* flag" in msl and msl.count("(volatile threadgroup") == 2
+    assert msl.count("(volatile device uint*)") == 1 and msl.count("(volatile threadgroup") == 2
     assert run(msl, tmp_path, {0: np.uint32([7]), 3: np.uint32([0])})[3] == 7
+
+
+ADDRESSES = """#extension GL_EXT_buffer_reference : require
+    #extension GL_ARB_gpu_shader_int64 : require
+    layout(buffer_reference, buffer_reference_align = 4) buffer Words { uint words[]; };
+"""
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "layout(binding = 0) buffer A { uint64_t a; }; void main() { atomicAdd(Words(a + 4).words[0], 7); }",
+        "layout(push_constant) uniform A { Words a; }; void main() { atomicAdd(a.words[1], 7); }",
+        """struct Span { Words starts[1]; uint value; }; layout(binding = 0) buffer A { Span span; };
+        void main() { Span copy = span; copy.starts[0].words[1] += copy.value; }""",
+    ],
+)
+def test_device_addresses(text, tmp_path):
+    output = tmp_path / "addresses.metal"
+    tools.air_opt(glsl.kernel(ADDRESSES + text, tmp_path), "-o", output)
+    metal.check_syntax([output], tmp_path)
+    words = np.uint32([1, 2])
+    run(output.read_text(), tmp_path, {0: np.uint64([words.ctypes.data, 7])})
+    assert words.tolist() == [1, 9]
+
+
+def test_fused_load_of_a_volatile_buffer(tmp_path):
+    text = """layout(binding = 0) coherent buffer A { uint a[]; };
+        void main() { uint i = 4 * gl_GlobalInvocationID.x; a[4] = a[i] + a[i + 1] + a[i + 2] + a[i + 3]; }"""
+    output = tmp_path / "fused.metal"
+    tools.air_opt(glsl.kernel(text, tmp_path, optimize=True), "--fuse-wide-loads", "-o", output)
+    metal.check_syntax([output], tmp_path)
+    assert run(output.read_text(), tmp_path, {0: np.uint32([1, 2, 3, 4, 0])})[0][4] == 10
+
+
+def test_atomics_on_images(tmp_path):
+    text = """layout(binding = 0, r32ui) uniform uimage2D{} counts;
+        layout(binding = 1) buffer A {{ uint a; }};
+        void main() {{ a = imageAtomicAdd(counts, ivec{}(0), 5u); }}"""
+    flags = "--emit=msl", "--msl-binding=0.0=0", "--msl-binding=0.1=0"
+    msl = tools.air_opt(glsl.kernel(text.format("", 2), tmp_path), *flags)
+    assert sorted(re.findall(r"buffer\((\d+)\)", msl)) == ["0", "1"]
+    assert "no layers" in tools.refusal(glsl.kernel(text.format("Array", 3), tmp_path), *flags)
+
+
+def test_a_loop_carries_a_long_vector(tmp_path):
+    body = """start:
+      %first = load <8 x i32>, p1 %out
+      br label %loop
+    loop:
+      %all = phi <8 x i32> [ %first, %start ], [ %twice, %loop ]
+      %twice = add <8 x i32> %all, %all
+      br i1 $(icmp ult i32 $(extractelement <8 x i32> %twice, i32 0), 8), label %loop, label %done
+    done:
+      store <8 x i32> %twice, p1 %out"""
+    values = np.arange(1, 9, dtype=np.uint32)
+    assert (run(from_air(air.kernel(body, OUT)), tmp_path, {3: values})[3] == 8 * values).all()

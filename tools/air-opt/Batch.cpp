@@ -146,8 +146,8 @@ static void printSummary(const StringMap<unsigned> &counts, StringRef prefix,
 }
 
 std::string getReason(Error refusal) {
-  std::string reason = toString(
-      handleErrors(std::move(refusal), [](const CompileError &error) {
+  std::string reason =
+      toString(handleErrors(std::move(refusal), [](const CompileError &error) {
         return makeError("{0}", error.reason);
       }));
   return reason.empty() ? "refused" : reason;

@@ -22,7 +22,8 @@ openInputs(llvm::ArrayRef<std::string> paths, unsigned jobs);
 llvm::Error requireOpenInput(llvm::ArrayRef<BatchInput> inputs);
 
 /// Adds the fault of each input that could not be opened.
-llvm::Error reportUnopened(llvm::Error errors, llvm::ArrayRef<BatchInput> inputs);
+llvm::Error reportUnopened(llvm::Error errors,
+                           llvm::ArrayRef<BatchInput> inputs);
 
 /// One line, which is never empty.
 std::string getReason(llvm::Error refusal);

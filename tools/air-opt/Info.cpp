@@ -8,7 +8,8 @@ using namespace llvm;
 
 namespace mlir::air {
 
-static Expected<json::Object> describe(const Source &source, Compiler &compiler) {
+static Expected<json::Object> describe(const Source &source,
+                                       Compiler &compiler) {
   LLVMContext context;
   auto module = source.library->loadModule(*source.entry, context);
   if (!module)
@@ -43,7 +44,8 @@ static std::string show(const json::Object &object, StringRef key,
   return text;
 }
 
-static SmallVector<const json::Object *> list(const json::Object &object, StringRef key) {
+static SmallVector<const json::Object *> list(const json::Object &object,
+                                              StringRef key) {
   SmallVector<const json::Object *> items;
   if (const json::Array *array = object.getArray(key))
     for (const json::Value &item : *array)
@@ -61,7 +63,8 @@ void TextPrinter::printMembers(const json::Object &parent, unsigned depth) {
   }
 }
 
-void TextPrinter::printArgument(const json::Object &argument, StringRef prefix) {
+void TextPrinter::printArgument(const json::Object &argument,
+                                StringRef prefix) {
   stream << prefix << show(argument, "address_space", "", " ")
          << show(argument, "type") << show(argument, "name", " ")
          << show(argument, "role", " [[") << show(argument, "slot", "(", ")")
@@ -74,7 +77,8 @@ void TextPrinter::printArgument(const json::Object &argument, StringRef prefix) 
 }
 
 void TextPrinter::printFunction(const json::Object &function) {
-  std::string library = show(function, "input") + show(function, "found_in", ": ") +
+  std::string library = show(function, "input") +
+                        show(function, "found_in", ": ") +
                         show(function, "platform", ": ") +
                         show(function, "air_version", ", AIR ") +
                         show(function, "language", ", ") +
@@ -82,7 +86,8 @@ void TextPrinter::printFunction(const json::Object &function) {
   if (library != heading)
     stream << (heading.empty() ? "" : "\n") << library << '\n';
   heading = library;
-  stream << '\n' << show(function, "stage") << show(function, "name", " ") << '\n'
+  stream << '\n'
+         << show(function, "stage") << show(function, "name", " ") << '\n'
          << show(function, "error", "  error: ", "\n")
          << show(function, "refused", "  refused: ", "\n");
   for (const json::Object *argument : list(function, "arguments"))
@@ -90,31 +95,46 @@ void TextPrinter::printFunction(const json::Object &function) {
   for (const json::Object *output : list(function, "outputs"))
     printArgument(*output, "  -> ");
   for (const json::Object *constant : list(function, "function_constants"))
-    stream << "  constant " << show(*constant, "type") << show(*constant, "name", " ")
+    stream << "  constant " << show(*constant, "type")
+           << show(*constant, "name", " ")
            << show(*constant, "index", " [[function_constant(", ")]]")
-           << (constant->getBoolean("required") == true ? ", required\n" : "\n");
+           << (constant->getBoolean("required") == true ? ", required\n"
+                                                        : "\n");
 }
 
 Error writeInfo(ArrayRef<Source> sources, InfoFormat format,
-                const Request *request, unsigned jobs, const std::string &output) {
+                const Request *request, unsigned jobs,
+                const std::string &output) {
   for (const Source &source : sources)
     if (!source.entry)
-      return makeError("{0}: --info needs a metallib or AIR; --reflect describes SPIR-V",
-                       source.buffer.getBufferIdentifier());
+      return makeError(
+          "{0}: --info needs a metallib or AIR; --reflect describes SPIR-V",
+          source.buffer.getBufferIdentifier());
   Compiler compiler;
   auto work = [&](size_t index) -> std::string {
     Expected<json::Object> function = describe(sources[index], compiler);
     if (!function)
-      function = json::Object{{"error", toUTF8(toString(function.takeError()))}};
+      function =
+          json::Object{{"error", toUTF8(toString(function.takeError()))}};
     else if (request)
-      if (Error refusal = compiler.compile(sources[index], *request).takeError())
+      if (Error refusal =
+              compiler.compile(sources[index], *request).takeError())
         (*function)["refused"] = toUTF8(getReason(std::move(refusal)));
     return formatv("{0}", json::Value(std::move(*function)));
   };
   std::vector<std::string> answers(sources.size());
-  if (Error error = Worker::runAll(sources.size(), jobs, work, [&](size_t index, Expected<std::string> answer) {
-        answers[index] = answer ? *answer : formatv("{0}", json::Value(json::Object{{"error", toUTF8(toString(answer.takeError()))}})).str();
-      }))
+  if (Error error = Worker::runAll(
+          sources.size(), jobs, work,
+          [&](size_t index, Expected<std::string> answer) {
+            answers[index] =
+                answer
+                    ? *answer
+                    : formatv(
+                          "{0}",
+                          json::Value(json::Object{
+                              {"error", toUTF8(toString(answer.takeError()))}}))
+                          .str();
+          }))
     return error;
 
   std::string text;
@@ -136,9 +156,12 @@ Error writeInfo(ArrayRef<Source> sources, InfoFormat format,
   };
   if (format == InfoFormat::Text) {
     TextPrinter printer(stream);
-    forEachFunction([&](const json::Value &value) { printer.printFunction(*value.getAsObject()); });
+    forEachFunction([&](const json::Value &value) {
+      printer.printFunction(*value.getAsObject());
+    });
     if (request)
-      stream << formatv("\n{0} of {1} are refused for {2}\n", refused + unread, sources.size(), getName(request->options.target));
+      stream << formatv("\n{0} of {1} are refused for {2}\n", refused + unread,
+                        sources.size(), getName(request->options.target));
   } else {
     json::OStream json(stream, 2);
     json.object([&] {
@@ -154,7 +177,8 @@ Error writeInfo(ArrayRef<Source> sources, InfoFormat format,
   if (Error error = writeFiles({{output, text}}))
     return error;
   if (unread)
-    return makeError("{0} of {1} entries cannot be read", unread, sources.size());
+    return makeError("{0} of {1} entries cannot be read", unread,
+                     sources.size());
   return Error::success();
 }
 

@@ -50,15 +50,18 @@ private:
   cl::opt<bool> listsEntries{
       FLAG("list", "", "List the entries and their stages")};
   cl::opt<InfoFormat> info{
-      FLAG("info", "", "Describe the entries; with a target, say which are refused"),
+      FLAG("info", "",
+           "Describe the entries; with a target, say which are refused"),
       cl::ValueOptional,
       cl::values(clEnumValN(InfoFormat::Text, "", ""),
                  clEnumValN(InfoFormat::Text, "text", "As text"),
                  clEnumValN(InfoFormat::JSON, "json", "As JSON"))};
-  cl::opt<bool> listsSources{FLAG("list-sources", "", "List the embedded source files")};
-  cl::opt<std::string> sourceFolder{FLAG("extract-sources", "folder", "Write the embedded source files there")};
-  cl::list<std::string> entries{
-      FLAG("entry", "name", "The entry; with --out-dir, --list or --info, a glob")};
+  cl::opt<bool> listsSources{
+      FLAG("list-sources", "", "List the embedded source files")};
+  cl::opt<std::string> sourceFolder{FLAG(
+      "extract-sources", "folder", "Write the embedded source files there")};
+  cl::list<std::string> entries{FLAG(
+      "entry", "name", "The entry; with --out-dir, --list or --info, a glob")};
   cl::opt<std::string> reflect{
       FLAG("reflect", "file", "Write reflection as JSON")};
   cl::opt<std::string> outDir{
@@ -110,11 +113,15 @@ Error Tool::checkFlags() const {
     return makeError(
         "--out-dir names its own files, and takes no -o or --reflect");
   if ((describes() || readsSources()) &&
-      (describes() + listsSources + !sourceFolder.empty() > 1 || isBatch || listsEntries || splits || verifies || !reflect.empty()))
-    return makeError("--info, --list-sources and --extract-sources each come alone, with no --list, --out-dir or --reflect");
+      (describes() + listsSources + !sourceFolder.empty() > 1 || isBatch ||
+       listsEntries || splits || verifies || !reflect.empty()))
+    return makeError("--info, --list-sources and --extract-sources each come "
+                     "alone, with no --list, --out-dir or --reflect");
   if (readsSources() && (inputs.size() > 1 || !entries.empty()))
-    return makeError("--list-sources and --extract-sources take one whole input");
-  if (!isBatch && !listsEntries && !describes() && (inputs.size() > 1 || entries.size() > 1))
+    return makeError(
+        "--list-sources and --extract-sources take one whole input");
+  if (!isBatch && !listsEntries && !describes() &&
+      (inputs.size() > 1 || entries.size() > 1))
     return makeError("several inputs or entries need --out-dir");
   if ((splits || verifies) && (isBatch || listsEntries || !reflect.empty()))
     return makeError("--split-input-file and --verify-diagnostics take no "
@@ -141,7 +148,8 @@ Error Tool::checkFlags() const {
 }
 
 static OutputKind getLoweredKind(const Request &request) {
-  return request.options.target == mlir::air::Target::Metal ? OutputKind::MSL : OutputKind::SPIRV;
+  return request.options.target == mlir::air::Target::Metal ? OutputKind::MSL
+                                                            : OutputKind::SPIRV;
 }
 
 static bool hasVertexFunction(const InputFile &file, StringRef name) {
@@ -190,17 +198,22 @@ Error Tool::list(ArrayRef<BatchInput> files) {
   return reportUnopened(writeFiles({{output, text}}), files);
 }
 
-Error Tool::describe(ArrayRef<BatchInput> files, Request request, unsigned workers) {
+Error Tool::describe(ArrayRef<BatchInput> files, Request request,
+                     unsigned workers) {
   Expected<std::vector<Source>> sources = selectSources(files, entries);
   if (!sources)
     return sources.takeError();
-  bool compiles = emit.getNumOccurrences() || request.options.isGiven("target") ||
+  bool compiles = emit.getNumOccurrences() ||
+                  request.options.isGiven("target") ||
                   request.options.isGiven("device-profile");
   if (!emit.getNumOccurrences())
     request.output = getLoweredKind(request);
-  else if (request.output == OutputKind::MSL && !request.options.isGiven("target"))
+  else if (request.output == OutputKind::MSL &&
+           !request.options.isGiven("target"))
     cantFail(request.options.set("target=metal"));
-  return reportUnopened(writeInfo(*sources, info, compiles ? &request : nullptr, workers, output), files);
+  return reportUnopened(
+      writeInfo(*sources, info, compiles ? &request : nullptr, workers, output),
+      files);
 }
 
 Error Tool::compile(const InputFile &file, Request request) {
@@ -289,7 +302,8 @@ static Error showDialects() {
 Error Tool::run(int argc, char **argv) {
   mlir::registerDefaultTimingManagerCLOptions();
   for (auto [kind, format] : enumerate(outputFormats))
-    emit.getParser().addLiteralOption(format.name, OutputKind(kind), format.help);
+    emit.getParser().addLiteralOption(format.name, OutputKind(kind),
+                                      format.help);
   if (Error error = compileFlags.parse(
           argc, argv, "Compiles Metal's AIR, or SPIR-V, to SPIR-V or MSL\n"))
     return error;
@@ -330,7 +344,8 @@ Error Tool::run(int argc, char **argv) {
     if (!files)
       return files.takeError();
     if (Error error = requireOpenInput(*files)) {
-      if (listsEntries || describes() || !sys::fs::exists(Folder(outDir).getIndexPath()))
+      if (listsEntries || describes() ||
+          !sys::fs::exists(Folder(outDir).getIndexPath()))
         return error;
       // What an earlier run made of these inputs is no longer true.
       consumeError(std::move(error));
@@ -356,7 +371,8 @@ Error Tool::run(int argc, char **argv) {
           InputFile::open(inputs[0], /*withEntries=*/!splits).moveInto(file))
     return error;
   if (readsSources())
-    return listsSources ? listSources(*file, output) : extractSources(*file, sourceFolder);
+    return listsSources ? listSources(*file, output)
+                        : extractSources(*file, sourceFolder);
   if (Error error = link(file.get(), request))
     return error;
   mlir::DefaultTimingManager timer;

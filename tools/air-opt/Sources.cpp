@@ -20,7 +20,8 @@ static Expected<std::vector<SourceFile>> readSources(const InputFile &input) {
     return makeError("{0}: {1}", name, toString(files.takeError()));
   if (files->empty())
     return makeError("{0}: no sources are embedded; Apple's compiler records "
-                     "them with -frecord-sources", name);
+                     "them with -frecord-sources",
+                     name);
   StringMap<unsigned> taken;
   for (SourceFile &file : *files) {
     SmallVector<std::string> steps;
@@ -53,17 +54,22 @@ Error extractSources(const InputFile &input, StringRef folder) {
     return files.takeError();
   std::vector<std::pair<std::string, StringRef>> writes;
   for (const SourceFile &file : *files) {
-    for (StringRef inside = file.path; !inside.empty(); inside = sys::path::parent_path(inside))
+    for (StringRef inside = file.path; !inside.empty();
+         inside = sys::path::parent_path(inside))
       if (sys::fs::is_symlink_file(folder + "/" + inside))
-        return makeError("'{0}/{1}' is a link, which may lead out of the folder", folder, inside);
+        return makeError(
+            "'{0}/{1}' is a link, which may lead out of the folder", folder,
+            inside);
     std::string path = (folder + "/" + file.path).str();
     // Extracted files are there to be edited.
-    if (auto old = MemoryBuffer::getFile(path); old && (*old)->getBuffer() != file.content)
+    if (auto old = MemoryBuffer::getFile(path);
+        old && (*old)->getBuffer() != file.content)
       return makeError("'{0}' has other content, and would be replaced", path);
     writes.emplace_back(path, file.content);
   }
   for (StringRef path : make_first_range(writes))
-    if (std::error_code code = sys::fs::create_directories(sys::path::parent_path(path)))
+    if (std::error_code code =
+            sys::fs::create_directories(sys::path::parent_path(path)))
       return makeError("cannot write '{0}': {1}", path, code.message());
   return writeFiles(writes);
 }

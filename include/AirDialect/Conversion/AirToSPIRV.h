@@ -23,8 +23,9 @@ public:
 struct ConversionState {
   /// Starts a `spirv.module` before the entry.
   ConversionState(EntryOp entry, const Options &options)
-      : entry(entry), options(options), types(options.keepsBFloats()), module(entry, options),
-        specConstants(module), resources(module), declaredBuffers(module, resources),
+      : entry(entry), options(options), types(options.keepsBFloats()),
+        module(entry, options), specConstants(module), resources(module),
+        declaredBuffers(module, resources),
         variables(module, resources, specConstants), interface(module) {}
 
   /// Declares what depends on the entry as a whole. `ops` are all of its ops.

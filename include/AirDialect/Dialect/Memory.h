@@ -51,7 +51,8 @@ struct MemoryAccess {
 
 inline bool isRoot(Value value) {
   Operation *op = value.getDefiningOp();
-  return op ? isa<VariableOp, AddressZeroOp, SamplerOp, ElementOp>(op) : !isMerge(value);
+  return op ? isa<VariableOp, AddressZeroOp, SamplerOp, ElementOp>(op)
+            : !isMerge(value);
 }
 
 /// The root and the offset, which may be null, of a resolved pointer or handle.

@@ -77,18 +77,20 @@ LogicalResult BoundResources::declare(ArrayRef<Operation *> ops) {
 
 void BoundResources::noteAccess(const MemoryAccess &access) {
   auto element = access.getPointer().getDefiningOp<ElementOp>();
-  auto found = indices.find(element ? element.getBuffer() : access.getPointer());
+  auto found =
+      indices.find(element ? element.getBuffer() : access.getPointer());
   // MSL says `volatile` of each access.
   bool isMetal = module.options.has(Capability::MetalInterface);
   if (found == indices.end())
     return;
   Declaration &declaration = declarations[found->second];
   declaration.isAccessed = true;
-  declaration.isCoherent |= TypeSwitch<Operation *, bool>(access.op)
-                                .Case<LoadOp, StoreOp>([&](auto op) {
-                                  return op.getCoherent() || (op.getIsVolatile() && !isMetal);
-                                })
-                                .Default(false);
+  declaration.isCoherent |=
+      TypeSwitch<Operation *, bool>(access.op)
+          .Case<LoadOp, StoreOp>([&](auto op) {
+            return op.getCoherent() || (op.getIsVolatile() && !isMetal);
+          })
+          .Default(false);
   // Other buffers have this in their usage.
   if (Resource &resource = get(found->second);
       resource.kind == ResourceKind::ThreadgroupBuffer) {
@@ -193,9 +195,8 @@ Operation *BoundResources::addStorageBuffer(unsigned index, Type content) {
   Resource &buffer = get(index);
   const Declaration &declaration = declarations[index];
   buffer.descriptor = Descriptor::StorageBuffer;
-  Operation *global = addVariable(
-      index, makeBlock(content),
-      StorageClass::StorageBuffer);
+  Operation *global =
+      addVariable(index, makeBlock(content), StorageClass::StorageBuffer);
   // Nothing writes constant memory while a shader runs.
   bool mayChange = hasWrites && !module.options.noAlias &&
                    buffer.addressSpace == Space::Device;
@@ -226,7 +227,8 @@ Value BoundResources::getBuffer(Value argument, Type word) {
   Operation *&global = declarations[index].variables[word];
   if (!global)
     global = isUniform ? addUniformBuffer(index, word)
-                       : addStorageBuffer(index, spirv::RuntimeArrayType::get(word, getBytes(word)));
+                       : addStorageBuffer(index, spirv::RuntimeArrayType::get(
+                                                     word, getBytes(word)));
   // Fusion gives the variables of one binding the same views.
   if (!isUniform && isUnaliased(argument) &&
       !getUsage(argument).has(BufferUse::Shared))
@@ -328,9 +330,10 @@ Operation *BoundResources::addTexture(unsigned index, TextureType type) {
                                   : spirv::ImageSamplerUseInfo::NeedSampler,
                  format));
   if (module.options.has(Capability::MetalTextures))
-    global->setAttr(spellingAttrName,
-                    StringAttr::get(module.getContext(),
-                                    spellHandle(type, texture.declared.getTypeName())));
+    global->setAttr(
+        spellingAttrName,
+        StringAttr::get(module.getContext(),
+                        spellHandle(type, texture.declared.getTypeName())));
   if (!type.isStorage())
     return global;
   if (!texture.read)

@@ -147,14 +147,18 @@ Operation *StageInterface::addLocated(const Port &port, StringRef name,
   Type element =
       getTexelType(module.getContext(), reflected.getComponentType());
   // Metal links two stages by their declared types.
-  if (auto declared = DeclaredType::ofNumber(port.declared.getTypeName(), module.getContext());
-      module.options.has(Capability::MetalInterface) && declared && declared->kind == DeclaredType::Plain &&
-      isMetalType(declared->number, module.options) && getBits(declared->number) < 32 &&
+  if (auto declared = DeclaredType::ofNumber(port.declared.getTypeName(),
+                                             module.getContext());
+      module.options.has(Capability::MetalInterface) && declared &&
+      declared->kind == DeclaredType::Plain &&
+      isMetalType(declared->number, module.options) &&
+      getBits(declared->number) < 32 &&
       getElementTypeOrSelf(declared->number).isInteger() == element.isInteger())
-    element = element.isInteger()
-                  ? IntegerType::get(module.getContext(), getBits(declared->number),
-                                     cast<IntegerType>(element).getSignedness())
-                  : standInForBFloats(getElementTypeOrSelf(declared->number));
+    element =
+        element.isInteger()
+            ? IntegerType::get(module.getContext(), getBits(declared->number),
+                               cast<IntegerType>(element).getSignedness())
+            : standInForBFloats(getElementTypeOrSelf(declared->number));
   Operation *global =
       module.addGlobal(name, withElement(port.type, element), storage);
   if (module.options.has(Capability::MetalInterface))

@@ -39,15 +39,17 @@ Value Variables::getArray(Value root, Type word) {
   if (!variable) {
     array = module.getPointer(addThreadgroupBuffer(root, word));
   } else if (std::optional<ArrayRef<int8_t>> data = variable.getData()) {
-    array = module.getPointer(addTable(getName(variable, "table"), *data, word));
+    array =
+        module.getPointer(addTable(getName(variable, "table"), *data, word));
   } else if (getSpace(root) == Space::Threadgroup) {
     array = module.getPointer(addThreadgroupVariable(variable, word));
   } else {
     // One more word takes the stores that miss the variable.
     Type type = makeArray(word, countWords(variable.getSize(), word) + 1);
-    array = isUsedInFunction(root) ? module.getPointer(module.addGlobal(
-                                         getName(variable, "local"), type, StorageClass::Private))
-                                   : module.addLocal(variable.getLoc(), type);
+    array = isUsedInFunction(root)
+                ? module.getPointer(module.addGlobal(
+                      getName(variable, "local"), type, StorageClass::Private))
+                : module.addLocal(variable.getLoc(), type);
   }
   return array;
 }
@@ -73,10 +75,9 @@ Operation *Variables::addThreadgroupBuffer(Value argument, Type word) {
   Type array = makeArray(word, 1);
   if (auto bytes = fixed.find(*buffer.slot); bytes != fixed.end()) {
     buffer.layout = buffer.layout.withSize(bytes->second);
-    array = makeArray(
-        word,
-        countWords(llvm::alignTo(bytes->second, module.threadgroupGranule),
-                   word));
+    array = makeArray(word, countWords(llvm::alignTo(bytes->second,
+                                                     module.threadgroupGranule),
+                                       word));
   } else if (module.options.has(Capability::SpecializedSizes)) {
     auto [length, id] =
         specConstants.addLength((buffer.getName() + "_length").str());
@@ -99,8 +100,7 @@ Operation *Variables::addThreadgroupVariable(VariableOp op, Type word) {
         word, countWords(llvm::alignTo(op.getSize(), module.threadgroupGranule),
                          word));
   } else if (const Size3 &fixed = module.options.groupSize) {
-    array =
-        makeArray(word, count * (*fixed)[0] * (*fixed)[1] * (*fixed)[2]);
+    array = makeArray(word, count * (*fixed)[0] * (*fixed)[1] * (*fixed)[2]);
   } else if (axes.empty()) {
     array = makeArray(word, count * maxGroupThreads);
   } else {
@@ -113,16 +113,17 @@ Operation *Variables::addThreadgroupVariable(VariableOp op, Type word) {
     array = getSpecArrayType(module.getOperation(), word,
                              cast<FlatSymbolRefAttr>(length));
   }
-  return module.addGlobal(getName(op, "shared"), array, StorageClass::Workgroup);
+  return module.addGlobal(getName(op, "shared"), array,
+                          StorageClass::Workgroup);
 }
 
-Operation *Variables::addTable(StringRef name, ArrayRef<int8_t> bytes, Type word) {
+Operation *Variables::addTable(StringRef name, ArrayRef<int8_t> bytes,
+                               Type word) {
   unsigned count = countWords(bytes.size(), word);
   Type array = makeArray(word, count);
   if (count > maxConstituents) {
     count = llvm::alignTo(count, 1 << rowBits);
-    array =
-        ArrayType::get(makeArray(word, 1 << rowBits), count >> rowBits);
+    array = ArrayType::get(makeArray(word, 1 << rowBits), count >> rowBits);
   }
   std::vector<char> padded(bytes.begin(), bytes.end());
   padded.resize(count * getBytes(word));

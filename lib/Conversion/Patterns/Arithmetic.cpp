@@ -159,6 +159,11 @@ struct ConvertToCounterpart : OnNumbers {
     if (isa<TruncFOp, TruncIOp>(op) &&
         state.options.has(Capability::MetalInterface))
       return e.narrow(in[0], getElementTypeOrSelf(type));
+    // `i - 1u` reads better than `i + 4294967295u`.
+    if (std::optional<int64_t> addend =
+            isa<AddIOp>(op) ? matchConvertedInteger(in[1]) : std::nullopt;
+        addend < 0 && addend > INT32_MIN && state.options.keepsSourceForm())
+      return e.emit<spirv::ISubOp>(in[0], e.constant(type, -*addend));
     Value result = e.emit(counterpart, type, in);
     // Metal has a mode for the whole function instead.
     if (isExact(op, state.options) && !state.options.has(Capability::MetalMath))
@@ -232,8 +237,7 @@ struct ConvertMath : Lanewise {
 
   LogicalResult match(Operation *op, RewriterBase &rewriter) const override {
     auto math = cast<MathOp>(op);
-    if (math.getFast() &&
-        !getSignature(math.getFunction()).instruction.empty())
+    if (math.getFast() && !getSignature(math.getFunction()).instruction.empty())
       return success();
     return refuse(op, rewriter,
                   "the function '" + stringifyMathFunction(math.getFunction()) +
@@ -242,8 +246,8 @@ struct ConvertMath : Lanewise {
 
   Value convert(SPIRVEmitter &e, Operation *op, ValueRange in,
                 Type type) const override {
-    return emitMath(
-        e, getSignature(cast<MathOp>(op).getFunction()).instruction, type, in);
+    return emitMath(e, getSignature(cast<MathOp>(op).getFunction()).instruction,
+                    type, in);
   }
 };
 

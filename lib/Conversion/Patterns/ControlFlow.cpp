@@ -43,6 +43,33 @@ static SmallVector<unsigned> findUsed(ValueRange values) {
       [&](unsigned index) { return !values[index].use_empty(); });
 }
 
+/// The next values that only the loop's variables go into. In the latch, MSL
+/// needs no second variable for them.
+static SmallVector<Operation *> findSteps(LoopOp loop,
+                                          Operation *test = nullptr) {
+  Block &body = loop.getBody().front();
+  RepeatOp repeat = loop.getRepeat();
+  llvm::SetVector<Operation *> steps;
+  DenseSet<Value> leaving;
+  for (auto [next, result] : llvm::zip(repeat.getValues(), loop.getResults()))
+    if (!test && !result.use_empty())
+      leaving.insert(next);
+  for (Value next : repeat.getValues())
+    if (Operation *op = next.getDefiningOp();
+        isa_and_nonnull<arith::AddIOp, arith::SubIOp>(op) &&
+        op->getBlock() == &body && !leaving.contains(next) &&
+        next != repeat.getCondition() &&
+        llvm::all_of(
+            op->getUsers(),
+            [&](Operation *user) { return user == repeat || user == test; }) &&
+        llvm::all_of(op->getOperands(), [&](Value operand) {
+          return isa<BlockArgument>(operand) ||
+                 operand.getParentBlock() != &body;
+        }))
+      steps.insert(op);
+  return llvm::to_vector(steps);
+}
+
 namespace {
 struct ConvertIf : ToSPIRV<IfOp> {
   using ToSPIRV::ToSPIRV;
@@ -105,8 +132,14 @@ struct ConvertLoop : ToSPIRV<LoopOp> {
     Block *header = addBlock(rewriter, loop, ValueRange(initial));
     Block *inside = addBlock(rewriter, loop);
     Block *latch = addBlock(rewriter, loop);
-    Block *merge = addMergeBlock(rewriter, loop);
+    // The one exit needs no arguments, for which MSL would have variables.
+    bool passesResults = !state.options.keepsSourceForm();
+    Block *merge = passesResults ? addMergeBlock(rewriter, loop)
+                                 : addBlock(rewriter, loop);
 
+    SmallVector<Operation *> steps;
+    if (state.options.keepsSourceForm())
+      steps = findSteps(op);
     SmallVector<Value> arguments = adaptor.getInitial();
     for (auto [index, argument] : llvm::zip(carried, header->getArguments()))
       arguments[index] = argument;
@@ -118,11 +151,18 @@ struct ConvertLoop : ToSPIRV<LoopOp> {
     spirv::BranchOp::create(rewriter, loc, inside);
     SmallVector<Value> next = remap(rewriter, repeat.getValues());
     rewriter.setInsertionPointToEnd(latch);
-    spirv::BranchOp::create(rewriter, loc, header, pick(next, carried));
+    Operation *back =
+        spirv::BranchOp::create(rewriter, loc, header, pick(next, carried));
+    for (Operation *step : steps)
+      rewriter.moveOpBefore(step, back);
+    SmallVector<Value> last = pick(next, leaving);
+    if (!passesResults) {
+      rewriter.setInsertionPointToEnd(merge);
+      spirv::MergeOp::create(rewriter, loc, std::exchange(last, {}));
+    }
     rewriter.setInsertionPoint(repeat);
     rewriter.replaceOpWithNewOp<spirv::BranchConditionalOp>(
-        repeat, repeat.getCondition(), latch, ValueRange(), merge,
-        pick(next, leaving));
+        repeat, repeat.getCondition(), latch, ValueRange(), merge, last);
 
     SmallVector<SmallVector<Value>> results(op.getNumResults());
     for (auto [index, result] : llvm::zip(leaving, loop->getResults()))
@@ -145,7 +185,8 @@ struct ConvertCountedLoop : ToSPIRV<LoopOp> {
     Block &body = op.getBody().front();
     RepeatOp repeat = op.getRepeat();
     auto test = repeat.getCondition().getDefiningOp<arith::CmpIOp>();
-    if (!op.getCounted() || !test ||
+    if (!op.getCounted() || !test || !test->hasOneUse() ||
+        llvm::is_contained(repeat.getValues(), test.getResult()) ||
         !llvm::is_contained(repeat.getValues(), test.getLhs()) ||
         test.getRhs().getParentRegion() == &op.getBody())
       return rewriter.notifyMatchFailure(op, "it is not counted");
@@ -157,7 +198,8 @@ struct ConvertCountedLoop : ToSPIRV<LoopOp> {
     DenseMap<Value, unsigned> byNext;
     for (bool isRead : {true, false})
       for (auto [index, next] : llvm::enumerate(repeat.getValues())) {
-        if ((!body.getArgument(index).use_empty() || index == position) != isRead)
+        if ((!body.getArgument(index).use_empty() || index == position) !=
+            isRead)
           continue;
         auto [known, isNew] = byNext.try_emplace(next, carried.size());
         variables[index] = isRead ? carried.size() : known->second;
@@ -166,8 +208,9 @@ struct ConvertCountedLoop : ToSPIRV<LoopOp> {
       }
     SmallVector<Value> initial = pick(adaptor.getInitial(), carried);
 
-    Operation *loop = spirv::LoopOp::create(rewriter, loc, adaptor.getInitial().getTypes(),
-                                            spirv::LoopControl::None);
+    Operation *loop =
+        spirv::LoopOp::create(rewriter, loc, adaptor.getInitial().getTypes(),
+                              spirv::LoopControl::None);
     Block *start = addBlock(rewriter, loop);
     Block *header = addBlock(rewriter, loop, ValueRange(initial));
     SmallVector<Value> arguments = pick(header->getArguments(), variables);
@@ -178,27 +221,23 @@ struct ConvertCountedLoop : ToSPIRV<LoopOp> {
     rewriter.setInsertionPointToEnd(start);
     spirv::BranchOp::create(rewriter, loc, header, initial);
     rewriter.setInsertionPointToEnd(header);
-    Value holds = arith::CmpIOp::create(rewriter, test.getLoc(), test.getPredicate(),
+    Value holds =
+        arith::CmpIOp::create(rewriter, test.getLoc(), test.getPredicate(),
                               arguments[position], test.getRhs());
     spirv::BranchConditionalOp::create(rewriter, loc, holds, inside,
                                        ValueRange(), merge, ValueRange());
 
-    Operation *step = counter.getDefiningOp();
-    bool stepsInLatch =
-        isa_and_nonnull<arith::AddIOp>(step) && step->getBlock() == &body &&
-        test->hasOneUse() && counter.hasNUses(2) &&
-        llvm::all_of(step->getOperands(), [&](Value operand) {
-          return isa<BlockArgument>(operand) || operand.getParentBlock() != &body;
-        });
+    SmallVector<Operation *> steps = findSteps(op, test);
     rewriter.mergeBlocks(&body, inside, arguments);
     rewriter.setInsertionPointToEnd(latch);
-    Operation *back = spirv::BranchOp::create(rewriter, loc, header, pick(remap(rewriter, repeat.getValues()), carried));
-    if (stepsInLatch)
+    Operation *back = spirv::BranchOp::create(
+        rewriter, loc, header,
+        pick(remap(rewriter, repeat.getValues()), carried));
+    for (Operation *step : steps)
       rewriter.moveOpBefore(step, back);
     rewriter.setInsertionPoint(repeat);
     rewriter.replaceOpWithNewOp<spirv::BranchOp>(repeat, latch);
-    if (test->use_empty())
-      rewriter.eraseOp(test);
+    rewriter.eraseOp(test);
     rewriter.replaceOp(op, loop);
     return success();
   }

@@ -24,11 +24,13 @@ static std::string getSourceName(StringRef symbol) {
   if (!StringRef(base).starts_with("operator"))
     return base;
   // A function object is known by its class.
-  std::string owner = take(demangler.getFunctionDeclContextName(nullptr, nullptr));
+  std::string owner =
+      take(demangler.getFunctionDeclContextName(nullptr, nullptr));
   StringRef type = StringRef(owner).split('<').first;
   type = type.contains("::") ? type.rsplit("::").second : type;
-  return base == "operator()" && !type.empty() ? type.str()
-                                               : StringRef(toIdentifier(base)).trim('_').str();
+  return base == "operator()" && !type.empty()
+             ? type.str()
+             : StringRef(toIdentifier(base)).trim('_').str();
 }
 
 namespace {
@@ -49,8 +51,10 @@ struct ConvertFunction : ToSPIRV<FunctionOp> {
       result = {spirv::StructType::get(parts)};
     auto function = spirv::FuncOp::create(
         rewriter, op.getLoc(),
-        state.module.makeSymbol(state.options.has(Capability::MetalInterface) || state.options.debugInfo
-            ? getSourceName(op.getFunctionName()) : ("f_" + op.getFunctionName()).str()),
+        state.module.makeSymbol(state.options.has(Capability::MetalInterface) ||
+                                        state.options.debugInfo
+                                    ? getSourceName(op.getFunctionName())
+                                    : ("f_" + op.getFunctionName()).str()),
         rewriter.getFunctionType(parameters->getConvertedTypes(), result));
     if (op.getNoInline())
       function.setFunctionControl(spirv::FunctionControl::DontInline);

@@ -83,7 +83,9 @@ static std::string spellConversion(Value root, ConversionState &state,
   auto element = root.getDefiningOp<ElementOp>();
   const DeclaredType *leaf = element ? findLeaf(element, state) : nullptr;
   if (leaf && leaf->kind == DeclaredType::Bool && stores)
-    return spellNumber(withElement(type, IntegerType::get(type.getContext(), 1))) + "({0})";
+    return spellNumber(
+               withElement(type, IntegerType::get(type.getContext(), 1))) +
+           "({0})";
   if (!leaf || stores)
     return "";
   if (leaf->kind == DeclaredType::Pointer)
@@ -135,8 +137,10 @@ struct RootPattern : ToSPIRV<Op> {
     SPIRVEmitter e = this->before(op, rewriter);
     if (auto element = root.getDefiningOp<ElementOp>()) {
       if (!findLeaf(element, state))
-        return this->refuse(op, rewriter, "'air.element' leads to no declared number");
-      SmallVector<Value> indices(getSpace(root) != Space::Threadgroup, e.i32(0));
+        return this->refuse(op, rewriter,
+                            "'air.element' leads to no declared number");
+      SmallVector<Value> indices(getSpace(root) != Space::Threadgroup,
+                                 e.i32(0));
       llvm::append_range(indices, element.getIndices());
       return e.chain(state.declaredBuffers.getVariable(element.getBuffer()),
                      indices);
@@ -241,15 +245,20 @@ struct ConvertLoad : RootPattern<LoadOp> {
     FailureOr<Value> pointer = getPointer(op, rewriter, adaptor.getWord());
     if (failed(pointer))
       return failure();
-    auto [flags, alignment] = AccessFlags(op, state.resources);
-    Operation *load = spirv::LoadOp::create(rewriter, op.getLoc(), *pointer,
-                                            flags, alignment);
-    recordAlignment(*MemoryAccess::of(op), load);
     SPIRVEmitter e = before(op, rewriter);
-    Value value = load->getResult(0);
-    if (std::string call = spellConversion(op.getPointer(), state, op.getType(), /*stores=*/false);
-        !call.empty())
-      value = e.callMetal(call, value.getType(), value);
+    Value value;
+    if (std::string call = spellConversion(op.getPointer(), state, op.getType(),
+                                           /*stores=*/false);
+        !call.empty()) {
+      value =
+          e.callMetal(call, getPointeeType(*pointer), *pointer,
+                      /*isPure=*/getSpace(op.getPointer()) == Space::Constant);
+    } else {
+      auto [flags, alignment] = AccessFlags(op, state.resources);
+      value = spirv::LoadOp::create(rewriter, op.getLoc(), *pointer, flags,
+                                    alignment);
+      recordAlignment(*MemoryAccess::of(op), value.getDefiningOp());
+    }
     rewriter.replaceOp(op, e.bitcast(value, dropSign(value.getType())));
     return success();
   }
@@ -268,13 +277,17 @@ struct ConvertStore : RootPattern<StoreOp> {
     recordAlignment(*MemoryAccess::of(op), pointer->getDefiningOp());
     auto [flags, alignment] = AccessFlags(op, state.resources);
     SPIRVEmitter e = before(op, rewriter);
-    Value value = e.bitcast(adaptor.getValue(), getElementTypeOrSelf(getPointeeType(*pointer)));
+    Value value = e.bitcast(adaptor.getValue(),
+                            getElementTypeOrSelf(getPointeeType(*pointer)));
     // MSL converts no vector by itself.
-    if (std::string call = spellConversion(op.getPointer(), state, value.getType(), /*stores=*/true);
+    if (std::string call = spellConversion(op.getPointer(), state,
+                                           value.getType(), /*stores=*/true);
         !call.empty() && getLanes(value.getType()) > 1)
-      e.callMetal("{1} = " + call, nullptr, {value, *pointer}, /*isPure=*/false);
+      e.callMetal("{1} = " + call, nullptr, {value, *pointer},
+                  /*isPure=*/false);
     else
-      spirv::StoreOp::create(rewriter, op.getLoc(), *pointer, value, flags, alignment);
+      spirv::StoreOp::create(rewriter, op.getLoc(), *pointer, value, flags,
+                             alignment);
     rewriter.eraseOp(op);
     return success();
   }

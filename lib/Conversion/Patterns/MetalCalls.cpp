@@ -1,7 +1,8 @@
 // For MSL, what Metal's library does stays a call of it. That is so of every
 // method of a texture, on the texels that the source declares:
 //
-//   %t = air.texture sample %image with %s at %uv level %l   (a texture of halves)
+//   %t = air.texture sample %image with %s at %uv level %l   (a texture of
+//   halves)
 //
 // becomes
 //
@@ -88,9 +89,9 @@ private:
   }
   void add(Value input, StringRef wrapper = "") {
     if (input)
-      arguments.push_back(
-          wrapper.empty() ? refer(input)
-                          : wrapper.str() + "(" + refer(input) + ")");
+      arguments.push_back(wrapper.empty()
+                              ? refer(input)
+                              : wrapper.str() + "(" + refer(input) + ")");
   }
 
   std::string referByAddress(Value handle, Value address) {
@@ -165,15 +166,15 @@ private:
   /// A method that gives texels, as the op's result.
   Value fetch(StringRef method) {
     Type wanted = op.getResult().getType();
-    bool isOneDepth = type.getTexel() == Texel::Depth &&
-                      op.getVerb() != TextureVerb::Gather;
+    bool isOneDepth =
+        type.getTexel() == Texel::Depth && op.getVerb() != TextureVerb::Gather;
     Type result = isOneDepth ? texel : withLanes(texel, 4);
     std::string spelling = spell(method);
     if (isSigned)
       spelling = spellNumber(result) + "(" + spelling + ")";
-    return resize(widen(finish(spelling, result), getElementTypeOrSelf(wanted),
-                        isSigned),
-                  getLanes(wanted));
+    return resize(
+        widen(finish(spelling, result), getElementTypeOrSelf(wanted), isSigned),
+        getLanes(wanted));
   }
 
   void addPosition() {
@@ -235,7 +236,9 @@ private:
 
   Value measure() {
     SmallVector<Value> sizes;
-    for (StringRef method : ArrayRef<StringRef>{"get_width", "get_height", "get_depth"}.take_front(type.getRank())) {
+    static constexpr StringRef axes[] = {"get_width", "get_height",
+                                         "get_depth"};
+    for (StringRef method : ArrayRef(axes).take_front(type.getRank())) {
       if (!type.isMultisampled())
         addLevel();
       sizes.push_back(query(method));
@@ -293,7 +296,9 @@ struct ConvertTextureMethod : ToSPIRV<TextureOp> {
       auto role = getRole<HandleAttr>(root);
       if ((getRole<HeapAttr>(root) || (role && role.getEmbedded())) &&
           !state.options.has(Feature::Int64))
-        return refuse(op, rewriter, "a texture or sampler inside an argument buffer needs 64-bit integers");
+        return refuse(op, rewriter,
+                      "a texture or sampler inside an argument buffer needs "
+                      "64-bit integers");
     }
     if (Value result = Method(rewriter, op, adaptor, state).convert())
       rewriter.replaceOp(op, result);
@@ -309,11 +314,10 @@ struct ConvertMetalCall : ToSPIRV<MetalCallOp> {
   LogicalResult
   matchAndRewrite(MetalCallOp op, OpAdaptor adaptor,
                   ConversionPatternRewriter &rewriter) const override {
-    rewriter.replaceOp(op, before(op, rewriter)
-                               .callMetal(op.getSpelling(),
-                                          standInForBFloats(op.getType()),
-                                          adaptor.getInputs(),
-                                          !op.getExchanges()));
+    rewriter.replaceOp(
+        op, before(op, rewriter)
+                .callMetal(op.getSpelling(), standInForBFloats(op.getType()),
+                           adaptor.getInputs(), !op.getExchanges()));
     return success();
   }
 };
@@ -327,8 +331,9 @@ struct ConvertSampleCount : ToSPIRV<BuiltinOp> {
                   ConversionPatternRewriter &rewriter) const override {
     if (op.getBuiltin() != Builtin::sample_count)
       return rewriter.notifyMatchFailure(op, "it is another builtin");
-    rewriter.replaceOp(op, before(op, rewriter)
-                               .callMetal("get_num_samples()", op.getType(), {}));
+    rewriter.replaceOp(
+        op,
+        before(op, rewriter).callMetal("get_num_samples()", op.getType(), {}));
     return success();
   }
 };

@@ -30,7 +30,8 @@ static void writeOutput(SPIRVEmitter &e, Value variable, Value value) {
   Type type = getPointeeType(variable);
   auto array = dyn_cast<spirv::ArrayType>(type);
   if (!array)
-    return e.store(variable, e.bitcast(e.narrow(value, dropSign(type)), getElementTypeOrSelf(type)));
+    return e.store(variable, e.bitcast(e.narrow(value, dropSign(type)),
+                                       getElementTypeOrSelf(type)));
   // By element, since MSL's sample mask is no array.
   for (unsigned index : llvm::seq(array.getNumElements())) {
     Value element = e.chain(variable, e.i32(index));
@@ -194,16 +195,19 @@ struct ConvertInterpolate : ToSPIRV<InterpolateOp> {
     if (Value where = adaptor.getWhere())
       operands.push_back(where);
     if (!state.options.has(Capability::MetalInterface)) {
-      rewriter.replaceOp(op, createGLInst(e, e.loc, getInterpolationName(op.getSite()),
+      rewriter.replaceOp(op, createGLInst(e, e.loc,
+                                          getInterpolationName(op.getSite()),
                                           op.getType(), operands));
       return success();
     }
     // Metal measures an offset from the pixel's corner.
-    Value value = e.callMetal(
-        ("{0}.interpolate_at_" + stringifySite(op.getSite()) +
-         (op.getSite() == Site::Centroid ? "()"
-          : op.getSite() == Site::Sample ? "({1})" : "({1} + 0.5)")).str(),
-        read.getType(), operands);
+    Value value =
+        e.callMetal(("{0}.interpolate_at_" + stringifySite(op.getSite()) +
+                     (op.getSite() == Site::Centroid ? "()"
+                      : op.getSite() == Site::Sample ? "({1})"
+                                                     : "({1} + 0.5)"))
+                        .str(),
+                    read.getType(), operands);
     rewriter.replaceOp(op, e.widen(value, e.getF32Type(), /*isSigned=*/false));
     return success();
   }

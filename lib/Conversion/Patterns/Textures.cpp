@@ -155,9 +155,8 @@ struct ConvertCount
       return type.isMultisampled()
                  ? e.inst("OpImageQuerySamples", e.getI32Type(), image)
                  : e.i32(1);
-    return hasLevels(type)
-               ? e.inst("OpImageQueryLevels", e.getI32Type(), image)
-               : e.i32(1);
+    return hasLevels(type) ? e.inst("OpImageQueryLevels", e.getI32Type(), image)
+                           : e.i32(1);
   }
 };
 

@@ -1,5 +1,5 @@
-// Atomics on buffers and on threadgroup memory. SPIRV-Cross has none at a device
-// address, on floats or on 64 bits.
+// Atomics on buffers and on threadgroup memory. SPIRV-Cross has none at a
+// device address, on floats or on 64 bits.
 #include "Target/MSL/MSLCompiler.h"
 
 namespace mlir::air {
@@ -64,7 +64,8 @@ bool MSLCompiler::emitAtomic(spv::Op opcode, ArrayRef<uint32_t> words) {
   std::string type = row->isSigned ? (*row->isSigned ? "int" : "uint")
                      : asBits      ? "uint"
                                    : own;
-  std::string place = llvm::formatv("({0} atomic_{1}*){2}", space, type, address);
+  std::string place =
+      llvm::formatv("({0} atomic_{1}*){2}", space, type, address);
   auto convert = [&](const std::string &to, const std::string &value) {
     return type == own ? value : "as_type<" + to + ">(" + value + ")";
   };
@@ -104,8 +105,8 @@ bool MSLCompiler::emitAtomic(spv::Op opcode, ArrayRef<uint32_t> words) {
                   "");
     else
       old = call(row->name, opcode == spv::OpAtomicLoad ? ""
-                            : words.size() == 5         ? "1"
-                                                        : convert(type, input(5)));
+                            : words.size() == 5 ? "1"
+                                                : convert(type, input(5)));
     emit_op(words[0], words[1], convert(own, old), false);
   }
   flush_all_atomic_capable_variables();

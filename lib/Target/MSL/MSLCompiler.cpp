@@ -41,9 +41,11 @@ bool MSLCompiler::hasImageAtomics() {
 
 bool MSLCompiler::assignsArrays() {
   bool assigns = false;
-  ir.for_each_typed_id<cross::SPIRVariable>([&](Id, cross::SPIRVariable &variable) {
-    assigns |= variable.phi_variable && is_array(get<SPIRType>(variable.basetype));
-  });
+  ir.for_each_typed_id<cross::SPIRVariable>(
+      [&](Id, cross::SPIRVariable &variable) {
+        assigns |=
+            variable.phi_variable && is_array(get<SPIRType>(variable.basetype));
+      });
   return assigns;
 }
 
@@ -91,8 +93,8 @@ void MSLCompiler::writePacked(Id pointer, Id vector, unsigned lane) {
   if (!isOfLanes(place))
     return statement(place, " = ", to_unpacked_expression(vector), ";");
   for (unsigned index : llvm::seq(type.vecsize))
-    statement(getPackedPlace(pointer, type, lane), "[", index, "] = ",
-              to_extract_component_expression(vector, index), ";");
+    statement(getPackedPlace(pointer, type, lane), "[", index,
+              "] = ", to_extract_component_expression(vector, index), ";");
 }
 
 /// Whether a device address promises less alignment than MSL's vector has.
@@ -139,6 +141,8 @@ bool MSLCompiler::emitLoad(Id type, Id id, Id pointer,
   }
   // SPIRV-Cross moves a load to its use, even past a store through another
   // name.
+  if (hints.movable.contains(id))
+    return false;
   cross::SPIRVariable *variable = maybe_get_backing_variable(pointer);
   if ((isShared(expression_type(pointer).storage) &&
        getAddressSpace(pointer) != "constant") ||
@@ -152,16 +156,17 @@ bool MSLCompiler::emitPackedLoad(Id type, Id id, Id element) {
   auto lane = hints.packedLanes.find(element);
   if (lane == hints.packedLanes.end())
     return false;
-  emit_op(type, id,
-          readPacked(packedOperands[element], get<SPIRType>(type),
-                         lane->second),
-          false);
+  emit_op(
+      type, id,
+      readPacked(packedOperands[element], get<SPIRType>(type), lane->second),
+      false);
   return true;
 }
 
 bool MSLCompiler::emitStore(Id pointer, Id value, ArrayRef<uint32_t> flags) {
   if (hints.packedLanes.contains(value)) {
-    writePacked(pointer, packedOperands[value], hints.packedLanes.lookup(value));
+    writePacked(pointer, packedOperands[value],
+                hints.packedLanes.lookup(value));
   } else if (flags.size() > 1 &&
              isUnderAligned(pointer, expression_type(value), flags)) {
     writePacked(pointer, value, 0);
@@ -185,10 +190,13 @@ bool MSLCompiler::holdsAddress(const SPIRType &type) {
 /// SPIRV-Cross would copy what an address leads to, in place of the address.
 void MSLCompiler::emitCopy(const std::string &to, const SPIRType &toType,
                            const std::string &from, const SPIRType &fromType) {
-  if (type_is_top_level_array(toType)) {
+  if (is_array(toType) &&
+      (!toType.pointer || get<SPIRType>(toType.parent_type).pointer)) {
     for (unsigned index : llvm::seq(to_array_size_literal(toType)))
-      emitCopy(llvm::formatv("{0}[{1}]", to, index), get<SPIRType>(toType.parent_type),
-               llvm::formatv("{0}[{1}]", from, index), get<SPIRType>(fromType.parent_type));
+      emitCopy(llvm::formatv("{0}[{1}]", to, index),
+               get<SPIRType>(toType.parent_type),
+               llvm::formatv("{0}[{1}]", from, index),
+               get<SPIRType>(fromType.parent_type));
     return;
   }
   if (toType.pointer || toType.basetype != SPIRType::Struct)
@@ -197,27 +205,34 @@ void MSLCompiler::emitCopy(const std::string &to, const SPIRType &toType,
     for (const SPIRType *type : {&toType, &fromType})
       if (member_is_remapped_physical_type(*type, index) ||
           has_member_decoration(type->self, index, spv::DecorationRowMajor))
-        throw cross::CompilerError("cannot copy a struct that has both an address and "
-                                   "a padded or row-major member");
-    emitCopy(to + "." + to_member_name(toType, index), get<SPIRType>(toType.member_types[index]),
-             from + "." + to_member_name(fromType, index), get<SPIRType>(fromType.member_types[index]));
+        throw cross::CompilerError(
+            "cannot copy a struct that has both an address and "
+            "a padded or row-major member");
+    emitCopy(to + "." + to_member_name(toType, index),
+             get<SPIRType>(toType.member_types[index]),
+             from + "." + to_member_name(fromType, index),
+             get<SPIRType>(fromType.member_types[index]));
   }
 }
 
 void MSLCompiler::emitCall(const MSLHints::Call &call, ArrayRef<Id> inputs) {
   MetalOp op = call.op;
-  std::string text = fillIn(op.getSpelling(), [&](unsigned index, bool isAlone) {
-    if (index >= inputs.size())
-      throw cross::CompilerError("a spelling names an input that its call lacks");
-    return isAlone ? to_unpacked_expression(inputs[index])
-                   : to_enclosed_unpacked_expression(inputs[index]);
-  });
+  std::string text =
+      fillIn(op.getSpelling(), [&](unsigned index, bool isAlone) {
+        if (index >= inputs.size())
+          throw cross::CompilerError(
+              "a spelling names an input that its call lacks");
+        return isAlone ? to_unpacked_expression(inputs[index])
+                       : to_enclosed_unpacked_expression(inputs[index]);
+      });
   if (!call.result)
     return statement(text, ";");
+  // Those of later versions are atomics, which write.
   emit_op(call.type, call.result, text,
-          op.getPure() && llvm::all_of(inputs, [&](Id input) {
-            return should_forward(input);
-          }));
+          (op.getPure() ||
+           (hints.movable.contains(call.result) && !op.getSince())) &&
+              llvm::all_of(inputs,
+                           [&](Id input) { return should_forward(input); }));
   for (Id input : inputs)
     inherit_expression_dependencies(call.result, input);
 }
@@ -229,7 +244,7 @@ static bool staysInPlace(spv::Op opcode) {
          (grammar::isSubgroupInstruction(opcode) ||
           grammar::isDerivative(opcode) || grammar::hasImplicitLevel(opcode) ||
           opcode == spv::OpImageQueryLod || opcode == spv::OpImageRead ||
- opcode == spv::OpFunctionCall);
+          opcode == spv::OpFunctionCall);
 }
 
 void MSLCompiler::emit_instruction(const cross::Instruction &instruction) {
@@ -284,13 +299,16 @@ void MSLCompiler::emit_instruction(const cross::Instruction &instruction) {
       break;
     emit_uninitialized_temporary_expression(words[0], words[1]);
     return emitCopy(to_expression(words[1]), get<SPIRType>(words[0]),
-                    to_enclosed_expression(words[2]), expression_type(words[2]));
+                    to_enclosed_expression(words[2]),
+                    expression_type(words[2]));
   case spv::OpBitcast:
   case spv::OpConvertPtrToU:
     // SPIRV-Cross would cast what an access chain leads to.
-    if (expression_type(words[2]).pointer && get<SPIRType>(words[0]).vecsize == 1) {
+    if (expression_type(words[2]).pointer &&
+        get<SPIRType>(words[0]).vecsize == 1) {
       emit_op(words[0], words[1],
-              llvm::formatv("reinterpret_cast<{0}>({1})", type_to_glsl(get<SPIRType>(words[0])),
+              llvm::formatv("reinterpret_cast<{0}>({1})",
+                            type_to_glsl(get<SPIRType>(words[0])),
                             to_pointer_expression(words[2])),
               should_forward(words[2]));
       return inherit_expression_dependencies(words[1], words[2]);

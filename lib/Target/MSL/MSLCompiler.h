@@ -51,7 +51,8 @@ private:
   void emitCopy(const std::string &to, const cross::SPIRType &toType,
                 const std::string &from, const cross::SPIRType &fromType);
   void emitCall(const MSLHints::Call &call, ArrayRef<Id> inputs);
-  std::string readPacked(Id pointer, const cross::SPIRType &vector, unsigned lane);
+  std::string readPacked(Id pointer, const cross::SPIRType &vector,
+                         unsigned lane);
   void writePacked(Id pointer, Id vector, unsigned lane);
   std::string getPackedPlace(Id pointer, const cross::SPIRType &vector,
                              unsigned lane);

@@ -1,5 +1,5 @@
-// Floats in the fewest digits that give the same bits. SPIRV-Cross writes 0.1 as
-// 0.100000001490116119384765625.
+// Floats in the fewest digits that give the same bits. SPIRV-Cross writes 0.1
+// as 0.100000001490116119384765625.
 #include "Target/MSL/MSLCompiler.h"
 
 #include <charconv>

@@ -44,7 +44,8 @@ static const Names &getReservedNames() {
   static const Names reserved = [] {
     Names names = splitNames(
         "absdiff access addsat atomic coord cospi divide exp10 fabs fdim fmax3 "
-        "fmedian3 fmin3 get_num_samples gradient2d gradient3d gradientcube hadd "
+        "fmedian3 fmin3 get_num_samples gradient2d gradient3d gradientcube "
+        "hadd "
         "ilogb interpolant log10 mad24 madhi madsat max3 median3 min3 "
         "min_lod_clamp mul24 nextafter rhadd rotate sinpi subsat tanpi "
         "abs extract_bits insert_bits isunordered powr reverse_bits saturate "
@@ -64,7 +65,8 @@ static const Names &getReservedNames() {
 /// Whether it may name a function or a type of SIMD-groups or quads.
 static bool isOfLanes(StringRef name) {
   static const llvm::Regex pattern(
-      "^(simd|quad|simdgroup)_(sum|product|min|max|and|or|xor|any|all|ballot|vote|barrier|matrix|"
+      "^(simd|quad|simdgroup)_(sum|product|min|max|and|or|xor|any|all|ballot|"
+      "vote|barrier|matrix|"
       "(prefix|broadcast|shuffle|is|multiply).*)$");
   return pattern.match(name);
 }

@@ -13,7 +13,8 @@ struct spvHandle
     T handle;
 };
 )"},
-    {"spvCompareExchangeTexel", R"(template <typename Texture, typename T, typename... Place>
+    {"spvCompareExchangeTexel",
+     R"(template <typename Texture, typename T, typename... Place>
 static T spvCompareExchangeTexel(Texture image, T expected, T desired, Place... place)
 {
     T seen = expected;
@@ -49,7 +50,15 @@ StandIn::StandIn(const SPIRVBinary &binary, const MSLHints &hints,
   // Until the real version is set, so that 64-bit types have names.
   msl_options.set_msl_version(2, 3);
   // Two structs of one name and layout may still differ in their members.
-  ir.for_each_typed_id<SPIRType>([](Id, SPIRType &type) { type.type_alias = 0; });
+  ir.for_each_typed_id<SPIRType>(
+      [](Id, SPIRType &type) { type.type_alias = 0; });
+  // To try a loop that tests last as a `for` would leave a variable for each of
+  // its values.
+  ir.for_each_typed_id<cross::SPIRBlock>([](Id, cross::SPIRBlock &header) {
+    header.disable_block_optimization |=
+        header.merge == cross::SPIRBlock::MergeLoop &&
+        header.terminator == cross::SPIRBlock::Direct;
+  });
   DenseMap<uint64_t, Id> specIds;
   for (const auto &constant : get_specialization_constants())
     specIds[constant.constant_id] = constant.id;
@@ -74,10 +83,12 @@ StandIn::StandIn(const SPIRVBinary &binary, const MSLHints &hints,
       set_name(view, get_name(view) + "_" + type_to_glsl(getElementType(view)));
   for (Operation &op : *module.getBody())
     if (auto variable = dyn_cast<spirv::GlobalVariableOp>(op);
-        isa<spirv::FuncOp>(op) || (variable && !reflection.findResource(variable) &&
-                                   variable.storageClass() != spirv::StorageClass::Input))
+        isa<spirv::FuncOp>(op) ||
+        (variable && !reflection.findResource(variable) &&
+         variable.storageClass() != spirv::StorageClass::Input))
       if (Id id = hints.symbols.lookup(SymbolTable::getSymbolName(&op));
-          !isPlainName(get_name(id)) || get_name(id) == "in" || get_name(id) == "out")
+          !isPlainName(get_name(id)) || get_name(id) == "in" ||
+          get_name(id) == "out")
         set_name(id, toIdentifier("the_" + get_name(id)));
 }
 
@@ -86,7 +97,8 @@ void StandIn::replace_illegal_names() {
   SmallVector<std::tuple<Id, unsigned, std::string>> kept;
   for (auto [type, spellings] : hints.memberSpellings)
     for (unsigned index : llvm::seq(spellings.size()))
-      if (const std::string &name = get_member_name(type, index); isMemberName(name))
+      if (const std::string &name = get_member_name(type, index);
+          isMemberName(name))
         kept.emplace_back(type, index, name);
   MSLCompiler::replace_illegal_names();
   for (const auto &[type, index, name] : kept)
@@ -138,7 +150,8 @@ void StandIn::emit_instruction(const cross::Instruction &instruction) {
     return;
   }
   if (instruction.op == spv::OpLoad && interpolants.contains(words[2])) {
-    emit_op(words[0], words[1], to_name(words[2]) + ".interpolate_at_center()", true);
+    emit_op(words[0], words[1], to_name(words[2]) + ".interpolate_at_center()",
+            true);
     return;
   }
   MSLCompiler::emit_instruction(instruction);
@@ -150,8 +163,11 @@ void StandIn::emit_glsl_op(uint32_t type, uint32_t id, uint32_t opcode,
   name.consume_front("GL.");
   if (name.consume_front("InterpolateAt")) {
     std::string where = count > 1 ? to_enclosed_expression(operands[1]) : "";
-    emit_op(type, id, llvm::formatv("{0}.interpolate_at_{1}({2}{3})", to_name(operands[0]), name.lower(),
-                                    where, name == "Offset" ? " + 0.4375" : ""), false);
+    emit_op(type, id,
+            llvm::formatv("{0}.interpolate_at_{1}({2}{3})",
+                          to_name(operands[0]), name.lower(), where,
+                          name == "Offset" ? " + 0.4375" : ""),
+            false);
     return;
   }
   if (!has_decoration(id, spv::DecorationNoContraction))
@@ -173,6 +189,8 @@ void StandIn::emit_header() {
       type.type_alias = anyType;
   });
   resource_names.insert(constantNames.begin(), constantNames.end());
+  for (Id view : views.keys())
+    add_resource_name(view);
 
   MSLCompiler::emit_header();
   if (reflection.fastMath == false) {
@@ -182,13 +200,15 @@ void StandIn::emit_header() {
   }
   if (!wordTypes.empty() && needsMayAlias()) {
     for (const std::string &type : wordTypes)
-      statement("typedef ", type, " __attribute__((may_alias)) raw_", type, ";");
+      statement("typedef ", type, " __attribute__((may_alias)) raw_", type,
+                ";");
     statement("");
   }
   for (auto [name, text] : helpers)
-    if (llvm::any_of(llvm::make_second_range(hints.calls), [&](MSLHints::Call call) {
-          return call.op.getSpelling().contains(name);
-        }))
+    if (llvm::any_of(llvm::make_second_range(hints.calls),
+                     [&](MSLHints::Call call) {
+                       return call.op.getSpelling().contains(name);
+                     }))
       statement(text.str());
   for (const std::string &declaration : constantDeclarations)
     statement(declaration);

@@ -24,14 +24,17 @@ std::string StandIn::addGate(DeclaredAttr declared) {
     return "";
   std::string &name = gateNames[gate];
   if (name.empty()) {
-    std::string condition = fillIn(gate.getCondition(), [&](unsigned index, bool) {
-      auto constant = index < gate.getReads().size()
-                          ? dyn_cast<FunctionConstantAttr>(gate.getReads()[index])
-                          : nullptr;
-      if (!constant)
-        throw cross::CompilerError("a gate names a constant that it does not read");
-      return declareConstant(constant);
-    });
+    std::string condition =
+        fillIn(gate.getCondition(), [&](unsigned index, bool) {
+          auto constant =
+              index < gate.getReads().size()
+                  ? dyn_cast<FunctionConstantAttr>(gate.getReads()[index])
+                  : nullptr;
+          if (!constant)
+            throw cross::CompilerError(
+                "a gate names a constant that it does not read");
+          return declareConstant(constant);
+        });
     name = gate.getName();
     if (!isPlainName(name) || !constantNames.insert(name).second)
       name = llvm::formatv("spvGate{0}", gateNames.size());
@@ -46,12 +49,13 @@ void StandIn::addConstant(FunctionConstantAttr constant,
   std::string name = declareConstant(constant);
   StringRef type = constant.getTypeName();
   std::string isDefined = "is_function_constant_defined(" + name + ")";
-  auto define = [&](std::optional<unsigned> specId, StringRef value) {
+  auto define = [&](std::optional<unsigned> specId, StringRef value,
+                    StringRef suffix) {
     Id id = specId ? specIds.lookup(*specId) : 0;
     if (!id)
       return;
     unset_decoration(id, spv::DecorationSpecId);
-    set_name(id, "");
+    set_name(id, toIdentifier(name + suffix.str()));
     std::string converted = llvm::formatv(
         "{0}({1})",
         type_to_glsl(get<SPIRType>(get<cross::SPIRConstant>(id).constant_type)),
@@ -61,7 +65,7 @@ void StandIn::addConstant(FunctionConstantAttr constant,
                              ? converted
                              : isDefined + " ? " + converted + " : 0";
   };
-  define(constant.getDefinedSpecId(), "1");
+  define(constant.getDefinedSpecId(), "1", "_defined");
   ArrayRef<unsigned> components = constant.getSpecIds();
   if (components.size() > 4)
     return;
@@ -70,7 +74,7 @@ void StandIn::addConstant(FunctionConstantAttr constant,
         components.size() > 1 ? name + "." + "xyzw"[lane] : name;
     if (type.starts_with("half") || type.starts_with("bfloat"))
       value = "as_type<ushort>(" + value + ")";
-    define(specId, value);
+    define(specId, value, "_value");
   }
 }
 

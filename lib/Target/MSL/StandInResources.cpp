@@ -1,6 +1,6 @@
-// Buffers, textures and samplers. SPIRV-Cross would give each view of a buffer a
-// struct and a slot. Here one view is the original's parameter, and the others
-// are casts of it:
+// Buffers, textures and samplers. SPIRV-Cross would give each view of a buffer
+// a struct and a slot. Here one view is the original's parameter, and the
+// others are casts of it:
 //
 //   kernel void f(device float4* out [[buffer(3)]]) {
 //     device raw_ushort* out_ushort = (device raw_ushort*)out;
@@ -22,8 +22,9 @@ void StandIn::addBuffer(spirv::GlobalVariableOp variable, Id id,
                         const Resource &resource) {
   bool isShared = variable.storageClass() == spirv::StorageClass::Workgroup;
   Buffer &buffer = buffers[&resource];
-  bool isConst = isDecoratedThroughout(variable, spirv::Decoration::NonWritable) &&
-                 resource.access == Access::Read;
+  bool isConst =
+      isDecoratedThroughout(variable, spirv::Decoration::NonWritable) &&
+      resource.access == Access::Read;
   buffer.addressSpace =
       isShared                                   ? "threadgroup"
       : resource.addressSpace == Space::Constant ? "constant"
@@ -49,7 +50,8 @@ void StandIn::addResource(spirv::GlobalVariableOp variable, Id id,
                           const Resource &resource) {
   // The stages' structs are called `in` and `out`.
   std::string name = toIdentifier(resource.getName());
-  bool isTaken = reflection.stage != Stage::Kernel && (name == "in" || name == "out");
+  bool isTaken =
+      reflection.stage != Stage::Kernel && (name == "in" || name == "out");
   set_name(id, isPlainName(name) && !isTaken ? name : "the_" + name);
   if (resource.state)
     return remap_constexpr_sampler(id, getConstexprSampler(resource));
@@ -64,7 +66,8 @@ void StandIn::addResource(spirv::GlobalVariableOp variable, Id id,
     readWriteTextures.push_back(id);
 }
 
-/// Whether memory is seen as several types, which C++ would assume do not overlap.
+/// Whether memory is seen as several types, which C++ would assume do not
+/// overlap.
 bool StandIn::needsMayAlias() const {
   return wordTypes.size() > 1 || llvm::any_of(views, [](const auto &view) {
            return isBufferArgument(*view.second.resource) &&
@@ -78,8 +81,10 @@ std::string StandIn::getParameterType(Id id) {
     const SPIRType &type = get_variable_data_type(get<SPIRVariable>(id));
     if (view.spelling.empty())
       return type_to_glsl(type, id);
-    return view.resource->count ? llvm::formatv("array<{0}, {1}>", view.spelling, *view.resource->count)
-                                : view.spelling;
+    return view.resource->count
+               ? llvm::formatv("array<{0}, {1}>", view.spelling,
+                               *view.resource->count)
+               : view.spelling;
   }
   const Buffer &buffer = buffers[view.resource];
   if (id == buffer.address)
@@ -95,12 +100,10 @@ std::string StandIn::getParameterType(Id id) {
 
 void StandIn::declareResources(SmallVectorImpl<std::string> &parameters) {
   SmallVector<std::pair<const Resource *, Id>> bound;
-  for (const auto &[id, view] : views) {
-    add_resource_name(id);
+  for (const auto &[id, view] : views)
     if (!isBufferArgument(*view.resource) ||
         buffers[view.resource].views.front() == id)
       bound.emplace_back(view.resource, id);
-  }
   // In the order of the original's parameters.
   llvm::sort(bound);
   for (auto [resource, id] : bound)
@@ -116,7 +119,8 @@ void StandIn::emit_entry_point_declarations() {
   MSLCompiler::emit_entry_point_declarations();
   for (const Buffer &buffer : llvm::make_second_range(buffers)) {
     Id first = buffer.views.front();
-    std::string pointer = (views[first].isReference ? "&" : "") + to_name(first);
+    std::string pointer =
+        (views[first].isReference ? "&" : "") + to_name(first);
     if (buffer.address)
       statement("ulong ", to_name(buffer.address),
                 " = reinterpret_cast<ulong>(", pointer, ");");
@@ -131,7 +135,7 @@ void StandIn::emit_entry_point_declarations() {
 /// SPIRV-Cross has added a parameter for each global that the function uses.
 void StandIn::emitCalleePrototype(cross::SPIRFunction &function) {
   add_function_overload(function);
-  local_variable_names = resource_names;
+  local_variable_names.clear();
   SmallVector<std::string> parameters;
   for (cross::SPIRFunction::Parameter &parameter : function.arguments) {
     auto &variable = get<SPIRVariable>(parameter.id);
@@ -152,6 +156,9 @@ void StandIn::emit_struct_member(const SPIRType &type, uint32_t memberType,
                                  uint32_t index, const std::string &qualifier,
                                  uint32_t offset) {
   ArrayAttr spellings = hints.memberSpellings.lookup(type.self);
+  const SPIRType &member = get<SPIRType>(memberType);
+  if (!spellings && member.basetype == SPIRType::Double)
+    return statement(variable_decl(member, to_member_name(type, index)), ";");
   if (!spellings || index >= spellings.size())
     return MSLCompiler::emit_struct_member(type, memberType, index, qualifier,
                                            offset);
@@ -159,8 +166,7 @@ void StandIn::emit_struct_member(const SPIRType &type, uint32_t memberType,
       fillIn(cast<StringAttr>(spellings[index]),
              [&](unsigned, bool) { return to_member_name(type, index); });
   // A struct may have been renamed.
-  if (const SPIRType &member = get<SPIRType>(memberType);
-      member.basetype == SPIRType::Struct)
+  if (member.basetype == SPIRType::Struct)
     declaration.replace(0, declaration.find(' '), to_name(member.self));
   statement(declaration, ";");
 }
@@ -176,7 +182,8 @@ std::string StandIn::to_member_reference(uint32_t base, const SPIRType &type,
 std::string StandIn::getAddressSpace(Id pointer) {
   SPIRVariable *variable = maybe_get_backing_variable(pointer);
   const Resource *resource = nullptr;
-  if (variable && expression_type(pointer).storage != spv::StorageClassPhysicalStorageBuffer)
+  if (variable && expression_type(pointer).storage !=
+                      spv::StorageClassPhysicalStorageBuffer)
     resource = views.lookup(variable->self).resource;
   return resource ? buffers[resource].addressSpace
                   : MSLCompiler::getAddressSpace(pointer);

@@ -31,7 +31,8 @@ static std::optional<Builtin> findBuiltin(spirv::GlobalVariableOp variable) {
   if (auto name = variable->getAttrOfType<StringAttr>(builtinAttrName))
     return symbolizeBuiltin(name);
   bool isInput = variable.storageClass() == spirv::StorageClass::Input;
-  auto name = dyn_cast_or_null<StringAttr>(getDecoration(variable, spirv::Decoration::BuiltIn));
+  auto name = dyn_cast_or_null<StringAttr>(
+      getDecoration(variable, spirv::Decoration::BuiltIn));
   return llvm::StringSwitch<std::optional<Builtin>>(name ? name.getValue() : "")
       .Case("VertexIndex", vertex_id)
       .Case("InstanceIndex", instance_id)
@@ -64,11 +65,13 @@ static std::string spellBuiltin(BuiltinRoleAttr role) {
     return "barycentric_coord, center_no_perspective";
   case Builtin::depth: {
     std::optional<DepthQualifier> qualifier = role.getDepthQualifier();
-    return ("depth(" + (qualifier ? stringifyEnum(*qualifier) : "any") + ")").str();
+    return ("depth(" + (qualifier ? stringifyEnum(*qualifier) : "any") + ")")
+        .str();
   }
   default:
     return (stringifyEnum(role.getBuiltin()) +
-            (role.getInvariant() ? ", invariant" : "")).str();
+            (role.getInvariant() ? ", invariant" : ""))
+        .str();
   }
 }
 
@@ -114,11 +117,11 @@ StandIn::Field StandIn::describePort(StagePortAttr port, Id variable,
     field.type = type->spelling;
   } else {
     Builder builder(context);
-    field.type = spellNumber(
-        withLanes(port.getComponentType() == Texel::Float ? Type(builder.getF32Type())
-                                                          : builder.getI32Type(),
-                  port.getComponents()),
-        port.getComponentType() == Texel::Int);
+    field.type = spellNumber(withLanes(port.getComponentType() == Texel::Float
+                                           ? Type(builder.getF32Type())
+                                           : builder.getI32Type(),
+                                       port.getComponents()),
+                             port.getComponentType() == Texel::Int);
   }
   auto varying = dyn_cast<VaryingAttr>(port.getRole());
   bool isPulled = varying && interpolants.contains(variable);
@@ -126,14 +129,18 @@ StandIn::Field StandIn::describePort(StagePortAttr port, Id variable,
     field.type = llvm::formatv(
         "interpolant<{0}, interpolation::{1}perspective>", field.type,
         stringifyEnum(varying.getInterpolation().value_or(Interpolation::Flat))
-                .contains("no_") ? "no_" : "");
+                .contains("no_")
+            ? "no_"
+            : "");
   field.attributes = spellRole(port.getRole(), isInput && !isPulled);
   if (std::string gate = addGate(declared); !gate.empty())
     field.attributes += field.attributes.empty() ? gate.substr(2) : gate;
   if (field.name.empty())
     field.name = isa<ColorAttr>(port.getRole())
                      ? "color"
-                     : StringRef(field.attributes).take_while(isIdentifierCharacter).str();
+                     : StringRef(field.attributes)
+                           .take_while(isIdentifierCharacter)
+                           .str();
   return field;
 }
 
@@ -141,7 +148,8 @@ void StandIn::addMember(SmallVectorImpl<Field> &members, Field field,
                         StringRef owner) {
   if (!isMemberName(field.name))
     field.name = toIdentifier("the_" + field.name);
-  while (llvm::any_of(members, [&](const Field &other) { return other.name == field.name; }))
+  while (llvm::any_of(
+      members, [&](const Field &other) { return other.name == field.name; }))
     field.name += std::to_string(members.size());
   if (field.variable)
     set_qualified_name(field.variable, owner.str() + "." + field.name);
@@ -154,8 +162,11 @@ void StandIn::addStageVariables(spirv::ModuleOp module) {
     auto generic = dyn_cast<InstOp>(op);
     if ((call && call.getSpelling().starts_with("{0}.interpolate_at_")) ||
         (generic && generic.getOpcode().starts_with("GL.InterpolateAt")))
-      if (auto of = op->getNumOperands() ? op->getOperand(0).getDefiningOp<spirv::AddressOfOp>() : nullptr)
-        interpolants.insert(hints.symbols.lookup(of.getVariableAttr().getAttr()));
+      if (auto of = op->getNumOperands()
+                        ? op->getOperand(0).getDefiningOp<spirv::AddressOfOp>()
+                        : nullptr)
+        interpolants.insert(
+            hints.symbols.lookup(of.getVariableAttr().getAttr()));
   });
   SmallVector<spirv::GlobalVariableOp> unclaimed;
   for (auto variable : module.getOps<spirv::GlobalVariableOp>())
@@ -178,7 +189,8 @@ void StandIn::addStageVariables(spirv::ModuleOp module) {
       if (role)
         return findBuiltin(each) == role.getBuiltin();
       // Gated inputs may share a location, and are declared in order.
-      return port.getUsed() != false && each.getLocation() == port.getLocation() &&
+      return port.getUsed() != false &&
+             each.getLocation() == port.getLocation() &&
              getDecorationNumber(each, spirv::Decoration::Index).value_or(0) ==
                  (color ? color.getIndex() : 0);
     });
@@ -189,7 +201,8 @@ void StandIn::addStageVariables(spirv::ModuleOp module) {
     return id;
   };
   auto addBuiltin = [&](Field field) {
-    if (!isPlainName(field.name) || field.name == "in" || (field.name == "out" && !reflection.outputs.empty()))
+    if (!isPlainName(field.name) || field.name == "in" ||
+        (field.name == "out" && !reflection.outputs.empty()))
       field.name = toIdentifier("the_" + field.name);
     if (field.variable)
       set_name(field.variable, field.name);
@@ -211,7 +224,8 @@ void StandIn::addStageVariables(spirv::ModuleOp module) {
   for (spirv::GlobalVariableOp variable : unclaimed) {
     std::optional<Builtin> builtin = findBuiltin(variable);
     if (!builtin)
-      throw cross::CompilerError("the reflection lacks a variable of the stage");
+      throw cross::CompilerError(
+          "the reflection lacks a variable of the stage");
     Id id = hide(variable);
     if (builtin == Builtin::helper_thread) {
       set_qualified_name(id, "simd_is_helper_thread()");
@@ -229,15 +243,18 @@ void StandIn::addStageVariables(spirv::ModuleOp module) {
 void StandIn::addColorInput(Id id, const Resource &resource) {
   const SPIRType &image = get_variable_data_type(get<SPIRVariable>(id));
   std::string texel = type_to_glsl(get<SPIRType>(image.image.type));
-  std::string attribute = llvm::formatv("color({0})", resource.slot.value_or(0));
-  Field field{0, texel + "4", get_name(id) + "_before", attribute + gates[&resource]};
+  std::string attribute =
+      llvm::formatv("color({0})", resource.slot.value_or(0));
+  Field field{0, texel + "4", get_name(id) + "_before",
+              attribute + gates[&resource]};
   for (const Field &output : outputs)
     if (output.attributes == attribute)
       field.type = output.type;
   std::string lanes = field.name;
   int count = llvm::isDigit(field.type.back()) ? field.type.back() - '0' : 1;
   if (field.type != texel + "4") {
-    lanes = llvm::formatv("{0}{1}({2})", texel, count > 1 ? std::to_string(count) : "", lanes);
+    lanes = llvm::formatv("{0}{1}({2})", texel,
+                          count > 1 ? std::to_string(count) : "", lanes);
     for (int lane = count; lane < 4; ++lane)
       lanes += ", 0";
     if (count < 4)
@@ -248,8 +265,9 @@ void StandIn::addColorInput(Id id, const Resource &resource) {
 }
 
 std::string StandIn::getStructName(StringRef suffix) const {
-  return toIdentifier((isPlainName(reflection.name) ? reflection.name : "spvEntry") +
-                      "_" + suffix.str());
+  return toIdentifier(
+      (isPlainName(reflection.name) ? reflection.name : "spvEntry") + "_" +
+      suffix.str());
 }
 
 void StandIn::emitStageStruct(ArrayRef<Field> members, StringRef suffix) {
@@ -285,8 +303,9 @@ void StandIn::emitEntryPrototype(cross::SPIRFunction &function) {
   }
   local_variable_names = resource_names;
   auto &locals = function.local_variables;
-  locals.resize(llvm::remove_if(locals, [&](Id local) { return views.contains(local); }) -
-                locals.begin());
+  locals.resize(
+      llvm::remove_if(locals, [&](Id local) { return views.contains(local); }) -
+      locals.begin());
 
   StringRef name = reflection.name;
   bool keepsName = isPlainName(name) && !constantNames.contains(name.str());

@@ -7,6 +7,8 @@ namespace mlir::air {
 
 /// SPIRV-Cross recurses once for each block, with up to 4 KB a level.
 constexpr unsigned maxBlocks = 20'000;
+/// It sorts all the variables of a loop again for each of them.
+constexpr unsigned maxPhis = 10'000;
 
 [[noreturn]] static void refuse(const Twine &message) {
   throw cross::CompilerError(message.str());
@@ -15,12 +17,15 @@ constexpr unsigned maxBlocks = 20'000;
 // These two can only be asked of the words.
 
 static void checkSize(const SPIRVBinary &binary) {
-  unsigned blocks = 0;
+  unsigned blocks = 0, phis = 0;
   for (size_t at = 5; at < binary.words.size(); at += binary.words[at] >> 16) {
     uint32_t opcode = binary.words[at] & 0xffff;
     blocks = opcode == spv::OpFunction ? 0 : blocks + (opcode == spv::OpLabel);
     if (blocks > maxBlocks)
       refuse("a function has more than " + Twine(maxBlocks) + " blocks");
+    phis = opcode == spv::OpPhi ? phis + 1 : 0;
+    if (phis > maxPhis)
+      refuse("more than " + Twine(maxPhis) + " values meet in one block");
   }
 }
 
@@ -58,7 +63,8 @@ static void configure(MSLCompiler &compiler, const Options &options,
   msl.argument_buffers_tier = decltype(msl)::ArgumentBuffersTier::Tier2;
   msl.texture_buffer_native = options.mslNativeTextureBuffers || isFromAir;
   msl.pad_fragment_output_components = options.mslPadFragmentOutputs;
-  // With the stage's outputs hidden, SPIRV-Cross would add a position of its own.
+  // With the stage's outputs hidden, SPIRV-Cross would add a position of its
+  // own.
   msl.use_framebuffer_fetch_subpasses = msl.disable_rasterization = isFromAir;
   msl.force_native_arrays = isFromAir && !compiler.assignsArrays();
   compiler.set_msl_options(msl);
@@ -192,8 +198,7 @@ static MSLSource translate(spirv::ModuleOp module, const SPIRVBinary &binary,
   bool isFromAir = reflection.isFromAir();
   if (!isFromAir)
     checkCapabilities(binary);
-  llvm::VersionTuple version =
-      chooseVersion(module, options);
+  llvm::VersionTuple version = chooseVersion(module, options);
   reflection.target = Target::Metal;
   reflection.mslVersion = version.getAsString();
   if (!isFromAir)

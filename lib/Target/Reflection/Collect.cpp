@@ -32,10 +32,10 @@ static void addBindings(spirv::ModuleOp module, ReflectionFile &file) {
 
 static ReflectedPort describePort(StagePortAttr recorded) {
   ReflectedPort port{.componentType = recorded.getComponentType(),
-            .components = recorded.getComponents(),
-            .location = recorded.getLocation(),
-            .used = recorded.getUsed(),
-            .declared = recorded.getDeclared()};
+                     .components = recorded.getComponents(),
+                     .location = recorded.getLocation(),
+                     .used = recorded.getUsed(),
+                     .declared = recorded.getDeclared()};
   if (port.declared && !port.declared.getName().empty())
     port.name = port.declared.getName();
   if (port.declared && !port.declared.getTypeName().empty())

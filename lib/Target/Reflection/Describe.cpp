@@ -126,11 +126,11 @@ static Interpolation getInterpolation(Operation *variable) {
 }
 
 static ReflectedPort describeStageVariable(spirv::GlobalVariableOp variable,
-                                  spirv::ExecutionModel model,
-                                  const TypeDescriber &types) {
+                                           spirv::ExecutionModel model,
+                                           const TypeDescriber &types) {
   Type type = stripArrays(getPointee(variable.getType()));
   ReflectedPort port{.name = getDebugName(variable).str(),
-            .typeName = types.getName(type)};
+                     .typeName = types.getName(type)};
   if (Type scalar = getElementTypeOrSelf(type); scalar.isIntOrFloat()) {
     port.componentType = getComponentType(scalar);
     port.components =

@@ -9,8 +9,6 @@ namespace mlir::air {
 
 namespace json = llvm::json;
 
-
-
 template <typename T>
 static void add(json::Object &object, StringLiteral key,
                 const std::optional<T> &value) {

@@ -332,8 +332,8 @@ void ModuleReader::describeType(const Parsed &declaration) {
   StringAttr name =
       getName(id).empty() ? nullptr : builder.getStringAttr(getName(id));
   if (name || members || stride)
-    TypeInfoOp::create(builder, loc, TypeAttr::get(type), name, members,
-                       stride, /*member_spellings=*/nullptr);
+    TypeInfoOp::create(builder, loc, TypeAttr::get(type), name, members, stride,
+                       /*member_spellings=*/nullptr);
 }
 
 //===----------------------------------------------------------------------===//

@@ -295,7 +295,8 @@ void FunctionWriter::writePackedAccess(Operation *op) {
 
 void FunctionWriter::writeMetalCall(MetalOp op) {
   if (!hints)
-    return declarations.fail("a call of Metal's library can only be written as MSL");
+    return declarations.fail(
+        "a call of Metal's library can only be written as MSL");
   Words words = {declarations.getType(NoneType::get(op.getContext())),
                  declarations.newId(),
                  declarations.getExtendedSet("NonSemantic.Metal"), 0};
@@ -307,7 +308,8 @@ void FunctionWriter::writeMetalCall(MetalOp op) {
     call = {op, declarations.getType(result.getType()), getId(result)};
     emit(spv::OpCopyObject,
          {call.type, call.result,
-          declarations.getConstant(UnitAttr::get(op.getContext()), result.getType())});
+          declarations.getConstant(UnitAttr::get(op.getContext()),
+                                   result.getType())});
     hints->calls[call.result] = call;
   }
   hints->calls[words[1]] = call;
@@ -411,6 +413,8 @@ void FunctionWriter::writeInstruction(Operation *op) {
 
 void FunctionWriter::writeOp(Operation *op) {
   declarations.current = op;
+  if (hints && isa<spirv::LoadOp, MetalOp>(op) && canMoveToUse(op))
+    hints->movable.insert(getId(op->getResult(0)));
   TypeSwitch<Operation *>(op)
       .Case<spirv::ConstantOp, spirv::UndefOp, spirv::AddressOfOp,
             spirv::ReferenceOfOp, ValueOfOp, spirv::MergeOp, LabelOp, HeaderOp>(

@@ -28,7 +28,13 @@ struct MSLHints {
   /// By the <id> of that instruction, and of the result.
   DenseMap<Id, Call> calls;
   DenseMap<Id, ArrayAttr> memberSpellings;
+  /// Loads and calls that need no variable of their own.
+  DenseSet<Id> movable;
 };
+
+/// Whether the op's one use is part of a statement that follows, with nothing
+/// in between that writes.
+bool canMoveToUse(Operation *op);
 
 /// With `hints`, packed accesses are allowed.
 FailureOr<SPIRVBinary> writeSPIRV(ModuleOp module, MSLHints *hints);

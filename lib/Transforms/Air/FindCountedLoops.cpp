@@ -44,6 +44,11 @@ static bool implies(Test known, Test wanted) {
            op->getOperand(0) == narrow;
   };
   bool differs = llvm::is_contained({ne, slt, sgt, ult, ugt}, known.predicate);
+  // A difference is zero only between equals.
+  if (auto rest = wanted.rhs.getDefiningOp<arith::SubIOp>();
+      rest && isZero(wanted.lhs) && wanted.predicate == ne && differs &&
+      rest.getLhs() == known.lhs && rest.getRhs() == known.rhs)
+    return true;
   // Extension keeps a number apart from zero.
   if (isZero(known.lhs) && isZero(wanted.lhs) && differs &&
       (wanted.predicate == ne || wanted.predicate == ult))
@@ -62,8 +67,8 @@ static bool implies(Value condition, bool holds, Test wanted,
     return false;
   if (auto test = dyn_cast<arith::CmpIOp>(op)) {
     Test known{holds ? test.getPredicate()
-                           : arith::invertPredicate(test.getPredicate()),
-                     test.getLhs(), test.getRhs()};
+                     : arith::invertPredicate(test.getPredicate()),
+               test.getLhs(), test.getRhs()};
     return implies(known, wanted) || implies(known.swap(), wanted);
   }
   if (isa<arith::XOrIOp>(op) && matchInteger(op->getOperand(1)) == -1)
@@ -99,8 +104,8 @@ static bool markIfCounted(LoopOp loop) {
   if (!test || getBits(test.getLhs().getType()) == 1)
     return false;
   Test given{isNegated ? arith::invertPredicate(test.getPredicate())
-                             : test.getPredicate(),
-                   test.getLhs(), test.getRhs()};
+                       : test.getPredicate(),
+             test.getLhs(), test.getRhs()};
   for (auto [predicate, counter, bound] : {given, given.swap()}) {
     auto found = llvm::find(repeat.getValues(), counter);
     if (found == repeat.getValues().end() ||

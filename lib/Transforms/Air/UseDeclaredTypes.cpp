@@ -22,6 +22,23 @@ namespace mlir::air {
 /// An access of more numbers reads better as words.
 constexpr unsigned maxPieces = 16, maxTerms = 16;
 
+/// A constant, also where each call passes the same one.
+static std::optional<int64_t> findConstant(Value value, unsigned depth = 0) {
+  auto parameter = dyn_cast<BlockArgument>(value);
+  auto function = dyn_cast<FunctionOp>(value.getParentBlock()->getParentOp());
+  if (!parameter || !function || depth > 2)
+    return matchInteger(value);
+  std::optional<int64_t> common;
+  for (CallOp call : function.getCalls()) {
+    std::optional<int64_t> passed =
+        findConstant(call.getArguments()[parameter.getArgNumber()], depth + 1);
+    if (!passed || passed != common.value_or(*passed))
+      return std::nullopt;
+    common = passed;
+  }
+  return common;
+}
+
 namespace {
 /// `constant`, and `(value >> shift) * factor` for each term.
 struct Sum {
@@ -38,7 +55,7 @@ struct Sum {
         isa_and_nonnull<arith::MulIOp, arith::ShLIOp>(op)
             ? matchInteger(op->getOperand(1))
             : std::nullopt;
-    if (auto known = matchInteger(value); known && llvm::isInt<48>(*known)) {
+    if (auto known = findConstant(value); known && llvm::isInt<48>(*known)) {
       constant += *known;
     } else if (sum && ++opened < maxTerms) {
       add(sum.getLhs());
@@ -145,6 +162,18 @@ static Pieces findPieces(const DeclaredType &root, Sum offset, int64_t bytes) {
   return pieces;
 }
 
+/// Older compilers load a vector of three as one of four.
+static unsigned countUsedBytes(const WordSite &site) {
+  auto isOfFirstThree = [](Operation *user) {
+    auto extract = dyn_cast<ExtractOp>(user);
+    return extract && extract.getLane() < 3;
+  };
+  bool skipsLast = isa<LoadOp>(site.access.op) && !site.access.isVolatile() &&
+                   getLanes(site.access.type) == 4 &&
+                   llvm::all_of(site.access.op->getUsers(), isOfFirstThree);
+  return skipsLast ? site.countBytes() / 4 * 3 : site.countBytes();
+}
+
 /// Empty if the access does not fit.
 static Pieces findPieces(const DeclaredType &root, const WordSite &site) {
   Value offset = splitResolved(site.access.getPointer()).second;
@@ -157,6 +186,8 @@ static Pieces findPieces(const DeclaredType &root, const WordSite &site) {
   if (offset)
     sum.add(offset);
   Pieces pieces = findPieces(root, sum, site.countBytes());
+  if (pieces.empty())
+    pieces = findPieces(root, sum, countUsedBytes(site));
   if (!pieces.empty() || !offset || !llvm::isPowerOf2_64(stride) ||
       stride > site.low.getModulus())
     return pieces;
@@ -212,7 +243,8 @@ struct LoadElements : ElementPattern<LoadOp> {
   rewrite(LoadOp op, const Pieces &pieces, Emitter &e,
           PatternRewriter &rewriter,
           function_ref<Value(const Piece &)> element) const override {
-    auto last = op.getIsVolatile() ? DeclaredType::Plain : DeclaredType::Pointer;
+    auto last =
+        op.getIsVolatile() ? DeclaredType::Plain : DeclaredType::Pointer;
     if (llvm::any_of(pieces, [&](const Piece &piece) {
           return piece.kind > last || piece.kind == DeclaredType::Atomic;
         }))

@@ -33,18 +33,24 @@ static LogicalResult checkStage(spirv::EntryPointOp entry) {
 
 static LogicalResult checkAtomic(Operation *op) {
   spv::Op opcode = getOpcode(op);
-  auto pointer = op->getNumOperands() ? dyn_cast<spirv::PointerType>(op->getOperand(0).getType()) : nullptr;
+  auto pointer = op->getNumOperands()
+                     ? dyn_cast<spirv::PointerType>(op->getOperand(0).getType())
+                     : nullptr;
   Type held = pointer ? pointer.getPointeeType() : nullptr;
   if (spirv::ImageType image = held ? getImageType(held) : nullptr;
       opcode == spv::OpImageTexelPointer && image &&
       (image.getArrayedInfo() == spirv::ImageArrayedInfo::Arrayed ||
-       (image.getDim() != spirv::Dim::Dim2D && image.getDim() != spirv::Dim::Dim1D &&
+       (image.getDim() != spirv::Dim::Dim2D &&
+        image.getDim() != spirv::Dim::Dim1D &&
         image.getDim() != spirv::Dim::Buffer)))
-    return refuse(op) << "an atomic on an image goes to a buffer, which has no layers";
+    return refuse(op)
+           << "an atomic on an image goes to a buffer, which has no layers";
   if (const grammar::Instruction *instruction = getInstruction(op);
-      instruction && StringRef(instruction->family) == "Atomic" && held && held.isInteger(64) &&
+      instruction && StringRef(instruction->family) == "Atomic" && held &&
+      held.isInteger(64) &&
       !(isa<spirv::AtomicUMinOp, spirv::AtomicUMaxOp>(op) && op->use_empty()))
-    return refuse(op) << "MSL's 64-bit atomics are the unsigned minimum and maximum, without a result";
+    return refuse(op) << "MSL's 64-bit atomics are the unsigned minimum and "
+                         "maximum, without a result";
   if (opcode == spv::OpAtomicFMinEXT || opcode == spv::OpAtomicFMaxEXT)
     return refuse(op) << "MSL has no atomic minimum or maximum of floats";
   if (opcode != spv::OpAtomicFAddEXT || op->getNumOperands() == 0)
@@ -139,7 +145,8 @@ static LogicalResult checkArgument(spirv::GlobalVariableOp variable,
     return checkView(variable);
   spirv::ImageType image =
       getImageType(stripArrays(getPointee(variable.getType())));
-  if (image && image.getDim() != spirv::Dim::Cube && !variable->hasAttr(spellingAttrName) &&
+  if (image && image.getDim() != spirv::Dim::Cube &&
+      !variable->hasAttr(spellingAttrName) &&
       (resource.shape == Shape::Cube || resource.shape == Shape::CubeArray))
     return cannotKeep(variable,
                       "a cube texture that is read or written by face");
@@ -185,7 +192,8 @@ LogicalResult StandInChecker::checkVariable(spirv::GlobalVariableOp variable) {
   if (failed(checkArgument(variable, *resource)))
     return failure();
   unsigned slot = resource->slot.value_or(0);
-  const Resource *first = slotOwners.try_emplace({resource->kind, slot}, resource).first->second;
+  const Resource *first =
+      slotOwners.try_emplace({resource->kind, slot}, resource).first->second;
   if (first != resource && !(keepsGate(*first) && keepsGate(*resource))) {
     StringRef kind = resource->kind == ResourceKind::ThreadgroupBuffer
                          ? "threadgroup"
@@ -218,7 +226,8 @@ LogicalResult StandInChecker::check(ArrayRef<Operation *> ops) {
   // Unless a version is given, the writer takes one that is late enough.
   if (llvm::VersionTuple given; !given.tryParse(version))
     if (NeededVersion needed = findNeededVersion(module); given < needed.least)
-      return cannotKeep(needed.op, needed.feature + " before MSL " + needed.least.getAsString());
+      return cannotKeep(needed.op, needed.feature + " before MSL " +
+                                       needed.least.getAsString());
   for (Operation *op : ops) {
     spv::Op opcode = getOpcode(op);
     if (opcode == spv::OpImageTexelPointer)

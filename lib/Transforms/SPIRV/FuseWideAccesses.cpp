@@ -8,10 +8,10 @@
 #include "AirDialect/Transforms/SPIRV/FuseWideAccesses.h"
 #include "AirDialect/Transforms/Remarks.h"
 #include "AirDialect/Transforms/SPIRV/Passes.h"
+#include "SPIRV/MetalInterface.h"
 #include "Transforms/Utils/PatternDriver.h"
 #include "Transforms/Utils/SPIRV/ExposeAddresses.h"
 #include "Transforms/Utils/SPIRV/Rewriting.h"
-#include "SPIRV/MetalInterface.h"
 
 namespace mlir::air {
 

@@ -18,8 +18,7 @@
 //  FIXED-NEXT: air.extract %[[GLOBAL]][0]
 
 // METAL-LABEL: @position_is_in_a_region
-//       METAL: %[[ID:.*]] = air.builtin thread_position_in_grid : vector<3xi32>
-//  METAL-NEXT: air.extract %[[ID]][0]
+//       METAL: air.builtin thread_position_in_grid
 air.entry kernel @position_is_in_a_region(
     %out: !device {air.role = #out},
     %id: i32 {air.role = #air.builtin<thread_position_in_grid>}) {

@@ -77,8 +77,9 @@ struct PendingHandle {
   Values use(Emitter &e, unsigned root, Term index) const {
     if (root == NullRoot)
       return makeZeroResults(e, op);
-    Value handle = e.offset(converter.analysis.getRoot(root),
-                            index.resize(converter.isHeapOfAddresses(root) ? 64 : 32));
+    Value handle =
+        e.offset(converter.analysis.getRoot(root),
+                 index.resize(converter.isHeapOfAddresses(root) ? 64 : 32));
     Operation *copy = e.clone(*op);
     copy->setOperand(position, handle);
     return copy->getResults();

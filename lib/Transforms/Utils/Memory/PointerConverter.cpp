@@ -47,7 +47,7 @@ static bool needsWideOffset(OpOperand &use, const PointerConverter &converter,
        converter.options.has(Feature::Int64)) ||
       llvm::any_of(roots, [&](unsigned root) {
         return root == AddressRoot || converter.isByAddress(root) ||
- converter.isHeapOfAddresses(root);
+               converter.isHeapOfAddresses(root);
       }))
     return true;
 

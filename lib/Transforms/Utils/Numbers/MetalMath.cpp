@@ -46,8 +46,8 @@ std::string spellMath(MathFunction function, TypeRange inputs, Type result,
     return "";
   SmallVector<std::string> arguments;
   for (auto [index, type] : llvm::enumerate(inputs)) {
-    bool isBitPosition = StringRef(name).ends_with("t_bits") &&
-                         index + 2 >= inputs.size();
+    bool isBitPosition =
+        StringRef(name).ends_with("t_bits") && index + 2 >= inputs.size();
     std::string argument = "{" + std::to_string(index) + "}";
     // SPIR-V's integers have no sign, and C++ promotes narrow ones.
     if (getElementTypeOrSelf(type).isInteger() &&

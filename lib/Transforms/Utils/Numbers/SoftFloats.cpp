@@ -18,7 +18,8 @@ static SmallVector<Type, 2> soften(bool hasHalf, bool hasBFloat, Type scalar) {
 }
 
 SoftFloatConverter::SoftFloatConverter(const Options &options)
-    : NumberConverter(std::bind_front(soften, options.has(Feature::Float16), options.keepsBFloats())) {}
+    : NumberConverter(std::bind_front(soften, options.has(Feature::Float16),
+                                      options.keepsBFloats())) {}
 
 /// The f32 for the bits of a float of `type`. A legal number stays as it is.
 static Term decode(Term bits, Type type) {

@@ -8,7 +8,7 @@
 // CHECK-LABEL: @exact_instruction_is_marked_fast
 // CHECK: air.math fast floor({{.*}}) : (vector<2xf32>)
 // METAL-LABEL: @exact_instruction_is_marked_fast
-// METAL: air.math fast floor
+// METAL: air.metal_call "floor({0})"
 air.entry kernel @exact_instruction_is_marked_fast(%a: !device {air.role = #out}) {
   %x = air.load %a align 4 : !device, vector<2xf32>
   %r = air.math floor(%x) : (vector<2xf32>) -> vector<2xf32>
@@ -19,7 +19,7 @@ air.entry kernel @exact_instruction_is_marked_fast(%a: !device {air.role = #out}
 // CHECK-LABEL: @square_root_is_precise_only_in_metal
 // CHECK: air.math fast sqrt
 // METAL-LABEL: @square_root_is_precise_only_in_metal
-// METAL: air.math sqrt
+// METAL: air.metal_call "precise::sqrt({0})"
 air.entry kernel @square_root_is_precise_only_in_metal(%a: !device {air.role = #out}) {
   %x = air.load %a align 4 : !device, f32
   %r = air.math sqrt(%x) : (f32) -> f32
@@ -88,7 +88,7 @@ air.entry kernel @fast_power_goes_through_a_logarithm(%a: !device {air.role = #o
 // CHECK: arith.muli
 // CHECK: air.math fast fma
 // METAL-LABEL: @sine_reduces_its_argument_with_integers
-// METAL: air.math sin
+// METAL: air.metal_call "precise::sin({0})"
 // OFF-LABEL: @sine_reduces_its_argument_with_integers
 // OFF: air.math sin
 air.entry kernel @sine_reduces_its_argument_with_integers(%a: !device {air.role = #out}) {

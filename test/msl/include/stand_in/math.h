@@ -88,6 +88,7 @@ template <Integer T> T insert_bits(T a, T bits, uint first, uint count) {
 template <Vector V, Scalar S> V max(V a, S b) { return max(a, V{} + Lane<V>(b)); }
 template <Vector V, Scalar S> V pow(V a, S b) { return pow(a, V{} + Lane<V>(b)); }
 template <Vector V, Scalar S> V mix(V a, V b, S c) { return mix(a, b, V{} + Lane<V>(c)); }
+template <Vector V, Scalar S> V smoothstep(V a, S b, V c) { return smoothstep(a, V{} + Lane<V>(b), c); }
 template <Vector V, Scalar A, Scalar B> V clamp(V v, A a, B b) {
   return clamp(v, V{} + Lane<V>(a), V{} + Lane<V>(b));
 }

@@ -66,7 +66,7 @@ template <typename T, int Rank, bool IsCube> struct Texels {
       if (mode == address::mirrored_repeat) at[axis] = turn < size ? turn : 2 * size - 1 - turn;
     }
     Lane32 white = state.border == border_color::opaque_white;
-    return find(at) ? *find(at) : Texel{white, white, white, state.border != border_color::transparent_black};
+    return find(at) ? *find(at) : Texel{white, white, white, Lane32(state.border != border_color::transparent_black)};
   }
   /// The place in texels, with the layer and the face last.
   float3 locate(sampler state, float3 at, uint layer) const {

@@ -1,0 +1,247 @@
+"""MSL from AIR has the source's types, names, calls and loops, and still gives its results."""
+
+import re
+
+import numpy as np
+import pytest
+
+from harness import air, drawing, metal, synthetic, tools
+from harness.arrays import bfloat16
+from harness.drawing import texel
+
+OUT = air.buffer("out", 0)
+EXAMPLES = tools.ROOT / "examples"
+
+
+@pytest.fixture
+def build(tmp_path):
+    """The MSL of a kernel, which clang accepts, and a function that runs it."""
+
+    def build(source, *flags, constants=None):
+        file = tmp_path / "out.metal"
+        tools.air_opt("-", "-o", file, *flags, stdin=source)
+        metal.check_syntax([file], tmp_path)
+        kernels = metal.Kernels([(file.read_text(), constants or {})], tmp_path)
+
+        def run(*buffers, threads=1, textures=None):
+            results = kernels.run(0, dict(enumerate(buffers)), [1], [threads], textures)
+            return kernels.textures if textures else results
+
+        return file.read_text(), run
+
+    return build
+
+
+def test_the_manuals_pair(build, tmp_path, rng):
+    msl, run = build((EXAMPLES / "particles.ll").read_text())
+    manual = (tools.ROOT / "docs/msl.md").read_text()
+    original = (EXAMPLES / "particles.metal").read_text()
+    assert msl[msl.index("kernel") :].strip() in manual
+    assert original[original.index("struct") :] in manual
+    particles, wells = (
+        np.float32(rng.uniform(-1, 1, (3, 2, 4))),
+        np.float32(rng.uniform(-1, 1, (9, 4))),
+    )
+    wells[8].view(np.uint32)[0] = 5
+    toward = wells[None, :5, :3] - particles[:, None, 0, :3]
+    speed = particles[:, 1, :3] + (toward * ((toward**2).sum(2, keepdims=True) + 0.1) ** -1.5).sum(
+        1
+    )
+    expected = np.stack([particles[:, 0, :3] + speed * wells[8, 1], speed], 1)
+    np.testing.assert_allclose(run(particles, wells, threads=3)[0][..., :3], expected, 1e-5, 1e-5)
+
+
+def test_members_of_every_kind(build):
+    inner = air.Struct(
+        "Range", 4, [(0, air.value("low", "short"), 0), (2, air.value("length", "ushort"), 0)]
+    )
+    members = [(0, air.value("on", "bool"), 0), (8, inner, 2), (16, air.value("new", "half2"), 0)]
+    all = air.buffer("all", 1, air.Struct("Thing<2>", 24, members))
+    body = """
+      %thing = getelementptr [24 x i8], p1 %all, i32 1
+      %range = getelementptr i32, p1 %thing[i32, 2], i32 %id
+      %low = sext i16 $(load i16, p1 %range) to i32
+      %on = zext i8 $(load i8, p1 %thing) to i32
+      store i32 $(add i32 %low, %on), p1 %out[i32, %id]
+      store i16 7, p1 %range[i16, 1]
+      store i32 1006648320, p1 %thing[i32, 4]"""
+    msl, run = build(air.kernel(body, OUT, all, air.THREAD))
+    assert "raw_" not in msl and "char padding_1[7];" in msl
+    assert re.search(r"all\[1u\]\.range\[.*\]\.length = ushort\(7\)", msl)
+    things = np.int16([[0] * 12, [1, 0, 0, 0, -5, 0, 9, 0, 0, 0, 0, 0]])
+    out, things = run(np.zeros(2, np.int32), things, threads=2).values()
+    assert out.tolist() == [-4, 10]
+    assert things[1].tolist() == [1, 0, 0, 0, -5, 7, 9, 7, 0x3C00, 0x3C00, 0, 0]
+
+
+def test_only_what_does_not_fit_is_raw(build):
+    pair = air.Struct(
+        "Pair", 8, [(0, air.value("tag", "uchar"), 0), (4, air.value("x", "float"), 0)]
+    )
+    body = """
+      store float 0x3FB99999A0000000, p1 %pairs[float, 1]
+      store i16 258, p1 %pairs[i16, 1]"""
+    msl, run = build(air.kernel(body, air.buffer("pairs", 0, pair)))
+    assert "pairs[0u].x = 0.1;" in msl and "pairs_ushort[1u] = " in msl
+    assert run(np.zeros(2, np.uint32))[0].tolist() == [258 << 16, np.float32(0.1).view(np.uint32)]
+
+
+def test_bfloats_stay_bfloats(build):
+    body = "store bfloat $(fmul bfloat $(load bfloat, p1 %x[bfloat, %id]), 0xR3DCD), p1 %x[bfloat, %id]"
+    source = air.kernel(body, air.buffer("x", 0, "bfloat"), air.THREAD)
+    values = np.array([3, -7.5], bfloat16)
+    for flags in ([], ["--msl-version=3.0"]):
+        msl, run = build(source, *flags)
+        assert ("] *= bfloat(0.1);" in msl) != bool(flags)
+        assert run(values, threads=2)[0].tolist() == (values * bfloat16(0.1)).tolist()
+
+
+@pytest.mark.parametrize(
+    ("call", "spelled", "inputs", "expected"),
+    [
+        ("i32 @air.max.s.i32", "max(int(", np.int32([-3, 2]), 2),
+        ("i8 @air.add_sat.u.i8", "addsat(uchar(", np.uint8([200, 100]), 255),
+        ("i16 @air.abs_diff.s.i16", "absdiff(short(", np.int16([-3, 2]), 5),
+        ("float @air.pow.f32", "precise::pow(", np.float32([2, 3]), 8),
+        ("float @air.fast_fmod.f32", " fmod(", np.float32([7, 4]), 3),
+        ("half @air.atan2.f16", " atan2(", np.float16([0, 1]), 0),
+    ],
+)
+def test_metals_functions_stay_calls(call, spelled, inputs, expected, build):
+    type = call.split()[0]
+    operands = ", ".join(f"{type} $(load {type}, p1 %out[{type}, {index}])" for index in (0, 1))
+    name = {"i8": "uchar", "i16": "ushort", "i32": "uint"}.get(type, type)
+    body = f"store {type} $(call {call}({operands})), p1 %out"
+    msl, run = build(air.kernel(body, air.buffer("out", 0, name)))
+    assert spelled in msl and run(inputs)[0][0] == expected
+
+
+def test_helpers_keep_their_names(build):
+    helper = "define internal i32 @_ZN4math6squareIjEET_S1_(i32 %x) {\nret i32 $(mul i32 %x, %x)\n}"
+    body = "store i32 $(call i32 @_ZN4math6squareIjEET_S1_(i32 %id)), p1 %out[i32, %id]"
+    msl, run = build(air.kernel(body, OUT, air.THREAD, prelude=helper))
+    assert "static uint square(" in msl and run(np.zeros(3, np.uint32), threads=3)[0].tolist() == [
+        0,
+        1,
+        4,
+    ]
+
+
+def test_a_load_does_not_move_past_a_store(build):
+    body = "%old = load i32, p1 %out\nstore i32 5, p1 %out\nstore i32 %old, p1 %out[i32, 1]"
+    assert build(air.kernel(body, OUT))[1](np.uint32([3, 0]))[0].tolist() == [5, 3]
+
+
+def test_lanes_and_threadgroup_memory(build):
+    total = "$(call i32 @air.simd_sum.u.i32(i32 %id))"
+    body = f"""
+      store i32 {total}, p3 @_ZZ4testE7partial[i32, $(lshr i32 %id, 5)]
+      call void @air.wg.barrier(i32 2, i32 1)
+      store i32 $(load i32, p3 @_ZZ4testE7partial[i32, $(and i32 %id, 1)]), p1 %out[i32, %id]"""
+    shared = "@_ZZ4testE7partial = internal addrspace(3) global [2 x i32] undef"
+    msl, run = build(air.kernel(body, OUT, air.THREAD, prelude=shared))
+    assert "threadgroup uint partial[2];" in msl and "simd_sum(id)" in msl
+    assert run(np.zeros(64, np.uint32), threads=64)[0][:2].tolist() == [496, 1520]
+
+
+@pytest.mark.parametrize("flags", [[], ["--buffers=views"]])
+@pytest.mark.parametrize("is_reference", [True, False])
+def test_what_argument_buffers_hold(is_reference, flags, build):
+    members = [
+        (0, air.buffer("to", 0), 0),
+        (8, air.texture("maps", 1), 2),
+        (24, air.sampler("by", 3), 0),
+    ]
+    table = air.buffer(
+        "table", 0, air.Struct("Table", 32, members), space=2, reference=is_reference
+    )
+    row = "%table" if is_reference else "$(getelementptr [32 x i8], p2 %table, i32 %id)"
+    image = "$(load p1, p2 $(getelementptr p1, p2 %row[p1, 1], i32 $(add i32 %id, 1)))"
+    color = drawing.sample(
+        image, "$(load p2, p2 %row[p1, 3])", "zeroinitializer", lod="i1 true, float 0.0"
+    )
+    body = f"""%row = getelementptr i8, p2 {row}, i32 0
+      store float $(extractelement <4 x float> {color}, i32 1), p1 $(load p1, p2 %row)"""
+    msl, run = build(air.kernel(body, table, air.THREAD), *flags)
+    assert (".maps[" in msl) == (is_reference and not flags)
+    # The stand-in's texture is the address of its sizes and of its texels' address.
+    texels, result = np.float32([1, 2.5, 3, 4]), np.zeros(1, np.float32)
+    described = np.uint64([1 | 1 << 32, 1, texels.ctypes.data])
+    run(np.uint64([result.ctypes.data, 0, described.ctypes.data, 0]))
+    assert result[0] == 2.5
+
+
+def test_texture_atomics_and_cube_faces(build):
+    face = texel(
+        "read_texture_cube.u.v4i32",
+        "p1 %cube, <2 x i32> zeroinitializer, i32 4, i32 0, i32 1",
+        type="<4 x i32>",
+    )
+    add = "air.atomic_fetch_add_explicit_texture_2d.u.v4i32"
+    body = f"call <4 x i32> @{add}(p1 %sums, <2 x i32> zeroinitializer, <4 x i32> {face}, i32 0, i32 3)"
+    sums = air.texture("sums", 0, texel="uint", access="read_write")
+    _, run = build(air.kernel(body, sums, air.texture("cube", 1, "texturecube", "uint", "read")))
+    textures = {
+        0: np.ones((1, 1, 1, 4), np.uint32),
+        1: np.arange(24, dtype=np.uint32).reshape(6, 1, 1, 4),
+    }
+    assert run(threads=3, textures=textures)[0][0, 0, 0, 0] == 1 + 3 * 16
+
+
+def test_64_bit_atomics(build):
+    call = "@air.atomic.global.{}.u.i64(p1 %out, i64 $(shl i64 $(zext i32 %id to i64), 40), i32 0, i32 2, i1 true)"
+    _, run = build(air.kernel(f"call void {call.format('max')}", OUT, air.THREAD))
+    assert run(np.uint64([5]), threads=4)[0][0] == 3 << 40
+    source = air.kernel(f"call void {call.format('add')}", OUT, air.THREAD)
+    assert "64-bit atomics" in tools.refusal("--emit=msl", stdin=source)
+
+
+def test_gated_arguments_share_a_slot(build):
+    body = """
+      br i1 $(icmp ne i8 $(load i8, p2 @wide), 0), label %one, label %other
+    one:
+      store i32 $(call i32 @air.get_depth_texture_3d(p1 %volume, i32 0)), p1 %out
+      ret void
+    other:
+      store i32 $(call i32 @air.get_width_texture_2d(p1 %plane, i32 0)), p1 %out
+      ret void"""
+    textures = (
+        air.texture("volume", 0, "texture3d").gated("wide"),
+        air.texture("plane", 0).gated("flat"),
+    )
+    msl, _ = build(air.kernel(body, OUT, *textures, constants=[("wide", "bool"), ("flat", "bool")]))
+    for name, constant in (("volume", "wide"), ("plane", "flat")):
+        (gate,) = re.findall(rf"{name} \[\[texture\(0\), function_constant\((\w+)\)\]\]", msl)
+        assert re.search(rf"constant bool {gate} = .*\b{constant}\b", msl)
+        assert f"constant bool {constant} [[function_constant(" in msl
+
+
+def test_stages_keep_their_widths_and_names(tmp_path):
+    tint, index = (
+        air.varying("tint", "half4", "center", "perspective"),
+        air.varying("index", "short", "flat"),
+    )
+    body = drawing.output("%tint", "color0_0", "<4 x half>")
+    source = drawing.full_screen(body, tint, index, outputs=[air.color(0, "half4")])
+    file = tmp_path / "shade.metal"
+    tools.air_opt("--entry=shade", "-o", file, stdin=source)
+    metal.check_syntax([file], tmp_path)
+    for line in ("half4 tint;", "short index [[flat]];", "half4 color0_0 [[color(0)]];"):
+        assert line in file.read_text()
+    assert "out.color0_0 = in.tint;" in file.read_text()
+
+
+def test_fusion_is_on_raw_words_where_it_is_asked_for():
+    source = synthetic.record_loop()
+    assert "packed_" not in tools.air_opt("--emit=msl", stdin=source)
+    assert "packed_" in tools.air_opt(
+        "--emit=msl", "--lower-air", "--fuse-wide-loads", stdin=source
+    )
+    lowered = tools.air_opt("--target=metal", "--lower-air", stdin=source)
+    assert "--buffers=views" in tools.refusal("--emit=msl", "--fuse-wide-loads", stdin=lowered)
+
+
+def test_too_many_values_for_spirv_cross():
+    assert "more than 10000 values" in tools.refusal(
+        "--emit=msl", stdin=synthetic.many_phis(10_001)
+    )
