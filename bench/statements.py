@@ -1,7 +1,7 @@
 """How many statements the MSL of real shaders has, against their original sources.
 
-A statement ends in a semicolon, or is an `if`, a loop or a `case`. An original's count takes in each
-function that it reaches once; of several overloads, the shortest.
+A statement ends in a semicolon, or is an `if`, a loop or a `case`. An original's count takes in
+each function that it reaches once; of several overloads, the shortest.
 """
 
 import argparse

@@ -36,8 +36,9 @@ class Dispatch:
         spare = max(set(range(31)) - set(actual))
         body, start = ["br label %next.0"], 0
         for index, (slot, array) in enumerate(actual.items()):
+            copied = f"p1 %b{slot}, p1 %results[i8, {start}], i64 {array.nbytes}"
             body.append(f"""next.{index}:
-              call void @llvm.memcpy.p1.p1.i64(p1 %b{slot}, p1 %results[i8, {start}], i64 {array.nbytes}, i1 false)
+              call void @llvm.memcpy.p1.p1.i64({copied}, i1 false)
               br label %next.{index + 1}""")
             start += array.nbytes
         body[0] = "br i1 $(icmp eq i32 %index, 0), label %next.0, label %next." + str(len(actual))

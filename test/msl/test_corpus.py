@@ -79,7 +79,8 @@ def test_the_stand_in_accepts_the_original_sources(package, tmp_path):
         "kernel void f(device float *a) { threadgroup float *b = a; }",
         "kernel void f(device float *a) { thread float &b = a[0]; }",
         "kernel void f(texture2d<float> t) { t.write(float4(0), uint2(0)); }",
-        "kernel void f(texture2d<float> t, sampler s) { t.sample(s, float2(0), int2(0), level(0)); }",
+        "kernel void f(texture2d<float> t, sampler s) "
+        "{ t.sample(s, float2(0), int2(0), level(0)); }",
     ],
 )
 def test_the_stand_in_rejects_what_metal_does(mistake, tmp_path):

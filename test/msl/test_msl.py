@@ -280,9 +280,11 @@ ADDRESSES = """#extension GL_EXT_buffer_reference : require
 @pytest.mark.parametrize(
     "text",
     [
-        "layout(binding = 0) buffer A { uint64_t a; }; void main() { atomicAdd(Words(a + 4).words[0], 7); }",
+        "layout(binding = 0) buffer A { uint64_t a; }; "
+        "void main() { atomicAdd(Words(a + 4).words[0], 7); }",
         "layout(push_constant) uniform A { Words a; }; void main() { atomicAdd(a.words[1], 7); }",
-        """struct Span { Words starts[1]; uint value; }; layout(binding = 0) buffer A { Span span; };
+        """struct Span { Words starts[1]; uint value; };
+        layout(binding = 0) buffer A { Span span; };
         void main() { Span copy = span; copy.starts[0].words[1] += copy.value; }""",
     ],
 )
@@ -297,7 +299,8 @@ def test_device_addresses(text, tmp_path):
 
 def test_fused_load_of_a_volatile_buffer(tmp_path):
     text = """layout(binding = 0) coherent buffer A { uint a[]; };
-        void main() { uint i = 4 * gl_GlobalInvocationID.x; a[4] = a[i] + a[i + 1] + a[i + 2] + a[i + 3]; }"""
+        void main() { uint i = 4 * gl_GlobalInvocationID.x;
+                      a[4] = a[i] + a[i + 1] + a[i + 2] + a[i + 3]; }"""
     output = tmp_path / "fused.metal"
     tools.air_opt(glsl.kernel(text, tmp_path, optimize=True), "--fuse-wide-loads", "-o", output)
     metal.check_syntax([output], tmp_path)

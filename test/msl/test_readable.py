@@ -87,7 +87,8 @@ def test_only_what_does_not_fit_is_raw(build):
 
 
 def test_bfloats_stay_bfloats(build):
-    body = "store bfloat $(fmul bfloat $(load bfloat, p1 %x[bfloat, %id]), 0xR3DCD), p1 %x[bfloat, %id]"
+    place = "p1 %x[bfloat, %id]"
+    body = f"store bfloat $(fmul bfloat $(load bfloat, {place}), 0xR3DCD), {place}"
     source = air.kernel(body, air.buffer("x", 0, "bfloat"), air.THREAD)
     values = np.array([3, -7.5], bfloat16)
     for flags in ([], ["--msl-version=3.0"]):
@@ -178,7 +179,8 @@ def test_texture_atomics_and_cube_faces(build):
         type="<4 x i32>",
     )
     add = "air.atomic_fetch_add_explicit_texture_2d.u.v4i32"
-    body = f"call <4 x i32> @{add}(p1 %sums, <2 x i32> zeroinitializer, <4 x i32> {face}, i32 0, i32 3)"
+    corner = "p1 %sums, <2 x i32> zeroinitializer"
+    body = f"call <4 x i32> @{add}({corner}, <4 x i32> {face}, i32 0, i32 3)"
     sums = air.texture("sums", 0, texel="uint", access="read_write")
     _, run = build(air.kernel(body, sums, air.texture("cube", 1, "texturecube", "uint", "read")))
     textures = {
@@ -189,7 +191,8 @@ def test_texture_atomics_and_cube_faces(build):
 
 
 def test_64_bit_atomics(build):
-    call = "@air.atomic.global.{}.u.i64(p1 %out, i64 $(shl i64 $(zext i32 %id to i64), 40), i32 0, i32 2, i1 true)"
+    value = "i64 $(shl i64 $(zext i32 %id to i64), 40)"
+    call = "@air.atomic.global.{}.u.i64(p1 %out, " + value + ", i32 0, i32 2, i1 true)"
     _, run = build(air.kernel(f"call void {call.format('max')}", OUT, air.THREAD))
     assert run(np.uint64([5]), threads=4)[0][0] == 3 << 40
     source = air.kernel(f"call void {call.format('add')}", OUT, air.THREAD)
