@@ -144,11 +144,11 @@ Error JobSettings::applyTo(Job &job) {
 
 nb::tuple Input::run(const nb::bytes &entry, std::vector<std::string> flags,
                      const Settings &settings, Input *vertexLibrary,
-                     const nb::bytes &vertex,
+                     const nb::bytes &vertex, const nb::bytes &object,
                      const std::vector<Input *> &linked) {
   Translation translation =
       makeTranslation(entry, std::move(flags), vertexLibrary, linked);
-  StringRef vertexName = toText(vertex);
+  StringRef vertexName = toText(vertex), objectName = toText(object);
   JobSettings copied(settings);
   RunResult result;
   auto runJob = [&]() -> Error {
@@ -163,6 +163,11 @@ nb::tuple Input::run(const nb::bytes &entry, std::vector<std::string> flags,
     if (vertexLibrary)
       if (Error error = vertexLibrary->translator->select(vertexName)
                             .moveInto(program.vertex.emplace().source))
+        return error;
+    if (!objectName.empty())
+      if (Error error = (vertexLibrary ? vertexLibrary : this)
+                            ->translator->select(objectName)
+                            .moveInto(program.object.emplace().source))
         return error;
     if (Error error =
             translator->getRequest(translation).moveInto(program.request))
@@ -230,6 +235,7 @@ NB_MODULE(_native, module) {
       .def("cache_key", &Input::getCacheKey, "entry"_a, "flags"_a,
            "vertex_library"_a.none(), "link_libraries"_a)
       .def("run", &Input::run, "entry"_a, "flags"_a, "settings"_a,
-           "vertex_library"_a.none(), "vertex"_a, "link_libraries"_a);
+           "vertex_library"_a.none(), "vertex"_a, "object"_a,
+           "link_libraries"_a);
   addDevice(module);
 }

@@ -88,7 +88,8 @@ struct Input {
                           const std::vector<Input *> &linked);
   nb::tuple run(const nb::bytes &entry, std::vector<std::string> flags,
                 const Settings &settings, Input *vertexLibrary,
-                const nb::bytes &vertex, const std::vector<Input *> &linked);
+                const nb::bytes &vertex, const nb::bytes &object,
+                const std::vector<Input *> &linked);
 
   nb::bytes bytes;
   std::unique_ptr<Translator> translator;

@@ -29,6 +29,21 @@ struct MathSignature {
 };
 MathSignature getSignature(MathFunction function);
 
+inline bool hasThreadgroups(Stage stage) {
+  return stage == Stage::Kernel || stage == Stage::Object ||
+         stage == Stage::Mesh;
+}
+/// Whether `air.output` sets the results, and not `air.return`.
+inline bool sharesResults(Stage stage) {
+  return stage == Stage::Object || stage == Stage::Mesh ||
+         stage == Stage::Control;
+}
+/// Whether its results go to the rasterizer.
+inline bool givesVaryings(Stage stage) {
+  return stage == Stage::Vertex || stage == Stage::Mesh ||
+         stage == Stage::Evaluation;
+}
+
 inline bool isHandle(Type type) { return isa<TextureType, SamplerType>(type); }
 inline bool isReference(Type type) {
   return isa<PointerType>(type) || isHandle(type);

@@ -6,7 +6,21 @@
 include "AirDialect/EnumBase.td"
 
 def Air_Stage : Air_Enum<"Stage", "shader stage", [
-  ["Kernel", "kernel"], ["Vertex", "vertex"], ["Fragment", "fragment"]]>;
+  ["Kernel", "kernel"], ["Vertex", "vertex"], ["Fragment", "fragment"],
+  ["Object", "object"], ["Mesh", "mesh"], ["Control", "tessellation_control"],
+  ["Evaluation", "tessellation_evaluation"]]>;
+
+// By their corners, from one.
+def Air_Topology : Air_Enum<"Topology", "the primitives of a mesh", [
+  ["Point", "point"], ["Line", "line"], ["Triangle", "triangle"]]>;
+
+def Air_PatchDomain : Air_Enum<"PatchDomain", "the shape that is tessellated", [
+  ["Triangle", "triangle"], ["Quad", "quad"]]>;
+
+def Air_RayVerb : Air_NamedEnum<"RayVerb", "step of a ray query", [
+  "start", "proceed", "terminate", "confirm", "generate", "kind", "distance", "instance",
+  "geometry", "primitive", "barycentrics", "front", "opaque_box", "origin", "direction",
+  "object_to_world", "world_to_object"]>;
 
 // In the order of AIR's numbers.
 def Air_Space : Air_Enum<"Space", "address space", [
@@ -64,7 +78,8 @@ def Air_Guarantee : Air_Bits<"Guarantee", "what passes have made true of an entr
   ["ConvergedBarriers", "converged_barriers"], ["EmulatedSimd", "emulated_simd"],
   ["KeptLockstep", "kept_lockstep"], ["KeptRoundTrips", "kept_round_trips"],
   ["AvoidedDriverFaults", "avoided_driver_faults"],
-  ["TranslatedAddresses", "translated_addresses"]]>;
+  ["TranslatedAddresses", "translated_addresses"], ["GatheredOutputs", "gathered_outputs"],
+  ["Interlocked", "interlocked"]]>;
 
 // A float function has AIR's name; an integer one has it after "s" or "u" if it has
 // a sign. Math.def says what each takes.
@@ -105,7 +120,11 @@ def Air_Builtin : Air_NamedEnum<"Builtin", "builtin input or output", [
   // What the host gives in push constants.
   "base_thread", "base_group", "grid_threads", "grid_groups", "group_size",
   "stage_in_origin", "stage_in_size", "sample_count", "view_count",
-  "textures_without_alpha", "pixel_samplers"]>;
+  "textures_without_alpha", "pixel_samplers", "imageblock_width", "factor_scale",
+  "factor_stride",
+  // Of patches and meshes.
+  "position_in_patch", "primitive_culled", "primitive_indices", "primitive_count",
+  "mesh_grid", "control_point", "edge_factors", "inside_factors"]>;
 
 //===-- The interface -----------------------------------------------------===//
 
@@ -115,7 +134,7 @@ def Air_Interpolation : Air_Enum<"Interpolation", "how a varying is interpolated
   ["CentroidPerspective", "centroid_perspective"],
   ["CentroidNoPerspective", "centroid_no_perspective"],
   ["SamplePerspective", "sample_perspective"],
-  ["SampleNoPerspective", "sample_no_perspective"]]>;
+  ["SampleNoPerspective", "sample_no_perspective"], ["PerVertex", "per_vertex"]]>;
 
 def Air_DepthQualifier : Air_Enum<"DepthQualifier", "how a written depth may differ", [
   ["Less", "less"], ["Greater", "greater"]]>;
@@ -192,6 +211,7 @@ def Air_SpecType : Air_Enum<"SpecType", "type of a specialization constant", [
 def Air_DeviceFeature : Air_NamedEnum<"DeviceFeature", "feature that a pipeline needs", [
   "subgroupSizeControl", "largePoints", "multiViewport", "fragmentStoresAndAtomics",
   "vertexPipelineStoresAndAtomics", "shaderMaximalReconvergence",
-  "computeFullSubgroups"]>;
+  "computeFullSubgroups", "taskShader", "accelerationStructure",
+  "rasterizationOrderColorAttachmentAccess"]>;
 
 #endif // AIRDIALECT_ENUMS_TD

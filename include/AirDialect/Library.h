@@ -67,6 +67,10 @@ struct Definition {
   const Entry *entry = nullptr;
 };
 
+/// With a number from 0 after it, this names a library's intersection functions
+/// in turn.
+constexpr llvm::StringLiteral intersectionPrefix = "air.intersection.";
+
 /// Looks for a symbol in one library. The entry is null if it is not there.
 using DefinitionFinder =
     std::function<llvm::Expected<Definition>(llvm::StringRef name)>;

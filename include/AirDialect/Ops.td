@@ -17,7 +17,7 @@ defvar HasEffects = DeclareOpInterfaceMethods<MemoryEffectsOpInterface>;
 //===-- Structure ---------------------------------------------------------===//
 
 def Air_EntryOp : Air_Op<"entry", [FunctionOpInterface, IsolatedFromAbove]> {
-  let summary = "A kernel, vertex or fragment function";
+  let summary = "The function of one stage";
   let description = [{
     Each argument and result has an `air.role`, such as `#air.buffer` or
     `#air.varying`, and may have an `air.declared` and an `air.usage`. Numbers in
@@ -27,6 +27,9 @@ def Air_EntryOp : Air_Op<"entry", [FunctionOpInterface, IsolatedFromAbove]> {
     is the bound that `--limit-loops` has put on its loops. A fragment function that
     was made around a visible function says which `effect` that is. A kernel that takes
     the slots of a cooperative tensor to lie in a known way has that `tensor_layout`.
+
+    With `raster_order`, the fragments of a pixel access memory in the order of their
+    primitives. `intersection_functions` names those that its tables can hold.
   }];
   let arguments = (ins SymbolNameAttr:$sym_name,
                        TypeAttrOf<FunctionType>:$function_type,
@@ -39,8 +42,18 @@ def Air_EntryOp : Air_Op<"entry", [FunctionOpInterface, IsolatedFromAbove]> {
                        OptionalAttr<DictArrayAttr>:$arg_attrs,
                        OptionalAttr<DictArrayAttr>:$res_attrs,
                        OptionalAttr<Air_EffectAttr>:$effect,
-                       OptionalAttr<Air_TensorLayoutAttr>:$tensor_layout);
+                       OptionalAttr<Air_TensorLayoutAttr>:$tensor_layout,
+                       UnitAttr:$raster_order, OptionalAttr<Air_Mesh>:$mesh,
+                       OptionalAttr<Air_Patch>:$patch, OptionalAttr<I32Attr>:$payload_size,
+                       OptionalAttr<StrArrayAttr>:$intersection_functions);
   let regions = (region MinSizedRegion<1>:$body);
+  let builders = [OpBuilder<(ins "StringRef":$name, "Stage":$stage), [{
+    Properties &properties = $_state.getOrAddProperties<Properties>();
+    properties.sym_name = $_builder.getStringAttr(name);
+    properties.function_type = TypeAttr::get($_builder.getFunctionType({}, {}));
+    properties.stage = StageAttr::get($_builder.getContext(), stage);
+    $_state.addRegion();
+  }]>];
   let hasCustomAssemblyFormat = 1;
   let hasVerifier = 1;
   let hasRegionVerifier = 1;
@@ -57,7 +70,7 @@ def Air_EntryOp : Air_Op<"entry", [FunctionOpInterface, IsolatedFromAbove]> {
 }
 
 def Air_ReturnOp : Air_Op<"return", [Pure, ReturnLike, Terminator, HasParent<"EntryOp">]> {
-  let summary = "Ends the thread with the stage's outputs";
+  let summary = "Ends the thread with the stage's outputs, unless `air.output` gives those";
   let arguments = (ins Variadic<Air_Number>:$values);
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
   let hasVerifier = 1;
@@ -241,10 +254,11 @@ def Air_VariableOp : Air_Op<"variable"> {
   let summary = "Thread, threadgroup or constant memory";
   let description = [{
     It has `size` bytes, or that many for each thread of the group if it is
-    `per_thread`. `data` is the content of a constant.
+    `per_thread`. `data` is the content of a constant. The `payload` is the threadgroup
+    memory that an object function hands to its meshes.
   }];
   let arguments = (ins I32Attr:$size, UnitAttr:$per_thread,
-                       OptionalAttr<DenseI8ArrayAttr>:$data);
+                       OptionalAttr<DenseI8ArrayAttr>:$data, UnitAttr:$payload);
   let results = (outs Res<Air_Pointer, "", [MemAlloc]>:$result);
   let assemblyFormat = "$size attr-dict `:` qualified(type($result))";
   let hasVerifier = 1;
@@ -591,4 +605,51 @@ def Air_InterpolateOp : Air_Op<"interpolate", [Pure, AllTypesMatch<["varying", "
 def Air_DiscardOp : Air_Op<"discard", [MemoryEffects<[MemWrite<Air_ActiveThreads>, MemWrite]>]> {
   let summary = "Drops the fragment; the thread runs on without side effects";
   let assemblyFormat = "attr-dict";
+}
+
+def Air_InterlockOp : Air_Op<"interlock", [MemoryEffects<[MemRead, MemWrite]>,
+    HasParent<"EntryOp">]> {
+  let summary = "Begins or `ends` what the fragments of a pixel run in order";
+  let arguments = (ins UnitAttr:$ends);
+  let assemblyFormat = "(`ends` $ends^)? attr-dict";
+}
+
+//===-- Patches, meshes and rays ------------------------------------------===//
+
+def Air_InputOp : Air_Op<"input", [Pure, AllTypesMatch<["input", "result"]>]> {
+  let summary = "The value that an argument has at one control point or vertex";
+  let arguments = (ins Air_Number:$input, I32:$index);
+  let results = (outs Air_Number:$result);
+  let assemblyFormat = "$input `[` $index `]` attr-dict `:` type($input)";
+  let hasVerifier = 1;
+}
+
+def Air_OutputOp : Air_Op<"output", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Sets a result of a stage whose threads share their results";
+  let description = [{
+    `index` picks the vertex, primitive or control point. With `by_lane` it counts the
+    lanes of them all, and the value may have any number of lanes.
+  }];
+  let arguments = (ins I32Attr:$number, Optional<I32>:$index, Air_Number:$value,
+                       UnitAttr:$by_lane);
+  let assemblyFormat = "$value `to` $number (`[` $index^ `]`)? attr-dict `:` type($value)";
+  let hasVerifier = 1;
+}
+
+def Air_RayQueryOp : Air_Op<"ray_query", [HasEffects]> {
+  let summary = "A step of one of the thread's ray queries, as Vulkan has them";
+  let description = [{
+    `start` takes a structure's address as two words, the flags, the mask, the origin, the
+    least distance, the direction and the greatest distance. `generate` takes a distance.
+    A transform gives the `column` of that number. The verbs from `kind` on ask about the
+    candidate, or about the hit that is `committed`.
+  }];
+  let arguments = (ins I32Attr:$query, Air_RayVerb:$verb, UnitAttr:$committed,
+                       Variadic<Air_Number>:$inputs, OptionalAttr<I32Attr>:$column);
+  let results = (outs Optional<Air_Number>:$result);
+  let assemblyFormat = [{
+    $query (`committed` $committed^)? $verb `(` $inputs `)` attr-dict
+    `:` functional-type($inputs, results)
+  }];
+  let hasVerifier = 1;
 }

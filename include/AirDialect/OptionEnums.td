@@ -36,6 +36,27 @@ def Air_TensorLayout : Air_Enum<"TensorLayout", "how a cooperative tensor lies a
 def Air_MatrixOperands : Air_Enum<"MatrixOperands", "what a product may round its operands to", [
   ["Exact", "exact"], ["Half", "half"], ["Bfloat", "bfloat"]]>;
 
+def Air_Fetch : Air_Enum<"Fetch", "how a fragment function reads a render target", [
+  ["Attachment", "attachment"], ["Interlock", "interlock"]]>;
+
+def Air_PatchStage : Air_Enum<"PatchStage", "a stage of a tessellated draw", [
+  ["Vertex", "vertex"], ["Control", "control"], ["Evaluation", "evaluation"]]>;
+
+// These four are in the order of Metal's numbers.
+def Air_Partition : Air_Enum<"Partition", "how an edge is divided", [
+  ["Pow2", "pow2"], ["Integer", "integer"], ["FractionalOdd", "fractional_odd"],
+  ["FractionalEven", "fractional_even"]]>;
+
+def Air_PatchWinding : Air_Enum<"PatchWinding", "the order of a tessellated triangle", [
+  ["Clockwise", "clockwise"], ["CounterClockwise", "counter_clockwise"]]>;
+
+def Air_FactorStep : Air_Enum<"FactorStep", "what has tessellation factors of its own", [
+  ["Constant", "constant"], ["Patch", "patch"], ["Instance", "instance"],
+  ["PatchAndInstance", "patch_and_instance"]]>;
+
+def Air_PointIndices : Air_Enum<"PointIndices", "the indices of control points", [
+  ["None", "none"], ["U16", "u16"], ["U32", "u32"]]>;
+
 def Air_WideAlignment : Air_Enum<"WideAlignment", "how a fused access comes to be aligned", [
   ["Prove", "prove"], ["Test", "test"], ["Assume", "assume"], ["Auto", "auto"]]>;
 }

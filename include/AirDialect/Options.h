@@ -40,6 +40,9 @@ inline llvm::StringRef getName(Feature feature) {
 
 struct DeviceProfile;
 
+/// Metal's limits.
+constexpr unsigned maxControlPoints = 32, maxPayloadBytes = 16384;
+
 using SharedProfile = std::shared_ptr<const DeviceProfile>;
 using OptionalFlag = std::optional<bool>;
 using Labels = std::set<std::string>;

@@ -12,7 +12,7 @@ namespace mlir::air {
 
 struct CompiledPipeline {
   struct Stage {
-    /// "vertex", "fragment" or "kernel".
+    /// As reflection names it.
     std::string name;
     Artifact artifact;
   };

@@ -102,6 +102,12 @@ struct Reflection {
   // What the WebGPU passes add.
   SharedLayoutAttr sharedLayout;
   std::optional<unsigned> layerSpecId, viewportSpecId;
+
+  // As the entry had them.
+  MeshAttr mesh;
+  PatchAttr patch;
+  std::optional<unsigned> payloadSize;
+  SmallVector<StringAttr> intersectionFunctions;
 };
 
 } // namespace mlir::air

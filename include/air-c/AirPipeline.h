@@ -60,6 +60,14 @@ typedef struct AirPipelineDescriptor {
   uint32_t depthAttachmentPixelFormat, stencilAttachmentPixelFormat;
   uint32_t rasterSampleCount;
   bool alphaToCoverageEnabled, alphaToOneEnabled, rasterizationDisabled;
+
+  AirFunctionDescriptor objectFunction, meshFunction, tileFunction;
+  uint32_t payloadMemoryLength, tileWidth, tileHeight;
+  uint32_t tessellationPartitionMode, tessellationOutputWindingOrder,
+      tessellationFactorStepFunction, tessellationControlPointIndexType;
+  /* Zero stands for Metal's 16, and for the function's own number. */
+  uint32_t maxTessellationFactor, patchControlPoints;
+  bool tessellationFactorScaleEnabled;
 } AirPipelineDescriptor;
 
 /* `info`, which may be null, has the options of all stages, and no entry.
@@ -74,8 +82,7 @@ AirStatus airCompilePipelineJSON(AirLibrary *library, const char *json,
 
 /* These last as long as the pipeline. */
 
-/* The kernel; or the vertex function, and then the fragment function if there
- * is one. Null past the last. */
+/* In the order in which they run. Null past the last. */
 const AirResult *airPipelineGetStage(const AirPipeline *pipeline, size_t index);
 /* Null for a kernel, and after a failure. */
 const AirPipelineState *airPipelineGetState(const AirPipeline *pipeline);

@@ -13,11 +13,23 @@
 /* A number that does not apply. */
 #define AIR_NONE UINT32_MAX
 
+/* Buffers that Metal has no slot for; see docs/stages.md. */
+enum {
+  AIR_SLOT_IMAGEBLOCK = 32,
+  AIR_SLOT_FACTORS = 33,
+  AIR_SLOT_CONTROL_POINT_INDICES = 34,
+  AIR_SLOT_CANDIDATES = 35
+};
+
 typedef enum AirStage {
   AIR_STAGE_OTHER,
   AIR_STAGE_KERNEL,
   AIR_STAGE_VERTEX,
-  AIR_STAGE_FRAGMENT
+  AIR_STAGE_FRAGMENT,
+  AIR_STAGE_OBJECT,
+  AIR_STAGE_MESH,
+  AIR_STAGE_TESSELLATION_CONTROL,
+  AIR_STAGE_TESSELLATION_EVALUATION
 } AirStage;
 
 typedef enum AirResourceKind {
@@ -66,7 +78,8 @@ typedef enum AirPortKind {
   AIR_PORT_ATTRIBUTE,
   AIR_PORT_VARYING,
   AIR_PORT_COLOR,
-  AIR_PORT_BUILTIN
+  AIR_PORT_BUILTIN,
+  AIR_PORT_PATCH_VALUE
 } AirPortKind;
 
 /* Of a struct, or of the push constants. */
@@ -150,6 +163,7 @@ typedef struct AirPort {
   AirComponentType componentType;
   uint32_t components;
   bool used;
+  bool perPrimitive, perPoint;
 } AirPort;
 
 typedef struct AirReflection {
@@ -173,6 +187,14 @@ typedef struct AirReflection {
   /* 0 if any will do. */
   uint32_t subgroupSize;
   bool earlyFragmentTests;
+
+  /* Of a mesh: 1, 2 or 3 corners to a primitive. Each is 0 in other stages. */
+  uint32_t meshCorners, maxVertices, maxPrimitives, payloadSize;
+  /* Of a patch: 3 or 4 corners. `controlPoints` is AIR_NONE unless known. */
+  uint32_t patchCorners, controlPoints;
+  /* In a table, n stands for the nth of these, counted from 1. */
+  const char *const *intersectionFunctions;
+  size_t intersectionFunctionCount;
 } AirReflection;
 
 #endif /* AIR_C_AIRREFLECTION_H */

@@ -66,11 +66,15 @@ typedef struct AirVkShader {
 typedef struct AirVkProgramInfo {
   size_t size;
   const AirVkDevice *device;
-  /* A kernel; or a vertex function, and a fragment function or none. */
+  /* A kernel; or a vertex, mesh or evaluation stage, and a fragment function or
+   * none. */
   const AirVkShader *shaders[2];
   /* How many textures, and samplers, each descriptor heap holds. */
   uint32_t heapTextures, heapSamplers;
   VkPipelineCache cache;
+  /* The object function of a mesh, or the vertex and the control stage of a
+   * patch. */
+  const AirVkShader *before[2];
 } AirVkProgramInfo;
 
 /* On failure, `*program` is null. */
@@ -83,7 +87,8 @@ VkPipelineLayout airVkProgramGetLayout(const AirVkProgram *program);
 VkDescriptorSetLayout airVkProgramGetSetLayout(const AirVkProgram *program,
                                                uint32_t set);
 
-/* Adds the stages and the layout to `state`. The program owns the pipeline. */
+/* Adds the stages and the layout to `state`, and what patches and ordered
+ * colour inputs need. The program owns the pipeline. */
 AirVkStatus
 airVkProgramCreateGraphicsPipeline(AirVkProgram *program,
                                    const VkGraphicsPipelineCreateInfo *state,
@@ -138,6 +143,12 @@ typedef struct AirVkArgumentsInfo {
   /* Of SPIR-V that did not come from AIR. */
   const void *pushConstants;
   size_t pushConstantBytes;
+  /* The pixels in a row of a fragment function's imageblock. */
+  uint32_t imageblockWidth;
+  /* Of tessellation factors: the bytes from one instance's to the next, and
+   * what --scale-factors multiplies them by, or null for 1. */
+  uint32_t factorStride;
+  const float *factorScale;
 } AirVkArgumentsInfo;
 
 /* The program must outlive them. On failure, `*arguments` is null. */
@@ -172,6 +183,15 @@ AirVkStatus airVkProgramPrepareDispatch(AirVkProgram *program,
 AirVkStatus airVkCmdDispatchThreads(VkCommandBuffer commands,
                                     const AirVkArguments *arguments,
                                     const AirVkDispatch *dispatch);
+
+/* The graphics pipeline of a mesh function, for one size of its groups and of
+ * the object function's. `threads` are not read, and `object` is null without
+ * an object function. */
+AirVkStatus
+airVkProgramCreateMeshPipeline(AirVkProgram *program,
+                               const VkGraphicsPipelineCreateInfo *state,
+                               const AirVkDispatch *object,
+                               const AirVkDispatch *mesh, VkPipeline *pipeline);
 
 #ifdef __cplusplus
 }

@@ -49,6 +49,14 @@ static bool varies(Builtin builtin, Scope among) {
   case Builtin::stencil:
   case Builtin::global_id:
   case Builtin::subgroup:
+  case Builtin::position_in_patch:
+  case Builtin::primitive_culled:
+  case Builtin::primitive_indices:
+  case Builtin::primitive_count:
+  case Builtin::mesh_grid:
+  case Builtin::control_point:
+  case Builtin::edge_factors:
+  case Builtin::inside_factors:
     return true;
   // Until --expand-builtins only guards read this one, for the position of a
   // load that no thread makes. A guarded load is as uniform as an unguarded
@@ -83,6 +91,9 @@ static bool varies(Builtin builtin, Scope among) {
   case Builtin::view_count:
   case Builtin::textures_without_alpha:
   case Builtin::pixel_samplers:
+  case Builtin::imageblock_width:
+  case Builtin::factor_scale:
+  case Builtin::factor_stride:
     return false;
   }
   llvm_unreachable("unknown builtin");

@@ -88,6 +88,12 @@ static Words layOutVariable(Value root, Sites sites, const Options &options) {
   words.indexing = Words::Indexing::Small;
   words.isShared = getSpace(root) == Space::Threadgroup;
   words.sizes = pickVariableWord(sites, words.isShared, options);
+  // Two stages must agree on its words, and the later one reads it.
+  if (auto variable = root.getDefiningOp<VariableOp>();
+      variable && variable.getPayload()) {
+    words.sizes = 4;
+    return words;
+  }
   words.packing = findPacking(root, sites);
   words.allFloat = llvm::all_of(sites, [](const WordSite &site) {
     return getElementTypeOrSelf(site.access.type).isF32() &&

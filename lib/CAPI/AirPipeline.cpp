@@ -73,6 +73,9 @@ static json::Value describe(const AirPipelineDescriptor &pipeline) {
   for (auto [key, function] :
        {std::pair{"vertex_function", &pipeline.vertexFunction},
         {"fragment_function", &pipeline.fragmentFunction},
+        {"object_function", &pipeline.objectFunction},
+        {"mesh_function", &pipeline.meshFunction},
+        {"tile_function", &pipeline.tileFunction},
         {"compute_function", &pipeline.computeFunction}})
     if (function->name)
       object[key] = describe(*function);
@@ -83,13 +86,34 @@ static json::Value describe(const AirPipelineDescriptor &pipeline) {
   ArrayRef colors(pipeline.colorAttachments);
   while (!colors.empty() && !colors.back().pixelFormat)
     colors = colors.drop_back();
-  object["vertex_descriptor"] = describeInputs(pipeline);
   object["color_attachments"] = json::Array(
       map_range(colors, [](const auto &color) { return describe(color); }));
+  object["raster_sample_count"] = std::max(pipeline.rasterSampleCount, 1u);
+  // Where one does not belong, it is an error unless it is zero.
+  for (auto [key, number] :
+       {std::pair{"tile_width", pipeline.tileWidth},
+        {"tile_height", pipeline.tileHeight},
+        {"payload_memory_length", pipeline.payloadMemoryLength},
+        {"tessellation_partition_mode", pipeline.tessellationPartitionMode},
+        {"tessellation_output_winding_order",
+         pipeline.tessellationOutputWindingOrder},
+        {"tessellation_factor_step_function",
+         pipeline.tessellationFactorStepFunction},
+        {"tessellation_control_point_index_type",
+         pipeline.tessellationControlPointIndexType},
+        {"max_tessellation_factor", pipeline.maxTessellationFactor},
+        {"patch_control_points", pipeline.patchControlPoints}})
+    if (number)
+      object[key] = number;
+  if (pipeline.tessellationFactorScaleEnabled)
+    object["tessellation_factor_scale_enabled"] = true;
+  if (pipeline.tileFunction.name)
+    return object;
+  if (!pipeline.meshFunction.name)
+    object["vertex_descriptor"] = describeInputs(pipeline);
   object["depth_attachment_pixel_format"] = pipeline.depthAttachmentPixelFormat;
   object["stencil_attachment_pixel_format"] =
       pipeline.stencilAttachmentPixelFormat;
-  object["raster_sample_count"] = std::max(pipeline.rasterSampleCount, 1u);
   object["alpha_to_coverage_enabled"] = pipeline.alphaToCoverageEnabled;
   object["alpha_to_one_enabled"] = pipeline.alphaToOneEnabled;
   object["rasterization_enabled"] = !pipeline.rasterizationDisabled;

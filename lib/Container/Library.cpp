@@ -204,7 +204,7 @@ static std::vector<Entry> listExports(const Module &module, StringRef bytes,
 static std::vector<Entry> listLinkable(ArrayRef<Entry> entries) {
   std::vector<Entry> linkable;
   copy_if(entries, std::back_inserter(linkable), [](const Entry &entry) {
-    return entry.stage == "visible" || entry.stage == "export";
+    return is_contained({"visible", "export", "intersection"}, entry.stage);
   });
   return linkable;
 }
@@ -239,7 +239,7 @@ struct Library::Numbering {
 };
 
 /// Vertex functions come first, since they have all of a pipeline's varyings.
-constexpr StringLiteral linkedStages[] = {"vertex", "fragment"};
+constexpr StringLiteral linkedStages[] = {"vertex", "mesh", "fragment"};
 
 Expected<Library> Library::open(MemoryBufferRef buffer) {
   StringRef bytes = buffer.getBuffer();
@@ -297,6 +297,13 @@ Library Library::of(std::vector<Entry> entries) {
 }
 
 const Entry *Library::findDefinition(StringRef name) const {
+  if (unsigned place = 0;
+      name.consume_front(intersectionPrefix) && !name.getAsInteger(10, place)) {
+    for (const Entry &entry : definitions)
+      if (entry.stage == "intersection" && place-- == 0)
+        return &entry;
+    return nullptr;
+  }
   auto found = std::ranges::find(definitions, name, &Entry::name);
   return found == definitions.end() ? nullptr : &*found;
 }

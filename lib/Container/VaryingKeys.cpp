@@ -11,17 +11,33 @@ using namespace llvm;
 
 namespace mlir::air {
 
-/// In the node of a varying, the key follows this.
-static StringRef getRole(StringRef stage) {
-  return stage == "vertex" ? "air.vertex_output" : "air.fragment_input";
+/// How far the key of a varying is behind this word of its node; 0 if the word
+/// is not the stage's role of a varying.
+static size_t getKeyDistance(std::optional<StringRef> word, StringRef stage) {
+  if (stage == "mesh")
+    return word == "air.mesh_vertex_data" || word == "air.mesh_primitive_data"
+               ? 2
+               : 0;
+  return word ==
+         (stage == "vertex" ? "air.vertex_output" : "air.fragment_input");
 }
 
-static std::optional<StringRef> findKey(const MDNode &port, StringRef role) {
-  for (auto [operand, next] : zip(port.operands(), drop_begin(port.operands())))
-    if (auto *key = dyn_cast_or_null<MDString>(next);
-        key && operand && operand.equalsStr(role))
-      return key->getString();
-  return std::nullopt;
+/// Those of a mesh lie some levels down, in its type.
+static void addKeys(const MDNode &node, StringRef stage, unsigned levels,
+                    KeyList &keys) {
+  ArrayRef<MDOperand> operands = node.operands();
+  for (auto [at, operand] : enumerate(operands)) {
+    if (auto *word = dyn_cast_or_null<MDString>(operand))
+      if (size_t distance = getKeyDistance(word->getString(), stage);
+          distance && at + distance < operands.size())
+        if (auto *key = dyn_cast_or_null<MDString>(operands[at + distance]))
+          return keys.push_back(key->getString().str());
+    bool isInType = levels < 3 || (at && operands[at - 1] &&
+                                   operands[at - 1].equalsStr("air.mesh"));
+    if (auto *inner = dyn_cast_or_null<MDNode>(operand);
+        inner && levels && isInType && (levels != 2 || at < 3))
+      addKeys(*inner, stage, levels - 1, keys);
+  }
 }
 
 std::vector<KeyList> listVaryingKeys(const Module &module, StringRef stage) {
@@ -41,8 +57,7 @@ std::vector<KeyList> listVaryingKeys(const Module &module, StringRef stage) {
     lists.emplace_back();
     for (const MDOperand &operand : ports->operands())
       if (auto *port = dyn_cast_or_null<MDNode>(operand))
-        if (std::optional<StringRef> key = findKey(*port, getRole(stage)))
-          lists.back().push_back(key->str());
+        addKeys(*port, stage, stage == "mesh" ? 3 : 0, lists.back());
   }
   return lists;
 }
@@ -55,7 +70,7 @@ public:
 
   /// Returns false if the bitcode is damaged, or has no metadata.
   bool read();
-  std::vector<KeyList> findLists(StringRef role) const;
+  std::vector<KeyList> findLists(StringRef stage) const;
 
 private:
   bool enter(unsigned block);
@@ -190,16 +205,17 @@ bool Scanner::read() {
 }
 
 /// A function's list is whatever node has the nodes of varyings as operands.
-std::vector<KeyList> Scanner::findLists(StringRef role) const {
+std::vector<KeyList> Scanner::findLists(StringRef stage) const {
   auto getString = [&](uint64_t id) {
     return id < strings.size() ? strings[id] : std::nullopt;
   };
   std::vector<std::optional<StringRef>> keys(strings.size());
   for (auto [index, node] : enumerate(nodes)) {
     ArrayRef<uint64_t> fields = getOperands(index);
-    for (size_t at = 1; at < fields.size() && !keys[node.id]; ++at)
-      if (getString(fields[at - 1]) == role)
-        keys[node.id] = getString(fields[at]);
+    for (size_t at = 0; at < fields.size() && !keys[node.id]; ++at)
+      if (size_t distance = getKeyDistance(getString(fields[at]), stage);
+          distance && at + distance < fields.size())
+        keys[node.id] = getString(fields[at + distance]);
   }
   std::vector<KeyList> lists;
   for (size_t index : seq(nodes.size())) {
@@ -211,13 +227,15 @@ std::vector<KeyList> Scanner::findLists(StringRef role) const {
     if (!list.empty())
       lists.push_back(std::move(list));
   }
+  // A mesh's vertices and its primitives share the locations.
+  for (; stage == "mesh" && lists.size() > 1; lists.pop_back())
+    append_range(lists.front(), lists.back());
   return lists;
 }
 
 std::vector<KeyList> scanVaryingKeys(StringRef bitcode, StringRef stage) {
   Scanner scanner(expectedToOptional(unwrapBitcode(bitcode)).value_or(""));
-  return scanner.read() ? scanner.findLists(getRole(stage))
-                        : std::vector<KeyList>();
+  return scanner.read() ? scanner.findLists(stage) : std::vector<KeyList>();
 }
 
 /// A key, and the indices of the lists that it is in.

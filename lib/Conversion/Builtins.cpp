@@ -5,7 +5,10 @@ namespace mlir::air {
 using spirv::BuiltIn;
 
 enum : unsigned {
-  InKernel = 1 << unsigned(Stage::Kernel),
+  InKernel = 1 << unsigned(Stage::Kernel) | 1 << unsigned(Stage::Object) |
+             1 << unsigned(Stage::Mesh),
+  InControl = 1 << unsigned(Stage::Control),
+  InEvaluation = 1 << unsigned(Stage::Evaluation),
   InVertex = 1 << unsigned(Stage::Vertex),
   InFragment = 1 << unsigned(Stage::Fragment)
 };
@@ -27,7 +30,12 @@ static unsigned getAlphaOffset(Stage stage) {
   case Stage::Kernel:
     return 112;
   case Stage::Vertex:
+  case Stage::Mesh:
+  case Stage::Evaluation:
     return 0;
+  case Stage::Object:
+  case Stage::Control:
+    return 48;
   case Stage::Fragment:
     return 16;
   }
@@ -73,7 +81,7 @@ BuiltinInput describeInput(Builtin builtin, Stage stage) {
     return variable(BuiltIn::SubgroupId, 1, InKernel);
   case Builtin::subgroup_lane:
     return variable(BuiltIn::SubgroupLocalInvocationId, 1,
-                    InKernel | InVertex | InFragment);
+                    InKernel | InVertex | InEvaluation | InFragment);
   case Builtin::vertex_id:
     return variable(BuiltIn::VertexIndex, 1, InVertex);
   case Builtin::instance_id:
@@ -83,7 +91,9 @@ BuiltinInput describeInput(Builtin builtin, Stage stage) {
   case Builtin::base_instance:
     return variable(BuiltIn::BaseInstance, 1, InVertex);
   case Builtin::amplification_id:
-    return variable(BuiltIn::ViewIndex, 1, InVertex | InFragment);
+    return variable(BuiltIn::ViewIndex, 1,
+                    InVertex | InEvaluation | InFragment |
+                        1 << unsigned(Stage::Mesh));
   case Builtin::position:
     return variable(BuiltIn::FragCoord, 4, InFragment);
   case Builtin::render_target_array_index:
@@ -97,7 +107,11 @@ BuiltinInput describeInput(Builtin builtin, Stage stage) {
   case Builtin::point_coord:
     return variable(BuiltIn::PointCoord, 2, InFragment);
   case Builtin::primitive_id:
-    return variable(BuiltIn::PrimitiveId, 1, InFragment);
+    return variable(BuiltIn::PrimitiveId, 1, InFragment | InControl);
+  case Builtin::control_point:
+    return variable(BuiltIn::InvocationId, 1, InControl);
+  case Builtin::position_in_patch:
+    return variable(BuiltIn::TessCoord, 3, InEvaluation);
   case Builtin::barycentric_coord:
     return variable(BuiltIn::BaryCoordKHR, 3, InFragment);
   case Builtin::barycentric_coord_no_perspective:
@@ -128,13 +142,28 @@ BuiltinInput describeInput(Builtin builtin, Stage stage) {
   case Builtin::textures_without_alpha:
     return pushed(getAlphaOffset(stage), 4);
   case Builtin::pixel_samplers:
-    return pushed(stage == Stage::Fragment ? 124 : 120, 1);
+    return pushed(stage == Stage::Fragment ? 124
+                  : stage == Stage::Object ? 64
+                                           : 120,
+                  1);
+  case Builtin::imageblock_width:
+    return pushed(32, 1);
+  case Builtin::factor_scale:
+    return pushed(36, 1);
+  case Builtin::factor_stride:
+    return pushed(40, 1);
 
   case Builtin::point_size:
   case Builtin::clip_distance:
   case Builtin::sample_mask:
   case Builtin::depth:
   case Builtin::stencil:
+  case Builtin::primitive_culled:
+  case Builtin::primitive_indices:
+  case Builtin::primitive_count:
+  case Builtin::mesh_grid:
+  case Builtin::edge_factors:
+  case Builtin::inside_factors:
     return {};
   }
   llvm_unreachable("unknown builtin");
@@ -148,9 +177,25 @@ constexpr BuiltinOutput builtinOutputs[] = {
     {Builtin::viewport_array_index, Stage::Vertex, BuiltIn::ViewportIndex},
     {Builtin::sample_mask, Stage::Fragment, BuiltIn::SampleMask, true},
     {Builtin::depth, Stage::Fragment, BuiltIn::FragDepth},
-    {Builtin::stencil, Stage::Fragment, BuiltIn::FragStencilRefEXT}};
+    {Builtin::stencil, Stage::Fragment, BuiltIn::FragStencilRefEXT},
+    {Builtin::edge_factors, Stage::Control, BuiltIn::TessLevelOuter, true},
+    {Builtin::inside_factors, Stage::Control, BuiltIn::TessLevelInner, true},
+    {Builtin::position, Stage::Mesh, BuiltIn::Position},
+    {Builtin::point_size, Stage::Mesh, BuiltIn::PointSize},
+    {Builtin::render_target_array_index, Stage::Mesh, BuiltIn::Layer},
+    {Builtin::viewport_array_index, Stage::Mesh, BuiltIn::ViewportIndex},
+    {Builtin::primitive_id, Stage::Mesh, BuiltIn::PrimitiveId},
+    {Builtin::primitive_culled, Stage::Mesh, BuiltIn::CullPrimitiveEXT},
+    // Those of lines and triangles follow it.
+    {Builtin::primitive_indices, Stage::Mesh,
+     BuiltIn::PrimitivePointIndicesEXT},
+    // These are operands of instructions.
+    {Builtin::primitive_count, Stage::Mesh},
+    {Builtin::mesh_grid, Stage::Object}};
 
 const BuiltinOutput *findOutput(Builtin builtin, Stage stage) {
+  if (stage == Stage::Evaluation)
+    stage = Stage::Vertex;
   for (const BuiltinOutput &output : builtinOutputs)
     if (output.builtin == builtin && output.stage == stage)
       return &output;

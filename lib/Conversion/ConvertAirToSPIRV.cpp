@@ -19,6 +19,7 @@
 #include "AirDialect/Transforms/EntryPass.h"
 #include "AirDialect/Transforms/Patterns.h"
 #include "Conversion/Preparation.h"
+#include "Conversion/Stages.h"
 #include "Transforms/Air/KeepRoundTrips.h"
 #include "Transforms/Utils/Numbers/Expansion.h"
 #include "Transforms/Utils/Textures/TexturePatterns.h"
@@ -122,6 +123,10 @@ static LogicalResult checkLowered(const Pass &pass, EntryOp entry,
   for (Value argument : entry.getArguments())
     if (getRole<BuiltinRoleAttr>(argument) && !argument.use_empty())
       return emitNeedsPass(pass, entry, "expand-builtins");
+  if (!hasGatheredOutputs(entry))
+    return emitNeedsPass(pass, entry, "gather-mesh-outputs");
+  if (!isInterlocked(entry))
+    return emitNeedsPass(pass, entry, "interlock-accesses");
   if (needsRoundTripsKept(entry))
     return emitNeedsPass(pass, entry, "keep-round-trips");
   if (needsDriverWorkarounds(entry))
@@ -138,7 +143,7 @@ static bool namesResource(Operation *op) {
 
 static bool hasReadItsInputs(EntryOp entry) {
   return llvm::all_of(entry.getArguments(), [](Value argument) {
-    return argument.use_empty() || isReference(argument.getType());
+    return argument.use_empty() || !isReadAtTop(argument);
   });
 }
 
@@ -181,6 +186,7 @@ static LogicalResult convertOps(const Pass &pass, ConversionState &state) {
   populateControlFlowToSPIRVPatterns(patterns, state);
   populateFunctionToSPIRVPatterns(patterns, state);
   populateMemoryToSPIRVPatterns(patterns, state);
+  populateRayQueryToSPIRVPatterns(patterns, state);
   populateSimdToSPIRVPatterns(patterns, state);
   populateStageInterfaceToSPIRVPatterns(patterns, state);
   if (state.options.has(Capability::MetalTextures))
@@ -214,6 +220,7 @@ struct ConvertAirToSPIRV
   LogicalResult runOnEntry(EntryOp entry) override {
     air::Options options = air::Options::of(entry);
     if (failed(requireStructured(*this, entry)) ||
+        failed(checkStage(entry, options)) ||
         failed(checkSafety(entry, options)))
       return failure();
     SmallVector<Operation *> ops = listOps(entry);

@@ -42,9 +42,10 @@ class Prologue {
 public:
   Prologue(EntryOp entry, const Options &options)
       : e(entry), fixedSize(options.groupSize),
+        hasWholeGroups(fixedSize || entry.getStage() != Stage::Kernel),
         subgroupSize(options.subgroupSize),
         axes(options.has(Capability::MetalInterface) ? countAxes(entry) : 3),
-        usesSubgroups(entry.getStage() != Stage::Kernel ||
+        usesSubgroups(!hasThreadgroups(entry.getStage()) ||
                       llvm::any_of(listOps(entry), isSimd)) {}
 
   /// The builtin's value, which `compute` emits if there is none yet.
@@ -79,9 +80,10 @@ public:
   }
 
   Emitter e;
-  /// With a fixed size the host dispatches whole groups. Without one it
-  /// dispatches a grid in regions, and pushes where each lies.
   const Size3 fixedSize;
+  /// Otherwise the host dispatches a grid in regions, and pushes where each
+  /// lies.
+  const bool hasWholeGroups;
   const unsigned subgroupSize;
   /// Of each position and size. Metal takes any number, if they all agree.
   const unsigned axes;
@@ -113,7 +115,8 @@ static Value getGroupSize(Prologue &p) {
 /// The size that the host asked for; a group at the grid's edge is smaller.
 static Value getDispatchedSize(Prologue &p) {
   return p.get(Builtin::dispatch_threads_per_threadgroup, [&] {
-    return p.fixedSize ? getFixedSize(p) : p.readVector(Builtin::group_size);
+    return p.hasWholeGroups ? getGroupSize(p)
+                            : p.readVector(Builtin::group_size);
   });
 }
 
@@ -146,18 +149,19 @@ static Value getGroupIndex(Prologue &p) {
 template <Builtin InRegion, Builtin RegionStart>
 static Value getGridPosition(Prologue &p) {
   Term position = p.readVector(InRegion);
-  return p.fixedSize ? position : position + p.readVector(RegionStart);
+  return p.hasWholeGroups ? position : position + p.readVector(RegionStart);
 }
 
 static Value countGridGroups(Prologue &p) {
-  return p.readVector(p.fixedSize ? Builtin::group_count
-                                  : Builtin::grid_groups);
+  return p.readVector(p.hasWholeGroups ? Builtin::group_count
+                                       : Builtin::grid_groups);
 }
 
 static Value countGridThreads(Prologue &p) {
-  if (!p.fixedSize)
+  if (!p.hasWholeGroups)
     return p.readVector(Builtin::grid_threads);
-  return p.readVector(Builtin::group_count) * getFixedSize(p);
+  Value size = getGroupSize(p);
+  return p.readVector(Builtin::group_count) * size;
 }
 
 template <Builtin Pushed, unsigned Lanes>
@@ -176,10 +180,11 @@ static Value getPixelCentre(Prologue &p) {
   });
 }
 
-static bool runsPerSample(EntryOp entry) {
-  return llvm::any_of(entry.getArguments(), [](Value argument) {
+static bool runsPerSample(EntryOp entry, const Options &options) {
+  return llvm::any_of(entry.getArguments(), [&](Value argument) {
     auto varying = getRole<VaryingAttr>(argument);
     return getBuiltin(argument) == Builtin::sample_id ||
+           (getRole<ColorInputAttr>(argument) && options.sampleCount > 1) ||
            (varying && varying.isPerSample());
   });
 }
@@ -242,6 +247,7 @@ static bool hasItsElementType(BuiltinOp op) {
                          op.getBuiltin()))
     return element.isInteger(1);
   if (llvm::is_contained({Builtin::position, Builtin::point_coord,
+                          Builtin::position_in_patch,
                           Builtin::barycentric_coord,
                           Builtin::barycentric_coord_no_perspective},
                          op.getBuiltin()))
@@ -303,7 +309,7 @@ void populateExpandBuiltinsPatterns(RewritePatternSet &patterns, EntryOp entry,
   llvm::for_each(widthRules, add);
   if (!options.has(Capability::MetalInterface)) {
     llvm::for_each(vulkanRules, add);
-    if (runsPerSample(entry))
+    if (runsPerSample(entry, options))
       add(perSampleRule);
   }
   addPattern<ReadOnce>(patterns, "read-builtin-once", prologue);

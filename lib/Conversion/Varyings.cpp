@@ -24,7 +24,8 @@ SmallVector<Port> getResultPorts(EntryOp entry) {
 static VaryingAttr withLocation(VaryingAttr varying,
                                 std::optional<unsigned> location) {
   return VaryingAttr::get(varying.getContext(), varying.getKey(),
-                          varying.getInterpolation(), location);
+                          varying.getInterpolation(), location,
+                          varying.getPerPrimitive());
 }
 
 static LogicalResult chooseLocations(EntryOp entry, MutableArrayRef<Port> ports,
@@ -39,7 +40,7 @@ static LogicalResult chooseLocations(EntryOp entry, MutableArrayRef<Port> ports,
       continue;
     if (auto found = given.find(varying.getKey().str()); found != given.end())
       port.role = withLocation(varying, found->second);
-    else if (entry.getStage() == Stage::Vertex ||
+    else if (givesVaryings(entry.getStage()) ||
              (given.empty() &&
               !(options.pruneVaryings && entry.getArgument(index).use_empty())))
       port.role = withLocation(varying, next++);
@@ -83,7 +84,7 @@ LogicalResult recordLocations(EntryOp entry, const Library &library) {
   if (entry.getStage() == Stage::Kernel ||
       !Options::of(entry).varyingLocations.empty())
     return success();
-  bool isVertex = entry.getStage() == Stage::Vertex;
+  bool isVertex = givesVaryings(entry.getStage());
   SmallVector<DictionaryAttr> ports;
   isVertex ? entry.getAllResultAttrs(ports) : entry.getAllArgAttrs(ports);
   for (DictionaryAttr &port : ports) {
@@ -132,7 +133,7 @@ static FailureOr<Port> findSource(const Port &input, ArrayRef<Port> varyings,
 }
 
 LogicalResult linkVaryings(EntryOp vertex, EntryOp fragment) {
-  if (vertex.getStage() != Stage::Vertex)
+  if (!givesVaryings(vertex.getStage()))
     return emitError(fragment.getLoc(), "--link-vertex: '")
            << vertex.getSymName() << "' is no vertex function";
   SmallVector<Port> varyings = getResultPorts(vertex);
@@ -155,6 +156,8 @@ LogicalResult linkVaryings(EntryOp vertex, EntryOp fragment) {
                                      getLocation(*output))
                            .str()))
       return emitError(fragment.getLoc(), toString(std::move(error)));
+    if (isPerPrimitive(output->role))
+      consumeError(linked.set(("per-primitive=" + getKey(input)).str()));
   }
   linked.addTo(fragment->getParentOp());
   return success();

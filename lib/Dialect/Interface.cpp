@@ -63,6 +63,34 @@ std::optional<Builtin> getBuiltin(Value value) {
   return std::nullopt;
 }
 
+bool isArrayedInput(Value value) {
+  if (auto patch = getRole<PatchValueAttr>(value))
+    return patch.getPerPoint();
+  auto varying = getRole<VaryingAttr>(value);
+  return varying && varying.getInterpolation() == Interpolation::PerVertex;
+}
+
+static bool isOneOf(Attribute role, ArrayRef<Builtin> builtins) {
+  auto builtin = dyn_cast<BuiltinRoleAttr>(role);
+  return builtin && llvm::is_contained(builtins, builtin.getBuiltin());
+}
+
+bool isPerPrimitive(Attribute role) {
+  using enum Builtin;
+  if (auto varying = dyn_cast<VaryingAttr>(role))
+    return varying.getPerPrimitive();
+  return isOneOf(role, {render_target_array_index, viewport_array_index,
+                        primitive_id, primitive_culled, primitive_indices});
+}
+
+bool isSingleResult(Attribute role) {
+  using enum Builtin;
+  if (auto patch = dyn_cast<PatchValueAttr>(role))
+    return !patch.getPerPoint();
+  return isOneOf(role,
+                 {primitive_count, mesh_grid, edge_factors, inside_factors});
+}
+
 unsigned countHandles(Value value) {
   auto handle = getRole<HandleAttr>(value);
   return handle ? handle.getCount().value_or(1) : 1;
@@ -131,7 +159,10 @@ static StringRef checkType(Attribute role, Type type) {
       .Case([&](BuiltinRoleAttr) {
         return type.isInteger(1) ? "" : checkNumbers(type);
       })
-      .Case<VertexAttributeAttr, VaryingAttr, ColorAttr, ColorInputAttr>(
+      .Case([&](ColorInputAttr) {
+        return isa<TextureType>(type) ? "" : checkNumbers(type);
+      })
+      .Case<VertexAttributeAttr, VaryingAttr, ColorAttr, PatchValueAttr>(
           [&](auto) { return checkNumbers(type); })
       .Default(StringRef("an air.role that is a role"));
 }
@@ -140,11 +171,14 @@ static bool suitsStage(Attribute role, Stage stage, bool isResult) {
   if (isa<BuiltinRoleAttr>(role))
     return !isResult || stage != Stage::Kernel;
   if (isa<VaryingAttr>(role))
-    return stage == (isResult ? Stage::Vertex : Stage::Fragment);
+    return isResult ? givesVaryings(stage) : stage == Stage::Fragment;
+  if (isa<PatchValueAttr>(role))
+    return stage == Stage::Control ||
+           stage == (isResult ? Stage::Vertex : Stage::Evaluation);
   if (isa<ColorAttr>(role))
     return isResult && stage == Stage::Fragment;
   if (isa<ColorInputAttr>(role))
-    return !isResult && stage == Stage::Fragment;
+    return !isResult && (stage == Stage::Fragment || stage == Stage::Kernel);
   if (isa<VertexAttributeAttr>(role))
     return !isResult && stage == Stage::Vertex;
   return !isResult;
@@ -170,6 +204,12 @@ static StringRef checkPort(DictionaryAttr attributes, Type type, Stage stage,
 }
 
 LogicalResult verifyInterface(EntryOp entry) {
+  Stage stage = entry.getStage();
+  if (entry.getMesh().has_value() != (stage == Stage::Mesh))
+    return entry.emitOpError("has a mesh if and only if it is a mesh function");
+  if (entry.getPatch().has_value() !=
+      (stage == Stage::Control || stage == Stage::Evaluation))
+    return entry.emitOpError("has a patch if and only if it is tessellated");
   for (auto [index, type] : llvm::enumerate(entry.getArgumentTypes()))
     if (StringRef lack = checkPort(entry.getArgAttrDict(index), type,
                                    entry.getStage(), /*isResult=*/false);

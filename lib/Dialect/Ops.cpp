@@ -159,6 +159,10 @@ LogicalResult EntryOp::verifyRegions() {
 }
 
 LogicalResult ReturnOp::verify() {
+  if (sharesResults(getParentOp().getStage()))
+    return getValues().empty()
+               ? success()
+               : emitOpError("gives no values in this stage: air.output does");
   if (llvm::equal(getValues().getTypes(), getParentOp().getResultTypes()))
     return success();
   return emitOpError("the values must have the types of the results");
@@ -328,6 +332,11 @@ LogicalResult FunctionConstantOp::verify() {
 }
 
 LogicalResult VariableOp::verify() {
+  if (auto entry = (*this)->getParentOfType<EntryOp>();
+      getPayload() && (getSpace(*this) != Space::Threadgroup || !entry ||
+                       entry.getPayloadSize() != getSize()))
+    return emitOpError("must be threadgroup memory of the entry's "
+                       "payload_size to be the payload");
   if (getData() &&
       (getData()->size() != getSize() || getSpace(*this) != Space::Constant))
     return emitOpError("with data must be constant and of the data's size");

@@ -28,38 +28,30 @@ static Complaint parseEnum(StringRef text, unsigned last, Enum &value) {
   return "one of " + llvm::join(names, ", ");
 }
 
-static Complaint parse(StringRef text, Target &value) {
-  return parseEnum(text, getMaxEnumValForTarget(), value);
-}
-static Complaint parse(StringRef text, Buffers &value) {
-  return parseEnum(text, getMaxEnumValForBuffers(), value);
-}
-static Complaint parse(StringRef text, WideAlignment &value) {
-  return parseEnum(text, getMaxEnumValForWideAlignment(), value);
-}
-static Complaint parse(StringRef text, Inlining &value) {
-  return parseEnum(text, getMaxEnumValForInlining(), value);
-}
-
-static Complaint parse(StringRef text, ConstantData &value) {
-  return parseEnum(text, getMaxEnumValForConstantData(), value);
-}
-
-static Complaint parse(StringRef text, TensorLayout &value) {
-  return parseEnum(text, getMaxEnumValForTensorLayout(), value);
-}
-
-static Complaint parse(StringRef text, MatrixOperands &value) {
-  return parseEnum(text, getMaxEnumValForMatrixOperands(), value);
-}
+#define AIR_PARSE_ENUM(Enum)                                                   \
+  static Complaint parse(StringRef text, Enum &value) {                        \
+    return parseEnum(text, getMaxEnumValFor##Enum(), value);                   \
+  }
+AIR_PARSE_ENUM(Buffers)
+AIR_PARSE_ENUM(ConstantData)
+AIR_PARSE_ENUM(FactorStep)
+AIR_PARSE_ENUM(Feature)
+AIR_PARSE_ENUM(Fetch)
+AIR_PARSE_ENUM(Inlining)
+AIR_PARSE_ENUM(MatrixOperands)
+AIR_PARSE_ENUM(Partition)
+AIR_PARSE_ENUM(PatchStage)
+AIR_PARSE_ENUM(PatchWinding)
+AIR_PARSE_ENUM(PointIndices)
+AIR_PARSE_ENUM(Target)
+AIR_PARSE_ENUM(TensorLayout)
+AIR_PARSE_ENUM(WideAlignment)
+#undef AIR_PARSE_ENUM
 
 static Complaint parse(StringRef text, OptionalEffect &value) {
   return parseEnum(text, unsigned(Effect::Fill), value.emplace());
 }
 
-static Complaint parse(StringRef text, Feature &value) {
-  return parseEnum(text, getMaxEnumValForFeature(), value);
-}
 static Complaint parse(StringRef text, std::string &value) {
   value = text;
   return text.empty() ? Complaint("a value") : std::nullopt;
@@ -137,6 +129,17 @@ static Complaint checkRanges(const Options &options) {
     return "a power of two";
   if (options.maxCallDepth - 1 >= limits::callDepth)
     return "1 to " + std::to_string(limits::callDepth);
+  if (!llvm::is_contained({1u, 2u, 4u, 8u}, options.sampleCount))
+    return "1, 2, 4 or 8";
+  if (options.maxFactor - 1 >= 64)
+    return "1 to 64";
+  if (options.controlPoints > maxControlPoints)
+    return "at most 32";
+  if (options.payloadSize > maxPayloadBytes)
+    return "at most 16384";
+  if (const Size3 &size = options.tileSize)
+    if ((*size)[2] != 1 || std::max((*size)[0], (*size)[1]) > 1024)
+      return "a width and a height of at most 1024";
   if (const Size3 &size = options.groupSize)
     if (double((*size)[0]) * (*size)[1] * (*size)[2] > 1024)
       return "at most 1024 threads";

@@ -57,6 +57,7 @@ std::optional<Resource> Resource::of(Value argument) {
     resource.count = 0;
     resource.heap = true;
   } else if (auto color = dyn_cast_or_null<ColorInputAttr>(role)) {
+    describeHandle(resource, argument.getType());
     resource.kind = ResourceKind::ColorInput;
     resource.slot = color.getSlot();
   } else {
@@ -136,7 +137,12 @@ Reflection Reflection::of(Operation *module) {
           .features = llvm::to_vector(attr.getFeatures()),
           .sharedLayout = attr.getSharedLayout(),
           .layerSpecId = attr.getLayerSpecId(),
-          .viewportSpecId = attr.getViewportSpecId()};
+          .viewportSpecId = attr.getViewportSpecId(),
+          .mesh = attr.getMesh(),
+          .patch = attr.getPatch(),
+          .payloadSize = attr.getPayloadSize(),
+          .intersectionFunctions =
+              llvm::to_vector(attr.getIntersectionFunctions())};
 }
 
 ReflectionAttr Reflection::getChecked(Location loc) const {
@@ -151,7 +157,8 @@ ReflectionAttr Reflection::getChecked(Location loc) const {
       ArrayRef(constants), ArrayRef(inputs), ArrayRef(outputs),
       ArrayRef(pushConstants), groupSize, threadgroupMemory, simd,
       earlyFragmentTests, fastMath, ArrayRef(features), sharedLayout,
-      layerSpecId, viewportSpecId, effect, tensorLayout);
+      layerSpecId, viewportSpecId, effect, tensorLayout, mesh, patch,
+      payloadSize, ArrayRef(intersectionFunctions));
 }
 
 void Reflection::store(Operation *module) const {
@@ -179,7 +186,7 @@ Resource &Reflection::addResource(Operation *variable, Resource resource) {
 
 std::optional<unsigned> StagePortAttr::getLocation() const {
   return TypeSwitch<Attribute, std::optional<unsigned>>(getRole())
-      .Case<VertexAttributeAttr, VaryingAttr, ColorAttr>(
+      .Case<VertexAttributeAttr, VaryingAttr, ColorAttr, PatchValueAttr>(
           [](auto role) { return role.getLocation(); })
       .Default([](Attribute) { return std::nullopt; });
 }
@@ -229,7 +236,7 @@ LogicalResult StagePortAttr::verify(ErrorEmitter emitError, Attribute role,
                                     DeclaredAttr, Texel componentType,
                                     unsigned components, std::optional<bool>) {
   if (!isa_and_nonnull<VertexAttributeAttr, VaryingAttr, ColorAttr,
-                       BuiltinRoleAttr>(role))
+                       PatchValueAttr, BuiltinRoleAttr>(role))
     return emitError()
            << "a port is an attribute, a varying, a color or a builtin";
   if (componentType == Texel::Depth || components == 0)
@@ -255,9 +262,11 @@ LogicalResult ReflectionAttr::verify(
     GroupSizeAttr groupSize, ThreadgroupMemoryAttr threadgroupMemory, SimdAttr,
     bool earlyFragmentTests, std::optional<bool>, ArrayRef<DeviceFeature>,
     SharedLayoutAttr, std::optional<unsigned>, std::optional<unsigned>,
-    std::optional<Effect>, std::optional<TensorLayout>) {
-  if ((groupSize || threadgroupMemory) && stage != Stage::Kernel)
-    return emitError() << "only a kernel has threadgroups";
+    std::optional<Effect>, std::optional<TensorLayout>, MeshAttr, PatchAttr,
+    std::optional<unsigned>, ArrayRef<StringAttr>) {
+  if ((groupSize || threadgroupMemory) && !(stage && hasThreadgroups(*stage)))
+    return emitError()
+           << "only a kernel, an object or a mesh function has threadgroups";
   if (earlyFragmentTests && stage != Stage::Fragment)
     return emitError() << "only a fragment function has early_fragment_tests";
   return success();

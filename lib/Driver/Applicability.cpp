@@ -23,10 +23,10 @@ static unsigned findInput(const Source &source, ModuleOp module) {
 static unsigned findStages(ModuleOp module) {
   unsigned stages = 0;
   for (EntryOp entry : module.getOps<EntryOp>())
-    stages |= entry.getStage() == Stage::Kernel     ? InKernel
-              : entry.getStage() == Stage::Vertex   ? InVertex
-              : entry.getStage() == Stage::Fragment ? InFragment
-                                                    : Anywhere;
+    stages |= (hasThreadgroups(entry.getStage()) ? InKernel : Anywhere) |
+              (entry.getStage() == Stage::Fragment ? InFragment : Anywhere) |
+              (givesVaryings(entry.getStage()) || entry.getPatch() ? InVertex
+                                                                   : Anywhere);
   using enum spirv::ExecutionModel;
   for (auto lowered : module.getOps<spirv::ModuleOp>())
     if (spirv::EntryPointOp entry = getChosenEntryPoint(lowered).first)
@@ -42,7 +42,11 @@ static unsigned findSituation(const Source &source, const Request &request,
   unsigned situation = findInput(source, module) | findStages(module);
   // The options of a pipeline are also the vertex function's.
   if (request.linkedVertex && (situation & InFragment))
-    situation |= InVertex;
+    situation |=
+        InVertex | (request.linkedVertex->entry &&
+                            request.linkedVertex->entry->stage == "mesh"
+                        ? InKernel
+                        : Anywhere);
   situation |= !options.has(Capability::Descriptors) ? ForMetal
                : options.has(Capability::FullSPIRV)  ? ForVulkan
                                                      : ForWebGPU | Fitting;
@@ -196,7 +200,7 @@ static void warnOfMissingSlots(const Request &request, EntryOp entry) {
   // Elsewhere the whole option is warned of.
   bool isBound = Options::of(entry).has(Capability::Descriptors),
        isKernel = entry.getStage() == Stage::Kernel;
-  if (!isKernel)
+  if (!hasThreadgroups(entry.getStage()))
     given.threadgroupMemory.clear();
   if (!isBound)
     given.pixelSamplers.clear();

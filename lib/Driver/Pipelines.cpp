@@ -26,6 +26,7 @@ void buildLowerAirPipeline(OpPassManager &manager,
   manager.addPass(createPairBarriers());
   // Before passes add loops of their own, which all end.
   manager.addPass(createLimitLoops());
+  manager.addPass(createGatherMeshOutputs());
   manager.addPass(createSpecializeCalls());
   // Before guards hide the loads of handles in ifs.
   manager.addPass(createLiftEmbeddedResources());
@@ -43,6 +44,7 @@ void buildLowerAirPipeline(OpPassManager &manager,
   manager.addPass(createLiftConstantData());
   manager.addPass(createLowerTextures());
   manager.addPass(createDeferDiscards());
+  manager.addPass(createInterlockAccesses());
   manager.addPass(createJoinMatrices());
   manager.addPass(createStageTiles());
   manager.addPass(createExpandMatrices());

@@ -24,8 +24,13 @@ Translator::listLinked(const Translation &translation) {
 Expected<Definition> Translator::findDefinition(StringRef name) {
   if (helper.empty())
     return library->getFinder()(name);
+  // An excerpt has one intersection function.
+  std::string inExcerpt = name.starts_with(intersectionPrefix)
+                              ? (intersectionPrefix + "0").str()
+                              : name.str();
   auto findIn = [&](const std::unique_ptr<Excerpt> &excerpt) {
-    return excerpt ? excerpt->translator->findDefinition(name) : Definition();
+    return excerpt ? excerpt->translator->findDefinition(inExcerpt)
+                   : Definition();
   };
   if (std::lock_guard guard(lock); defined.contains(name.str()))
     return findIn(defined[name.str()]);
@@ -38,7 +43,9 @@ Expected<Definition> Translator::findDefinition(StringRef name) {
       return error;
   }
   Expected<Fields> answer =
-      askHelper({"define", library ? StringRef(stored) : bytes, "", name}, {});
+      askHelper({"define", library ? StringRef(stored) : bytes, "",
+                 library ? StringRef(inExcerpt) : name},
+                {});
   if (!answer)
     return answer.takeError();
   std::unique_ptr<Excerpt> excerpt;
@@ -53,13 +60,14 @@ Expected<Definition> Translator::findDefinition(StringRef name) {
 }
 
 /// A single module is one field. Of a metallib, whose kernels may take hundreds
-/// of megabytes, each function that can be linked is its name, module and hash.
+/// of megabytes, each function that can be linked is its name, stage, module
+/// and hash.
 std::string Translator::packDefinitions(const Library *part) const {
   if (!library || !library->isMetallib())
     return pack(bytes);
   SmallVector<StringRef> fields;
   for (const Entry &entry : (part ? *part : *library).getDefinitions())
-    append_values(fields, entry.name, entry.module, entry.hash);
+    append_values(fields, entry.name, entry.stage, entry.module, entry.hash);
   return pack(fields);
 }
 
@@ -68,8 +76,8 @@ Translator::openDefinitions(ArrayRef<std::string> fields) {
   if (fields.size() == 1)
     return open(fields[0]);
   std::vector<Entry> entries;
-  for (; fields.size() >= 3; fields = fields.drop_front(3))
-    entries.push_back({fields[0], "export", fields[1], fields[2]});
+  for (; fields.size() >= 4; fields = fields.drop_front(4))
+    entries.push_back({fields[0], fields[1], fields[2], fields[3]});
   std::unique_ptr<Translator> translator(new Translator);
   translator->library = Library::of(std::move(entries));
   return translator;

@@ -35,9 +35,13 @@ static Scope toScope(Value operand) {
                                                 : Scope::Device;
 }
 
-/// Higher flags name memory whose use is refused.
 static Memories nextFlags(Call &call) {
-  return Memories(matchInteger(call.next()).value_or(-1)) & allMemory;
+  constexpr int64_t imageblock = 8, objectData = 16;
+  int64_t flags = matchInteger(call.next()).value_or(-1);
+  Memories memories = Memories(flags) & allMemory;
+  if (flags & imageblock)
+    memories = memories | Memories::Device | Memories::Texture;
+  return flags & objectData ? memories | Memories::Threadgroup : memories;
 }
 
 /// flags, [order,] scope

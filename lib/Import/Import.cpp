@@ -61,10 +61,16 @@ Type Importer::convert(llvm::Type *leaf) {
     unsigned space = leaf->getPointerAddressSpace();
     if (std::optional<Space> known = symbolizeSpace(space))
       return PointerType::get(e.getContext(), *known);
-    refuse("{0} are not supported", space == 4   ? "imageblocks"
-                                    : space == 5 ? "ray tracing payloads"
-                                    : space <= 7 ? "mesh shaders"
-                                                 : "unknown address spaces");
+    // An imageblock lies in a buffer, a ray's payload and result in the thread,
+    // and an object's payload in the threadgroup.
+    for (auto [number, lowered] : {std::pair{4u, Space::Device},
+                                   {5u, Space::Thread},
+                                   {6u, Space::Threadgroup},
+                                   {9u, Space::Thread}})
+      if (space == number)
+        return PointerType::get(e.getContext(), lowered);
+    refuse("{0} are not supported",
+           space == 7 ? "meshes as values" : "unknown address spaces");
   }
   if (auto *vector = dyn_cast<llvm::FixedVectorType>(leaf);
       vector && !vector->getElementType()->isPointerTy() &&
@@ -267,32 +273,64 @@ void Importer::importFunction(llvm::Function &function) {
 
 void Importer::run() {
   e.setInsertionPointToEnd(&e.entry.front());
-  importOutputs();
+  if (source.attribute("air.patch").size()) {
+    listPatchValues();
+    if (options.patchStage != PatchStage::Evaluation)
+      return options.patchStage == PatchStage::Vertex ? generatePatchVertex()
+                                                      : generatePatchControl();
+  }
+  sharesResults(e.entry.getStage()) ? importMeshOutputs() : importOutputs();
   importInputs();
   for (llvm::Function *function : prepared.functions)
     importFunction(*function);
   importBody(*source.function, e.entry.getBody());
   e.loc = e.entry.getLoc();
   typeHandles();
+  checkStoredOutputs();
 }
 
-static EntryOp createEntry(const EntryNode &source, ModuleOp module) {
+static void describePatch(EntryOp entry, const Node &patch,
+                          const Options &options) {
+  std::optional<PatchDomain> domain = symbolizePatchDomain(patch.text(1));
+  std::optional<int64_t> count =
+      patch.number(patch.after("air.patch_control_point"));
+  if (!domain || entry.getStage() != Stage::Vertex ||
+      uint64_t(count.value_or(0)) > maxControlPoints)
+    refuse("malformed metadata: the patch is not one that Metal has");
+  if (count && options.controlPoints && count != *options.controlPoints)
+    refuse("--control-points: the function's patches have {0}", *count);
+  if (options.patchStage == PatchStage::Vertex)
+    return;
+  entry.setStage(options.patchStage == PatchStage::Control ? Stage::Control
+                                                           : Stage::Evaluation);
+  entry.setPatchAttr(
+      PatchAttr::get(entry.getContext(), *domain,
+                     count ? OptionalNumber(*count) : options.controlPoints));
+}
+
+static EntryOp createEntry(const EntryNode &source, ModuleOp module,
+                           const Options &options) {
   std::optional<Stage> stage = symbolizeStage(source.stage);
-  if (!stage)
-    refuse("{0} functions are not supported{1}", source.stage,
-           source.stage == "intersection" ? " (ray tracing)"
-           : source.stage == "object"     ? " (mesh shaders)"
-                                          : "");
-  if (source.attribute("air.patch").size())
-    refuse("tessellation is not supported");
+  if (!stage || *stage > Stage::Mesh)
+    refuse("{0} functions are not supported", source.stage);
   OpBuilder builder = OpBuilder::atBlockEnd(module.getBody());
-  auto entry =
-      EntryOp::create(builder, module.getLoc(), source.function->getName(),
-                      builder.getFunctionType({}, {}), *stage, IntegerAttr(),
-                      source.node.has("early_fragment_tests") ||
-                          source.attribute("early_fragment_tests").size(),
-                      Guarantee::None, IntegerAttr(), ArrayAttr(), ArrayAttr(),
-                      EffectAttr(), TensorLayoutAttr());
+  auto entry = EntryOp::create(builder, module.getLoc(),
+                               source.function->getName(), *stage);
+  entry.setEarlyFragmentTests(source.node.has("early_fragment_tests") ||
+                              source.attribute("early_fragment_tests").size());
+  if (Node patch = source.attribute("air.patch"); patch.size())
+    describePatch(entry, patch, options);
+  else if (options.isGiven("patch-stage"))
+    refuse("--patch-stage is for a post-tessellation vertex function");
+  if (llvm::NamedMDNode *linked =
+          source.function->getParent()->getNamedMetadata(
+              linkedIntersectionsName);
+      linked && linked->getNumOperands()) {
+    Node names(linked->getOperand(0));
+    entry.setIntersectionFunctionsAttr(builder.getStrArrayAttr(
+        llvm::map_to_vector(llvm::seq(names.size()),
+                            [&](unsigned at) { return names.text(at); })));
+  }
   if (std::optional<Effect> effect =
           symbolizeEffect(source.attribute("air.effect").text(1)))
     entry.setEffect(*effect);
@@ -314,9 +352,10 @@ OwningOpRef<ModuleOp> importEntry(llvm::Module &module, StringRef name,
   std::optional<Importer> importer;
   try {
     EntryNode source = findEntryNode(module, name);
-    EntryOp entry = createEntry(source, *result);
+    EntryOp entry = createEntry(source, *result, options);
     checkAttributes(source);
-    dropLogging(module);
+    if (dropLogging(module))
+      emitWarning(entry.getLoc(), "the messages of os_log are dropped");
     PreparedEntry prepared = prepareEntry(source, options);
     splitPointerVectors(*source.function);
     for (llvm::Function *function : prepared.functions)

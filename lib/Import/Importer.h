@@ -19,6 +19,10 @@ struct Leaf {
   uint64_t offset;
 };
 
+class Call;
+/// Each family of intrinsics returns nothing for a name that is not its own.
+using Imported = std::optional<Values>;
+
 class Importer {
 public:
   Importer(const EntryNode &source, const PreparedEntry &prepared,
@@ -32,6 +36,11 @@ public:
   Term get(llvm::Value *value);
   /// Says that a pointer is a texture or sampler. AIR's types do not.
   void markHandle(Value value, Type type) { handles.emplace_back(value, type); }
+
+  // The intrinsics that need the entry's interface.
+  Imported importImageblockCall(Call &call);
+  Imported importMeshCall(Call &call);
+  Imported importControlPoint(Call &call);
 
   const EntryNode &source;
   const PreparedEntry &prepared;
@@ -82,6 +91,46 @@ private:
   std::optional<int64_t> getNumber(const Node &node, unsigned position);
   unsigned getLocationIndex(const Node &node);
   Value addArgument(const Port &port);
+  /// Gives the entry the arguments that have been added.
+  void declareArguments();
+  void declareResults(ArrayRef<Port> ports);
+  Type widen(Type type, Attribute role, const Node &node);
+  /// One of the buffers that Metal has no slot for.
+  Value addHiddenBuffer(unsigned slot, StringRef name, Access access,
+                        LayoutAttr content = {});
+  // Imageblocks.cpp
+  bool importImageblockInput(const Node &node, llvm::Argument &parameter);
+  /// Whether a fragment's output goes to memory, and is no result.
+  bool isStoredOutput(const Node &node);
+  void storeOutput(const Node &node, llvm::Type *field, ValueRange leaves);
+  void checkStoredOutputs();
+  void declareImageblock(const Node &node);
+  Term getTileSize();
+  Term getPixel(Value inTile);
+  Value getSample();
+  Value nextSample(Call &call);
+  Value locatePixel(Term pixel, Value sample);
+  Value accessTarget(unsigned slot, StringRef typeName, Type type, Term pixel,
+                     Value sample, Value written = nullptr);
+  Imported importImplicitAccess(Call &call);
+  // Meshes.cpp
+  void importMeshOutputs();
+  bool importMeshInput(const Node &node, llvm::Argument &parameter);
+  // Patches.cpp
+  struct PatchValue {
+    Node node;
+    Type type;
+    /// Of a control point, its place among the fields; else its parameter.
+    std::optional<unsigned> field;
+    llvm::Argument *parameter;
+    Port port;
+    Value argument;
+  };
+  void listPatchValues();
+  bool importPatchInput(const Node &node, llvm::Argument &parameter);
+  void generatePatchVertex();
+  void generatePatchControl();
+  void copyFactors();
   // Resources.cpp
   void importResource(const Node &node, llvm::Argument &parameter,
                       DeclaredAttr declared);
@@ -94,6 +143,7 @@ private:
   bool isFetched(const Node &node);
   Value importStageIn(const Node &node, Type type);
   Value getStageInBuffer(unsigned slot);
+  Term getRecord(StringRef step, unsigned rate);
   // Handles.cpp
   /// A constexpr sampler, from AIR's two words.
   Value importSampler(uint64_t state, uint64_t extra);
@@ -133,6 +183,24 @@ private:
     bool isSigned;
   };
   SmallVector<OutputLeaves> outputLeaves;
+  struct StoredOutput {
+    Node node;
+    llvm::Type *field;
+    unsigned first, count;
+  };
+  SmallVector<StoredOutput> storedOutputs;
+  /// The explicit imageblock and the bytes of its struct, or the implicit one's
+  /// members and the targets that are accessed.
+  Value imageblock;
+  int64_t imageblockStride = 0;
+  Node implicitMembers;
+  std::map<unsigned, Value> targets;
+  /// A mesh's results, by what follows "set_" and by the field's number.
+  std::map<std::pair<std::string, int64_t>, unsigned> meshResults;
+  SmallVector<PatchValue> patchValues;
+  /// The patch, the instance and the base instance; and, in the control stage,
+  /// the record of the thread's control point.
+  Value patchIds, pointRecord;
   uint64_t constantBytes = 0;
   unsigned constantDepth = 0;
 };
@@ -147,6 +215,8 @@ public:
   llvm::Type *nextType() const;
   Term next();
   Term nextPointer();
+  /// Passes over a handle that says nothing.
+  void skipHandle();
   /// Extended or truncated to `bits`.
   Term nextInteger(unsigned bits = 32, bool isSigned = false);
   /// As f32.
@@ -173,14 +243,24 @@ private:
   unsigned position = 0;
 };
 
-// Each family returns nothing for a name that is not its own.
-using Imported = std::optional<Values>;
 Values importCall(Importer &importer, llvm::CallInst &call);
 Imported importLLVM(Call &call);
 Imported importPacking(Call &call);
 Imported importSynchronization(Call &call);
 Imported importSimd(Call &call);
 Imported importTexture(Call &call);
+Imported importRayQuery(Call &call);
+
+// Rounding.cpp
+/// `words` are those that follow the types in the name: "rtz", "sat".
+Term convertWithMode(Call &call, Term input, bool fromSigned, bool toSigned,
+                     ArrayRef<StringRef> words);
+
+/// Refuses an open gate, for what has no dummy that a host could bind in its
+/// place.
+void requireDecided(DeclaredAttr declared);
+/// Whether the options say that nothing takes the output with this role.
+bool isDropped(Attribute output, const Options &options);
 
 // Formats.cpp
 /// What `--attribute-type` or `--color-target` says of this role, or empty.

@@ -35,7 +35,8 @@ static bool needsCaller(Instruction &instruction) {
   StringRef name = call->getCalledOperand()->getName();
   if (!name.consume_front("air."))
     return !name.starts_with("llvm.") && !name.starts_with("___metal_");
-  if (!getRefusedFeature(name).empty() || name.starts_with("interpolate_") ||
+  if (!getRefusedFeature(name).empty() || needsInterface(name) ||
+      name.starts_with("interpolate_") ||
       name.starts_with("simdgroup_product") || name.contains("fence") ||
       name.starts_with("is_function_constant_defined"))
     return true;

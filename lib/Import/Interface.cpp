@@ -72,8 +72,7 @@ static ConstantNames getGateConstants(DeclaredAttr declared) {
   return names;
 }
 
-/// For what has no dummy that a host could bind in its place.
-static void requireDecided(DeclaredAttr declared) {
+void requireDecided(DeclaredAttr declared) {
   if (declared.getGate())
     throw Refusal{("whether '" + declared.getName() + "' exists is open").str(),
                   getGateConstants(declared)};
@@ -107,6 +106,8 @@ static void requireOneTypePerSlot(ArrayRef<Port> ports) {
 
 static Interpolation readInterpolation(const Node &node, Type type) {
   using enum Interpolation;
+  if (node.has("air.vertex_value"))
+    return PerVertex;
   if (node.has("air.flat") || getElementTypeOrSelf(type).isInteger())
     return Flat;
   bool isLinear = node.has("air.no_perspective");
@@ -122,7 +123,9 @@ static BuiltinRoleAttr readBuiltin(const Node &node, bool isOutput,
                                    MLIRContext *context) {
   constexpr Builtin lastOfMetal = Builtin::stencil;
   std::optional<Builtin> builtin = symbolizeBuiltin(node.role());
-  if (!builtin || *builtin > lastOfMetal)
+  if (!builtin ||
+      (*builtin > lastOfMetal && builtin != Builtin::position_in_patch &&
+       builtin != Builtin::primitive_culled))
     return nullptr;
   if (builtin == Builtin::barycentric_coord && node.has("air.no_perspective"))
     builtin = Builtin::barycentric_coord_no_perspective;
@@ -161,7 +164,7 @@ Attribute Importer::readOutputRole(const Node &node) {
 
 /// The type that stands for `type` in the interface, whose numbers have 32
 /// bits.
-static Type widen(Type type, Attribute role, const Node &node) {
+Type Importer::widen(Type type, Attribute role, const Node &node) {
   if (isReference(type) || getBits(type) > 32)
     refuse("the stage input or output '{0}' must be made of numbers of at most "
            "32 bits",
@@ -176,6 +179,11 @@ static Type widen(Type type, Attribute role, const Node &node) {
 
 //===-- Inputs ------------------------------------------------------------===//
 
+static SmallVector<DictionaryAttr> getAttributes(ArrayRef<Port> ports) {
+  return llvm::map_to_vector(
+      ports, [](const Port &port) { return port.getAttributes(); });
+}
+
 Value Importer::addArgument(const Port &port) {
   if (inputPorts.size() >= limits::resources)
     refuse("more than the limit of {0} arguments", limits::resources);
@@ -183,17 +191,25 @@ Value Importer::addArgument(const Port &port) {
   return e.entry.front().addArgument(port.type, e.loc);
 }
 
+void Importer::declareArguments() {
+  e.entry.setType(e.getFunctionType(e.entry.front().getArgumentTypes(),
+                                    e.entry.getResultTypes()));
+  e.entry.setAllArgAttrs(getAttributes(inputPorts));
+}
+
 /// The type of an interpolant, which only its name and its uses tell.
 static Type getInterpolantType(llvm::Argument &parameter, Importer &importer) {
   for (llvm::User *user : parameter.users())
-    if (isa<llvm::CallInst>(user) && user->getType()->isFPOrFPVectorTy())
+    if (isa<llvm::CallInst>(user) && (user->getType()->isFPOrFPVectorTy() ||
+                                      user->getType()->isIntOrIntVectorTy()))
       return importer.convert(user->getType());
   return nullptr;
 }
 
 void Importer::importStageInput(const Node &node, llvm::Argument &parameter,
                                 DeclaredAttr declared) {
-  bool isInterpolant = node.has("air.interpolation_function");
+  bool isInterpolant =
+      node.has("air.interpolation_function") || node.has("air.vertex_value");
   Type type = isInterpolant ? getInterpolantType(parameter, *this)
                             : convert(parameter.getType());
   if (!type)
@@ -239,7 +255,9 @@ void Importer::importStageInput(const Node &node, llvm::Argument &parameter,
 void Importer::importInput(const Node &node, llvm::Argument &parameter) {
   DeclaredAttr declared = readDeclared(node);
   bool isResource = llvm::is_contained(
-      {"buffer", "indirect_buffer", "constant", "texture", "sampler"},
+      {"buffer", "indirect_buffer", "constant", "texture", "sampler",
+       "instance_acceleration_structure", "primitive_acceleration_structure",
+       "intersection_function_table"},
       node.role());
   if (declared.getAbsent()) {
     for (const Leaf &leaf : getLeaves(parameter.getType()))
@@ -255,15 +273,15 @@ void Importer::importInput(const Node &node, llvm::Argument &parameter) {
     return;
   }
   checkKeys(node);
+  if (e.entry.getStage() == Stage::Fragment && !parameter.use_empty() &&
+      node.mentions("air.raster_order_group"))
+    e.entry.setRasterOrder(true);
   if (isResource)
     importResource(node, parameter, declared);
-  else
+  else if (!importImageblockInput(node, parameter) &&
+           !importMeshInput(node, parameter) &&
+           !importPatchInput(node, parameter))
     importStageInput(node, parameter, declared);
-}
-
-static SmallVector<DictionaryAttr> getAttributes(ArrayRef<Port> ports) {
-  return llvm::map_to_vector(
-      ports, [](const Port &port) { return port.getAttributes(); });
 }
 
 void Importer::importInputs() {
@@ -280,9 +298,7 @@ void Importer::importInputs() {
       refuse("malformed metadata: an input names no parameter of its own");
     importInput(node, *source.function->getArg(index));
   }
-  e.entry.setType(e.getFunctionType(e.entry.front().getArgumentTypes(),
-                                    e.entry.getResultTypes()));
-  e.entry.setAllArgAttrs(getAttributes(inputPorts));
+  declareArguments();
   requireOneTypePerSlot(inputPorts);
 }
 
@@ -308,7 +324,14 @@ Port Importer::readOutput(const Node &node, llvm::Type *field,
           declared};
 }
 
-static bool isDropped(Attribute output, const Options &options) {
+void Importer::declareResults(ArrayRef<Port> ports) {
+  e.entry.setType(e.getFunctionType(
+      e.entry.getArgumentTypes(),
+      llvm::map_to_vector(ports, [](Port port) { return port.type; })));
+  e.entry.setAllResultAttrs(getAttributes(ports));
+}
+
+bool isDropped(Attribute output, const Options &options) {
   auto varying = dyn_cast<VaryingAttr>(output);
   return varying
              ? options.pruneVaryings &&
@@ -321,6 +344,10 @@ void Importer::importOutputs() {
   ArrayRef<llvm::Type *> fields =
       returned->isStructTy() ? returned->subtypes()
                              : ArrayRef(&returned, !returned->isVoidTy());
+  // An imageblock's struct that is all the result may not be wrapped.
+  if (source.outputs.size() == 1 && fields.size() > 1 &&
+      source.outputs[0].role() == "imageblock_data")
+    fields = returned;
   if (fields.size() != source.outputs.size())
     refuse("malformed metadata: the outputs do not match the returned type");
   SmallVector<Port> ports;
@@ -328,9 +355,15 @@ void Importer::importOutputs() {
   for (auto [node, field] : llvm::zip(source.outputs, fields)) {
     unsigned leaves = getLeaves(field).size();
     if (DeclaredAttr declared = readDeclared(node);
-        leaves && !declared.getAbsent()) {
+        leaves && !declared.getAbsent() && isStoredOutput(node)) {
+      requireDecided(declared);
+      checkKeys(node);
+      storedOutputs.push_back({node, field, firstLeaf, leaves});
+    } else if (leaves && !declared.getAbsent()) {
       Port port = readOutput(node, field, declared);
-      if (!isDropped(port.role, options)) {
+      // Patches give triangles.
+      if (!isDropped(port.role, options) &&
+          !(e.entry.getPatch() && node.role() == "point_size")) {
         ports.push_back(fitToFormat(port, getFormatKind(port.role, options)));
         outputLeaves.push_back(
             {firstLeaf, leaves, isSignedName(declared.getTypeName())});
@@ -338,15 +371,17 @@ void Importer::importOutputs() {
     }
     firstLeaf += leaves;
   }
-  e.entry.setType(e.getFunctionType(
-      {}, llvm::map_to_vector(ports, [](Port port) { return port.type; })));
-  e.entry.setAllResultAttrs(getAttributes(ports));
+  declareResults(ports);
 }
 
 void Importer::importReturn(llvm::Value *value) {
   Values leaves = value ? getAll(value) : Values(), results;
-  for (auto [index, type] : llvm::enumerate(e.entry.getResultTypes())) {
-    auto [first, count, hasSign] = outputLeaves[index];
+  if (value)
+    for (auto [node, field, first, count] : storedOutputs)
+      storeOutput(node, field, ArrayRef(leaves).slice(first, count));
+  for (auto [index, place] : llvm::enumerate(outputLeaves)) {
+    auto [first, count, hasSign] = place;
+    Type type = e.entry.getResultTypes()[index];
     if (!value) {
       results.push_back(e.zero(type));
       continue;

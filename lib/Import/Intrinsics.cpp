@@ -79,6 +79,12 @@ Term Call::nextPointer() {
   return importer.get(call.getArgOperand(position++));
 }
 
+void Call::skipHandle() {
+  if (!remaining() || !nextType()->isPointerTy())
+    malformed();
+  ++position;
+}
+
 Term Call::nextInteger(unsigned bits, bool isSigned) {
   Term value = next();
   if (value.isFloat())
@@ -116,37 +122,31 @@ Type Call::resultType() const {
 
 StringRef getRefusedFeature(StringRef name) {
   static constexpr std::pair<StringLiteral, StringLiteral> rows[] = {
-      {"intersect", "ray tracing functions"},
-      {"acceleration_structure", "ray tracing structures"},
       {"function_table", "function tables without --function-table"},
-      {"imageblock", "imageblocks and tile shaders"},
-      {"_tile", "imageblocks and tile shaders"},
       {"_command", "indirect command buffers"},
       {"command_buffer", "indirect command buffers"},
       {"pipeline_state", "indirect command buffers"},
       {"tensor", "tensors that the host makes, and this use of others,"},
-      {"mesh", "mesh shaders"},
-      {"payload", "mesh shaders"},
-      {"patch", "tessellation inputs"},
       {"rasterization_rate", "rasterization rate maps"},
       {"_map_", "rasterization rate maps"}};
-  // "dispatch_threads_per_threadgroup" is no patch.
-  name.consume_front("dispatch_");
   for (auto [part, feature] : rows)
     if (name.contains(part))
       return feature;
   return "";
 }
 
-/// air.convert.<kind>.<to>.<kind>.<from>
+bool needsInterface(StringRef name) {
+  return llvm::any_of(ArrayRef<StringRef>{"imageblock", "_mesh", "ray_query_",
+                                          "intersect", "get_vertex_value"},
+                      [&](StringRef part) { return name.contains(part); });
+}
+
+/// air.convert.<kind>.<to>.<kind>.<from>[.<rounding>][.sat]
 static Value importConvert(Call &call) {
   SmallVector<StringRef> parts;
   call.name.split(parts, '.');
   Term input = call.next();
   Type type = call.resultType(), element = getElementTypeOrSelf(type);
-  if (parts.size() > 6)
-    refuse("conversions with a rounding mode are not supported: '{0}'",
-           call.name);
   auto fits = [](StringRef kind, Type number) {
     return getElementTypeOrSelf(number).isInteger() ? kind == "s" || kind == "u"
                                                     : kind == "f";
@@ -154,6 +154,9 @@ static Value importConvert(Call &call) {
   if (parts.size() < 6 || getLanes(type) != getLanes(input.getType()) ||
       !fits(parts[2], type) || !fits(parts[4], input.getType()))
     call.malformed();
+  if (parts.size() > 6)
+    return convertWithMode(call, input, parts[4] == "s", parts[2] == "s",
+                           ArrayRef(parts).drop_front(6));
   if (element.isInteger(1))
     return input.ne(0);
   return convertNumber(input, parts[4] == "s", element, parts[2] == "s");
@@ -227,12 +230,43 @@ static Imported importMath(Call &call) {
   return {{apply(*function, inputs, type)}};
 }
 
+/// Where Metal and Vulkan put a sample, in sixteenths of a pixel: a digit for x
+/// and one for y, for 1, 2, 4 and 8 samples in turn.
+static Value importSamplePosition(Call &call) {
+  Emitter &e = call.e;
+  Term sample = call.nextInteger(), count = e.builtin(Builtin::sample_count);
+  if (call.nextConstant() != 0)
+    refuse("'{0}' with a second operand other than 0 is not supported",
+           call.name);
+  constexpr uint32_t digits[][4] = {{0x8, 0x4C, 0xA2E6, 0xFB135D79},
+                                    {0x8, 0x4C, 0xEA62, 0x1F7D39B5}};
+  Term shift = (sample & (count - 1) & 7) * 4;
+  return e.mapLanes(2, [&](unsigned axis) {
+    Term all = e.i32(digits[axis][0]);
+    for (unsigned power : {1, 2, 3})
+      all = count.eq(1 << power).select(digits[axis][power], all);
+    return ((all >> shift) & 15).toF32() * (1.0 / 16);
+  });
+}
+
+static Value importVertexValue(Call &call) {
+  Term varying = call.nextPointer();
+  if (!isArrayedInput(varying))
+    refuse("a vertex value that is chosen at run time is not supported");
+  Term value = call.e.term<InputOp>(varying.getType(), Value(varying),
+                                    Value(call.nextInteger().min(2)));
+  return readFormat(value, "", getElementTypeOrSelf(call.resultType()));
+}
+
 static Imported importFragment(Call &call) {
   Emitter &e = call.e;
   StringRef stem = call.stem;
   stem.consume_front("fast_");
   std::optional<Direction> direction = symbolizeDirection(stem);
-  if (!direction && stem != "discard_fragment" &&
+  if (!direction &&
+      !llvm::is_contained(
+          {"discard_fragment", "get_sample_position", "get_vertex_value"},
+          stem) &&
       !stem.starts_with("interpolate_"))
     return std::nullopt;
   if (e.entry.getStage() != Stage::Fragment)
@@ -241,6 +275,10 @@ static Imported importFragment(Call &call) {
     e.make<DiscardOp>();
     return Values();
   }
+  if (stem == "get_sample_position")
+    return {{importSamplePosition(call)}};
+  if (stem == "get_vertex_value")
+    return {{importVertexValue(call)}};
   Type element = getElementTypeOrSelf(call.resultType());
   if (direction)
     return {{e.term<DerivativeOp>(*direction, Value(call.nextFloat()))
@@ -281,10 +319,12 @@ static Imported importOthers(Call &call) {
     return {{call.next().ne(0).resize(getBits(call.resultType()))}};
   if (stem == "get_simdgroup_size")
     return {{e.constant(call.resultType(), 32)}};
-  if (stem == "get_thread_index_in_simdgroup" ||
-      (stem == "get_simdgroup_index_in_threadgroup" &&
-       e.entry.getStage() == Stage::Kernel))
-    return {{e.builtin(*symbolizeBuiltin(stem.drop_front(strlen("get_"))))
+  if (std::optional<Builtin> role = symbolizeBuiltin(stem.substr(4));
+      role && stem.starts_with("get_") && !call.remaining() &&
+      getElementTypeOrSelf(call.resultType()).isInteger() &&
+      (role == Builtin::thread_index_in_simdgroup ||
+       (role < Builtin::vertex_id && hasThreadgroups(e.entry.getStage()))))
+    return {{e.builtin(*role, getLanes(call.resultType()))
                  .resize(getBits(call.resultType()))}};
   if (stem == "get_num_samples")
     return {
@@ -314,6 +354,16 @@ Values importCall(Importer &importer, llvm::CallInst &instruction) {
   Imported results;
   if (callee->isIntrinsic()) {
     results = importLLVM(call);
+  } else if (call.name.ends_with(".MTL_CONTROL_POINT_FN")) {
+    results = importer.importControlPoint(call);
+  } else if (call.name.starts_with("air.") && needsInterface(call.name) &&
+             call.stem != "get_vertex_value") {
+    results = call.name.contains("imageblock")
+                  ? importer.importImageblockCall(call)
+              : call.stem.contains("_mesh") ? importer.importMeshCall(call)
+                                            : importRayQuery(call);
+  } else if (call.stem == "get_color_coverage_mask") {
+    results = importer.importImageblockCall(call);
   } else if (call.name.starts_with("___metal_")) {
     call.stem = call.name.drop_front();
     results = importMath(call);
@@ -334,7 +384,7 @@ Values importCall(Importer &importer, llvm::CallInst &instruction) {
   if (!results) {
     // An operand may know better why, and which constant removes it.
     for (llvm::Value *operand : instruction.args())
-      if (isa<llvm::Argument>(operand))
+      if (isa<llvm::Argument>(operand) && !needsInterface(call.name))
         importer.getAll(operand);
     if (StringRef feature = getRefusedFeature(call.name);
         call.name.starts_with("air.") && !feature.empty())

@@ -11,13 +11,14 @@ constexpr StringLiteral argumentKeys[] = {
     "arg_unused", "buffer_size", "center", "centroid",
     "clip_distance_array_size", "depth_qualifier", "flat", "greater",
     "interpolation_function", "invariant", "less", "location_index",
-    "no_perspective", "perspective", "post_depth_coverage", "read",
+    "no_perspective", "perspective", "post_depth_coverage",
+    "imageblock_data_size", "raster_order_group", "vertex_value", "read",
     "read_write", "sample",
     // Promises that a value is the same for all views of an amplified vertex.
     "shared", "struct_type_info", "write"};
 
 constexpr StringLiteral entryAttributes[] = {
-    "early_fragment_tests", "air.max_work_group_size",
+    "early_fragment_tests", "air.max_work_group_size", "air.patch",
     // Of a fragment function that linking has made.
     "air.effect",
     // Hints, and a size that the host must dispatch anyway.
@@ -39,8 +40,6 @@ void checkKeys(const Node &node) {
     StringRef key = node.text(position);
     if (key == "air.arg_name" || key == "air.arg_type_name")
       ++position;
-    else if (key == "air.raster_order_group")
-      refuse("raster order groups are not supported");
     else if (key.consume_front("air.") && !is_contained(argumentKeys, key))
       refuse("the attribute '{0}' of '{1}' is not supported", key, node.name());
   }

@@ -63,9 +63,6 @@ private:
     for (at += 5; !list.text(at).empty() && list.text(at) != structKey;
          at += 2) {
       Node argument = list.child(at + 1);
-      if (list.text(at) == "air.raster_order_group" ||
-          argument.has("air.raster_order_group"))
-        refuse("raster order groups are not supported");
       if (list.text(at) != "air.indirect_argument")
         continue;
       member.id = argument.size()

@@ -1,5 +1,7 @@
 #include "Import/Metadata.h"
 
+#include "llvm/ADT/SetVector.h"
+
 using namespace llvm;
 
 namespace mlir::air {
@@ -52,6 +54,19 @@ unsigned Node::after(StringRef key) const {
     position += found == "air.arg_name" || found == "air.arg_type_name";
   }
   return size() + 1;
+}
+
+bool Node::mentions(StringRef key) const {
+  SetVector<const MDTuple *> reached;
+  reached.insert(tuple);
+  for (size_t next = 0; next < reached.size(); ++next) {
+    Node node(reached[next]);
+    if (node.has(key))
+      return true;
+    for (unsigned position : seq(node.size()))
+      reached.insert(node.child(position).tuple);
+  }
+  return false;
 }
 
 StringRef Node::oneOf(ArrayRef<StringRef> keys) const {

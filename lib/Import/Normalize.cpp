@@ -26,10 +26,10 @@ static bool onlyLogs(Function &helper, Function &log) {
          });
 }
 
-void dropLogging(Module &module) {
+bool dropLogging(Module &module) {
   Function *log = module.getFunction("air.os_log");
   if (!log || !log->getReturnType()->isVoidTy())
-    return;
+    return false;
   // The arguments are gathered by a variadic helper, which cannot be inlined.
   SetVector<Function *> dropped;
   for (User *user : log->users())
@@ -46,6 +46,7 @@ void dropLogging(Module &module) {
         calls.insert(call);
   for (CallInst *call : calls)
     call->eraseFromParent();
+  return !calls.empty();
 }
 
 void splitPointerVectors(Function &function) {

@@ -238,6 +238,15 @@ insertProbes(const EntryNode &entry) {
     probe(node.gate().global(0));
     for (unsigned position : seq(node.size()))
       probe(node.global(position));
+    // The fields of a control point and of a mesh have gates of their own.
+    if (node.role() == "patch_control_point_input")
+      for (const Node &field : node.children())
+        probe(field.gate().global(0));
+    if (node.role() == "mesh")
+      for (unsigned list : {1, 2})
+        for (const Node &field :
+             node.child(node.afterRole()).child(list).children())
+          probe(field.gate().global(0));
   }
   return probes;
 }

@@ -77,9 +77,13 @@ void shareVariables(llvm::Function &function);
 bool containsPointer(llvm::Type *type);
 /// The Metal feature behind an unsupported role or intrinsic, or empty.
 StringRef getRefusedFeature(StringRef name);
+/// Whether an intrinsic, by its name after "air.", takes what only the entry's
+/// interface gives.
+bool needsInterface(StringRef name);
 
 /// Removes the calls that write to Metal's log, which no other API has.
-void dropLogging(llvm::Module &module);
+/// Returns whether there were any.
+bool dropLogging(llvm::Module &module);
 /// Leaves no vector of pointers.
 void splitPointerVectors(llvm::Function &function);
 

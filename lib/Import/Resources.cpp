@@ -19,6 +19,10 @@ Value Importer::addBuffer(const Node &node, DeclaredAttr declared, Space space,
   if (space == Space::Thread)
     refuse("malformed metadata: the buffer '{0}' is in thread memory",
            node.name());
+  if (space == Space::Threadgroup && !hasThreadgroups(e.entry.getStage()))
+    refuse("the threadgroup memory of a tile, '{0}', is not supported in {1} "
+           "functions",
+           node.name(), source.stage);
   LayoutAttr content = readLayout(node, context);
   Access access =
       symbolizeAccess(node.oneOf({"air.read", "air.write", "air.read_write"}))
@@ -27,6 +31,19 @@ Value Importer::addBuffer(const Node &node, DeclaredAttr declared, Space space,
   if (space == Space::Threadgroup)
     role = ThreadgroupBufferAttr::get(context, slot, content);
   return addArgument({PointerType::get(context, space), role, declared});
+}
+
+Value Importer::addHiddenBuffer(unsigned slot, StringRef name, Access access,
+                                LayoutAttr content) {
+  MLIRContext *context = e.getContext();
+  Value buffer =
+      addArgument({PointerType::get(context, Space::Device),
+                   BufferAttr::get(context, slot, access,
+                                   content ? content : LayoutAttr::get(context),
+                                   /*no_alias=*/false),
+                   DeclaredAttr::get(context, name)});
+  declareArguments();
+  return buffer;
 }
 
 /// The declared access outranks that in the name of the type.

@@ -9,43 +9,41 @@ namespace mlir::air {
 
 namespace {
 /// SLOT:FORMAT:OFFSET:STRIDE[:STEP]
-struct Fetch {
+struct Fetched {
   unsigned slot, offset, stride;
   Type element;
   unsigned lanes = 1;
   bool isSigned, isNormalized;
-  /// What counts the records, if anything does.
-  std::optional<Builtin> position;
-  unsigned axis = 0, rate = 1;
+  /// What counts the records.
+  StringRef step;
+  unsigned rate = 1;
   /// Unless it is empty, the format is one word that `unpack` takes apart.
   StringRef packing;
 };
 } // namespace
 
 /// Returns whether the stage has such a step.
-static bool parseStep(StringRef step, Stage stage, Fetch &fetch) {
-  if (step == "constant")
-    return true;
-  if (stage == Stage::Kernel) {
-    fetch.position = step.consume_front("group_")
-                         ? Builtin::threadgroup_position_in_grid
-                         : Builtin::thread_position_in_grid;
-    fetch.axis = step == "y";
-    return step == "x" || step == "y";
+static bool parseStep(StringRef step, Stage stage, Fetched &fetch) {
+  if (stage != Stage::Kernel && step.consume_front("instance/")) {
+    fetch.step = "instance";
+    return !step.getAsInteger(10, fetch.rate) && fetch.rate;
   }
-  fetch.position = step == "vertex" ? Builtin::vertex_id : Builtin::instance_id;
-  return step == "vertex" || step == "instance" ||
-         (step.consume_front("instance/") &&
-          !step.getAsInteger(10, fetch.rate) && fetch.rate);
+  fetch.step = step;
+  return step == "constant" ||
+         (stage == Stage::Kernel
+              ? llvm::is_contained({"x", "y", "group_x", "group_y"}, step)
+          : stage == Stage::Control
+              ? llvm::is_contained({"point", "patch", "instance"}, step)
+              : step == "vertex" || step == "instance");
 }
 
-static Fetch parseFetch(StringRef text, Stage stage, Builder &builder) {
+static Fetched parseFetch(StringRef text, Stage stage, StringRef usualStep,
+                          Builder &builder) {
   SmallVector<StringRef> parts;
   text.split(parts, ':');
-  parts.resize(std::max<size_t>(parts.size(), 5),
-               stage == Stage::Kernel ? "x" : "vertex");
+  parts.resize(std::max<size_t>(parts.size(), 5), usualStep);
   StringRef format = parts[1];
-  Fetch fetch;
+  Fetched fetch;
   if (llvm::is_contained({"uchar4_normalized_bgra", "int1010102_normalized",
                           "uint1010102_normalized", "float_rg11b10",
                           "float_rgb9e5"},
@@ -106,14 +104,21 @@ static Term unpack(Term word, StringRef packing) {
   });
 }
 
-static Term getRecord(Emitter &e, const Fetch &fetch) {
+Term Importer::getRecord(StringRef step, unsigned rate) {
   if (e.entry.getStage() == Stage::Kernel)
-    return e.builtin(*fetch.position, 2)[fetch.axis];
-  Term id = e.builtin(*fetch.position);
-  if (fetch.rate == 1)
+    return e.builtin(step.starts_with("group_")
+                         ? Builtin::threadgroup_position_in_grid
+                         : Builtin::thread_position_in_grid,
+                     2)[step.ends_with("y")];
+  if (step == "vertex")
+    return e.builtin(Builtin::vertex_id);
+  if (step != "instance")
+    return step == "point" ? e(pointRecord) : e(patchIds)[0];
+  Term id = patchIds ? e(patchIds)[1] : e.builtin(Builtin::instance_id);
+  if (rate == 1)
     return id;
-  Term base = e.builtin(Builtin::base_instance);
-  return base + e.term<arith::DivUIOp>(id - base, e.i32(fetch.rate));
+  Term base = patchIds ? e(patchIds)[2] : e.builtin(Builtin::base_instance);
+  return base + e.term<arith::DivUIOp>(id - base, e.i32(rate));
 }
 
 bool Importer::isFetched(const Node &node) {
@@ -128,26 +133,32 @@ Value Importer::getStageInBuffer(unsigned slot) {
     if (auto buffer = dyn_cast<BufferAttr>(port.role);
         buffer && buffer.getSlot() == slot && !port.declared.getAbsent())
       return argument;
-  MLIRContext *context = e.getContext();
-  return addArgument(
-      {PointerType::get(context, Space::Device),
-       BufferAttr::get(context, slot, Access::Read, LayoutAttr::get(context),
-                       /*no_alias=*/false),
-       DeclaredAttr::get(context, "stage_in_" + std::to_string(slot))});
+  return addHiddenBuffer(slot, "stage_in_" + std::to_string(slot),
+                         Access::Read);
 }
 
 Value Importer::importStageIn(const Node &node, Type type) {
   unsigned attribute = getLocationIndex(node);
   auto given = options.stageIn.find(std::to_string(attribute));
   if (given == options.stageIn.end())
-    refuse("a kernel's stage_in needs its layout: give "
+    refuse("a {2}'s stage_in needs its layout: give "
            "--stage-in={0}=SLOT:FORMAT:OFFSET:STRIDE for '{1}'",
-           attribute, node.name());
-  Fetch fetch = parseFetch(given->second, e.entry.getStage(), e);
+           attribute, node.name(), patchIds ? "patch" : "kernel");
+  bool isOfPatch = node.role() == "patch_input";
+  Fetched fetch = parseFetch(given->second, e.entry.getStage(),
+                             e.entry.getStage() == Stage::Kernel ? "x"
+                             : !patchIds                         ? "vertex"
+                             : isOfPatch                         ? "patch"
+                                                                 : "point",
+                             e);
+  if (isOfPatch && fetch.step == "point")
+    refuse("--stage-in: '{0}' is one for a patch, and cannot step by point",
+           node.name());
 
   Value pointer = e.offset(getStageInBuffer(fetch.slot), fetch.offset);
-  if (fetch.position)
-    pointer = e.offset(pointer, getRecord(e, fetch), fetch.stride);
+  if (fetch.step != "constant")
+    pointer =
+        e.offset(pointer, getRecord(fetch.step, fetch.rate), fetch.stride);
   Term fetched = e.load(withLanes(fetch.element, fetch.lanes), pointer,
                         llvm::MinAlign(16, fetch.offset | fetch.stride));
   if (!fetch.packing.empty())

@@ -1,6 +1,8 @@
 #include "Link/Builder.h"
 #include "AirDialect/Limits.h"
 
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
 using namespace llvm;
 
 namespace mlir::air::link {
@@ -32,6 +34,48 @@ Builder::Builder(Function &function)
   if (function.empty())
     BasicBlock::Create(getContext(), "", &function);
   SetInsertPoint(&function.front(), function.front().begin());
+}
+
+Builder::Builder(Instruction &next)
+    : IRBuilder(&next), module(*next.getModule()) {}
+
+Value *Builder::choose(Value *condition, function_ref<Value *()> then) {
+  Instruction *next = &*GetInsertPoint();
+  BasicBlock *head = next->getParent();
+  Instruction *end =
+      SplitBlockAndInsertIfThen(condition, next, /*Unreachable=*/false);
+  SetInsertPoint(end);
+  Value *value = then();
+  SetInsertPoint(next);
+  if (!value)
+    return nullptr;
+  PHINode *merged = CreatePHI(value->getType(), 2);
+  merged->addIncoming(value, end->getParent());
+  merged->addIncoming(Constant::getNullValue(value->getType()), head);
+  return merged;
+}
+
+void Builder::when(Value *condition, function_ref<void()> then) {
+  choose(condition, [&] {
+    then();
+    return nullptr;
+  });
+}
+
+void Builder::repeat(function_ref<Value *()> body) {
+  Instruction *next = &*GetInsertPoint();
+  BasicBlock *head = next->getParent()->splitBasicBlock(next),
+             *tail = head->splitBasicBlock(next);
+  Instruction *end = head->getTerminator();
+  SetInsertPoint(end);
+  Value *again = body();
+  CreateCondBr(again, head, tail);
+  end->eraseFromParent();
+  SetInsertPoint(next);
+}
+
+Value *Builder::makeVariable(Type *type) {
+  return Builder(*GetInsertBlock()->getParent()).CreateAlloca(type);
 }
 
 Type *Builder::getFloats(unsigned lanes) {

@@ -25,6 +25,18 @@ public:
   llvm::Constant *getFloats(llvm::ArrayRef<float> values);
   /// A value of the type, made of these scalars; null if they do not fit it.
   llvm::Value *assemble(llvm::Type *type, llvm::ArrayRef<llvm::Value *> leaves);
+  /// Inserts before the instruction.
+  explicit Builder(llvm::Instruction &next);
+
+  /// Runs `then` only if the condition holds. Gives its value, or else zero.
+  llvm::Value *choose(llvm::Value *condition,
+                      llvm::function_ref<llvm::Value *()> then);
+  void when(llvm::Value *condition, llvm::function_ref<void()> then);
+  /// Runs `body` until it gives false.
+  void repeat(llvm::function_ref<llvm::Value *()> body);
+  /// At the start of the function.
+  llvm::Value *makeVariable(llvm::Type *type);
+
   llvm::Value *unwrap(llvm::Value *value);
   llvm::Value *callAir(const llvm::Twine &name, llvm::Type *result,
                        llvm::ArrayRef<llvm::Value *> operands);

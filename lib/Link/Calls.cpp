@@ -37,6 +37,28 @@ Value *toNumber(IRBuilderBase &builder, Value *pointer) {
   return builder.CreatePtrToInt(pointer, builder.getInt64Ty());
 }
 
+SmallVector<CallInst *> listIntrinsicCalls(Module &module,
+                                           function_ref<bool(StringRef)> test) {
+  SmallVector<CallInst *> calls;
+  for (Function &callee : module)
+    if (callee.isDeclaration() && test(callee.getName()))
+      for (User *user : callee.users())
+        if (auto *call = dyn_cast<CallInst>(user);
+            call && call->getCalledFunction() == &callee)
+          calls.push_back(call);
+  return calls;
+}
+
+bool hasOperands(CallInst &call, ArrayRef<Type *> types) {
+  return call.getFunctionType()->params() == types;
+}
+
+Error complainOfTypes(CallInst &call) {
+  return makeError(
+      "'{0}' is declared with types that no known AIR version uses",
+      call.getCalledOperand()->getName());
+}
+
 static Function *getNullFault(Module &module) {
   constexpr StringLiteral name = "air.link.null";
   if (Function *known = module.getFunction(name);

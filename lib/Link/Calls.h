@@ -19,6 +19,14 @@ llvm::Value *toNumber(llvm::IRBuilderBase &builder, llvm::Value *pointer);
 void callByIndex(llvm::CallInst &call, llvm::Value *index,
                  llvm::ArrayRef<llvm::Function *> callees);
 
+/// The calls of the functions that are only declared, and whose names pass.
+llvm::SmallVector<llvm::CallInst *>
+listIntrinsicCalls(llvm::Module &module,
+                   llvm::function_ref<bool(llvm::StringRef)> test);
+/// Whether the call's operands have these types.
+bool hasOperands(llvm::CallInst &call, llvm::ArrayRef<llvm::Type *> types);
+llvm::Error complainOfTypes(llvm::CallInst &call);
+
 /// Numbers the functions whose address is taken, and calls them by number.
 llvm::Error lowerFunctionPointers(llvm::Module &module);
 

@@ -2,7 +2,9 @@
 #include "AirDialect/Error.h"
 #include "Link/Calls.h"
 #include "Link/CoreImage.h"
+#include "Link/Rays/Rays.h"
 #include "Link/Resolver.h"
+#include "Link/Slices.h"
 #include "Link/Tables.h"
 #include "Link/Tensors/Tensors.h"
 #include "Link/Wrapper.h"
@@ -30,6 +32,10 @@ Expected<std::vector<std::string>> linkEntry(Module &module, Definition entry,
     return error;
   if (Error error = resolver.resolveDeclarations())
     return error;
+  if (Error error = link::lowerRays(module, options, resolver, warnings))
+    return error;
+  if (Error error = link::lowerSliceWrites(*function))
+    return error;
   if (Error error = tables.lowerQueries(*function))
     return error;
   link::defineCoreImageFunctions(module);
@@ -38,6 +44,9 @@ Expected<std::vector<std::string>> linkEntry(Module &module, Definition entry,
   if (Error error = link::lowerFunctionPointers(module))
     return error;
 
+  if (entry.entry->stage == "intersection")
+    if (Error error = link::wrapIntersectionFunction(*function))
+      return error;
   if (entry.entry->isFunction()) {
     Expected<link::Signature> signature =
         link::Signature::read(*function, options);

@@ -16,6 +16,10 @@ constexpr llvm::StringLiteral faultAttribute = "air.fault";
 /// asking for their coordinates. The value names the layout that it was given.
 constexpr llvm::StringLiteral tensorLayoutAttribute = "air.tensor_layout";
 
+/// One row of metadata: the names of the functions that intersection function
+/// tables can hold.
+constexpr llvm::StringLiteral linkedIntersectionsName = "air.linked";
+
 /// Brings in what the module uses from its own library or from the others, and
 /// makes its calls direct. A visible function or a Core Image kernel becomes a
 /// kernel or a fragment function of the same name. What no library defines

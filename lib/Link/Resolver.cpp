@@ -26,9 +26,9 @@ static void hideAllBut(Module &part, StringRef name) {
                             ? GlobalValue::ExternalLinkage
                             : GlobalValue::InternalLinkage);
   for (NamedMDNode &list : make_early_inc_range(part.named_metadata()))
-    if (!is_contained(
-            {"air.function_constants", "air.sampler_states", "llvm.dbg.cu"},
-            list.getName()))
+    if (!is_contained({"air.function_constants", "air.intersection",
+                       "air.sampler_states", "llvm.dbg.cu"},
+                      list.getName()))
       list.eraseFromParent();
 }
 
@@ -110,6 +110,23 @@ Expected<GlobalValue *> Resolver::require(StringRef name) {
     return module.getNamedValue(name);
   }
   return nullptr;
+}
+
+Expected<std::vector<std::string>> Resolver::listIntersectionFunctions() const {
+  std::vector<std::string> names;
+  StringSet<> seen;
+  for (const DefinitionFinder &find : finders)
+    for (unsigned place = 0;; ++place) {
+      Expected<Definition> found =
+          find((intersectionPrefix + Twine(place)).str());
+      if (!found)
+        return found.takeError();
+      if (!found->entry)
+        break;
+      if (seen.insert(found->entry->name).second)
+        names.push_back(found->entry->name);
+    }
+  return names;
 }
 
 Error Resolver::resolve(StringRef declared) {

@@ -16,6 +16,8 @@ public:
   /// The module's definition of the name, or else that of the first library
   /// that has one; null if none has.
   llvm::Expected<llvm::GlobalValue *> require(llvm::StringRef name);
+  /// Of all the libraries, each once.
+  llvm::Expected<std::vector<std::string>> listIntersectionFunctions() const;
   /// Requires what the module uses and only declares, and what that does.
   llvm::Error resolveDeclarations();
 

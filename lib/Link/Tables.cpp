@@ -15,7 +15,8 @@ namespace mlir::air::link {
 constexpr StringLiteral tableRole = "air.visible_function_table";
 
 static Node findInputs(Function &entry) {
-  for (StringRef list : {"air.kernel", "air.vertex", "air.fragment"})
+  for (StringRef list :
+       {"air.kernel", "air.vertex", "air.fragment", "air.object", "air.mesh"})
     if (Node row = Node::find(entry, list))
       return row[2];
   return {};

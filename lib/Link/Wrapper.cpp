@@ -8,6 +8,7 @@
 //                 device float *result) { result[id] = g.body(x[id]); }
 #include "Link/Wrapper.h"
 #include "Link/Builder.h"
+#include "Link/Fields.h"
 
 using namespace llvm;
 
@@ -16,29 +17,6 @@ namespace mlir::air::link {
 using Kind = Parameter::Kind;
 
 namespace {
-/// A metadata node in the making.
-struct Fields {
-  template <typename... Items>
-  Fields &add(const Items &...items) {
-    (operands.push_back(convert(items)), ...);
-    return *this;
-  }
-  Fields &addNames(StringRef typeName, StringRef name) {
-    return add("air.arg_type_name", typeName, "air.arg_name", name);
-  }
-  MDNode *get() const { return MDNode::get(context, operands); }
-
-  Metadata *convert(StringRef text) { return MDString::get(context, text); }
-  Metadata *convert(uint64_t number) {
-    return convert(ConstantInt::get(Type::getInt32Ty(context), number));
-  }
-  Metadata *convert(Constant *value) { return ConstantAsMetadata::get(value); }
-  Metadata *convert(const Fields &inner) { return inner.get(); }
-
-  LLVMContext &context;
-  SmallVector<Metadata *> operands;
-};
-
 class Wrapper {
 public:
   Wrapper(Function &body, const Signature &signature)

@@ -64,13 +64,22 @@ namespace {
 class PipelineCompiler {
 public:
   PipelineCompiler(const metal::Description &description, Translator &library,
-                   const Translation &common, const DeviceProfile *device)
+                   const Translation &common, const Options &options)
       : description(description), library(library), common(common),
-        device(device) {}
+        device(options.deviceProfile.get()),
+        choosesFetch(options.isGiven("fetch")) {}
 
   Expected<CompiledPipeline> run() {
-    if (Error error = description.kernel ? compileKernel() : compileDraw())
+    if (Error error = description.kernel ? compileKernel()
+                      : description.tile ? compile(*description.tile, "kernel",
+                                                   getTargetFlags())
+                                         : compileDraw())
       return error;
+    for (StringRef stage :
+         {"kernel", "object", "mesh", "vertex", "tessellation_control",
+          "tessellation_evaluation", "fragment"})
+      if (artifacts.contains(stage))
+        result.stages.push_back({stage.str(), std::move(artifacts[stage])});
     return std::move(result);
   }
 
@@ -88,11 +97,13 @@ private:
              (stage == "fragment" && entry.isFunction())))
           return owner;
     return makeError("{0}_function: no library has the {1} function '{2}'",
-                     stage == "kernel" ? "compute" : stage, stage,
-                     function.name);
+                     stage != "kernel"  ? stage
+                     : description.tile ? "tile"
+                                        : "compute",
+                     stage, function.name);
   }
 
-  /// The stage comes to be the first of the result.
+  /// It replaces what was compiled for the same stage of Vulkan.
   Error compile(const metal::Function &function, StringRef stage,
                 const Flags &flags) {
     Expected<Translator *> owner = findOwner(function, stage);
@@ -104,22 +115,28 @@ private:
       std::ranges::replace(translation.linkLibraries, *owner, &library);
     append_range(translation.flags, function.flags);
     append_range(translation.flags, flags);
-    result.stages.insert(result.stages.begin(), {stage.str(), {}});
-    Artifact &artifact = result.stages[0].artifact;
+    Artifact artifact;
     if (Error error = (*owner)->compile(translation).moveInto(artifact))
       return error;
-    reflections[stage] =
+    json::Object reflection =
         std::move(*cantFail(json::parse(artifact.reflection)).getAsObject());
+    std::string compiled = reflection.getString("stage")->str();
     // Any other visible function has become a kernel.
-    if (reflections.at(stage).getString("stage") != stage)
+    if (stage == "fragment" && compiled != stage)
       return makeError("fragment_function: '{0}' is no effect", function.name);
+    artifacts[compiled] = std::move(artifact);
+    reflections[compiled] = std::move(reflection);
     return Error::success();
+  }
+
+  void addFetchFlags(Flags &flags) const {
+    for (const auto &[index, attribute] : description.attributes)
+      flags.push_back(getFetchFlag(index, attribute));
   }
 
   Error compileKernel() {
     Flags flags;
-    for (const auto &[index, attribute] : description.attributes)
-      flags.push_back(getFetchFlag(index, attribute));
+    addFetchFlags(flags);
     return compile(*description.kernel, "kernel", flags);
   }
 
@@ -136,16 +153,20 @@ private:
     for (const metal::ColorAttachment &color : description.colors)
       result.attachments.push_back(convert(color));
     // Vulkan leaves colours undefined where no shader writes them.
-    for (auto [index, attachment] : enumerate(result.attachments))
+    for (auto [index, attachment] : enumerate(result.attachments)) {
       if (!written.contains(index))
         attachment.blend.colorWriteMask = 0;
+      if (stored.contains(index))
+        attachment.format = VK_FORMAT_UNDEFINED;
+    }
     result.state = {.depthFormat = description.depth->vulkan,
                     .stencilFormat = description.stencil->vulkan,
                     .rasterizationSamples = description.samples,
                     .alphaToCoverageEnable = description.alphaToCoverage,
                     .alphaToOneEnable = description.alphaToOne,
                     .rasterizerDiscardEnable = !description.rasterizes};
-    if (Error error = compileVertex(flags))
+    if (Error error =
+            description.mesh ? compileMesh(flags) : compileVertex(flags))
       return error;
     return joinErrors(description.fragment ? checkVaryings() : Error::success(),
                       findFeatures());
@@ -186,7 +207,12 @@ private:
 
   /// Each stage has its own constants, so only their results can be compared.
   Error checkVaryings() const {
-    auto outputs = listPorts(reflections.at("vertex"), "outputs", "varying");
+    auto outputs = listPorts(
+        reflections.at(description.mesh ? "mesh"
+                       : reflections.contains("tessellation_evaluation")
+                           ? "tessellation_evaluation"
+                           : "vertex"),
+        "outputs", "varying");
     for (const json::Object &input :
          listPorts(reflections.at("fragment"), "inputs", "varying"))
       if (none_of(outputs, [&](const json::Object &output) {
@@ -196,31 +222,40 @@ private:
           }))
         return makeError(
             "fragment_function: '{0}' writes no {1} for the varying '{2}'",
-            description.vertex->name,
+            (description.mesh ? description.mesh : description.vertex)->name,
             input.getString("type_name").value_or("value"),
             input.getString("name").value_or(""));
     return Error::success();
   }
 
-  Error checkColorInputs() const {
+  /// The slots of the colours that the fragment function reads through this
+  /// kind of descriptor.
+  SmallDenseSet<size_t> listColorInputs(StringRef descriptor) const {
+    SmallDenseSet<size_t> slots;
     for (const json::Value &row :
-         *reflections.at("fragment").getArray("resources")) {
-      const json::Object &input = *row.getAsObject();
-      if (input.getString("kind") != "color_input" ||
-          input.getBoolean("used") != true)
-        continue;
-      size_t slot = input.getInteger("slot").value_or(0);
-      if (description.samples > 1 || slot >= description.colors.size() ||
-          !description.colors[slot].format->value)
-        return makeError("fragment_function: reading colour {0} needs an "
-                         "attachment, with one sample",
-                         slot);
-    }
-    return Error::success();
+         *reflections.at("fragment").getArray("resources"))
+      if (const json::Object &input = *row.getAsObject();
+          input.getString("kind") == "color_input" &&
+          input.getBoolean("used") == true &&
+          input.getString("descriptor") == descriptor)
+        slots.insert(input.getInteger("slot").value_or(0));
+    return slots;
   }
 
-  Error compileFragment() {
-    Flags flags{"--prune-varyings"};
+  /// Whether the shader can write the colour itself, to a storage image.
+  bool canStore(size_t slot) const {
+    const metal::ColorAttachment &color = description.colors[slot];
+    return !color.blends && color.writeMask == 0xF &&
+           !description.alphaToCoverage && !description.alphaToOne &&
+           (!device ||
+            device->storageFormats.contains(color.format->vulkanName));
+  }
+
+  Flags getTargetFlags() const {
+    Flags flags{"--sample-count=" + utostr(description.samples)};
+    if (description.tileWidth)
+      flags.push_back(formatv("--tile-size={0},{1}", description.tileWidth,
+                              description.tileHeight));
     for (unsigned index : seq(metal::colorCount)) {
       const metal::ColorAttachment *color = index < description.colors.size()
                                                 ? &description.colors[index]
@@ -233,12 +268,87 @@ private:
         kind = "float";
       flags.push_back(formatv("--color-target={0}={1}", index, kind));
     }
-    if (Error error = compile(*description.fragment, "fragment", flags))
+    return flags;
+  }
+
+  /// Metal's reads of a colour see every earlier primitive.
+  void orderColorInputs(const SmallDenseSet<size_t> &slots) {
+    if (slots.empty() || !device ||
+        device->has("rasterizationOrderColorAttachmentAccess") || choosesFetch)
+      return;
+    fragmentFlags.emplace_back("--fetch=interlock");
+    if (all_of(slots, [&](size_t slot) { return canStore(slot); }) &&
+        !errorToBool(compile(*description.fragment, "fragment", fragmentFlags)))
+      return;
+    fragmentFlags.pop_back();
+    artifacts["fragment"].diagnostics +=
+        "warning: on this device, the primitives of one draw may not see each "
+        "other's colours\n";
+  }
+
+  Error compileFragment() {
+    fragmentFlags = getTargetFlags();
+    fragmentFlags.emplace_back("--prune-varyings");
+    if (Error error = compile(*description.fragment, "fragment", fragmentFlags))
       return error;
+    SmallDenseSet<size_t> slots = listColorInputs("input_attachment");
+    for (size_t slot : slots)
+      if (slot >= description.colors.size() ||
+          !description.colors[slot].format->value)
+        return makeError(
+            "fragment_function: reading colour {0} needs an attachment", slot);
+    orderColorInputs(slots);
+    stored = listColorInputs("storage_image");
+    for (size_t slot : stored)
+      if (slot >= description.colors.size() || !canStore(slot))
+        return makeError(
+            "color_attachments[{0}]: --fetch=interlock needs a format of "
+            "storage images, no blending, no mask and no use of alpha",
+            slot);
     for (const json::Object &output :
          listPorts(reflections.at("fragment"), "outputs", "color"))
       written.insert(*output.getInteger("location"));
-    return checkColorInputs();
+    return Error::success();
+  }
+
+  Error compileMesh(Flags flags) {
+    Flags payload;
+    if (description.payloadBytes)
+      payload = {"--payload-size=" + utostr(description.payloadBytes)};
+    std::optional<int64_t> bytes;
+    if (description.object) {
+      if (Error error = compile(*description.object, "object", payload))
+        return error;
+      bytes = reflections.at("object").getInteger("payload_size");
+    }
+    if (bytes)
+      flags.push_back("--payload-size=" + utostr(*bytes));
+    if (Error error = compile(*description.mesh, "mesh", flags))
+      return error;
+    if (!bytes && reflections.at("mesh").get("payload_size"))
+      return makeError(
+          "object_function: expected one that gives the mesh its payload");
+    // Only the mesh says which varyings are one for a primitive.
+    size_t count = fragmentFlags.size();
+    for (const json::Object &output :
+         listPorts(reflections.at("mesh"), "outputs", "varying"))
+      if (output.getBoolean("per_primitive") == true)
+        fragmentFlags.push_back(
+            formatv("--per-primitive={0}", *output.getString("key")));
+    return fragmentFlags.size() == count
+               ? Error::success()
+               : compile(*description.fragment, "fragment", fragmentFlags);
+  }
+
+  /// The two stages before the post-tessellation function.
+  Error compilePatches() {
+    Flags flags = description.tessellation;
+    flags.emplace_back("--patch-stage=vertex");
+    if (Error error = compile(*description.vertex, "vertex", flags))
+      return error;
+    flags.back() = "--patch-stage=control";
+    addFetchFlags(flags);
+    return compile(*description.vertex, "vertex", flags);
   }
 
   /// Whether the device can fetch the attribute, given the bindings so far.
@@ -247,7 +357,8 @@ private:
     static const DeviceProfile required;
     const DeviceProfile &limits = device ? *device : required;
     const metal::VertexFormat &format = *attribute.format;
-    return (format.isRequired || limits.hasVertexFormat(format.vulkanName)) &&
+    return !is_contained({"patch", "point"}, attribute.step->step) &&
+           (format.isRequired || limits.hasVertexFormat(format.vulkanName)) &&
            (attribute.offset | attribute.stride) % format.alignment == 0 &&
            index < limits.maxVertexInputAttributes &&
            attribute.offset <= limits.maxVertexInputAttributeOffset &&
@@ -274,8 +385,11 @@ private:
       flags.push_back(formatv("--attribute-type={0}={1}", index,
                               getKind(*attribute.format)));
     }
+    append_range(flags, description.tessellation);
     if (Error error = compile(*description.vertex, "vertex", flags))
       return error;
+    if (reflections.contains("tessellation_evaluation"))
+      return compilePatches();
     for (const json::Object &input :
          listPorts(reflections.at("vertex"), "inputs", "attribute")) {
       unsigned index = *input.getInteger("location");
@@ -313,9 +427,15 @@ private:
   const Translation &common;
   /// Without one, the device has only what Vulkan requires.
   const DeviceProfile *device;
+  /// The user has given --fetch.
+  bool choosesFetch;
   /// By stage, once it is compiled.
   StringMap<json::Object> reflections;
-  SmallDenseSet<size_t> written;
+  StringMap<Artifact> artifacts;
+  Flags fragmentFlags;
+  /// The colours that the fragment function gives, and those that it has as
+  /// storage images.
+  SmallDenseSet<size_t> written, stored;
   CompiledPipeline result;
 };
 } // namespace
@@ -339,11 +459,9 @@ Expected<CompiledPipeline> compilePipeline(const json::Value &json,
       !options.colorTargets.empty() || !options.stageIn.empty())
     return makeError("the description decides --varying, --attribute-type, "
                      "--color-target and --stage-in");
-  if (description->fragment && options.descriptorSet)
+  if ((description->fragment || description->object) && options.descriptorSet)
     return makeError("--descriptor-set would put both stages in one set");
-  return PipelineCompiler(*description, library, common,
-                          options.deviceProfile.get())
-      .run();
+  return PipelineCompiler(*description, library, common, options).run();
 }
 
 Expected<CompiledPipeline> compilePipelineText(StringRef description,

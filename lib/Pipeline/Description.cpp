@@ -2,6 +2,7 @@
 // error.
 #include "Pipeline/Description.h"
 #include "AirDialect/Error.h"
+#include "AirDialect/Options.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -127,6 +128,12 @@ static void readBindings(Keys &keys, Function &function) {
                                utostr(keys.toNumber(slot, key, slots - 1)));
   if (keys.getFlag("late_samplers"))
     function.flags.emplace_back("--late-samplers");
+  if (const json::Value *names = keys.find("intersection_functions")) {
+    std::vector<std::string> list;
+    if (json::Path::Root root; !fromJSON(*names, list, root))
+      keys.fail("intersection_functions", "a list of names");
+    function.flags.push_back("--intersection-functions=" + join(list, ","));
+  }
   const json::Value *constants = keys.find("constant_values");
   if (constants && !constants->getAsObject())
     keys.fail("constant_values", "an object of names and values");
@@ -224,16 +231,56 @@ static ColorAttachment readColor(Keys &&keys) {
           readWriteMask(keys)};
 }
 
-static void readRenderState(Keys &keys, Description &description) {
-  description.vertex = readFunction(keys, "vertex_function");
-  if (!description.vertex)
-    keys.fail("", "a vertex_function or a compute_function");
-  description.fragment = readFunction(keys, "fragment_function");
-  readAttributes(keys, "vertex_descriptor", vertexSteps, description);
+static void readTessellation(Keys &keys, std::vector<std::string> &flags) {
+  auto choose = [&](StringRef key, const auto &rows, StringRef flag) {
+    flags.push_back(("--" + flag + "=" + keys.choose(key, rows)->word).str());
+  };
+  choose("tessellation_partition_mode", partitions, "partition");
+  choose("tessellation_output_winding_order", windings, "patch-winding");
+  choose("tessellation_factor_step_function", factorSteps, "factor-step");
+  choose("tessellation_control_point_index_type", pointIndexTypes,
+         "control-point-indices");
+  keys.choose("tessellation_factor_format", factorFormats);
+  unsigned most = keys.getNumber("max_tessellation_factor", 16, 64);
+  if (!most)
+    keys.fail("max_tessellation_factor", "1 or more");
+  flags.push_back("--max-factor=" + utostr(most));
+  if (keys.getFlag("tessellation_factor_scale_enabled"))
+    flags.emplace_back("--scale-factors");
+  if (unsigned points =
+          keys.getNumber("patch_control_points", 0, maxControlPoints))
+    flags.push_back("--control-points=" + utostr(points));
+}
+
+static void readTargets(Keys &keys, Description &description) {
   for (auto [index, color] :
        enumerate(keys.getList("color_attachments", colorCount)))
     description.colors.push_back(
         readColor(keys.enter(color, "color_attachments", index)));
+  description.samples = keys.getNumber("raster_sample_count", 1);
+  if (!is_contained({1u, 2u, 4u, 8u}, description.samples))
+    keys.fail("raster_sample_count", "1, 2, 4 or 8");
+  description.tileWidth = keys.getNumber("tile_width", 0, 1024);
+  description.tileHeight = keys.getNumber("tile_height", 0, 1024);
+  if (!description.tileWidth != !description.tileHeight)
+    keys.fail("tile_height",
+              "a number above 0 if tile_width is one, and only then");
+}
+
+static void readRenderState(Keys &keys, Description &description) {
+  if ((description.mesh = readFunction(keys, "mesh_function"))) {
+    description.object = readFunction(keys, "object_function");
+    description.payloadBytes =
+        keys.getNumber("payload_memory_length", 0, maxPayloadBytes);
+  } else if ((description.vertex = readFunction(keys, "vertex_function"))) {
+    readAttributes(keys, "vertex_descriptor", vertexSteps, description);
+    readTessellation(keys, description.tessellation);
+  } else {
+    keys.fail("", "a vertex_function or a compute_function, or a mesh_function "
+                  "or a tile_function");
+  }
+  description.fragment = readFunction(keys, "fragment_function");
+  readTargets(keys, description);
   description.depth =
       keys.choose("depth_attachment_pixel_format", depthFormats);
   if (description.depth->name.starts_with("Stencil"))
@@ -249,9 +296,6 @@ static void readRenderState(Keys &keys, Description &description) {
               "the format of the depth, since in Vulkan the two are one image");
   // Vulkan learns this from the host's input assembly.
   keys.choose("input_primitive_topology", topologies);
-  description.samples = keys.getNumber("raster_sample_count", 1);
-  if (!is_contained({1u, 2u, 4u, 8u}, description.samples))
-    keys.fail("raster_sample_count", "1, 2, 4 or 8");
   description.alphaToCoverage = keys.getFlag("alpha_to_coverage_enabled");
   description.alphaToOne = keys.getFlag("alpha_to_one_enabled");
   if (description.alphaToOne &&
@@ -270,6 +314,8 @@ Expected<Description> Description::read(const json::Value &json) {
     keys.find("label");
     if ((description.kernel = readFunction(keys, "compute_function")))
       readAttributes(keys, "stage_input_descriptor", kernelSteps, description);
+    else if ((description.tile = readFunction(keys, "tile_function")))
+      readTargets(keys, description);
     else
       readRenderState(keys, description);
   }

@@ -41,8 +41,12 @@ struct ColorAttachment {
 struct Description {
   static llvm::Expected<Description> read(const llvm::json::Value &json);
 
-  /// A kernel, or a vertex function and perhaps a fragment function.
-  std::optional<Function> kernel, vertex, fragment;
+  /// A kernel, a tile function, or the functions of a draw.
+  std::optional<Function> kernel, tile, vertex, object, mesh, fragment;
+  /// As air-opt's flags, which only a post-tessellation function reads.
+  std::vector<std::string> tessellation;
+  /// Zero unless they are given.
+  unsigned payloadBytes = 0, tileWidth = 0, tileHeight = 0;
   std::map<unsigned, Attribute> attributes;
   std::vector<ColorAttachment> colors;
   const Enumerator *depth = depthFormats, *stencil = depthFormats;

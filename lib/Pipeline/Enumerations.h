@@ -68,13 +68,38 @@ struct StepFunction : Enumerator {
 };
 
 /// The first of each is the default.
-inline constexpr StepFunction vertexSteps[] = {{{"PerVertex", 1}, "vertex"},
-                                               {{"PerInstance", 2}, "instance"},
-                                               {{"Constant", 0}, "constant"}};
+inline constexpr StepFunction vertexSteps[] = {
+    {{"PerVertex", 1}, "vertex"},
+    {{"PerInstance", 2}, "instance"},
+    {{"Constant", 0}, "constant"},
+    {{"PerPatch", 3}, "patch"},
+    {{"PerPatchControlPoint", 4}, "point"}};
 inline constexpr StepFunction kernelSteps[] = {
     {{"ThreadPositionInGridX", 5}, "x"},
     {{"ThreadPositionInGridY", 6}, "y"},
     {{"Constant", 0}, "constant"}};
+
+/// `word` is the value of the setting's flag.
+struct Setting : Enumerator {
+  llvm::StringRef word;
+};
+
+inline constexpr Setting partitions[] = {
+    {{"Pow2", 0}, "pow2"},
+    {{"Integer", 1}, "integer"},
+    {{"FractionalOdd", 2}, "fractional_odd"},
+    {{"FractionalEven", 3}, "fractional_even"}};
+inline constexpr Setting windings[] = {
+    {{"Clockwise", 0}, "clockwise"},
+    {{"CounterClockwise", 1}, "counter_clockwise"}};
+inline constexpr Setting factorSteps[] = {
+    {{"Constant", 0}, "constant"},
+    {{"PerPatch", 1}, "patch"},
+    {{"PerInstance", 2}, "instance"},
+    {{"PerPatchAndPerInstance", 3}, "patch_and_instance"}};
+inline constexpr Setting pointIndexTypes[] = {
+    {{"None", 0}, "none"}, {{"UInt16", 1}, "u16"}, {{"UInt32", 2}, "u32"}};
+inline constexpr Enumerator factorFormats[] = {{"Half", 0}};
 
 inline constexpr Enumerator topologies[] = {
     {"Unspecified", 0}, {"Point", 1}, {"Line", 2}, {"Triangle", 3}};

@@ -57,7 +57,7 @@ std::string CompiledPipeline::toJSON() const {
   json::Object object{
       {"version", formatVersion},
       {"stages", json::Array(map_range(stages, std::mem_fn(&Stage::name)))}};
-  if (stages[0].name == "vertex") {
+  if (stages[0].name != "kernel") {
     object["bindings"] = describeAll(bindings);
     object["attributes"] = describeAll(attributes);
     object["attachments"] = describeAll(attachments);

@@ -1,6 +1,7 @@
 #include "Run/Execution.h"
 #include "Link/Link.h"
 #include "Run/Numbers.h"
+#include "air-c/AirReflection.h"
 
 using namespace llvm;
 
@@ -48,8 +49,9 @@ bool RenderTargets::isTarget(StringRef key) {
 }
 
 Expected<RenderTargets> RenderTargets::of(const Job &job) {
-  if (!job.drawing.vertices && !job.drawing.indices)
-    return makeError("drawing needs --vertices or --indices");
+  if (!job.drawing.vertices && !job.drawing.indices && !job.groups)
+    return makeError("drawing needs --vertices or --indices, --patches, or a "
+                     "mesh's --groups");
   std::optional<RenderTargets> targets;
   for (const auto &[key, texture] : job.storage.textures) {
     if (!isTarget(key))
@@ -88,6 +90,32 @@ Expected<RenderTargets> RenderTargets::of(const Job &job) {
         "--scissor: expected a part of the targets' {0}x{1} pixels", width,
         height);
   return *targets;
+}
+
+StringRef getReservedKey(unsigned slot) {
+  constexpr StringLiteral keys[] = {"imageblock", "factors",
+                                    "control_point_indices", "candidates"};
+  slot -= AIR_SLOT_IMAGEBLOCK;
+  return slot < std::size(keys) ? keys[slot] : "";
+}
+
+unsigned countSamples(const Job &job, const Options &options) {
+  for (const auto &[key, texture] : job.storage.textures)
+    if (RenderTargets::isTarget(key))
+      return texture.samples;
+  return options.sampleCount;
+}
+
+Error checkImageblock(const Job &job, uint64_t count, uint64_t structBytes) {
+  uint64_t bytes = SaturatingMultiply(count, structBytes);
+  std::optional<Place> place = job.findBuffer("imageblock");
+  if (place &&
+      job.storage.buffers.at(place->buffer).bytes.size() - place->offset >=
+          bytes)
+    return Error::success();
+  return makeError("the imageblock takes {0} bytes; give it with "
+                   "--buffer=imageblock=zeros:{0}",
+                   bytes);
 }
 
 void restoreEmbedded(const Job &job, const Embedding &embedding, uint64_t value,

@@ -5,6 +5,8 @@
 #include "AirDialect/Error.h"
 #include "AirDialect/Run/Runner.h"
 
+#include "llvm/Support/MathExtras.h"
+
 namespace mlir::air {
 
 /// An error with a status other than Status::Error.
@@ -36,6 +38,10 @@ llvm::Expected<std::unique_ptr<llvm::Module>>
 loadLinked(const Source &source, const Request &request,
            llvm::LLVMContext &context);
 
+inline bool isMesh(const Shader &shader) {
+  return shader.source.entry && shader.source.entry->stage == "mesh";
+}
+
 /// What one run leaves behind.
 struct Execution {
   Storage storage;
@@ -62,6 +68,11 @@ struct Execution {
   std::map<std::string, std::vector<bool>> contested;
 };
 
+inline uint64_t getVolume(const Extent &size) {
+  return llvm::SaturatingMultiply(uint64_t(size[0]) * size[1],
+                                  uint64_t(size[2]));
+}
+
 struct Grid {
   static llvm::Expected<Grid> of(const Job &job);
   Extent threads, groups, groupSize;
@@ -74,12 +85,24 @@ struct RenderTargets {
     return "color" + std::to_string(index);
   }
   static bool isTarget(llvm::StringRef key);
+  /// The pixels in a row of an imageblock, which are whole tiles.
+  unsigned getImageblockWidth(const Size3 &tile) const {
+    return llvm::alignTo(size[0], tile ? (*tile)[0] : 1);
+  }
   Extent size;
   unsigned samples;
   /// The job's, or else the whole of the targets.
   Viewport viewport;
   Scissor scissor;
 };
+
+/// The key of a buffer that Metal has no slot for; empty for another slot.
+llvm::StringRef getReservedKey(unsigned slot);
+/// Of the job's targets, or else what the options say.
+unsigned countSamples(const Job &job, const Options &options);
+/// Fails unless the buffer "imageblock" holds that many structs.
+llvm::Error checkImageblock(const Job &job, uint64_t count,
+                            uint64_t structBytes);
 
 inline bool holds(Compare compare, double a, double b) {
   // The enumerators' bits mean less, equal and greater.

@@ -124,11 +124,11 @@ static Error setText(StringRef text, std::string &value) {
   return Error::success();
 }
 
-static Error setThreadgroupMemory(Job &job, Setting &setting) {
+static Error setLength(const Setting &setting, SlotNumbers &lengths) {
   unsigned slot;
   if (Error error = parseValue(setting.key, slot))
     return error;
-  return parseValue(setting.value, job.threadgroupMemory[slot]);
+  return parseValue(setting.value, lengths[slot]);
 }
 
 static Error setPushConstants(Job &job, Setting &setting) {
@@ -175,7 +175,7 @@ constexpr JobFlag jobFlags[] = {
     {{"fixed-sizes", "", "Compile the group size and threadgroup lengths in"},
      DO(setSwitch(s.value, job.fixedSizes))},
     {{"threadgroup-memory", "SLOT=BYTES", "The length of a threadgroup buffer"},
-     setThreadgroupMemory},
+     DO(setLength(s, job.threadgroupMemory))},
     {{"specialize", "NAME_OR_INDEX=VALUE",
       "Set a function constant without folding it"},
      DO(setText(s.value, job.specializations[s.key]))},
@@ -243,6 +243,28 @@ constexpr JobFlag jobFlags[] = {
      DO(setWriteMask(s.value, job.drawing))},
     {{"no-fragment", "", "Draw with no fragment function"},
      DO(setSwitch(s.value, job.drawing.lacksFragment))},
+    {{"patches", "N", "Patches to draw"},
+     DO(parseValue(s.value, job.drawing.vertices))},
+    {{"factor-scale", "X", "What --scale-factors multiplies by (1)"},
+     DO(parseValue(s.value, job.drawing.factorScale))},
+    {{"factor-stride", "BYTES",
+      "From one instance's tessellation factors to the next"},
+     DO(parseValue(s.value, job.drawing.factorStride))},
+    {{"object-group-size", "X[,Y[,Z]]",
+      "Threads in a group of the object function"},
+     DO(parseExtent(s.value, ',', job.drawing.objectGroupSize))},
+    {{"object-threadgroup-memory", "SLOT=BYTES",
+      "The length of its threadgroup buffer"},
+     DO(setLength(s, job.drawing.objectMemory))},
+    {{"geometry", "KEY=PROPERTY=VALUE,...",
+      "Add triangles or boxes to a primitive acceleration structure"},
+     DO(parseGeometry(s.value, job.scene.primitives[s.key].emplace_back()))},
+    {{"instance-structure", "KEY=PROPERTY=VALUE,...",
+      "An instance acceleration structure"},
+     DO(parseInstances(s.value, job.scene.instances[s.key] = {}))},
+    {{"intersection-table", "KEY=PROPERTY=VALUE,...",
+      "An intersection function table"},
+     DO(parseTable(s.value, job.scene.tables[s.key] = {}))},
     {{"image", "FILE", "The next image that an effect takes"},
      DO(s.takeData().moveInto(job.effect.images.emplace_back()))},
     {{"argument", "NAME=VALUE",
@@ -291,6 +313,11 @@ std::optional<Place> Job::findBuffer(const std::string &key) const {
 static Error verifyRange(const Job &job, const std::string &key,
                          uint64_t offset, uint64_t bytes) {
   std::optional<Place> place = job.findBuffer(key);
+  // These become buffers when the scene is loaded.
+  if (const Scene &scene = job.scene;
+      !place && (scene.primitives.contains(key) ||
+                 scene.instances.contains(key) || scene.tables.contains(key)))
+    return Error::success();
   if (!place)
     return makeError("there is no buffer {0}",
                      job.aliases.contains(key) ? job.aliases.at(key) : key);
@@ -306,6 +333,8 @@ static Error verifyEmbedding(const Job &job, const Embedding &embedding) {
     return error;
   if (embedding.kind == Embedding::Kind::Buffer)
     return verifyRange(job, embedding.target, embedding.targetOffset, 0);
+  if (embedding.kind == Embedding::Kind::Structure)
+    return Error::success();
   if (embedding.kind == Embedding::Kind::Texture
           ? job.storage.textures.contains(embedding.target)
           : job.samplers.contains(embedding.target))
@@ -323,15 +352,18 @@ Error Job::verify() const {
   for (const Embedding &embedding : embeddings)
     if (Error error = verifyEmbedding(*this, embedding))
       return error;
-  if (double(groupSize[0]) * groupSize[1] * groupSize[2] > 1024)
-    return makeError("--group-size: a group has at most 1024 threads");
+  for (const Extent &size : {groupSize, drawing.objectGroupSize})
+    if (double(size[0]) * size[1] * size[2] > 1024)
+      return makeError("--group-size: a group has at most 1024 threads");
   if (threads && groups)
     return makeError("give --threads or --groups, not both");
   for (unsigned axis = 0; groups && axis < 3; ++axis)
     if (!isUInt<32>(uint64_t((*groups)[axis]) * groupSize[axis]))
       return makeError(
           "--groups: the grid has more than 2^32 threads along an axis");
-  for (unsigned bytes : make_second_range(threadgroupMemory))
+  for (unsigned bytes :
+       concat<const unsigned>(make_second_range(threadgroupMemory),
+                              make_second_range(drawing.objectMemory)))
     if (bytes > 1 << 20)
       return makeError("--threadgroup-memory: at most 1 MiB");
   if (tolerance && !(*tolerance >= 0))

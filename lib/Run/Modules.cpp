@@ -1,4 +1,5 @@
 #include "Run/Modules.h"
+#include "AirDialect/DeviceProfile.h"
 #include "Run/Vulkan/Interface.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -10,8 +11,19 @@ using namespace llvm;
 namespace mlir::air {
 
 /// Adds the options that follow from how the job binds and dispatches.
-static Error describeJob(const Job &job, StringRef keyPrefix,
-                         Options &options) {
+static Error describeJob(const Job &job, StringRef stage, Options &options) {
+  StringRef keyPrefix = vulkan::Module::getKeyPrefix(stage);
+  bool isObject = stage == "object";
+  const Extent &groupSize =
+      isObject ? job.drawing.objectGroupSize : job.groupSize;
+  if (unsigned samples = countSamples(job, options);
+      samples != options.sampleCount) {
+    if (options.isGiven("sample-count"))
+      return makeError("--sample-count: the targets have {0}", samples);
+    // More are for draws that read no target.
+    if (samples <= 8)
+      AIR_TRY(options.set("sample-count=" + utostr(samples)));
+  }
   if (!options.isGiven("constant-data"))
     AIR_TRY(options.set("constant-data=buffer"));
   uint64_t offsetBits = options.bufferOffsetAlignment;
@@ -28,15 +40,16 @@ static Error describeJob(const Job &job, StringRef keyPrefix,
   // Cooperative matrices take groups whose rows are whole SIMD-groups.
   if (options.multipliesTiles() && !options.isGiven("cooperative-matrices") &&
       !options.groupSize &&
-      (job.groupSize[0] % 32 || (job.threads && (*job.threads)[0] % 32)))
+      (groupSize[0] % 32 || (job.threads && (*job.threads)[0] % 32)))
     AIR_TRY(options.set("cooperative-matrices=false"));
   if (!job.fixedSizes && options.has(Capability::SpecializedSizes))
     return Error::success();
-  for (auto [slot, bytes] : job.threadgroupMemory)
+  for (auto [slot, bytes] :
+       isObject ? job.drawing.objectMemory : job.threadgroupMemory)
     AIR_TRY(
         options.set(formatv("threadgroup-memory={0}={1}", slot, bytes).str()));
   return options.set(
-      formatv("group-size={0:$[,]}", iterator_range(job.groupSize)).str());
+      formatv("group-size={0:$[,]}", iterator_range(groupSize)).str());
 }
 
 /// A driver may crash on an invalid module, or on one that lacks a descriptor.
@@ -68,10 +81,13 @@ static Expected<vulkan::Module> build(Compiler &compiler, const Shader &shader,
     return makeRefusal("{0}", toString(std::move(error)));
   }
   warnings += artifact.diagnostics;
-  vulkan::Module module{.code = std::move(artifact.code),
+  vulkan::Module module{.shader = &shader,
+                        .code = std::move(artifact.code),
                         .flipsY = request.options.flipY,
                         .hasGuestAddresses = request.options.guestAddresses,
-                        .profile = request.options.deviceProfile};
+                        .profile = request.options.deviceProfile,
+                        .tileSize = request.options.tileSize,
+                        .samples = request.options.sampleCount};
   AIR_TRY(vulkan::Reflection::parse(artifact.reflection)
               .moveInto(module.reflection));
   if (!shader.reflection.empty())
@@ -79,40 +95,133 @@ static Expected<vulkan::Module> build(Compiler &compiler, const Shader &shader,
   return module;
 }
 
+/// Whether the device would read a target in no fixed order, and can do so
+/// under an interlock instead.
+static bool prefersInterlock(const vulkan::Module &fragment, const Job &job,
+                             const Options &options) {
+  const DeviceProfile &device = *options.getDevice();
+  return !options.isGiven("fetch") && fragment.readsAttachments() &&
+         !device.has("rasterizationOrderColorAttachmentAccess") &&
+         device.has("fragmentShaderPixelInterlock") &&
+         all_of(
+             fragment.reflection.resources, [&](const vulkan::Resource &input) {
+               if (input.kind != "color_input" || !input.used)
+                 return true;
+               auto target = job.storage.textures.find(
+                   RenderTargets::getColorKey(*input.slot));
+               return target != job.storage.textures.end() &&
+                      target->second.format.kind != TexelFormat::Kind::SRGB &&
+                      job.drawing.blending[*input.slot].isPlain();
+             });
+}
+
+namespace {
+struct ModuleBuilder {
+  Expected<Request> getRequest(const Shader &shader, StringRef stage) const;
+  /// `flag` is one more option.
+  Error add(const Shader &shader, StringRef stage, StringRef flag = "");
+  Error addGeometry();
+  Error addFragment();
+
+  Compiler &compiler;
+  const vulkan::Adapter &adapter;
+  const Program &program;
+  const Job &job;
+  std::string &warnings;
+  std::vector<vulkan::Module> modules;
+};
+} // namespace
+
+static bool isFromAir(const Shader &shader) {
+  return shader.source.entry && !shader.compiled && shader.reflection.empty();
+}
+
+Expected<Request> ModuleBuilder::getRequest(const Shader &shader,
+                                            StringRef stage) const {
+  Request request = program.request;
+  request.output = OutputKind::SPIRV;
+  request.isPair = program.vertex && !job.drawing.lacksFragment &&
+                   !request.linkedVertex && isFromAir(*program.vertex) &&
+                   isFromAir(program.main);
+  if (stage == "fragment" && shader.source.entry &&
+      program.vertex->source.entry && !request.linkedVertex)
+    request.linkedVertex = program.vertex->source;
+  AIR_TRY(adapter.describeIn(request.options));
+  AIR_TRY(describeJob(job, stage, request.options));
+  return request;
+}
+
+Error ModuleBuilder::add(const Shader &shader, StringRef stage,
+                         StringRef flag) {
+  Request request;
+  AIR_TRY(getRequest(shader, stage).moveInto(request));
+  // Another compilation has warned of the user's options.
+  if (!flag.empty()) {
+    request.userSettings = 0;
+    AIR_TRY(request.options.set(flag));
+  }
+  AIR_TRY(build(compiler, shader, request, warnings)
+              .moveInto(modules.emplace_back()));
+  const vulkan::Reflection &reflection = modules.back().reflection;
+  if (reflection.stage == stage ||
+      (stage == "vertex" && reflection.stage == "tessellation_evaluation" &&
+       isFromAir(shader)))
+    return Error::success();
+  return makeError("'{0}' is not a {1} function; drawing takes "
+                   "--vertex=VERTEX --entry=FRAGMENT",
+                   reflection.name, stage);
+}
+
+Error ModuleBuilder::addGeometry() {
+  if (program.object)
+    AIR_TRY(add(*program.object, "object"));
+  const Shader &shader = *program.vertex;
+  if (isMesh(shader)
+          ? !job.groups
+          : job.groups && !job.drawing.vertices && !job.drawing.indices)
+    return makeError("a mesh function takes --groups, and any other --vertices "
+                     "or --indices");
+  AIR_TRY(add(shader, isMesh(shader) ? "mesh" : "vertex"));
+  if (modules.back().reflection.stage != "tessellation_evaluation")
+    return Error::success();
+  AIR_TRY(add(shader, "vertex", "patch-stage=vertex"));
+  AIR_TRY(add(shader, "tessellation_control", "patch-stage=control"));
+  std::ranges::rotate(modules, modules.begin() + 1);
+  return Error::success();
+}
+
+Error ModuleBuilder::addFragment() {
+  AIR_TRY(add(program.main, "fragment"));
+  Request request;
+  AIR_TRY(getRequest(program.main, "fragment").moveInto(request));
+  if (!isFromAir(program.main) ||
+      !prefersInterlock(modules.back(), job, request.options))
+    return Error::success();
+  size_t count = modules.size();
+  if (errorToBool(add(program.main, "fragment", "fetch=interlock")))
+    modules.resize(count);
+  else
+    modules.erase(modules.end() - 2);
+  return Error::success();
+}
+
 Expected<std::vector<vulkan::Module>>
 buildModules(Compiler &compiler, const vulkan::Adapter &adapter,
              const Program &program, const Job &job, std::string &warnings) {
   if (!program.request.options.has(Capability::Descriptors))
     return makeError("Vulkan cannot run what --target=metal gives");
-  std::vector<vulkan::Module> modules;
-  auto isFromAir = [](const Shader &shader) {
-    return shader.source.entry && !shader.compiled && shader.reflection.empty();
-  };
-  auto add = [&](const Shader &shader, StringRef stage) -> Error {
-    Request request = program.request;
-    request.output = OutputKind::SPIRV;
-    request.isPair = program.vertex && !job.drawing.lacksFragment &&
-                     !request.linkedVertex && isFromAir(*program.vertex) &&
-                     isFromAir(program.main);
-    if (stage == "fragment" && shader.source.entry &&
-        program.vertex->source.entry && !request.linkedVertex)
-      request.linkedVertex = program.vertex->source;
-    AIR_TRY(adapter.describeIn(request.options));
-    AIR_TRY(describeJob(job, stage == "vertex" ? "v" : "", request.options));
-    AIR_TRY(build(compiler, shader, request, warnings)
-                .moveInto(modules.emplace_back()));
-    const vulkan::Reflection &reflection = modules.back().reflection;
-    if (reflection.stage != stage)
-      return makeError("'{0}' is not a {1} function; drawing takes "
-                       "--vertex=VERTEX --entry=FRAGMENT",
-                       reflection.name, stage);
-    return Error::success();
-  };
-  if (program.vertex)
-    AIR_TRY(add(*program.vertex, "vertex"));
-  if (!job.drawing.lacksFragment)
-    AIR_TRY(add(program.main, program.vertex ? "fragment" : "kernel"));
-  return modules;
+  ModuleBuilder builder{compiler, adapter, program, job, warnings};
+  AIR_TRY(program.vertex ? builder.addGeometry()
+                         : builder.add(program.main, "kernel"));
+  if (program.vertex && !job.drawing.lacksFragment)
+    AIR_TRY(builder.addFragment());
+  const vulkan::Module &last = builder.modules.back();
+  if (last.readsAttachments() &&
+      !is_contained(last.reflection.features,
+                    "rasterizationOrderColorAttachmentAccess"))
+    warnings += "on this device, the primitives of one draw may not see each "
+                "other's colours\n";
+  return std::move(builder.modules);
 }
 
 } // namespace mlir::air

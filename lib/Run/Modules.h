@@ -6,7 +6,7 @@
 
 namespace mlir::air {
 
-/// A kernel, or the vertex function and the fragment function if any.
+/// A kernel, or the stages of a draw in their order.
 llvm::Expected<std::vector<vulkan::Module>>
 buildModules(Compiler &compiler, const vulkan::Adapter &adapter,
              const Program &program, const Job &job, std::string &warnings);

@@ -89,16 +89,18 @@ static Error checkConstants(ConstantKeys keys, const NamedValues &folded,
 
 Error checkRelevance(const Program &program, const Job &job,
                      ArrayRef<vulkan::Module> modules, std::string &warnings) {
-  SmallVector<const Shader *, 2> shaders;
+  SmallVector<const Shader *> shaders;
+  if (program.object)
+    shaders.push_back(&*program.object);
   if (program.vertex)
     shaders.push_back(&*program.vertex);
   if (!job.drawing.lacksFragment)
     shaders.push_back(&program.main);
   ConstantKeys keys;
-  for (auto [shader, module] : zip(shaders, modules)) {
-    if (!shader->reflection.empty())
-      AIR_TRY(
-          checkUncompiled(program, job, *shader, module.reflection, warnings));
+  for (const vulkan::Module &module : modules) {
+    if (!module.shader->reflection.empty())
+      AIR_TRY(checkUncompiled(program, job, *module.shader, module.reflection,
+                              warnings));
     for (const vulkan::Constant &constant : module.reflection.constants)
       keys.insert({constant.name, std::to_string(constant.index)});
   }

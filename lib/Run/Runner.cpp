@@ -3,6 +3,7 @@
 #include "Run/Modules.h"
 #include "Run/Reference/Reference.h"
 #include "Run/Relevance.h"
+#include "Run/Scene.h"
 
 #include "llvm/Support/BuryPointer.h"
 
@@ -66,6 +67,23 @@ Error Runner::run(const Program &program, const Job &job, RunResult &result,
   AIR_TRY(job.verify());
   if (job.drawing.lacksFragment && !program.vertex)
     return makeError("--no-fragment needs --vertex");
+  if (program.object && (!program.vertex || !isMesh(*program.vertex)))
+    return makeError("--object needs --mesh");
+  if (job.scene.empty())
+    return runLoaded(program, job, result, residents);
+  Program linked = program;
+  Job loaded = job;
+  AIR_TRY(loadScene(loaded, linked.request.options));
+  Error error = runLoaded(linked, loaded, result, residents);
+  std::erase_if(result.storage.buffers, [&](const auto &buffer) {
+    return !job.storage.buffers.contains(buffer.first);
+  });
+  return error;
+}
+
+Error Runner::runLoaded(const Program &program, const Job &job,
+                        RunResult &result,
+                        const std::shared_ptr<vulkan::Residents> &residents) {
   std::unique_ptr<EffectDraw> effect;
   if (!job.drawing.lacksFragment)
     AIR_TRY(EffectDraw::of(program, job).moveInto(effect));

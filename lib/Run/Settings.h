@@ -42,6 +42,10 @@ llvm::Error addTexture(Storage &storage, llvm::StringRef key,
                        std::string *file = nullptr,
                        llvm::StringRef folder = "");
 
+llvm::Error parseGeometry(llvm::StringRef properties, Geometry &to);
+llvm::Error parseInstances(llvm::StringRef properties, InstanceStructure &to);
+llvm::Error parseTable(llvm::StringRef properties, IntersectionTable &to);
+
 llvm::Error parseViewport(llvm::StringRef text, Viewport &to);
 llvm::Error parseScissor(llvm::StringRef text, Scissor &to);
 llvm::Error parseDepthBias(llvm::StringRef text, DepthBias &to);

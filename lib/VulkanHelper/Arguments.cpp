@@ -1,6 +1,7 @@
 // Descriptor sets, the buffer table, the address ranges and push constants.
 #include "VulkanHelper/Program.h"
 
+#include <bit>
 #include <optional>
 
 using namespace air::helper;
@@ -102,10 +103,7 @@ Binder::getSharedRange(const Stage &stage, const AirResource &buffer) {
 }
 
 AirVkBinding Binder::makeTable(const Stage &stage) {
-  const char *const *features = stage.reflection->features;
-  bool hasAddresses =
-      std::count(features, features + stage.reflection->featureCount,
-                 std::string_view("bufferDeviceAddress"));
+  bool hasAddresses = needsFeature(*stage.reflection, "bufferDeviceAddress");
   std::vector<TableRecord> table;
   for (const AirResource *resource : stage.getResources()) {
     if (resource->tableIndex == AIR_NONE)
@@ -239,6 +237,18 @@ AirVkArguments::AirVkArguments(AirVkProgram &program,
   auto given = readList(static_cast<const char *>(info.pushConstants),
                         info.pushConstantBytes, "pushConstants");
   hostPushed.assign(given.begin(), given.end());
+  for (const Stage &stage : program.stages)
+    for (const AirMember *constant : stage.getPushConstants())
+      if (constant->name == std::string_view("imageblock_width") &&
+          !info.imageblockWidth)
+        fail(AIR_VK_INVALID, "'", stage.reflection->name,
+             "' needs an imageblockWidth");
+  write({{"imageblock_width", {info.imageblockWidth}},
+         {"factor_stride", {info.factorStride}},
+         {"factor_scale",
+          {std::bit_cast<uint32_t>(info.factorScale ? *info.factorScale
+                                                    : 1.0f)}}},
+        pushed);
   Binder binder{*this, info};
   for (size_t set = 0; set < sets.size(); ++set)
     for (const auto &[number, descriptor] : program.sets[set]) {
@@ -269,14 +279,18 @@ void AirVkArguments::bind(VkCommandBuffer commands,
                                        sets.size(), sets.data(), 0, nullptr);
 }
 
-void AirVkArguments::push(VkCommandBuffer commands,
-                          const PushValues &values) const {
-  std::string bytes = pushed;
+void AirVkArguments::write(const PushValues &values, std::string &bytes) const {
   for (const Stage &stage : program.stages)
     for (const AirMember *constant : stage.getPushConstants())
       if (auto found = values.find(constant->name); found != values.end())
         std::memcpy(&bytes[constant->offset], found->second.data(),
                     std::min<size_t>(constant->size, sizeof(Extent)));
+}
+
+void AirVkArguments::push(VkCommandBuffer commands,
+                          const PushValues &values) const {
+  std::string bytes = pushed;
+  write(values, bytes);
   hostPushed.copy(bytes.data(), bytes.size());
   if (!bytes.empty())
     program.vk.vkCmdPushConstants(commands, program.layout,

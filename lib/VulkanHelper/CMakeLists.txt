@@ -1,5 +1,5 @@
 # It needs no LLVM, so that a host whose shaders are all cached can do without the compiler.
-add_library(AirVulkanStatic STATIC Arguments.cpp Device.cpp Dispatch.cpp Program.cpp)
+add_library(AirVulkanStatic STATIC Arguments.cpp Device.cpp Dispatch.cpp Graphics.cpp Program.cpp)
 set_property(GLOBAL APPEND PROPERTY AIR_LIBRARIES AirVulkanStatic)
 
 add_library(AirVulkan SHARED ${PROJECT_BINARY_DIR}/Empty.cpp)

@@ -28,9 +28,17 @@ AirVkStatus guard(const std::function<void()> &body) try {
 }
 
 VkShaderStageFlagBits getStageFlag(const AirReflection &shader) {
-  return shader.stage == AIR_STAGE_VERTEX     ? VK_SHADER_STAGE_VERTEX_BIT
-         : shader.stage == AIR_STAGE_FRAGMENT ? VK_SHADER_STAGE_FRAGMENT_BIT
-                                              : VK_SHADER_STAGE_COMPUTE_BIT;
+  // In the order of AirStage.
+  constexpr VkShaderStageFlagBits flags[] = {
+      VK_SHADER_STAGE_COMPUTE_BIT,
+      VK_SHADER_STAGE_COMPUTE_BIT,
+      VK_SHADER_STAGE_VERTEX_BIT,
+      VK_SHADER_STAGE_FRAGMENT_BIT,
+      VK_SHADER_STAGE_TASK_BIT_EXT,
+      VK_SHADER_STAGE_MESH_BIT_EXT,
+      VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT,
+      VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT};
+  return flags[size_t(shader.stage) < std::size(flags) ? shader.stage : 0];
 }
 
 Device::Device(const AirVkDevice &info) : handle(info.device) {
@@ -59,6 +67,8 @@ Device::Device(const AirVkDevice &info) : handle(info.device) {
   apiVersion = query.properties.apiVersion;
   if (has("subgroupSizeControl"))
     sizes.pNext = std::exchange(query.pNext, &sizes);
+  if (has("meshShader"))
+    meshes.pNext = std::exchange(query.pNext, &meshes);
   if (apiVersion >= VK_API_VERSION_1_2 || has("VK_KHR_shader_float_controls"))
     floats.pNext = std::exchange(query.pNext, &floats);
   vkGetPhysicalDeviceProperties2(info.physicalDevice, &query);

@@ -65,6 +65,11 @@ std::span<const Item> readList(const Item *items, size_t count,
 
 VkShaderStageFlagBits getStageFlag(const AirReflection &shader);
 
+inline bool needsFeature(const AirReflection &shader, std::string_view name) {
+  return std::count(shader.features, shader.features + shader.featureCount,
+                    name);
+}
+
 struct Device {
   explicit Device(const AirVkDevice &info);
 
@@ -81,6 +86,8 @@ struct Device {
   VkDevice handle;
   VkPhysicalDeviceLimits limits;
   VkPhysicalDeviceMemoryProperties memory;
+  VkPhysicalDeviceMeshShaderPropertiesEXT meshes{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_PROPERTIES_EXT};
 
 private:
   void checkCapability(const AirReflection &shader,

@@ -32,14 +32,13 @@ static std::vector<Region> splitGrid(const AirVkDispatch &grid) {
   return regions;
 }
 
-/// Sets the lengths of the threadgroup buffers, and gives their bytes.
-static uint64_t sizeThreadgroupBuffers(const Stage &kernel,
-                                       const AirVkDispatch &dispatch,
-                                       Specialization &constants) {
+uint64_t air::helper::sizeThreadgroupBuffers(const Stage &stage,
+                                             const AirVkDispatch &dispatch,
+                                             Specialization &constants) {
   auto given = readList(dispatch.threadgroupBuffers,
                         dispatch.threadgroupBufferCount, "threadgroupBuffers");
   uint64_t total = 0;
-  for (const AirResource *resource : kernel.getResources()) {
+  for (const AirResource *resource : stage.getResources()) {
     if (resource->kind != AIR_RESOURCE_THREADGROUP_BUFFER || !resource->used)
       continue;
     if (resource->specId == AIR_NONE) {
@@ -62,20 +61,25 @@ static uint64_t sizeThreadgroupBuffers(const Stage &kernel,
   return total;
 }
 
+void air::helper::sizeGroups(const AirReflection &shader, const Extent &size,
+                             Specialization &constants) {
+  if (const uint32_t *fixed = shader.fixedGroupSize;
+      fixed[0] && !std::equal(size.begin(), size.end(), fixed))
+    fail(AIR_VK_INVALID, "the module runs only whole groups of ", fixed[0], ",",
+         fixed[1], ",", fixed[2], " threads");
+  for (unsigned axis = 0; axis < 3; ++axis)
+    if (shader.groupSizeSpecIds[axis] != AIR_NONE)
+      constants[shader.groupSizeSpecIds[axis]] = {size[axis], 4};
+}
+
 static bool needsFullSubgroups(const AirReflection &kernel) {
-  return std::any_of(
-      kernel.features, kernel.features + kernel.featureCount,
-      [](std::string_view name) { return name == "computeFullSubgroups"; });
+  return needsFeature(kernel, "computeFullSubgroups");
 }
 
 static void checkLimits(const VkPhysicalDeviceLimits &limits,
                         const AirReflection &kernel, const Region &region,
                         uint64_t bufferBytes) {
   const Extent &size = region.groupSize;
-  if (const uint32_t *fixed = kernel.fixedGroupSize;
-      fixed[0] && !std::equal(size.begin(), size.end(), fixed))
-    fail(AIR_VK_INVALID, "the module runs only whole groups of ", fixed[0], ",",
-         fixed[1], ",", fixed[2], " threads");
   if (needsFullSubgroups(kernel) && size[0] % 32)
     fail(AIR_VK_UNSUPPORTED,
          "with cooperative matrices a group's width must be a "
@@ -105,9 +109,7 @@ static VkPipeline getPipeline(AirVkProgram &program, Specialization constants,
                               const Extent &groupSize) {
   const Device &vk = program.vk;
   const AirReflection &kernel = *program.stages[0].reflection;
-  for (unsigned axis = 0; axis < 3; ++axis)
-    if (kernel.groupSizeSpecIds[axis] != AIR_NONE)
-      constants[kernel.groupSizeSpecIds[axis]] = {groupSize[axis], 4};
+  sizeGroups(kernel, groupSize, constants);
   if (std::lock_guard held(program.lock); program.pipelines.contains(constants))
     return program.pipelines[constants];
 

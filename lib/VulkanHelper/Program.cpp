@@ -1,4 +1,4 @@
-// Modules, specialization data, layouts and graphics pipelines.
+// Modules, specialization data and layouts.
 #include "VulkanHelper/Program.h"
 
 #include <tuple>
@@ -72,12 +72,6 @@ void AirVkProgram::addStage(const AirVkShader &shader) {
       !shader.reflection)
     fail(AIR_VK_INVALID, "an AirVkShader needs SPIR-V and its reflection");
   const AirReflection &reflection = *shader.reflection;
-  if (stages.empty() ? reflection.stage != AIR_STAGE_KERNEL &&
-                           reflection.stage != AIR_STAGE_VERTEX
-                     : isKernel() || reflection.stage != AIR_STAGE_FRAGMENT)
-    fail(AIR_VK_INVALID, "'", reflection.name,
-         "' is out of place: a program is a kernel, or a vertex function and "
-         "then a fragment function or none");
   vk.checkNeeds(reflection, words[1]);
   VkShaderModuleCreateInfo info{.sType =
                                     VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
@@ -228,11 +222,37 @@ void AirVkProgram::createLayouts() {
                          pushRange.size != 0, &pushRange});
 }
 
+void AirVkProgram::checkOrder() const {
+  std::vector<AirStage> given;
+  given.reserve(stages.size());
+  for (const Stage &stage : stages)
+    given.push_back(stage.reflection->stage);
+  if (given.size() > 1 && given.back() == AIR_STAGE_FRAGMENT && !isKernel())
+    given.pop_back();
+  const std::set<std::vector<AirStage>> orders = {
+      {AIR_STAGE_KERNEL},
+      {AIR_STAGE_VERTEX},
+      {AIR_STAGE_MESH},
+      {AIR_STAGE_OBJECT, AIR_STAGE_MESH},
+      {AIR_STAGE_VERTEX, AIR_STAGE_TESSELLATION_CONTROL,
+       AIR_STAGE_TESSELLATION_EVALUATION}};
+  if (!orders.contains(given))
+    fail(AIR_VK_INVALID, "'", stages[given.size() - 1].reflection->name,
+         "' is out of place: a program is a kernel, or a vertex function, a "
+         "mesh "
+         "function or a patch's three stages, and then a fragment function or "
+         "none");
+}
+
 AirVkProgram::AirVkProgram(const AirVkProgramInfo &info)
     : vk(readInfo(info.device, "AirVkDevice")), cache(info.cache) {
+  for (const AirVkShader *shader : info.before)
+    if (shader)
+      addStage(readInfo(shader, "AirVkShader"));
   addStage(readInfo(info.shaders[0], "AirVkShader"));
   if (info.shaders[1])
     addStage(readInfo(info.shaders[1], "AirVkShader"));
+  checkOrder();
   for (const Stage &stage : stages)
     for (const AirResource *resource : stage.getResources())
       if (resource->used && resource->descriptor != AIR_NONE)
@@ -261,29 +281,4 @@ VkDescriptorSetLayout airVkProgramGetSetLayout(const AirVkProgram *program,
                                                uint32_t set) {
   return program && set < program->setLayouts.size() ? program->setLayouts[set]
                                                      : VK_NULL_HANDLE;
-}
-
-AirVkStatus
-airVkProgramCreateGraphicsPipeline(AirVkProgram *program,
-                                   const VkGraphicsPipelineCreateInfo *state,
-                                   VkPipeline *pipeline) {
-  return guard([&] {
-    if (!program || program->isKernel() || !state || !pipeline)
-      fail(AIR_VK_INVALID, "a graphics pipeline needs a program with a vertex "
-                           "function, its state and a place");
-    const Device &vk = program->vk;
-    std::deque<StageInfo> stages;
-    std::vector<VkPipelineShaderStageCreateInfo> infos;
-    infos.reserve(program->stages.size());
-    for (const Stage &stage : program->stages)
-      infos.push_back(stages.emplace_back(vk, stage, stage.constants).info);
-    VkGraphicsPipelineCreateInfo info = *state;
-    info.stageCount = infos.size();
-    info.pStages = infos.data();
-    info.layout = program->layout;
-    check(vk.vkCreateGraphicsPipelines(vk.handle, program->cache, 1, &info,
-                                       nullptr, pipeline));
-    std::lock_guard held(program->lock);
-    program->objects.own(vk.vkDestroyPipeline, *pipeline);
-  });
 }

@@ -55,6 +55,14 @@ struct Descriptor {
   std::vector<VkSampler> samplers;
 };
 
+/// Sets the lengths of the threadgroup buffers, and gives their bytes.
+uint64_t sizeThreadgroupBuffers(const Stage &stage,
+                                const AirVkDispatch &dispatch,
+                                Specialization &constants);
+/// Fails if the module has another size compiled in.
+void sizeGroups(const AirReflection &shader, const Extent &size,
+                Specialization &constants);
+
 /// As "buffer 3 (weights)".
 std::string describe(const AirResource &resource, uint32_t element = 0);
 
@@ -86,6 +94,7 @@ private:
   void addStage(const AirVkShader &shader);
   void addResource(const air::helper::Stage &stage, const AirResource &resource,
                    const AirVkProgramInfo &info);
+  void checkOrder() const;
   void checkLimits() const;
   void createLayouts();
 };
@@ -95,6 +104,7 @@ struct AirVkArguments {
 
   AirVkArguments(AirVkProgram &program, const AirVkArgumentsInfo &info);
   void bind(VkCommandBuffer commands, VkPipelineBindPoint point) const;
+  void write(const PushValues &values, std::string &bytes) const;
   void push(VkCommandBuffer commands, const PushValues &values) const;
 
   AirVkProgram &program;

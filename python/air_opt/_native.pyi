@@ -42,6 +42,7 @@ class Input:
         settings: list[tuple[str, _Array | None]],
         vertex_library: Input | None,
         vertex: bytes,
+        object: bytes,
         link_libraries: list[Input],
     ) -> tuple[str, bytes, bytes, str, list[float], dict[str, _Array], dict[str, _Array]]: ...
 

@@ -207,6 +207,8 @@ class Library:
         textures: Mapping[Key, Texture] | None = None,
         samplers: Mapping[Key, str] | None = None,
         vertex: str | None = None,
+        mesh: str | None = None,
+        object_function: str = "",
         vertex_library: "Library | None" = None,
         link_libraries: Sequence["Library"] = (),
         indices: Data | None = None,
@@ -221,10 +223,20 @@ class Library:
             arguments.items() if isinstance(arguments, Mapping) else enumerate(arguments)
         )
         settings = to_settings(buffers, textures or {}, indices)
+        if vertex and mesh:
+            raise RunError("give vertex or mesh, not both")
+        vertex = mesh or vertex
         vertex_input = None if vertex is None else (vertex_library or self)._input
         options = {**options, "sampler": samplers}
         status, device, times, new_buffers, new_textures = self._run(
-            entry, settings, options, passes, link_libraries, vertex_input, vertex or ""
+            entry,
+            settings,
+            options,
+            passes,
+            link_libraries,
+            vertex_input,
+            vertex or "",
+            object_function,
         )
         images = to_arrays(new_textures, textures or {})
         return RunResult(status, to_arrays(new_buffers, buffers), images, device, times)
@@ -258,6 +270,7 @@ class Library:
         link_libraries: Sequence["Library"],
         vertex_input: _native.Input | None = None,
         vertex: str = "",
+        object_function: str = "",
     ) -> tuple[str, str, list[float], dict[str, NativeArray], dict[str, NativeArray]]:
         flags = []
         for flag in to_flags(options):
@@ -268,7 +281,13 @@ class Library:
         flags += _pass_flags(passes)
         linked = _inputs(link_libraries)
         status, message, notes, device, times, buffers, textures = self._input.run(
-            _encode(entry), flags, settings, vertex_input, _encode(vertex), linked
+            _encode(entry),
+            flags,
+            settings,
+            vertex_input,
+            _encode(vertex),
+            _encode(object_function),
+            linked,
         )
         for note in notes.decode(errors="replace").splitlines():
             warnings.warn(note, stacklevel=3)

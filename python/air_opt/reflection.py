@@ -96,6 +96,8 @@ class Port:
     components: int | None = None
     key: str | None = None
     interpolation: str | None = None
+    per_primitive: bool = False
+    per_point: bool = False
 
 
 @dataclass(frozen=True)
@@ -125,6 +127,19 @@ class Simd:
 
 
 @dataclass(frozen=True)
+class Mesh:
+    topology: str = ""
+    max_vertices: int = 0
+    max_primitives: int = 0
+
+
+@dataclass(frozen=True)
+class Patch:
+    domain: str = ""
+    control_points: int | None = None
+
+
+@dataclass(frozen=True)
 class Reflection:
     version: int = 1
     name: str = ""
@@ -144,6 +159,10 @@ class Reflection:
     simd: Simd | None = None
     early_fragment_tests: bool = False
     effect: str | None = None
+    mesh: Mesh | None = None
+    patch: Patch | None = None
+    payload_size: int | None = None
+    intersection_functions: tuple[str, ...] = ()
     #: The file itself, which also has the keys that only one target gives.
     json: str = field(default="", repr=False, compare=False)
 

@@ -7,9 +7,9 @@ import pytest
 from harness import census, corpus, tools
 
 #: The entries that use ray tracing or mesh shading.
-REFUSED = {"raytracingKernel", "sphereIntersectionFunction", "mesh_function"}
+NOT_IN_MSL = {"raytracingKernel", "sphereIntersectionFunction", "mesh_function"}
 #: The entries outside MLX and PyTorch.
-OTHERS = 279
+OTHERS = 284
 
 
 def refused(outcomes):
@@ -20,7 +20,7 @@ def refused(outcomes):
 def test_every_package_and_the_mlx_sample(tmp_path):
     outcomes = census.take(corpus.PACKAGES.keys() - {"mlx26", "torch"}, tmp_path, every=40)
     assert len(outcomes) == OTHERS + 432
-    assert refused(outcomes) == REFUSED, census.report(outcomes)
+    assert refused(outcomes) == set(), census.report(outcomes)
 
 
 @pytest.mark.parametrize(("package", "count"), [("torch", 145), ("mlx26", 127)])
@@ -49,7 +49,7 @@ def test_lowering_options(options, tmp_path):
 
 def test_graphics_give_msl(tmp_path):
     outcomes = census.take(["metal", "gfx", "sdl"], tmp_path, ["--emit=msl"])
-    assert refused(outcomes) == REFUSED, census.report(outcomes)
+    assert refused(outcomes) == NOT_IN_MSL, census.report(outcomes)
 
 
 def test_output_does_not_depend_on_the_jobs(tmp_path):

@@ -31,7 +31,11 @@ LARGE = ("mlx", "mlx26", "torch")
 _C_ARRAY = re.compile(r"const (unsigned char|uint32_t) (\w+)\[\] = \{(.*?)\}", re.DOTALL)
 _C_HEADERS = re.compile(r"(SDL_shaders_metal_\w+|Metal_Blit|VULKAN_\w*Shader\w*|\.spv)\.h$")
 #: Programs that hold libraries, and what those are called.
-_MACH_O = {"libtorch_cpu.dylib": "kernels", "FlutterMacOS": "impeller"}
+_MACH_O = {
+    "libtorch_cpu.dylib": "kernels",
+    "FlutterMacOS": "impeller",
+    "libmitsuba.dylib": "shapes",
+}
 #: A metallib's magic number, format version and size.
 _METALLIB_HEADER = re.compile(rb"MTLB\x01[\x00\x80]\x02\x00.{8}(.{8})", re.DOTALL)
 

@@ -23,6 +23,8 @@ Command::Command()
       compiled(
           FLAG("compiled", "file", "What Vulkan runs in place of the input")),
       vertex(FLAG("vertex", "name", "Draw with this vertex function")),
+      mesh(FLAG("mesh", "name", "Draw with this mesh function")),
+      object(FLAG("object", "name", "The object function that launches it")),
       vertexLibrary(
           FLAG("vertex-library", "file", "Where the vertex function is")),
       vertexReflection(FLAG("vertex-reflection", "file",
@@ -99,7 +101,11 @@ Error Command::loadProgram(bool lacksFragment, Program &program) {
     return makeError("expected one input file, not {0}; see --help",
                      inputs.size());
   const std::string &input = inputs.front();
-  if (lacksFragment && vertex.empty() && vertexLibrary.empty())
+  if (!vertex.empty() && !mesh.empty())
+    return makeError("give --vertex or --mesh, not both");
+  const std::string &geometry = mesh.empty() ? vertex : mesh,
+                    &library = vertexLibrary.empty() ? input : vertexLibrary;
+  if (lacksFragment && geometry.empty() && vertexLibrary.empty())
     return makeError("--no-fragment needs --vertex");
   if (lacksFragment &&
       !(entry.empty() && reflection.empty() && compiled.empty()))
@@ -111,10 +117,12 @@ Error Command::loadProgram(bool lacksFragment, Program &program) {
   if (!compiled.empty())
     if (Error error = select(compiled, "").moveInto(program.main.compiled))
       return error;
-  if (!vertex.empty() || !vertexLibrary.empty())
-    if (Error error =
-            loadShader(vertexLibrary.empty() ? input : vertexLibrary, vertex,
-                       vertexReflection, program.vertex.emplace()))
+  if (!geometry.empty() || !vertexLibrary.empty())
+    if (Error error = loadShader(library, geometry, vertexReflection,
+                                 program.vertex.emplace()))
+      return error;
+  if (!object.empty())
+    if (Error error = loadShader(library, object, "", program.object.emplace()))
       return error;
   if (Error error = compileFlags.getRequest().moveInto(program.request))
     return error;
@@ -211,8 +219,8 @@ Error Command::checkFlagsBesideFrame() const {
     return makeError(
         "an input belongs in the frame's file, not beside --frame");
   SmallVector<const cl::Option *> flags = {
-      &entry,         &reflection,       &compiled, &vertex,
-      &vertexLibrary, &vertexReflection, &imageSave};
+      &entry,  &reflection,    &compiled,         &vertex,   &mesh,
+      &object, &vertexLibrary, &vertexReflection, &imageSave};
   for (const List &flag : jobFlags)
     flags.push_back(std::addressof(flag));
   for (const cl::Option *flag : flags)

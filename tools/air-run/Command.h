@@ -51,7 +51,8 @@ private:
   CompileFlags compileFlags;
   std::deque<List> jobFlags;
   List inputs;
-  Text entry, reflection, compiled, vertex, vertexLibrary, vertexReflection;
+  Text entry, reflection, compiled, vertex, mesh, object, vertexLibrary,
+      vertexReflection;
   List linkLibraries, prints, saves, textureSaves;
   Text imageSave, differenceSave, frame;
   /// What was last parsed.

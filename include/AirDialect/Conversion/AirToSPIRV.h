@@ -41,6 +41,8 @@ struct ConversionState {
   DeclaredBuffers declaredBuffers;
   Variables variables;
   StageInterface interface;
+  /// What an object function launches when it ends.
+  Value meshGrid;
   /// Why a pattern has left an op: the error, unless another one converts it.
   DenseMap<Operation *, std::string> refusals;
 };
@@ -60,6 +62,8 @@ void populateMemoryToSPIRVPatterns(RewritePatternSet &patterns,
 /// For MSL, in the place of the patterns for textures.
 void populateMetalCallToSPIRVPatterns(RewritePatternSet &patterns,
                                       ConversionState &state);
+void populateRayQueryToSPIRVPatterns(RewritePatternSet &patterns,
+                                     ConversionState &state);
 void populateSimdToSPIRVPatterns(RewritePatternSet &patterns,
                                  ConversionState &state);
 void populateStageInterfaceToSPIRVPatterns(RewritePatternSet &patterns,

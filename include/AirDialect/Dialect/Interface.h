@@ -38,6 +38,12 @@ bool isUnaliased(Value value);
 
 /// The builtin that an argument or an `air.builtin` gives.
 std::optional<Builtin> getBuiltin(Value value);
+/// Whether an argument has a value for each control point or vertex.
+bool isArrayedInput(Value value);
+/// Whether a mesh has the result with this role once for each primitive.
+bool isPerPrimitive(Attribute role);
+/// Whether a result is one for the whole threadgroup or patch.
+bool isSingleResult(Attribute role);
 /// How many handles a bound array has; 1 for any other value.
 unsigned countHandles(Value value);
 

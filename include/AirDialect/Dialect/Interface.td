@@ -13,6 +13,17 @@ def Air_TensorLayoutAttr : EnumAttr<Air_Dialect, Air_TensorLayout, "tensor_layou
   let assemblyFormat = "`<` $value `>`";
 }
 
+def Air_Mesh : Air_Attr<"Mesh", "mesh"> {
+  let summary = "What one threadgroup of a mesh function may give";
+  let parameters = (ins "Topology":$topology, "unsigned":$max_vertices,
+                        "unsigned":$max_primitives);
+}
+
+def Air_Patch : Air_Attr<"Patch", "patch"> {
+  let summary = "What a post-tessellation function is run on";
+  let parameters = (ins "PatchDomain":$domain, Air_Optional<"unsigned">:$control_points);
+}
+
 //===-- air.declared ------------------------------------------------------===//
 
 def Air_Gate : Air_Attr<"Gate", "gate"> {
@@ -141,15 +152,25 @@ def Air_Varying : Air_Attr<"Varying", "varying"> {
   let summary = "Role: a value that passes from vertices to fragments";
   let description = [{
     The stages link by `key`, and `location` is the one that the library gives that key.
+    A mesh may give one `per_primitive`.
   }];
   let parameters = (ins Air_Text:$key, Air_Optional<"Interpolation">:$interpolation,
-                        Air_Optional<"unsigned">:$location);
+                        Air_Optional<"unsigned">:$location, Air_Flag:$per_primitive);
+  let builders = [
+    AttrBuilder<(ins "StringRef":$key, "std::optional<Interpolation>":$interpolation,
+                     "std::optional<unsigned>":$location),
+                "return get($_ctxt, key, interpolation, location, false);">];
   let extraClassDeclaration = [{
     bool isPerSample() const {
       return getInterpolation() == Interpolation::SamplePerspective ||
              getInterpolation() == Interpolation::SampleNoPerspective;
     }
   }];
+}
+
+def Air_PatchValue : Air_Attr<"PatchValue", "patch_value"> {
+  let summary = "Role: what passes between the stages of a patch, once or `per_point`";
+  let parameters = (ins "unsigned":$location, Air_Flag:$per_point);
 }
 
 def Air_Color : Air_Attr<"Color", "color"> {
@@ -159,6 +180,7 @@ def Air_Color : Air_Attr<"Color", "color"> {
 
 def Air_ColorInput : Air_Attr<"ColorInput", "color_input"> {
   let summary = "Role: what a render target holds already";
+  let description = "With the type of a texture it is the whole target, as a storage image.";
   let parameters = (ins "unsigned":$slot);
 }
 

@@ -83,7 +83,8 @@ inline unsigned getThreadgroupGranule(EntryOp entry) {
 inline uint64_t getStaticThreadgroupBytes(EntryOp entry, unsigned granule) {
   uint64_t bytes = 0;
   for (VariableOp variable : entry.getBody().getOps<VariableOp>())
-    if (getSpace(variable) == Space::Threadgroup && !variable.getPerThread())
+    if (getSpace(variable) == Space::Threadgroup && !variable.getPerThread() &&
+        !variable.getPayload())
       bytes += llvm::alignTo(variable.getSize(), std::max(granule, 4u));
   return bytes;
 }

@@ -116,7 +116,9 @@ def Air_Reflection : Air_Attr<"Reflection", "reflection"> {
     Air_OptionalFlag:$fast_math, Air_List<"DeviceFeature">:$features,
     OptionalParameter<"SharedLayoutAttr">:$shared_layout,
     Air_Optional<"unsigned">:$layer_spec_id, Air_Optional<"unsigned">:$viewport_spec_id,
-    Air_Optional<"Effect">:$effect, Air_Optional<"TensorLayout">:$tensor_layout);
+    Air_Optional<"Effect">:$effect, Air_Optional<"TensorLayout">:$tensor_layout,
+    OptionalParameter<"MeshAttr">:$mesh, OptionalParameter<"PatchAttr">:$patch,
+    Air_Optional<"unsigned">:$payload_size, Air_List<"StringAttr">:$intersection_functions);
   let genVerifyDecl = 1;
 }
 

@@ -4,6 +4,7 @@
 
 #include "AirDialect/Options.h"
 #include "AirDialect/Run/RenderState.h"
+#include "AirDialect/Run/Scene.h"
 
 #include <variant>
 
@@ -26,7 +27,7 @@ struct Place {
 
 /// A pointer or a handle in an argument buffer.
 struct Embedding {
-  enum class Kind { Buffer, Texture, Sampler };
+  enum class Kind { Buffer, Texture, Sampler, Structure };
   std::string owner;
   uint64_t offset = 0;
   Kind kind = Kind::Buffer;
@@ -50,6 +51,11 @@ struct Drawing : RenderState {
   Primitive primitive = Primitive::Triangle;
   std::map<unsigned, AttributeLayout> attributes;
   bool lacksFragment = false;
+  /// Of tessellation factors.
+  float factorScale = 1;
+  unsigned factorStride = 0;
+  Extent objectGroupSize = {1, 1, 1};
+  SlotNumbers objectMemory;
 };
 
 /// Numbers with commas between them, or an image or a buffer.
@@ -93,6 +99,7 @@ struct Job {
   std::string pushConstants;
   Drawing drawing;
   EffectInputs effect;
+  Scene scene;
 
   /// Where the relative paths of DATA start.
   std::string folder;

@@ -44,6 +44,7 @@ struct BlendEquation {
 /// Of one colour target.
 struct Blending {
   bool isEnabled() const { return color || alpha; }
+  bool isPlain() const { return !isEnabled() && writeMask == 0xF; }
   BlendEquation getColor() const { return color.value_or(BlendEquation()); }
   BlendEquation getAlpha() const { return alpha.value_or(getColor()); }
 

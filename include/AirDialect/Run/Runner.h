@@ -23,8 +23,11 @@ struct Shader {
 struct Program {
   /// The kernel or the fragment function. A draw without one ignores it.
   Shader main;
+  /// Or a post-tessellation or a mesh function.
   std::optional<Shader> vertex;
   Request request;
+  /// What launches the mesh function.
+  std::optional<Shader> object;
 };
 
 enum class Status {
@@ -89,6 +92,10 @@ public:
 private:
   llvm::Error run(const Program &program, const Job &job, RunResult &result,
                   const std::shared_ptr<vulkan::Residents> &residents = {});
+  /// The job's scene is in its buffers.
+  llvm::Error runLoaded(const Program &program, const Job &job,
+                        RunResult &result,
+                        const std::shared_ptr<vulkan::Residents> &residents);
   llvm::Error run(const Frame &frame, RunResult &result);
   /// Adds what the pass needs of a device to what the residents' must have.
   llvm::Error addNeeds(const FramePass &pass, vulkan::Residents &residents,

@@ -33,6 +33,16 @@ bool isStructured(EntryOp entry);
 bool isLimited(EntryOp entry);
 bool isResolved(EntryOp entry);
 
+/// The same of `--gather-mesh-outputs` and `--interlock-accesses`.
+inline bool hasGatheredOutputs(EntryOp entry) {
+  return (entry.getStage() != Stage::Mesh &&
+          entry.getStage() != Stage::Object) ||
+         entry.has(Guarantee::GatheredOutputs);
+}
+inline bool isInterlocked(EntryOp entry) {
+  return !entry.getRasterOrder() || entry.has(Guarantee::Interlocked);
+}
+
 /// Each of these fails with that error unless its pass has nothing left to do.
 LogicalResult requireStructured(const Pass &pass, EntryOp entry);
 LogicalResult requireLimited(const Pass &pass, EntryOp entry);

@@ -29,6 +29,13 @@ static bool fitsIn(const Resource &resource, const Range &range) {
          *resource.slot < (isBoundSampler ? bindableSamplers : range.size);
 }
 
+/// The stages of one pipeline have different sets.
+static unsigned getDefaultSet(Stage stage) {
+  return stage == Stage::Object || stage == Stage::Control
+             ? 2
+             : stage == Stage::Fragment;
+}
+
 LogicalResult assignBindings(ModuleBuilder &module,
                              const DenseSet<unsigned> &displaced) {
   const Options &options = module.options;
@@ -40,8 +47,8 @@ LogicalResult assignBindings(ModuleBuilder &module,
       range.base = moved->second;
     overflow = std::max(overflow, range.base + range.size);
   }
-  unsigned set = options.descriptorSet.value_or(module.entry.getStage() ==
-                                                Stage::Fragment);
+  unsigned set =
+      options.descriptorSet.value_or(getDefaultSet(module.entry.getStage()));
   std::map<unsigned, ResourceKind> kindAt;
   for (auto [index, resource] : llvm::enumerate(module.reflection.resources)) {
     if (resource.kind == ResourceKind::ThreadgroupBuffer ||

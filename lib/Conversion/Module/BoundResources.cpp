@@ -63,6 +63,8 @@ LogicalResult BoundResources::declare(ArrayRef<Operation *> ops) {
       noteOrdering(barrier.getFlags(), /*isDeviceWide=*/false);
     else if (auto fence = dyn_cast<FenceOp>(op))
       noteOrdering(fence.getFlags(), fence.getScope() == Scope::Device);
+    else if (isa<InterlockOp>(op))
+      noteOrdering(Memories::Device | Memories::Texture, /*isDeviceWide=*/true);
   }
   if (failed(assignBindings(module, displaced)))
     return failure();
@@ -372,7 +374,7 @@ Value BoundResources::addColorInput(Value argument, Texel texel) {
   Type image = spirv::ImageType::get(
       getTexelType(module.getContext(), texel), spirv::Dim::SubpassData,
       spirv::ImageDepthInfo::NoDepth, spirv::ImageArrayedInfo::NonArrayed,
-      spirv::ImageSamplingInfo::SingleSampled,
+      spirv::ImageSamplingInfo(module.options.sampleCount > 1),
       spirv::ImageSamplerUseInfo::NoSampler);
   Operation *global =
       addVariable(argument, image, StorageClass::UniformConstant);

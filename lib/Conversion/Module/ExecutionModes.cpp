@@ -18,6 +18,36 @@ static void declareLocalSize(ModuleBuilder &module) {
   module.addMode(ExecutionMode::LocalSize, llvm::to_vector_of<int32_t>(axes));
 }
 
+//===-- Meshes and patches ------------------------------------------------===//
+
+static void declareMeshModes(ModuleBuilder &module, MeshAttr mesh) {
+  constexpr ExecutionMode topologies[] = {ExecutionMode::OutputPoints,
+                                          ExecutionMode::OutputLinesEXT,
+                                          ExecutionMode::OutputTrianglesEXT};
+  module.addMode(topologies[unsigned(mesh.getTopology())]);
+  module.addMode(ExecutionMode::OutputVertices, mesh.getMaxVertices());
+  module.addMode(ExecutionMode::OutputPrimitivesEXT, mesh.getMaxPrimitives());
+}
+
+static void declarePatchModes(ModuleBuilder &module, PatchAttr patch) {
+  if (module.entry.getStage() == Stage::Control)
+    return module.addMode(ExecutionMode::OutputVertices,
+                          std::max(patch.getControlPoints().value_or(1), 1u));
+  // The control stage has rounded to a power of two.
+  constexpr ExecutionMode spacings[] = {ExecutionMode::SpacingEqual,
+                                        ExecutionMode::SpacingEqual,
+                                        ExecutionMode::SpacingFractionalOdd,
+                                        ExecutionMode::SpacingFractionalEven};
+  module.addMode(patch.getDomain() == PatchDomain::Quad
+                     ? ExecutionMode::Quads
+                     : ExecutionMode::Triangles);
+  module.addMode(spacings[unsigned(module.options.partition)]);
+  // Vulkan's domain is the mirror image of Metal's.
+  module.addMode(module.options.patchWinding == PatchWinding::Clockwise
+                     ? ExecutionMode::VertexOrderCcw
+                     : ExecutionMode::VertexOrderCw);
+}
+
 //===-- Fragments ---------------------------------------------------------===//
 
 static ExecutionMode getMode(DepthQualifier qualifier) {
@@ -49,18 +79,46 @@ static void declareFragmentModes(ModuleBuilder &module) {
   }
 }
 
+static bool readsInputAttachment(Value argument) {
+  return getRole<ColorInputAttr>(argument) && !argument.use_empty() &&
+         !isHandle(argument.getType());
+}
+
+static bool runsPerSample(ModuleBuilder &module,
+                          const StageInterface &interface) {
+  return interface.reads(Builtin::sample_id) ||
+         llvm::any_of(module.entry.getArguments(), [&](Value argument) {
+           auto varying = getRole<VaryingAttr>(argument);
+           return varying ? varying.isPerSample() && !argument.use_empty()
+                          : readsInputAttachment(argument) &&
+                                module.options.sampleCount > 1;
+         });
+}
+
+static void declareOrder(ModuleBuilder &module, const StageInterface &interface,
+                         ArrayRef<Operation *> ops) {
+  if (llvm::any_of(ops, llvm::IsaPred<InterlockOp>))
+    module.addMode(runsPerSample(module, interface)
+                       ? ExecutionMode::SampleInterlockOrderedEXT
+                       : ExecutionMode::PixelInterlockOrderedEXT);
+  constexpr auto ordered =
+      DeviceFeature::rasterizationOrderColorAttachmentAccess;
+  if (const DeviceProfile *device = module.options.getDevice();
+      device && device->has(stringifyEnum(ordered)) &&
+      llvm::any_of(module.entry.getArguments(), readsInputAttachment))
+    module.reflection.features.push_back(ordered);
+}
+
 /// For an entry that reads its sample mask.
 static LogicalResult declareCoverage(ModuleBuilder &module,
                                      const StageInterface &interface) {
   EntryOp entry = module.entry;
-  bool runsPerSample = interface.reads(Builtin::sample_id), isPostDepth = false;
-  for (Value argument : entry.getArguments()) {
-    if (auto varying = getRole<VaryingAttr>(argument))
-      runsPerSample |= varying.isPerSample() && !argument.use_empty();
-    else if (auto role = getRole<BuiltinRoleAttr>(argument))
-      isPostDepth |= role.getPostDepthCoverage();
-  }
-  if (runsPerSample && !module.options.has(Capability::MetalInterface))
+  bool isPostDepth = llvm::any_of(entry.getArguments(), [](Value argument) {
+    auto role = getRole<BuiltinRoleAttr>(argument);
+    return role && role.getPostDepthCoverage();
+  });
+  if (runsPerSample(module, interface) &&
+      !module.options.has(Capability::MetalInterface))
     return emitError(
         entry.getLoc(),
         "the sample mask of a function that runs for each sample "
@@ -199,7 +257,7 @@ static void reflectGraphicsFeatures(ModuleBuilder &module,
     if (role.getBuiltin() == Builtin::viewport_array_index)
       features.push_back(DeviceFeature::multiViewport);
   }
-  if (llvm::any_of(ops, writesByAddress))
+  if (llvm::any_of(ops, writesByAddress) && !hasThreadgroups(entry.getStage()))
     features.push_back(entry.getStage() == Stage::Fragment
                            ? DeviceFeature::fragmentStoresAndAtomics
                            : DeviceFeature::vertexPipelineStoresAndAtomics);
@@ -209,10 +267,20 @@ LogicalResult declareExecutionModes(ModuleBuilder &module,
                                     const StageInterface &interface,
                                     ArrayRef<Operation *> ops) {
   Stage stage = module.entry.getStage();
-  if (stage == Stage::Kernel)
+  if (hasThreadgroups(stage))
     declareLocalSize(module);
-  if (stage == Stage::Fragment)
+  if (MeshAttr mesh = module.entry.getMeshAttr())
+    declareMeshModes(module, mesh);
+  if (PatchAttr patch = module.entry.getPatchAttr())
+    declarePatchModes(module, patch);
+  if (stage == Stage::Fragment) {
     declareFragmentModes(module);
+    declareOrder(module, interface, ops);
+  }
+  if (stage == Stage::Object)
+    module.reflection.features.push_back(DeviceFeature::taskShader);
+  if (llvm::any_of(ops, llvm::IsaPred<RayQueryOp>))
+    module.reflection.features.push_back(DeviceFeature::accelerationStructure);
   declareFloatModes(module, ops);
   declareReconvergence(module, ops);
   if (failed(reflectSimd(module, ops)))

@@ -14,6 +14,14 @@ static spirv::ExecutionModel getExecutionModel(Stage stage) {
     return spirv::ExecutionModel::Vertex;
   case Stage::Fragment:
     return spirv::ExecutionModel::Fragment;
+  case Stage::Object:
+    return spirv::ExecutionModel::TaskEXT;
+  case Stage::Mesh:
+    return spirv::ExecutionModel::MeshEXT;
+  case Stage::Control:
+    return spirv::ExecutionModel::TessellationControl;
+  case Stage::Evaluation:
+    return spirv::ExecutionModel::TessellationEvaluation;
   }
   llvm_unreachable("unknown stage");
 }
@@ -48,7 +56,13 @@ ModuleBuilder::ModuleBuilder(EntryOp entry, const Options &options)
       reflection{.name = entry.getSymName().str(),
                  .stage = entry.getStage(),
                  .effect = entry.getEffect(),
-                 .tensorLayout = entry.getTensorLayout()} {
+                 .tensorLayout = entry.getTensorLayout(),
+                 .mesh = entry.getMeshAttr(),
+                 .patch = entry.getPatchAttr(),
+                 .payloadSize = entry.getPayloadSize()} {
+  if (ArrayAttr names = entry.getIntersectionFunctionsAttr())
+    llvm::append_range(reflection.intersectionFunctions,
+                       names.getAsRange<StringAttr>());
   OpBuilder builder(entry);
   Location loc = entry.getLoc();
   auto created =

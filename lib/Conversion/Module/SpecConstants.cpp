@@ -24,7 +24,7 @@ std::pair<Operation *, unsigned> SpecConstants::addLength(StringRef name) {
 LogicalResult SpecConstants::declareGroupSize() {
   EntryOp entry = module.entry;
   const Options &options = module.options;
-  if (entry.getStage() != Stage::Kernel)
+  if (!hasThreadgroups(entry.getStage()))
     return success();
   uint64_t limit = entry.getMaxThreads().value_or(maxGroupThreads);
   if (const Size3 &fixed = options.groupSize) {

@@ -81,12 +81,17 @@ LogicalResult StageInterface::declareInputs() {
     return failure();
   for (auto [argument, port] : llvm::zip(entry.getArguments(), inputs)) {
     bool isUsed = !argument.use_empty();
+    if (auto varying = dyn_cast<VaryingAttr>(port.role);
+        varying && module.options.perPrimitive.contains(varying.getKey().str()))
+      port.role =
+          VaryingAttr::get(module.getContext(), varying.getKey(),
+                           Interpolation::Flat, varying.getLocation(), true);
     if (isUsed && getLanes(port.type) > maxVectorLanes)
       return emitError(entry.getLoc(), "the input '")
              << port.declared.getName() << "' has more than four components";
     if (isa<BuiltinRoleAttr>(port.role))
       module.reflection.inputs.push_back(reflect(port, std::nullopt));
-    else if (isa<VertexAttributeAttr, VaryingAttr>(port.role))
+    else if (isa<VertexAttributeAttr, VaryingAttr, PatchValueAttr>(port.role))
       module.reflection.inputs.push_back(reflect(port, isUsed));
   }
   return success();
@@ -136,8 +141,30 @@ static SmallVector<Decoration> getDecorations(Interpolation interpolation) {
     return {Decoration::Sample};
   case Interpolation::SampleNoPerspective:
     return {Decoration::Sample, Decoration::NoPerspective};
+  case Interpolation::PerVertex:
+    return {Decoration::PerVertexKHR};
   }
   llvm_unreachable("unknown interpolation");
+}
+
+Type StageInterface::asArray(Type type, Attribute role,
+                             StorageClass storage) const {
+  EntryOp entry = module.entry;
+  unsigned count = 0;
+  if (storage == StorageClass::Input) {
+    auto varying = dyn_cast<VaryingAttr>(role);
+    auto value = dyn_cast<PatchValueAttr>(role);
+    if (varying && varying.getInterpolation() == Interpolation::PerVertex)
+      count = 3;
+    else if (value && value.getPerPoint())
+      count = maxControlPoints;
+  } else if (MeshAttr mesh = entry.getMeshAttr()) {
+    count =
+        isPerPrimitive(role) ? mesh.getMaxPrimitives() : mesh.getMaxVertices();
+  } else if (entry.getStage() == Stage::Control && !isSingleResult(role)) {
+    count = std::max(entry.getPatch()->getControlPoints().value_or(1), 1u);
+  }
+  return count ? spirv::ArrayType::get(type, count) : type;
 }
 
 /// Its type has a sign, which Vulkan wants to match the format's.
@@ -159,16 +186,31 @@ Operation *StageInterface::addLocated(const Port &port, StringRef name,
             ? IntegerType::get(module.getContext(), getBits(declared->number),
                                cast<IntegerType>(element).getSignedness())
             : standInForBFloats(getElementTypeOrSelf(declared->number));
-  Operation *global =
-      module.addGlobal(name, withElement(port.type, element), storage);
+  Operation *global = module.addGlobal(
+      name, asArray(withElement(port.type, element), port.role, storage),
+      storage);
+  if (isPerPrimitive(port.role))
+    decorate(global, Decoration::PerPrimitiveEXT);
+  if (isSingleResult(port.role) && module.entry.getPatch())
+    decorate(global, Decoration::Patch);
   if (module.options.has(Capability::MetalInterface))
     global->setAttr(nameAttrName, StringAttr::get(module.getContext(), name));
   decorate(global, Decoration::Location, *reflected.getLocation());
   return global;
 }
 
-Value StageInterface::addInput(BlockArgument argument) {
+Value StageInterface::getInput(BlockArgument argument) {
   const Port &port = inputs[argument.getArgNumber()];
+  Value &variable = variables[&port];
+  return variable ? variable : variable = addInput(port);
+}
+
+Value StageInterface::getOutput(unsigned index) {
+  Value &variable = variables[&outputs[index]];
+  return variable ? variable : variable = addOutput(outputs[index]);
+}
+
+Value StageInterface::addInput(const Port &port) {
   Operation *global =
       addLocated(port, port.declared.getName(), StorageClass::Input);
   if (auto varying = dyn_cast<VaryingAttr>(port.role);
@@ -178,8 +220,7 @@ Value StageInterface::addInput(BlockArgument argument) {
   return module.getPointer(global);
 }
 
-Value StageInterface::addOutput(unsigned index) {
-  const Port &port = outputs[index];
+Value StageInterface::addOutput(const Port &port) {
   if (auto role = dyn_cast<BuiltinRoleAttr>(port.role))
     return addBuiltinOutput(role, port.type);
   StringRef name = port.declared.getName();
@@ -188,7 +229,7 @@ Value StageInterface::addOutput(unsigned index) {
   auto color = dyn_cast<ColorAttr>(port.role);
   if (color && color.getIndex() > 0)
     decorate(global, Decoration::Index, color.getIndex());
-  if (!color && !getElementTypeOrSelf(port.type).isF32())
+  if (isa<VaryingAttr>(port.role) && !getElementTypeOrSelf(port.type).isF32())
     decorate(global, Decoration::Flat);
   return module.getPointer(global);
 }
@@ -206,9 +247,16 @@ Value StageInterface::addBuiltinOutput(BuiltinRoleAttr role, Type type) {
   assert(output && "declareOutputs refuses the others");
   if (output->isArray || getLanes(type) > maxVectorLanes)
     type = spirv::ArrayType::get(getElementTypeOrSelf(type), getLanes(type));
-  Operation *global = module.addGlobal(stringifyBuiltin(role.getBuiltin()),
-                                       type, StorageClass::Output);
-  decorateBuiltin(global, output->variable);
+  Operation *global = module.addGlobal(
+      stringifyBuiltin(role.getBuiltin()),
+      asArray(type, role, StorageClass::Output), StorageClass::Output);
+  bool isIndices = role.getBuiltin() == Builtin::primitive_indices;
+  decorateBuiltin(global, spirv::BuiltIn(unsigned(output->variable) +
+                                         (isIndices ? getLanes(type) - 1 : 0)));
+  if (module.entry.getMesh() && isPerPrimitive(role) && !isIndices)
+    decorate(global, Decoration::PerPrimitiveEXT);
+  if (isSingleResult(role))
+    decorate(global, Decoration::Patch);
   if (role.getInvariant())
     decorate(global, Decoration::Invariant);
   return module.getPointer(global);

@@ -1,4 +1,5 @@
 #include "AirDialect/Conversion/Module/Variables.h"
+#include "SPIRV/ExtraOps.h"
 
 namespace mlir::air {
 
@@ -38,6 +39,8 @@ Value Variables::getArray(Value root, Type word) {
   auto variable = root.getDefiningOp<VariableOp>();
   if (!variable) {
     array = module.getPointer(addThreadgroupBuffer(root, word));
+  } else if (variable.getPayload()) {
+    array = getPayload();
   } else if (std::optional<ArrayRef<int8_t>> data = variable.getData()) {
     array =
         module.getPointer(addTable(getName(variable, "table"), *data, word));
@@ -52,6 +55,27 @@ Value Variables::getArray(Value root, Type word) {
                 : module.addLocal(variable.getLoc(), type);
   }
   return array;
+}
+
+Value Variables::getPayload() {
+  Type word = IntegerType::get(module.getContext(), 32);
+  if (!payload)
+    payload = module.addGlobal(
+        "payload",
+        makeArray(word, countWords(*module.entry.getPayloadSize(), word)),
+        StorageClass::TaskPayloadWorkgroupEXT);
+  return module.getPointer(payload);
+}
+
+Value Variables::getRayQuery(unsigned number) {
+  Operation *&query = rayQueries[number];
+  if (!query)
+    query = module.addGlobal(
+        "query",
+        getOpaqueType(module.getContext(),
+                      *grammar::findInstruction(spv::OpTypeRayQueryKHR)),
+        StorageClass::Private);
+  return module.getPointer(query);
 }
 
 Operation *Variables::padLength(Operation *length, Type word) {

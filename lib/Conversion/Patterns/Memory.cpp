@@ -208,13 +208,12 @@ static void recordAlignment(const MemoryAccess &access, Operation *marked) {
                                    std::min(access.align, widestWordBytes)));
 }
 
-/// Only a kernel has threadgroups.
 static spirv::Scope convertScope(Scope scope, Stage stage) {
   switch (scope) {
   case Scope::Simdgroup:
     return spirv::Scope::Subgroup;
   case Scope::Threadgroup:
-    return stage == Stage::Kernel ? spirv::Scope::Workgroup
+    return hasThreadgroups(stage) ? spirv::Scope::Workgroup
                                   : spirv::Scope::Device;
   case Scope::Device:
     return spirv::Scope::Device;
@@ -223,7 +222,7 @@ static spirv::Scope convertScope(Scope scope, Stage stage) {
 }
 
 static MemorySemantics convertMemories(Memories memories, Stage stage) {
-  if (stage != Stage::Kernel)
+  if (!hasThreadgroups(stage))
     memories = bitEnumClear(memories, Memories::Threadgroup);
   MemorySemantics semantics = MemorySemantics::None;
   for (auto [memory, bit] :

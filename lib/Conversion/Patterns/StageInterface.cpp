@@ -11,6 +11,7 @@
 //   spirv.Return
 #include "Conversion/Builtins.h"
 #include "Conversion/Patterns/Pattern.h"
+#include "SPIRV/ExtraOps.h"
 
 namespace mlir::air {
 
@@ -39,10 +40,16 @@ static void writeOutput(SPIRVEmitter &e, Value variable, Value value) {
   }
 }
 
-static Value flipY(SPIRVEmitter &e, Value position) {
-  Value y = e.emit<spirv::FNegateOp>(e.getF32Type(), e.extract(position, 1));
-  return e.compose({e.extract(position, 0), y, e.extract(position, 2),
-                    e.extract(position, 3)});
+/// The value of a result as the host wants it.
+static Value orient(SPIRVEmitter &e, ConversionState &state, unsigned number,
+                    Value value) {
+  auto role = getResultRole<BuiltinRoleAttr>(state.entry, number);
+  if (!state.options.flipY || !role || role.getBuiltin() != Builtin::position ||
+      getLanes(value.getType()) != 4)
+    return value;
+  Value y = e.emit<spirv::FNegateOp>(e.getF32Type(), e.extract(value, 1));
+  return e.compose(
+      {e.extract(value, 0), y, e.extract(value, 2), e.extract(value, 3)});
 }
 
 namespace {
@@ -55,7 +62,7 @@ struct ConvertInputs : ToSPIRV<EntryOp> {
                   ConversionPatternRewriter &rewriter) const override {
     auto inputs =
         llvm::filter_to_vector(entry.getArguments(), [](Value argument) {
-          return !argument.use_empty() && !isReference(argument.getType());
+          return !argument.use_empty() && isReadAtTop(argument);
         });
     if (llvm::any_of(inputs, [](Value input) { return getBuiltin(input); }))
       return rewriter.notifyMatchFailure(entry, "a builtin is not expanded");
@@ -72,15 +79,23 @@ private:
   Value read(SPIRVEmitter &e, BlockArgument input) const {
     Type element = getElementTypeOrSelf(input);
     if (!getRole<ColorInputAttr>(input)) {
-      Value given = e.load(state.interface.addInput(input));
+      Value given = e.load(state.interface.getInput(input));
       return e.widen(e.bitcast(given, dropSign(given.getType())), element,
                      getElementTypeOrSelf(given).isSignedInteger());
     }
     Texel texel = getDeclaredComponentType(input.getType(), getDeclared(input));
     Value image = e.load(state.resources.addColorInput(input, texel));
+    SmallVector<Value> operands{image,
+                                e.constant(withLanes(e.getI32Type(), 2), 0)};
+    SmallVector<uint32_t> mask;
+    if (state.options.sampleCount > 1) {
+      operands.push_back(e.load(
+          state.interface.getBuiltinInput(Builtin::sample_id, e.getI32Type())));
+      mask.push_back(uint32_t(spirv::ImageOperands::Sample));
+    }
     Value color =
         e.inst("OpImageRead", withLanes(getTexelType(getContext(), texel), 4),
-               {image, e.constant(withLanes(e.getI32Type(), 2), 0)});
+               operands, mask);
     return e.resize(e.bitcast(color, element), getLanes(input.getType()));
   }
 };
@@ -93,13 +108,11 @@ struct ConvertOutputs : ToSPIRV<ReturnOp> {
                   ConversionPatternRewriter &rewriter) const override {
     SPIRVEmitter e = before(op, rewriter);
     StageInterface &interface = state.interface;
+    if (state.entry.getStage() == Stage::Object)
+      return launchMeshes(e, op, rewriter);
     for (auto [index, result] : llvm::enumerate(adaptor.getValues())) {
-      auto role = getResultRole<BuiltinRoleAttr>(state.entry, index);
-      bool flips = state.options.flipY && role &&
-                   role.getBuiltin() == Builtin::position &&
-                   getLanes(result.getType()) == 4;
-      Value value = flips ? flipY(e, result) : result;
-      writeOutput(e, interface.addOutput(index), value);
+      Value value = orient(e, state, index, result);
+      writeOutput(e, interface.getOutput(index), value);
     }
     // Vulkan draws no points without a size.
     if (state.entry.getStage() == Stage::Vertex && !op.getValues().empty() &&
@@ -110,6 +123,76 @@ struct ConvertOutputs : ToSPIRV<ReturnOp> {
               e.constant(e.getF32Type(), 1));
     }
     rewriter.replaceOpWithNewOp<spirv::ReturnOp>(op);
+    return success();
+  }
+
+private:
+  LogicalResult launchMeshes(SPIRVEmitter &e, ReturnOp op,
+                             RewriterBase &rewriter) const {
+    if (!state.meshGrid)
+      return refuse(op, rewriter, "the object function gives no mesh_grid");
+    SmallVector<Value> operands;
+    for (unsigned axis : llvm::seq(3))
+      operands.push_back(e.extract(state.meshGrid, axis));
+    if (state.entry.getPayloadSize())
+      operands.push_back(state.variables.getPayload());
+    rewriter.replaceOpWithNewOp<ExitOp>(op, "OpEmitMeshTasksEXT", operands);
+    return success();
+  }
+};
+
+struct ConvertArrayedInput : ToSPIRV<InputOp> {
+  using ToSPIRV::ToSPIRV;
+
+  LogicalResult
+  matchAndRewrite(InputOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    SPIRVEmitter e = before(op, rewriter);
+    Value all = state.interface.getInput(cast<BlockArgument>(op.getInput()));
+    rewriter.replaceOp(op, e.bitcast(e.load(e.chain(all, adaptor.getIndex())),
+                                     getElementTypeOrSelf(op)));
+    return success();
+  }
+};
+
+struct ConvertSharedOutput : ToSPIRV<OutputOp> {
+  using ToSPIRV::ToSPIRV;
+
+  LogicalResult
+  matchAndRewrite(OutputOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    if (op.getByLane())
+      return refuse(op, rewriter, "--gather-mesh-outputs joins the lanes");
+    SPIRVEmitter e = before(op, rewriter);
+    Value value = orient(e, state, op.getNumber(), adaptor.getValue());
+    auto role = getResultRole<BuiltinRoleAttr>(state.entry, op.getNumber());
+    if (role && role.getBuiltin() == Builtin::mesh_grid) {
+      state.meshGrid = value;
+    } else if (role && role.getBuiltin() == Builtin::primitive_count) {
+      e.inst("OpSetMeshOutputsEXT", nullptr,
+             {e.i32(state.entry.getMesh()->getMaxVertices()), value});
+    } else {
+      Value variable = state.interface.getOutput(op.getNumber());
+      writeOutput(
+          e, op.getIndex() ? e.chain(variable, adaptor.getIndex()) : variable,
+          value);
+    }
+    rewriter.eraseOp(op);
+    return success();
+  }
+};
+
+struct ConvertInterlock : ToSPIRV<InterlockOp> {
+  using ToSPIRV::ToSPIRV;
+
+  LogicalResult
+  matchAndRewrite(InterlockOp op, OpAdaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    before(op, rewriter)
+        .inst(op.getEnds() ? "OpEndInvocationInterlockEXT"
+                           : "OpBeginInvocationInterlockEXT",
+              nullptr, {});
+    rewriter.eraseOp(op);
     return success();
   }
 };
@@ -138,7 +221,7 @@ private:
     std::string subject =
         ("the builtin input '" + stringifyBuiltin(builtin) + "' ").str();
     if (source == BuiltinInput::Formula ||
-        (source == BuiltinInput::GroupSize && stage == Stage::Kernel))
+        (source == BuiltinInput::GroupSize && hasThreadgroups(stage)))
       return subject + "has no variable; --expand-builtins computes it";
     if (source == BuiltinInput::PushConstant)
       return subject + "has no variable; it is a push constant";
@@ -218,6 +301,9 @@ void populateStageInterfaceToSPIRVPatterns(RewritePatternSet &patterns,
                                            ConversionState &state) {
   addPattern<ConvertInputs>(patterns, "convert-inputs", state);
   addPattern<ConvertOutputs>(patterns, "convert-outputs", state);
+  addPattern<ConvertArrayedInput>(patterns, "convert-arrayed-input", state);
+  addPattern<ConvertSharedOutput>(patterns, "convert-shared-output", state);
+  addPattern<ConvertInterlock>(patterns, "convert-interlock", state);
   addPattern<ConvertBuiltin>(patterns, "convert-builtin", state);
   addPattern<ConvertPushConstant>(patterns, "convert-push-constant", state);
   addPattern<ConvertGroupSize>(patterns, "convert-group-size", state);

@@ -80,7 +80,10 @@ void Machine::initialize(char *bytes, Constant *constant) {
 }
 
 void Machine::beginGroup() {
-  group = ++memory.groupCount;
+  if (ordersGroups && group)
+    ++groupBarriers;
+  else
+    group = ++memory.groupCount;
   for (auto &sets : together)
     sets.clear();
   for (Object *object : threadgroupObjects) {

@@ -13,7 +13,7 @@ constexpr unsigned spinIterations = 256;
 /// A variant that staggers lets this many parts of a group run apart.
 constexpr unsigned staggeredParts = 8;
 
-Machine::Machine(Module &module, Memory &memory, const Stage &stage,
+Machine::Machine(Module &module, Memory &memory, Stage &stage,
                  unsigned laneCount, Variant variant, const Program &program)
     : module(module), layout(module.getDataLayout()), memory(memory),
       stage(stage), laneCount(laneCount), variant(variant),

@@ -47,6 +47,53 @@ static Step convert(Register result, Register source, bool toSigned,
   });
 }
 
+static const fltSemantics &getSemantics(Element real) {
+  return real == Element::F16    ? APFloat::IEEEhalf()
+         : real == Element::BF16 ? APFloat::BFloat()
+                                 : APFloat::IEEEsingle();
+}
+
+/// An `air.convert` whose name goes on after its types.
+static Step convertWithMode(const Operation &op) {
+  Register result = op.result, source = op[0];
+  bool toSigned = op.tokens[0] == "s", fromSigned = op.tokens[2] == "s";
+  RoundingMode mode =
+      result.real ? RoundingMode::NearestTiesToEven : RoundingMode::TowardZero;
+  for (StringRef word : drop_begin(op.tokens, 4)) {
+    // In the order of LLVM's modes.
+    constexpr StringLiteral words[] = {"rtz", "rte", "rtp", "rtn"};
+    if (is_contained(words, word))
+      mode = RoundingMode(find(words, word) - words);
+    else if (word != "sat")
+      return op.refuse();
+  }
+  return eachScalar(result, [=, saturates = op.has("sat")](unsigned lane,
+                                                           unsigned index) {
+    bool isExact;
+    APSInt integer(source.getInteger(lane, index), !fromSigned);
+    APFloat real(source.real ? source.getReal(lane, index) : 0);
+    if (result.real) {
+      APFloat rounded(getSemantics(*result.real));
+      if (source.real)
+        (rounded = real).convert(getSemantics(*result.real), mode, &isExact);
+      else
+        rounded.convertFromAPInt(integer, fromSigned, mode);
+      return rounded.bitcastToAPInt();
+    }
+    APSInt whole(result.width, !toSigned);
+    if (source.real) {
+      real.convertToInteger(whole, mode, &isExact);
+      return APInt(whole);
+    }
+    APSInt least = APSInt::getMinValue(result.width, !toSigned),
+           most = APSInt::getMaxValue(result.width, !toSigned);
+    return APInt(saturates && APSInt::compareValues(integer, least) < 0 ? least
+                 : saturates && APSInt::compareValues(integer, most) > 0
+                     ? most
+                     : integer.extOrTrunc(result.width));
+  });
+}
+
 static Step decodeCast(const Operation &op) {
   Register source = op[0], result = op.result;
   switch (op.instruction.getOpcode()) {
@@ -218,10 +265,12 @@ std::optional<Step> decodeConversion(const Operation &op) {
     return decodePointerMask(op);
   if (op.has("sat") && (op.stem == "fptosi" || op.stem == "fptoui"))
     return convert(op.result, op[0], op.stem == "fptosi", false);
-  if (op.stem == "convert" && op.tokens.size() == 4 &&
+  if (op.stem == "convert" && op.tokens.size() >= 4 &&
       isKindOf(op.tokens[0], op.result) && isKindOf(op.tokens[2], op[0]))
-    return convert(op.result, op[0], op.tokens[0] == "s", op.tokens[2] == "s",
-                   op.result.width == 1);
+    return op.tokens.size() > 4
+               ? convertWithMode(op)
+               : convert(op.result, op[0], op.tokens[0] == "s",
+                         op.tokens[2] == "s", op.result.width == 1);
   if (op.stem == "pack" || op.stem == "unpack")
     return decodePacking(op);
   return std::nullopt;

@@ -30,7 +30,7 @@ static SmallVector<MDNode *> getNodes(const Module &module, StringRef name) {
 }
 
 unsigned Port::find(StringRef key) const {
-  for (unsigned index = 0; index < node->getNumOperands(); ++index)
+  for (unsigned index = 0; node && index < node->getNumOperands(); ++index)
     if (getString(node, index) == key)
       return index + 1;
   return 0;
@@ -38,6 +38,10 @@ unsigned Port::find(StringRef key) const {
 
 StringRef Port::getText(unsigned operand) const {
   return operand ? getString(node, operand) : "";
+}
+
+Port Port::getChild(unsigned operand) const {
+  return {getOperand<MDNode>(node, operand)};
 }
 
 static uint64_t readGlobal(Machine &machine, GlobalVariable &global) {
@@ -156,8 +160,12 @@ uint64_t EntryPoint::findResource(const Port &port, unsigned slot,
     return memory.getTexture(key);
   if (port.role == "sampler")
     return memory.getSampler(key);
+  if (!getReservedKey(slot).empty())
+    key = getReservedKey(slot);
   if (addressSpace == 3) {
-    const SlotNumbers &lengths = memory.job.threadgroupMemory;
+    const SlotNumbers &lengths = keyPrefix == "o"
+                                     ? memory.job.drawing.objectMemory
+                                     : memory.job.threadgroupMemory;
     return machine->allocateThreadgroup(
         "threadgroup buffer " + key,
         lengths.contains(slot) ? lengths.at(slot) : 0);
@@ -214,19 +222,20 @@ void EntryPoint::readPorts(MDNode &entry, const Options &options,
   };
   Type *returned = function->getReturnType();
   result = machine->allocate(returned);
+  // An imageblock's struct that is all the result may not be wrapped.
+  bool isWrapped =
+      returned->isStructTy() &&
+      (getList(1).size() > 1 || returned->getStructNumElements() < 2);
   for (auto [index, node] : enumerate(getList(1).take_front(
-           returned->isStructTy() ? returned->getStructNumElements() : 1))) {
-    Register value = returned->isStructTy()
-                         ? machine->getPart(result, returned, index)
-                         : result;
+           isWrapped ? returned->getStructNumElements() : 1))) {
+    Register value =
+        isWrapped ? machine->getPart(result, returned, index) : result;
+    Type *type = isWrapped ? returned->getStructElementType(index) : returned;
     // An array of clip distances.
-    if (Type *type = returned->isStructTy()
-                         ? returned->getStructElementType(index)
-                         : returned;
-        type->isArrayTy())
+    if (type->isArrayTy())
       value.real = Element::F32;
     if (std::optional<Port> port = readPort(node, value))
-      outputs.push_back(*port);
+      outputs.emplace_back(*port).type = type;
   }
   for (Metadata *node : getList(2)) {
     auto *index = getOperand<ConstantInt>(dyn_cast_or_null<MDNode>(node), 0);
@@ -235,22 +244,37 @@ void EntryPoint::readPorts(MDNode &entry, const Options &options,
                            "an input of the entry names no parameter");
     Argument *parameter = function->getArg(index->getLimitedValue());
     std::optional<Port> port = readPort(node, machine->get(parameter));
-    if (!port || parameter->use_empty())
+    // These two describe what calls reach without them.
+    if (!port || (parameter->use_empty() && port->role != "imageblock" &&
+                  port->role != "mesh"))
       continue;
-    if (is_contained(
-            {"buffer", "indirect_buffer", "constant", "texture", "sampler"},
-            port->role))
+    port->type = parameter->getType();
+    machine->ordersGroups |= port->find("air.raster_order_group") != 0;
+    if (is_contained({"buffer", "indirect_buffer", "constant", "texture",
+                      "sampler", "instance_acceleration_structure",
+                      "primitive_acceleration_structure",
+                      "intersection_function_table"},
+                     port->role))
       bind(*port, parameter->getType(), options, keyPrefix);
     else
       inputs.push_back(*port);
   }
-  for (unsigned index = 3; index < entry.getNumOperands(); ++index)
+  for (unsigned index = 3; index < entry.getNumOperands(); ++index) {
     testsEarly |= getString(&entry, index) == "early_fragment_tests";
+    if (Port attribute = Port{&entry}.getChild(index);
+        attribute.find("air.patch"))
+      patch = attribute;
+  }
+}
+
+const Port *EntryPoint::findInput(StringRef role) const {
+  auto found = std::ranges::find(inputs, role, &Port::role);
+  return found == inputs.end() ? nullptr : &*found;
 }
 
 Expected<std::unique_ptr<EntryPoint>>
 EntryPoint::load(const Setup &setup, const Source &source, StringRef stageName,
-                 const Stage &stage, unsigned lanes, StringRef keyPrefix) {
+                 Stage &stage, unsigned lanes, StringRef keyPrefix) {
   if (!source.entry)
     return makeError(
         "the reference runs AIR, not MLIR or SPIR-V (see --compiled)");
@@ -324,7 +348,9 @@ Expected<Execution> execute(const Program &program, const Job &job,
   Execution execution;
   Memory memory(job, execution, variant);
   Setup setup{program, memory, variant};
-  if (Error error = program.vertex ? draw(setup) : dispatch(setup))
+  if (Error error = !program.vertex           ? dispatch(setup)
+                    : isMesh(*program.vertex) ? drawMeshes(setup)
+                                              : drawVertices(setup))
     return error;
   memory.finish();
   return execution;

@@ -14,6 +14,9 @@ struct Port {
   llvm::StringRef getTypeName() const {
     return getText(find("air.arg_type_name"));
   }
+  /// The node at an operand, as a port without a role; its own is null if there
+  /// is none.
+  Port getChild(unsigned operand) const;
   /// The index of the operand after the role.
   unsigned getStart() const { return find(("air." + role).str()); }
 
@@ -21,6 +24,7 @@ struct Port {
   /// Without "air.".
   llvm::StringRef role;
   Register value;
+  llvm::Type *type = nullptr;
 };
 
 struct Setup {
@@ -34,7 +38,7 @@ public:
   /// Binds the resources whose keys are `keyPrefix` and a slot.
   static llvm::Expected<std::unique_ptr<EntryPoint>>
   load(const Setup &setup, const Source &source, llvm::StringRef stageName,
-       const Stage &stage, unsigned lanes, llvm::StringRef keyPrefix = "");
+       Stage &stage, unsigned lanes, llvm::StringRef keyPrefix = "");
 
   /// An integer of the port's node, which a function constant may decide.
   unsigned getNumber(const Port &port, unsigned operand);
@@ -44,6 +48,10 @@ public:
   void fetch(const Port &port, unsigned lane, const AttributeLayout &layout,
              const std::string &key, uint64_t index);
   llvm::Error run(unsigned lanes);
+  /// Nothing if function constants have gated it off.
+  std::optional<Port> readPort(llvm::Metadata *metadata, Register value = {});
+  /// Null if the entry has no such input.
+  const Port *findInput(llvm::StringRef role) const;
 
   std::unique_ptr<llvm::LLVMContext> context;
   std::unique_ptr<llvm::Module> module;
@@ -52,11 +60,12 @@ public:
   /// The inputs are those that are no resources.
   std::vector<Port> inputs, outputs;
   bool testsEarly = false;
+  /// Its `node` is null unless the function is run on patches.
+  Port patch = {};
 
 private:
   llvm::Error setConstants(const Options &options);
   void runInitializers();
-  std::optional<Port> readPort(llvm::Metadata *metadata, Register value);
   void readPorts(llvm::MDNode &entry, const Options &options,
                  llvm::StringRef keyPrefix);
   uint64_t findResource(const Port &port, unsigned slot, unsigned addressSpace,
@@ -68,7 +77,8 @@ private:
 };
 
 llvm::Error dispatch(const Setup &setup);
-llvm::Error draw(const Setup &setup);
+llvm::Error drawVertices(const Setup &setup);
+llvm::Error drawMeshes(const Setup &setup);
 
 } // namespace mlir::air::reference
 

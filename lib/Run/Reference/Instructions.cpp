@@ -250,9 +250,10 @@ static bool isOnlyVariadicArgument(const Instruction &instruction) {
 static std::optional<Step> decodeComputation(const Operation &op) {
   if (auto *comparison = dyn_cast<CmpInst>(&op.instruction))
     return decodeComparison(op, *comparison);
-  for (auto decode : {decodeConversion, decodeFloatMath, decodeIntegerMath,
-                      decodeIntegerLibrary, decodeVectorReduction, decodeAtomic,
-                      decodeSimd, decodeMatrix, decodeStageCall, decodeTexture})
+  for (auto decode :
+       {decodeConversion, decodeFloatMath, decodeIntegerMath,
+        decodeIntegerLibrary, decodeVectorReduction, decodeAtomic, decodeSimd,
+        decodeMatrix, decodeStageCall, decodeTexture, decodeRayQuery})
     if (std::optional<Step> step = decode(op))
       return step;
   return std::nullopt;
@@ -266,6 +267,8 @@ Step decodeInstruction(Machine &machine, Instruction &instruction) {
       call && !call->getCalledFunction())
     machine.refuse("calls through function pointers");
   Operation op(machine, instruction);
+  if (std::optional<Step> step = machine.stage.decodeCall(op))
+    return std::move(*step);
   auto isWide = [](const Register &value) { return value.width > 64; };
   if (hasUnknownWord(op) ||
       (op.isAir() && (isWide(op.result) || any_of(op.operands, isWide))))

@@ -9,6 +9,7 @@
 #include "Run/Reference/Memory.h"
 #include "Run/Reference/Register.h"
 #include "Run/Reference/Schedule.h"
+#include "Run/Reference/Traversal.h"
 
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
@@ -42,6 +43,8 @@ struct Span {
   explicit operator bool() const { return bytes; }
 };
 
+struct Operation;
+
 /// What a stage tells the instructions about their threads.
 struct Stage {
   virtual ~Stage() = default;
@@ -49,6 +52,10 @@ struct Stage {
   /// By its role in AIR, without "air.".
   virtual std::optional<Texel> getBuiltin(llvm::StringRef role,
                                           unsigned lane) const = 0;
+  /// Nothing unless it is one of the stage's own functions.
+  virtual std::optional<Step> decodeCall(const Operation &op) {
+    return std::nullopt;
+  }
   /// Lanes come in quads of pixels, which have derivatives.
   virtual bool hasQuads() const { return false; }
   /// An input at an offset from the pixel's top left corner.
@@ -67,7 +74,7 @@ struct Stage {
 
 class Machine {
 public:
-  Machine(llvm::Module &module, Memory &memory, const Stage &stage,
+  Machine(llvm::Module &module, Memory &memory, Stage &stage,
           unsigned laneCount, Variant variant, const Program &program);
 
   /// Starts a threadgroup, with fresh threadgroup memory.
@@ -133,12 +140,16 @@ public:
   llvm::Module &module;
   const llvm::DataLayout &layout;
   Memory &memory;
-  const Stage &stage;
+  Stage &stage;
   const unsigned laneCount;
   const Variant variant;
   const bool guardsBounds;
   /// Helper lanes and discarded ones, which run without effects.
   std::vector<bool> isHelper;
+  /// Each group's accesses follow those of the group before.
+  bool ordersGroups = false;
+  /// By query and lane.
+  std::map<std::pair<uint64_t, unsigned>, Traversal> traversals;
   /// The addresses of the function constants that have a value.
   std::set<uint64_t> definedConstants;
 

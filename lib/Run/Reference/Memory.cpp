@@ -45,6 +45,9 @@ uint64_t Memory::getEmbedded(const Embedding &embedding) {
     return getTexture(embedding.target);
   if (embedding.kind == Embedding::Kind::Sampler)
     return getSampler(embedding.target);
+  if (embedding.kind == Embedding::Kind::Structure)
+    return 1 + std::distance(job.scene.instances.begin(),
+                             job.scene.instances.find(embedding.target));
   Place target = *job.findBuffer(embedding.target);
   return execution.addresses[target.buffer] + target.offset +
          embedding.targetOffset;

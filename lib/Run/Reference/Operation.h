@@ -88,6 +88,7 @@ std::optional<Step> decodeSimd(const Operation &op);
 std::optional<Step> decodeMatrix(const Operation &op);
 std::optional<Step> decodeTexture(const Operation &op);
 std::optional<Step> decodeStageCall(const Operation &op);
+std::optional<Step> decodeRayQuery(const Operation &op);
 
 } // namespace mlir::air::reference
 

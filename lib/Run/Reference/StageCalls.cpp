@@ -63,6 +63,11 @@ std::optional<Step> decodeStageCall(const Operation &op) {
   if (op.stem == "discard_fragment")
     return eachLane(
         [&machine](unsigned lane) { machine.isHelper[lane] = true; });
+  if (op.stem == "get_sample_position")
+    return eachLane(
+        [&machine, result = op.result, index = op[0]](unsigned lane) {
+          result.setTexel(lane, getSample(machine.stage, index.get(lane)));
+        });
   if (op.stem == "get_num_samples")
     return eachScalar(op.result, [&machine](unsigned, unsigned) {
       return machine.stage.getSamples().size();
@@ -80,20 +85,20 @@ std::optional<Step> decodeStageCall(const Operation &op) {
                        .Case("get_global_size", "threads_per_grid")
                        .Case("get_local_size", "threads_per_threadgroup")
                        .Case("get_num_groups", "threadgroups_per_grid")
-                       .Cases({"get_thread_index_in_simdgroup",
-                               "get_simdgroup_index_in_threadgroup"},
-                              op.stem.substr(strlen("get_")))
                        .Default("");
+  if (role.empty() && op.operands.empty() && op.stem.starts_with("get_") &&
+      machine.stage.getBuiltin(op.stem.substr(4), 0))
+    role = op.stem.substr(4);
   if (role.empty())
     return std::nullopt;
   if (!machine.stage.getBuiltin(role, 0))
     return op.refuse();
-  return eachScalar(
-      op.result, [&machine, role, axes = op.operands](unsigned lane, unsigned) {
-        return uint64_t(
-            machine.stage.getBuiltin(role, lane)
-                .value_or(Texel())[axes.empty() ? 0 : axes[0].get(lane) % 4]);
-      });
+  return eachScalar(op.result, [&machine, role, axes = op.operands](
+                                   unsigned lane, unsigned index) {
+    return uint64_t(
+        machine.stage.getBuiltin(role, lane)
+            .value_or(Texel())[(axes.empty() ? index : axes[0].get(lane)) % 4]);
+  });
 }
 
 } // namespace mlir::air::reference

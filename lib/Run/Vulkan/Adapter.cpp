@@ -204,6 +204,8 @@ Error Adapter::prepareDevice(Names needs) {
       return makeRefusal("the device lacks {0}", name);
     if (!extension.empty())
       neededExtensions.emplace(extension);
+    if (name == "accelerationStructure")
+      neededExtensions.emplace("VK_KHR_deferred_host_operations");
     if (extension.consume_back("float2"))
       neededExtensions.emplace(extension.str() + "float");
   }

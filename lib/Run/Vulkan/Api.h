@@ -38,7 +38,11 @@
   X(GetPhysicalDeviceFormatProperties) X(GetPhysicalDeviceProperties2)         \
   X(GetPhysicalDeviceImageFormatProperties)                                    \
   X(GetPhysicalDeviceMemoryProperties) X(GetQueryPoolResults) X(MapMemory)     \
-  X(GetPhysicalDeviceQueueFamilyProperties) X(QueueSubmit) X(WaitForFences)
+  X(GetPhysicalDeviceQueueFamilyProperties) X(QueueSubmit) X(WaitForFences)    \
+  AIR_VULKAN_OBJECT(X, AccelerationStructureKHR) X(CmdDrawMeshTasksEXT)        \
+  X(CmdBuildAccelerationStructuresKHR)                                         \
+  X(GetAccelerationStructureBuildSizesKHR)                                     \
+  X(GetAccelerationStructureDeviceAddressKHR)
 // clang-format on
 
 namespace mlir::air::vulkan {

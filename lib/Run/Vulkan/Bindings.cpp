@@ -45,7 +45,9 @@ std::string Bindings::findKey(const Module &module, const Resource &resource,
     return "";
   }
   if (resource.slot)
-    return module.getKey(*resource.slot + index);
+    return kind == Embedding::Kind::Buffer
+               ? module.getBufferKey(*resource.slot + index)
+               : module.getKey(*resource.slot + index);
   std::string key = formatv("{0}.{1}", resource.set, resource.binding),
               element = key + "." + std::to_string(index);
   return index || job.findBuffer(element) ||
@@ -82,10 +84,12 @@ Expected<Image> Bindings::findImage(const Resource &resource,
   if (auto found = submission.images.find(key);
       found != submission.images.end()) {
     const Texture &texture = *found->second.texture;
-    bool isInput = resource.kind == "color_input";
-    if (isInput && texture.samples > 1)
-      return makeRefusal("reading the colour of a multisample target is not "
-                         "supported");
+    bool isInput = usage == VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT;
+    if (resource.kind == "color_input" &&
+        texture.samples != modules.back().samples)
+      return makeRefusal(
+          "the shader reads targets of {0} samples (see --sample-count)",
+          modules.back().samples);
     // The WebGPU passes turn storage cubes into arrays.
     bool asArray = texture.shape.isCube &&
                    usage == VK_IMAGE_USAGE_STORAGE_BIT &&
@@ -253,15 +257,19 @@ Error Bindings::createProgram(ArrayRef<Module> given) {
                         .heapTextures =
                             uint32_t(job.storage.textures.size() + 1),
                         .heapSamplers = uint32_t(job.samplers.size() + 1)};
-  std::array<AirVkShader, 2> shaders;
-  std::array<std::vector<AirVkConstant>, 2> constants;
-  for (auto [module, shader, values, place] :
-       zip(modules, shaders, constants, info.shaders)) {
+  constexpr size_t maxStages = 4;
+  std::array<AirVkShader, maxStages> shaders;
+  std::array<std::vector<AirVkConstant>, maxStages> constants;
+  const AirVkShader **before = info.before, **next = info.shaders;
+  for (auto [module, shader, values] : zip(modules, shaders, constants)) {
     AIR_TRY(getConstants(job, module.reflection).moveInto(values));
     typed.push_back(toTyped(module.reflection, memory));
     shader = {sizeof shader, module.code.data(), module.code.size(),
               typed.back(),  values.data(),      values.size()};
-    place = &shader;
+    const Module *following = &module + 1;
+    bool isBefore =
+        following != modules.end() && following->reflection.stage != "fragment";
+    *(isBefore ? before : next)++ = &shader;
   }
   AIR_TRY(checked(airVkProgramCreate(&info, &program)));
   // A driver may crash on what the layer has just objected to.
@@ -296,7 +304,19 @@ Error Bindings::createArguments() {
       .ranges = ranges.data(),
       .rangeCount = ranges.size(),
       .pushConstants = job.pushConstants.data(),
-      .pushConstantBytes = job.pushConstants.size()};
+      .pushConstantBytes = job.pushConstants.size(),
+      .factorStride = job.drawing.factorStride,
+      .factorScale = &job.drawing.factorScale};
+  const Module &last = modules.back();
+  if (const Resource *block = last.findSlot("buffer", AIR_SLOT_IMAGEBLOCK);
+      block && last.reflection.stage == "fragment" && !context.error) {
+    RenderTargets targets;
+    AIR_TRY(RenderTargets::of(job).moveInto(targets));
+    info.imageblockWidth = targets.getImageblockWidth(last.tileSize);
+    AIR_TRY(checkImageblock(job,
+                            uint64_t(info.imageblockWidth) * targets.size[1],
+                            block->typeSize * targets.samples));
+  }
   AirVkStatus status = airVkArgumentsCreate(program, &info, &arguments);
   return context.error ? std::move(context.error) : checked(status);
 }

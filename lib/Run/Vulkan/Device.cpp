@@ -87,6 +87,9 @@ Kernel::create(const std::shared_ptr<Device> &device, const Program &program,
           .moveInto(kernel->modules));
   AIR_TRY(checkRelevance(program, kernel->job, kernel->modules, warnings));
   const Module &module = kernel->modules.front();
+  if (is_contained(module.reflection.features, "rayQuery"))
+    return makeRefusal(
+        "the kernel traces rays, and only buffers stay on the device");
   if (module.hasGuestAddresses || module.sharesAnyBinding())
     return makeRefusal("arrays that stay on the device have no guest's "
                        "addresses, and share no binding");

@@ -5,17 +5,17 @@ using namespace llvm;
 
 namespace mlir::air::vulkan {
 
-static Expected<std::vector<AirVkThreadgroupBuffer>>
-getThreadgroupBuffers(const Job &job, const Reflection &reflection) {
+Expected<std::vector<AirVkThreadgroupBuffer>>
+getThreadgroupBuffers(const SlotNumbers &lengths,
+                      const Reflection &reflection) {
   std::vector<AirVkThreadgroupBuffer> buffers;
   for (const Resource &resource : reflection.resources) {
     if (resource.kind != "threadgroup_buffer" || !resource.used ||
         !resource.specId)
       continue;
     unsigned slot = resource.slot.value_or(0);
-    if (job.threadgroupMemory.contains(slot))
-      buffers.push_back(
-          {resource.slot.value_or(AIR_NONE), job.threadgroupMemory.at(slot)});
+    if (lengths.contains(slot))
+      buffers.push_back({resource.slot.value_or(AIR_NONE), lengths.at(slot)});
     else if (!resource.isGated)
       return makeError(
           "threadgroup buffer {0} ({1}) needs --threadgroup-memory={0}=BYTES",
@@ -40,8 +40,15 @@ Expected<Recorder> prepareDispatch(Submission &submission,
   const Reflection &reflection = kernel.reflection;
   Grid grid;
   AIR_TRY(getGrid(submission.job, reflection).moveInto(grid));
+  if (const Resource *block = kernel.findSlot("buffer", AIR_SLOT_IMAGEBLOCK)) {
+    Extent tile = kernel.tileSize.value_or(grid.groupSize);
+    AIR_TRY(
+        checkImageblock(submission.job, getVolume(grid.groups),
+                        block->typeSize * tile[0] * tile[1] * kernel.samples));
+  }
   std::vector<AirVkThreadgroupBuffer> buffers;
-  AIR_TRY(getThreadgroupBuffers(submission.job, reflection).moveInto(buffers));
+  AIR_TRY(getThreadgroupBuffers(submission.job.threadgroupMemory, reflection)
+              .moveInto(buffers));
   auto describe = [grid, buffers] {
     AirVkDispatch dispatch{.size = sizeof dispatch,
                            .threadgroupBuffers = buffers.data(),

@@ -7,9 +7,11 @@ namespace mlir::air::vulkan {
 namespace {
 
 struct DrawCall {
-  Error createPass(const Reflection &fragment);
+  Error createPass(const Module &last);
   Error addAttributes(const Reflection &vertex);
   Error createPipeline(ArrayRef<Module> modules);
+  Error addMeshStages(ArrayRef<Module> modules,
+                      const VkGraphicsPipelineCreateInfo &info);
   void operator()(VkCommandBuffer commands) const;
 
   Submission &submission;
@@ -25,6 +27,7 @@ struct DrawCall {
   std::vector<VkBuffer> buffers;
   std::vector<VkDeviceSize> offsets;
   Buffer indices;
+  bool drawsMeshes = false;
 };
 
 } // namespace
@@ -90,8 +93,10 @@ static Expected<VkViewport> getViewport(Viewport given, bool flipsY,
                 : VkViewport{x, y + height, width, -height, near, far};
 }
 
-Error DrawCall::createPass(const Reflection &fragment) {
+Error DrawCall::createPass(const Module &last) {
   constexpr VkImageLayout layout = VK_IMAGE_LAYOUT_GENERAL;
+  const Reflection none,
+      &fragment = last.reflection.stage == "fragment" ? last.reflection : none;
   std::vector<VkAttachmentDescription> attachments;
   std::vector<VkImageView> views;
   auto attach = [&](const Image &image, VkImageUsageFlags usage,
@@ -109,6 +114,13 @@ Error DrawCall::createPass(const Reflection &fragment) {
     auto found = submission.images.find(RenderTargets::getColorKey(index));
     if (found == submission.images.end())
       continue;
+    if (const Resource *input = last.findSlot("color_input", index);
+        input && input->descriptor == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE) {
+      if (!drawing.blending[index].isPlain())
+        return makeError("--fetch=interlock neither blends nor masks color{0}",
+                         index);
+      continue;
+    }
     colors.resize(index + 1, depth);
     blending.resize(index + 1);
     AIR_TRY(attach(found->second, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT,
@@ -122,15 +134,19 @@ Error DrawCall::createPass(const Reflection &fragment) {
     AIR_TRY(attach(submission.images[key],
                    VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT, depth));
 
-  bool fetches = any_of(fragment.resources, [](const Resource &resource) {
-    return resource.kind == "color_input" && resource.used;
-  });
-  VkSubpassDescription subpass{.inputAttachmentCount =
-                                   fetches ? uint32_t(colors.size()) : 0,
-                               .pInputAttachments = colors.data(),
-                               .colorAttachmentCount = uint32_t(colors.size()),
-                               .pColorAttachments = colors.data(),
-                               .pDepthStencilAttachment = &depth};
+  bool isOrdered = is_contained(fragment.features,
+                                "rasterizationOrderColorAttachmentAccess");
+  VkSubpassDescription subpass{
+      .flags =
+          isOrdered
+              ? VK_SUBPASS_DESCRIPTION_RASTERIZATION_ORDER_ATTACHMENT_COLOR_ACCESS_BIT_EXT
+              : 0u,
+      .inputAttachmentCount =
+          last.readsAttachments() ? uint32_t(colors.size()) : 0,
+      .pInputAttachments = colors.data(),
+      .colorAttachmentCount = uint32_t(colors.size()),
+      .pColorAttachments = colors.data(),
+      .pDepthStencilAttachment = &depth};
   Adapter &vk = submission.vk;
   AIR_TRY(submission.create(
       vk.vkCreateRenderPass, vk.vkDestroyRenderPass,
@@ -273,8 +289,40 @@ Error DrawCall::createPipeline(ArrayRef<Module> modules) {
       .pDepthStencilState = &depth,
       .pColorBlendState = &blend,
       .renderPass = pass.renderPass};
+  if (drawsMeshes)
+    return addMeshStages(modules, info);
   return checked(
       airVkProgramCreateGraphicsPipeline(bindings.program, &info, &pipeline));
+}
+
+Error DrawCall::addMeshStages(ArrayRef<Module> modules,
+                              const VkGraphicsPipelineCreateInfo &info) {
+  const Job &job = submission.job;
+  // What every device takes.
+  if (*max_element(*job.groups) > UINT16_MAX ||
+      getVolume(*job.groups) > 1 << 22)
+    return makeRefusal("a mesh's grid has at most 65535 groups along an axis, "
+                       "and 2^22 in all");
+  // Of the object function, and of the mesh function.
+  std::array<AirVkDispatch, 2> groups = {};
+  std::array<std::vector<AirVkThreadgroupBuffer>, 2> lengths;
+  for (const Module &module : modules) {
+    const Reflection &reflection = module.reflection;
+    if (reflection.stage == "fragment")
+      continue;
+    bool isMesh = reflection.stage == "mesh";
+    AIR_TRY(getThreadgroupBuffers(isMesh ? job.threadgroupMemory
+                                         : drawing.objectMemory,
+                                  reflection)
+                .moveInto(lengths[isMesh]));
+    groups[isMesh] = {.size = sizeof(AirVkDispatch),
+                      .threadgroupBuffers = lengths[isMesh].data(),
+                      .threadgroupBufferCount = lengths[isMesh].size()};
+    copy(isMesh ? job.groupSize : drawing.objectGroupSize,
+         groups[isMesh].groupSize);
+  }
+  return checked(airVkProgramCreateMeshPipeline(
+      bindings.program, &info, &groups[0], &groups[1], &pipeline));
 }
 
 void DrawCall::operator()(VkCommandBuffer commands) const {
@@ -286,7 +334,10 @@ void DrawCall::operator()(VkCommandBuffer commands) const {
   if (!buffers.empty())
     vk.vkCmdBindVertexBuffers(commands, 0, buffers.size(), buffers.data(),
                               offsets.data());
-  if (drawing.indices) {
+  if (drawsMeshes) {
+    auto [x, y, z] = *submission.job.groups;
+    vk.vkCmdDrawMeshTasksEXT(commands, x, y, z);
+  } else if (drawing.indices) {
     vk.vkCmdBindIndexBuffer(commands, indices.handle, 0, VK_INDEX_TYPE_UINT32);
     vk.vkCmdDrawIndexed(commands, drawing.indices->size(), drawing.instances, 0,
                         drawing.baseVertex, drawing.baseInstance);
@@ -301,9 +352,10 @@ Expected<Recorder> prepareDraw(Submission &submission, const Bindings &bindings,
                                ArrayRef<Module> modules) {
   DrawCall call{submission, bindings, submission.job.drawing};
   AIR_TRY(RenderTargets::of(submission.job).moveInto(call.targets));
-  AIR_TRY(call.createPass(modules.size() > 1 ? modules[1].reflection
-                                             : Reflection()));
-  AIR_TRY(call.addAttributes(modules[0].reflection));
+  AIR_TRY(call.createPass(modules.back()));
+  call.drawsMeshes = modules[0].reflection.stage != "vertex";
+  if (!call.drawsMeshes)
+    AIR_TRY(call.addAttributes(modules[0].reflection));
   AIR_TRY(call.createPipeline(modules));
   return call;
 }

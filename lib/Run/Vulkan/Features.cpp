@@ -17,6 +17,11 @@ StringRef Features::getExtension(StringRef name) {
       {"MaximalReconvergence", "VK_KHR_shader_maximal_reconvergence"},
       {"cooperativeMatrix", "VK_KHR_cooperative_matrix"},
       {"BFloat16", "VK_KHR_shader_bfloat16"},
+      {"meshShader", "VK_EXT_mesh_shader"},
+      {"taskShader", "VK_EXT_mesh_shader"},
+      {"rayQuery", "VK_KHR_ray_query"},
+      {"accelerationStructure", "VK_KHR_acceleration_structure"},
+      {"rasterizationOrder", "VK_EXT_rasterization_order_attachment_access"},
       {"SPV_KHR_post_depth_coverage", "VK_EXT_post_depth_coverage"},
       {"SPV_EXT_shader_stencil_export", "VK_EXT_shader_stencil_export"},
       {"SPV_EXT_shader_viewport_index_layer",
@@ -42,6 +47,10 @@ Features::Features(const Names &extensions) {
   chain(interlock, "Interlock");
   chain(workgroupLayout, "ExplicitLayout");
   chain(uniformFlow, "UniformControlFlow");
+  chain(meshes, "meshShader");
+  chain(queries, "rayQuery");
+  chain(structures, "accelerationStructure");
+  chain(order, "rasterizationOrder");
 
   VkPhysicalDeviceFeatures &v10 = head.features;
 #define FLAG(structure, name) {#name, &(structure).name}
@@ -50,6 +59,7 @@ Features::Features(const Names &extensions) {
       FLAG(v10, imageCubeArray),
       FLAG(v10, independentBlend),
       FLAG(v10, geometryShader),
+      FLAG(v10, tessellationShader),
       FLAG(v10, sampleRateShading),
       FLAG(v10, dualSrcBlend),
       FLAG(v10, depthBiasClamp),
@@ -133,6 +143,11 @@ Features::Features(const Names &extensions) {
       FLAG(workgroupLayout, workgroupMemoryExplicitLayout8BitAccess),
       FLAG(workgroupLayout, workgroupMemoryExplicitLayout16BitAccess),
       FLAG(uniformFlow, shaderSubgroupUniformControlFlow),
+      FLAG(meshes, meshShader),
+      FLAG(meshes, taskShader),
+      FLAG(queries, rayQuery),
+      FLAG(structures, accelerationStructure),
+      FLAG(order, rasterizationOrderColorAttachmentAccess),
   };
 #if AIR_HAS_MAXIMAL_RECONVERGENCE
   chain(reconvergence, "MaximalReconvergence");

@@ -225,7 +225,10 @@ Expected<Image> Submission::makeImage(const Texture &texture,
        VK_IMAGE_USAGE_SAMPLED_BIT},
       {VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT |
            VK_FORMAT_FEATURE_STORAGE_TEXEL_BUFFER_BIT,
-       texture.samples > 1 ? 0 : VK_IMAGE_USAGE_STORAGE_BIT},
+       texture.samples > 1 &&
+               !vk.enabled.contains("shaderStorageImageMultisample")
+           ? 0
+           : VK_IMAGE_USAGE_STORAGE_BIT},
       {VK_FORMAT_FEATURE_COLOR_ATTACHMENT_BIT,
        isAttachable ? VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | input : 0},
       {VK_FORMAT_FEATURE_DEPTH_STENCIL_ATTACHMENT_BIT,

@@ -22,6 +22,8 @@ Error checked(AirVkStatus status) {
 Names getNeeds(const Adapter &adapter, ArrayRef<Module> modules,
                const Job &job) {
   Names needs;
+  if (!job.scene.primitives.empty() || !job.scene.instances.empty())
+    needs = {"accelerationStructure", "bufferDeviceAddress"};
   if (job.drawing.depthBias && job.drawing.depthBias->clamp != 0)
     needs.emplace("depthBiasClamp");
   // These serve the host's side of a job, on which reflection is silent.
@@ -65,7 +67,7 @@ static Expected<Execution> buildAndRun(Adapter &adapter,
   for (const Module &module : execution ? modules : ArrayRef<Module>())
     for (const Resource &resource : module.reflection.resources) {
       std::optional<Place> place =
-          resource.slot ? job.findBuffer(module.getKey(*resource.slot))
+          resource.slot ? job.findBuffer(module.getBufferKey(*resource.slot))
                         : std::nullopt;
       std::optional<MetalType> type = MetalType::parse(resource.typeName);
       if (resource.kind == "buffer" && place && type)

@@ -12,6 +12,8 @@
 namespace mlir::air::vulkan {
 
 struct Module {
+  /// What it was built from, as long as the program lasts.
+  const Shader *shader = nullptr;
   std::string code;
   Reflection reflection;
   /// Its +Y is down, as in Vulkan.
@@ -19,6 +21,23 @@ struct Module {
   bool hasGuestAddresses = false;
   /// What it was compiled for, which may be less than the device has.
   SharedProfile profile;
+  /// Of its imageblock.
+  Size3 tileSize;
+  unsigned samples = 1;
+
+  const Resource *findSlot(llvm::StringRef kind, unsigned slot) const {
+    auto found = llvm::find_if(reflection.resources, [&](const Resource &each) {
+      return each.kind == kind && each.slot == slot && each.used;
+    });
+    return found == reflection.resources.end() ? nullptr : &*found;
+  }
+
+  bool readsAttachments() const {
+    return llvm::any_of(reflection.resources, [](const Resource &each) {
+      return each.used &&
+             each.descriptor == VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT;
+    });
+  }
 
   /// Whether the resource is a buffer on the binding of another.
   bool sharesBinding(const Resource &buffer) const {
@@ -35,9 +54,18 @@ struct Module {
     });
   }
 
+  static llvm::StringRef getKeyPrefix(llvm::StringRef stage) {
+    return stage == "vertex" || stage.starts_with("tessellation") ? "v"
+           : stage == "mesh" || stage == "object" ? stage.take_front()
+                                                  : "";
+  }
   /// The job's key for a slot of this stage.
   std::string getKey(unsigned slot) const {
-    return (reflection.stage == "vertex" ? "v" : "") + std::to_string(slot);
+    return getKeyPrefix(reflection.stage).str() + std::to_string(slot);
+  }
+  std::string getBufferKey(unsigned slot) const {
+    llvm::StringRef reserved = getReservedKey(slot);
+    return reserved.empty() ? getKey(slot) : reserved.str();
   }
 };
 
@@ -89,7 +117,9 @@ private:
 llvm::Expected<Recorder> prepareDispatch(Submission &submission,
                                          const Bindings &bindings,
                                          const Module &kernel);
-/// The modules are the vertex function, and the fragment function if any.
+/// The lengths of those that the module takes as specialization constants.
+llvm::Expected<std::vector<AirVkThreadgroupBuffer>>
+getThreadgroupBuffers(const SlotNumbers &lengths, const Reflection &reflection);
 llvm::Expected<Recorder> prepareDraw(Submission &submission,
                                      const Bindings &bindings,
                                      llvm::ArrayRef<Module> modules);

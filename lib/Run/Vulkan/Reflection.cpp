@@ -248,6 +248,8 @@ static bool fromJSON(const json::Value &value, Port &out, json::Path path) {
          in.mapOptional("key", out.key) &&
          in.mapOptional("interpolation", out.interpolation) &&
          in.mapOptional("used", out.used) && in.mapNumber("index", out.index) &&
+         in.mapOptional("per_primitive", out.perPrimitive) &&
+         in.mapOptional("per_point", out.perPoint) &&
          in.mapNumber("components", out.components) &&
          in.mapOptional("component_type", out.componentType) &&
          in.mapNumber("location", out.location);
@@ -287,6 +289,23 @@ static bool mapThreads(Mapper &in, Reflection &out) {
          in.mapObject("simd", mapSimd);
 }
 
+static bool mapStages(Mapper &in, Reflection &out) {
+  auto mapMesh = [&](Mapper &mesh) {
+    return mesh.mapChoice("topology", "", ", point, line, triangle",
+                          out.meshCorners) &&
+           mesh.mapNumber("max_vertices", out.maxVertices) &&
+           mesh.mapNumber("max_primitives", out.maxPrimitives);
+  };
+  auto mapPatch = [&](Mapper &patch) {
+    return patch.mapChoice("domain", "", ", , , triangle, quad",
+                           out.patchCorners) &&
+           patch.mapNumber("control_points", out.controlPoints);
+  };
+  return in.mapObject("mesh", mapMesh) && in.mapObject("patch", mapPatch) &&
+         in.mapNumber("payload_size", out.payloadSize) &&
+         in.mapOptional("intersection_functions", out.intersectionFunctions);
+}
+
 static bool fromJSON(const json::Value &value, Reflection &out,
                      json::Path path) {
   Mapper in(value, path);
@@ -306,7 +325,8 @@ static bool fromJSON(const json::Value &value, Reflection &out,
          mapPushConstants(in, out) &&
          in.mapOptional("early_fragment_tests", out.earlyFragmentTests) &&
          in.mapOptional("inputs", out.inputs) &&
-         in.mapOptional("outputs", out.outputs) && mapThreads(in, out);
+         in.mapOptional("outputs", out.outputs) && mapThreads(in, out) &&
+         mapStages(in, out);
 }
 
 /// Gives each binding that a resource has become an entry of its own.

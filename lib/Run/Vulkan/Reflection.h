@@ -60,7 +60,7 @@ struct Constant {
 struct Port {
   std::string kind, name, componentType, typeName, builtin, key, interpolation;
   unsigned location = 0, index = 0, components = 0;
-  bool hasLocation = false, used = true;
+  bool hasLocation = false, used = true, perPrimitive = false, perPoint = false;
 };
 
 struct Reflection {
@@ -79,6 +79,10 @@ struct Reflection {
   /// Zero if any size will do.
   unsigned subgroupSize = 0;
   bool earlyFragmentTests = false;
+  unsigned meshCorners = 0, maxVertices = 0, maxPrimitives = 0, payloadSize = 0,
+           patchCorners = 0;
+  std::optional<unsigned> controlPoints;
+  std::vector<std::string> intersectionFunctions;
 };
 
 } // namespace mlir::air::vulkan

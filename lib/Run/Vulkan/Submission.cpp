@@ -60,6 +60,10 @@ Error Submission::createBuffer(uint64_t size, bool onHost, Buffer &buffer) {
                   VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT;
   if (hasAddress)
     info.usage |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
+  if (hasAddress && vk.enabled.contains("accelerationStructure"))
+    info.usage |=
+        VK_BUFFER_USAGE_ACCELERATION_STRUCTURE_STORAGE_BIT_KHR |
+        VK_BUFFER_USAGE_ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_BIT_KHR;
   VkBuffer &handle = onHost ? buffer.staging : buffer.handle;
   AIR_TRY(create(vk.vkCreateBuffer, vk.vkDestroyBuffer, info, handle));
   VkMemoryRequirements requirements;
@@ -127,6 +131,8 @@ uint64_t Submission::getEmbedded(const Embedding &embedding) const {
   if (embedding.kind == Embedding::Kind::Sampler)
     return std::distance(job.samplers.begin(),
                          job.samplers.find(embedding.target));
+  if (embedding.kind == Embedding::Kind::Structure)
+    return structures.at(embedding.target);
   Place target = *job.findBuffer(embedding.target);
   return buffers.at(target.buffer).address + target.offset +
          embedding.targetOffset;
@@ -137,6 +143,7 @@ Error Submission::upload() {
     if (!buffers.contains(key))
       AIR_TRY(makeBuffer(array.bytes).moveInto(buffers[key]));
   arenaMemory = VK_NULL_HANDLE;
+  AIR_TRY(buildScene());
   for (const Embedding &embedding : job.embeddings) {
     Place owner = *job.findBuffer(embedding.owner);
     writeBits(buffers[owner.buffer].bytes + owner.offset + embedding.offset, 8,
@@ -251,7 +258,7 @@ Expected<Execution> Submission::run(const Recorder &work) {
   AIR_TRY(submit([&](VkCommandBuffer commands) {
     recordUploads(commands);
     for (ArrayRef<Recorder> phase : std::initializer_list<ArrayRef<Recorder>>{
-             imageUploads, work, imageDownloads}) {
+             builds, imageUploads, work, imageDownloads}) {
       for (const Recorder &record : phase)
         record(commands);
       recordBarrier(commands);

@@ -113,8 +113,16 @@ private:
                                   bool isShared);
   llvm::Error addTransfers(Image &image, bool isNew);
   uint64_t getEmbedded(const Embedding &embedding) const;
+  llvm::Error buildScene();
+  /// Gives the structure's address. `counts` are those of the primitives.
+  llvm::Expected<uint64_t>
+  buildStructure(VkAccelerationStructureTypeKHR type,
+                 std::vector<VkAccelerationStructureGeometryKHR> geometries,
+                 const std::vector<uint32_t> &counts);
 
   Residents *residents;
+  /// The addresses of the scene's instance structures.
+  std::map<std::string, uint64_t> structures;
   /// While buffers go into the arena: its memory, and the end of the last.
   VkDeviceMemory arenaMemory = VK_NULL_HANDLE;
   uint64_t arenaEnd = 0;
@@ -122,7 +130,8 @@ private:
   uint64_t nextGuestAddress = 0xffff800000000000;
   std::vector<std::function<void()>> destructors;
   /// Recorded in this order, with a barrier after each.
-  std::vector<Recorder> uploads, imageUploads, imageDownloads, downloads;
+  std::vector<Recorder> uploads, builds, imageUploads, imageDownloads,
+      downloads;
 };
 
 } // namespace mlir::air::vulkan

@@ -46,6 +46,11 @@ static ReflectedPort describePort(StagePortAttr recorded) {
         port.kind = "varying";
         port.key = role.getKey();
         port.interpolation = role.getInterpolation();
+        port.perPrimitive = role.getPerPrimitive();
+      })
+      .Case([&](PatchValueAttr role) {
+        port.kind = "patch_value";
+        port.perPoint = role.getPerPoint();
       })
       .Case([&](ColorAttr role) {
         port.kind = "color";

@@ -33,6 +33,7 @@ struct ReflectedPort {
   std::optional<unsigned> components, location, index;
   std::optional<Interpolation> interpolation;
   std::optional<bool> used;
+  bool perPrimitive = false, perPoint = false;
   /// What only AIR says.
   DeclaredAttr declared;
   BuiltinRoleAttr role;

@@ -35,7 +35,9 @@ struct TypedParts {
     return Enum(found == names.end() ? 0 : found - names.begin() + 1);
   }
   static AirStage toStage(llvm::StringRef name) {
-    return toEnum<AirStage>(name, {"kernel", "vertex", "fragment"});
+    return toEnum<AirStage>(name, {"kernel", "vertex", "fragment", "object",
+                                   "mesh", "tessellation_control",
+                                   "tessellation_evaluation"});
   }
   static AirResourceKind toResourceKind(llvm::StringRef name) {
     return toEnum<AirResourceKind>(name,
@@ -55,8 +57,8 @@ struct TypedParts {
     return toEnum<AirComponentType>(name, {"float", "int", "uint"});
   }
   static AirPortKind toPortKind(llvm::StringRef name) {
-    return toEnum<AirPortKind>(name,
-                               {"attribute", "varying", "color", "builtin"});
+    return toEnum<AirPortKind>(
+        name, {"attribute", "varying", "color", "builtin", "patch_value"});
   }
 
   /// An empty name would say that a resource has no gate.

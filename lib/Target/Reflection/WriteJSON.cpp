@@ -255,6 +255,8 @@ static json::Object describePort(const ReflectedPort &port) {
   add(object, "index", port.index);
   add(object, "interpolation", port.interpolation);
   add(object, "used", port.used);
+  addIfTrue(object, "per_primitive", port.perPrimitive);
+  addIfTrue(object, "per_point", port.perPoint);
   if (port.role) {
     addIfTrue(object, "invariant", port.role.getInvariant());
     addIfTrue(object, "post_depth_coverage", port.role.getPostDepthCoverage());
@@ -299,6 +301,23 @@ static void addThreads(json::Object &object, const Reflection &reflection) {
   }
 }
 
+static void addStages(json::Object &object, const Reflection &reflection) {
+  if (MeshAttr mesh = reflection.mesh)
+    object["mesh"] =
+        json::Object{{"topology", stringifyEnum(mesh.getTopology())},
+                     {"max_vertices", mesh.getMaxVertices()},
+                     {"max_primitives", mesh.getMaxPrimitives()}};
+  if (PatchAttr patch = reflection.patch) {
+    json::Object described{{"domain", stringifyEnum(patch.getDomain())}};
+    add(described, "control_points", patch.getControlPoints());
+    object["patch"] = std::move(described);
+  }
+  add(object, "payload_size", reflection.payloadSize);
+  if (!reflection.intersectionFunctions.empty())
+    object["intersection_functions"] =
+        listOf(reflection.intersectionFunctions, toUTF8);
+}
+
 std::string ReflectionFile::toJSON() const {
   json::Object object{{"version", 1}, {"target", getName(target)}};
   add(object, "entry_point", entryPoint);
@@ -309,6 +328,7 @@ std::string ReflectionFile::toJSON() const {
   if (isRecorded)
     addResources(object, *this);
   addThreads(object, *this);
+  addStages(object, *this);
   addIfTrue(object, "early_fragment_tests", earlyFragmentTests);
   add(object, "effect", effect);
   add(object, "tensor_layout", tensorLayout);

@@ -213,7 +213,9 @@ struct Converter : TypedParts {
                 .index = port.index.value_or(0),
                 .componentType = toComponentType(nameOf(port.componentType)),
                 .components = port.components.value_or(0),
-                .used = port.used.value_or(true)});
+                .used = port.used.value_or(true),
+                .perPrimitive = port.perPrimitive,
+                .perPoint = port.perPoint});
   }
 };
 } // namespace
@@ -232,6 +234,25 @@ static void addThreads(AirReflection &typed, const Reflection &reflection) {
   }
   if (reflection.simd)
     typed.subgroupSize = reflection.simd.getSubgroupSize().value_or(0);
+}
+
+static void addStages(AirReflection &typed, const Reflection &reflection,
+                      Converter &converter) {
+  if (MeshAttr mesh = reflection.mesh) {
+    typed.meshCorners = unsigned(mesh.getTopology()) + 1;
+    typed.maxVertices = mesh.getMaxVertices();
+    typed.maxPrimitives = mesh.getMaxPrimitives();
+  }
+  typed.payloadSize = reflection.payloadSize.value_or(0);
+  typed.controlPoints = AIR_NONE;
+  if (PatchAttr patch = reflection.patch) {
+    typed.patchCorners = patch.getDomain() == PatchDomain::Quad ? 4 : 3;
+    typed.controlPoints = orNone(patch.getControlPoints());
+  }
+  typed.intersectionFunctions =
+      converter.listOf(reflection.intersectionFunctions,
+                       [&](StringRef name) { return converter.text(name); });
+  typed.intersectionFunctionCount = reflection.intersectionFunctions.size();
 }
 
 std::shared_ptr<const AirReflection> ReflectionFile::toTyped() const {
@@ -256,6 +277,7 @@ std::shared_ptr<const AirReflection> ReflectionFile::toTyped() const {
                       .earlyFragmentTests = earlyFragmentTests};
   converter.addResources(typed, *this);
   addThreads(typed, *this);
+  addStages(typed, *this, converter);
   return {memory, converter.keep(typed)};
 }
 

@@ -147,10 +147,14 @@ void Requirements::addVariable(spirv::GlobalVariableOp variable) {
        isStorageImage(getImageType(stripArrays(pointee)))) &&
       !isDecoratedThroughout(variable, spirv::Decoration::NonWritable))
     features.emplace(storeFeature);
+  if (getDecoration(variable, spirv::Decoration::PerPrimitiveEXT))
+    need(spv::CapabilityMeshShadingEXT);
   if (variable.storageClass() != StorageClass::Output)
     return;
   if (getDecorationNumber(variable, spirv::Decoration::Index).value_or(0))
     features.emplace("dualSrcBlend");
+  if (getDecoration(variable, spirv::Decoration::PerPrimitiveEXT))
+    return;
   // The grammar's first choice for these is only right in a geometry shader.
   std::optional<spirv::BuiltIn> builtin =
       spirv::symbolizeBuiltIn(variable.getBuiltIn().value_or(""));
@@ -238,6 +242,10 @@ void Requirements::addInstruction(Operation *op,
   spv::Op opcode = instruction.opcode;
   if (opcode == spv::OpAccessChain) {
     addDescriptorIndexing(op);
+  } else if (opcode == spv::OpRayQueryInitializeKHR) {
+    // Its flags are a value, which may skip triangles or boxes.
+    need(spv::CapabilityRayQueryKHR);
+    need(spv::CapabilityRayTraversalPrimitiveCullingKHR);
   } else if (grammar::isAtomic(opcode)) {
     addAtomic(op, opcode);
   } else if (grammar::isSubgroupInstruction(opcode)) {
@@ -296,6 +304,11 @@ void Requirements::chooseCapabilities() {
   for (const grammar::Availability *needed : needs)
     if (needed->coreVersion > version && !needed->extension.empty())
       extensions.insert(needed->extension);
+  // The first of the two that have acceleration structures is for pipelines.
+  if (!capabilities.contains(spv::CapabilityRayTracingKHR))
+    extensions.erase("SPV_KHR_ray_tracing");
+  if (!capabilities.contains(spv::CapabilityRayTracingNV))
+    extensions.erase("SPV_NV_ray_tracing");
 }
 
 void Requirements::takeDeclared(ArrayAttr declared) {

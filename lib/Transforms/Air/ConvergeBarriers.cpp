@@ -26,7 +26,7 @@ struct ConvergeBarriers
     });
     if (barriers.empty())
       return success();
-    if (entry.getStage() != Stage::Kernel)
+    if (!hasThreadgroups(entry.getStage()))
       return emitError(barriers[0]->getLoc(),
                        "threadgroup barriers are only for kernels");
     // Idle threads run the loops too, which must not spend their iterations.

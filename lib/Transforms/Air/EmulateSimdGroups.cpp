@@ -248,7 +248,7 @@ struct EmulateSimdGroups
     });
     if (llvm::none_of(collective, needsSimdGroup))
       return success();
-    if (entry.getStage() != Stage::Kernel)
+    if (!hasThreadgroups(entry.getStage()))
       return emitError(
           entry.getLoc(),
           "SIMD-group operations outside kernels need subgroups of 32 lanes "

@@ -409,8 +409,10 @@ static Block *mergeReturns(Region &body, TypeRange results) {
 
 static SmallVector<Type> getResultTypes(Region &body) {
   auto function = dyn_cast<FunctionOp>(body.getParentOp());
-  if (!function)
-    return llvm::to_vector(cast<EntryOp>(body.getParentOp()).getResultTypes());
+  if (auto entry = dyn_cast<EntryOp>(body.getParentOp()))
+    return sharesResults(entry.getStage())
+               ? SmallVector<Type>()
+               : llvm::to_vector(entry.getResultTypes());
   if (YieldOp yield = function.getYield())
     return llvm::to_vector(yield->getOperandTypes());
   // It never returns.

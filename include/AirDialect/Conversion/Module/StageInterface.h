@@ -12,6 +12,11 @@ namespace mlir::air {
 /// Whether a port holds floats, or integers with or without a sign.
 Texel getDeclaredComponentType(Type type, DeclaredAttr declared);
 
+/// Whether an argument is a value that the entry loads when it starts.
+inline bool isReadAtTop(Value argument) {
+  return !isReference(argument.getType()) && !isArrayedInput(argument);
+}
+
 /// The variables of attributes, varyings, render targets, builtins and push
 /// constants. Each function that declares one gives a pointer to it.
 class StageInterface {
@@ -24,10 +29,10 @@ public:
   bool reads(Builtin builtin) const { return readTypes.contains(builtin); }
   bool writes(Builtin builtin) const;
 
-  /// For an attribute or a varying.
-  Value addInput(BlockArgument argument);
+  /// For an attribute, a varying or a patch's value.
+  Value getInput(BlockArgument argument);
   /// For the result with this number.
-  Value addOutput(unsigned index);
+  Value getOutput(unsigned index);
   Value addBuiltinOutput(BuiltinRoleAttr role, Type type);
   /// Null if the stage has no variable for the builtin.
   Value getBuiltinInput(Builtin builtin, Type type);
@@ -38,6 +43,11 @@ private:
   void declarePushConstants();
   LogicalResult declareInputs();
   LogicalResult declareOutputs();
+  Value addInput(const Port &port);
+  Value addOutput(const Port &port);
+  /// The type of a variable that has an element for each vertex, primitive or
+  /// control point, if the stage's has.
+  Type asArray(Type type, Attribute role, spirv::StorageClass storage) const;
   Operation *addLocated(const Port &port, StringRef name,
                         spirv::StorageClass storage);
   Operation *addBuiltinInput(Builtin builtin, Type type);
@@ -47,6 +57,7 @@ private:
   SmallVector<Port> inputs, outputs;
   llvm::MapVector<Builtin, Type> readTypes;
   DenseMap<Builtin, Operation *> builtinInputs;
+  DenseMap<const Port *, Value> variables;
   Operation *pushConstants = nullptr;
   SmallVector<Builtin> pushed;
 };

@@ -18,6 +18,9 @@ public:
   /// for. A long constant table is an array of rows of `1 << rowBits` words.
   Value getArray(Value root, Type word);
   static constexpr unsigned rowBits = 12;
+  /// Of an entry that has a `payload_size`.
+  Value getPayload();
+  Value getRayQuery(unsigned number);
 
   /// The specialization constant that counts the words of a threadgroup buffer
   /// whose array is declared. Null if there is none.
@@ -36,6 +39,8 @@ private:
   SpecConstants &specConstants;
   DenseMap<Value, Value> arrays;
   DenseMap<Value, Operation *> lengths;
+  Operation *payload = nullptr;
+  DenseMap<uint64_t, Operation *> rayQueries;
 };
 
 } // namespace mlir::air

@@ -80,6 +80,27 @@ def Structurize : AirPass<"structurize"> {
   }];
 }
 
+def GatherMeshOutputs : AirPass<"gather-mesh-outputs"> {
+  let summary = "Give the results of a mesh or object function at its end";
+  let description = [{
+    In Metal any thread sets any result at any time. Vulkan wants the count first, from all
+    threads at once. So each `air.output` becomes a store to threadgroup memory, and after a
+    barrier the threads copy that out. An index past the mesh's size writes nothing.
+
+    It needs `--structurize`.
+  }];
+}
+
+def InterlockAccesses : AirPass<"interlock-accesses"> {
+  let summary = "Put the accesses of a function with raster order groups in an interlock";
+  let description = [{
+    Vulkan has one interlock, which must begin and end exactly once. So it spans all accesses
+    of device memory and storage textures, and the whole of the ifs and loops around them.
+
+    It needs `--resolve-pointers`.
+  }];
+}
+
 def DeferDiscards : AirPass<"defer-discards"> {
   let summary = "Discard at the end, on a device that cannot demote a fragment";
   let description = [{

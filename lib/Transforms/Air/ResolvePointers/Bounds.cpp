@@ -14,9 +14,17 @@ namespace mlir::air::pointers {
 Term getUnsharedOffset(Emitter &e) {
   switch (e.entry.getStage()) {
   case Stage::Kernel:
+  case Stage::Object:
+  case Stage::Mesh:
     return e.builtin(Builtin::subgroup_lane).resize(64);
   case Stage::Vertex:
     return e.builtin(Builtin::vertex_id).resize(64);
+  case Stage::Control:
+    return e.builtin(Builtin::control_point).resize(64);
+  case Stage::Evaluation:
+    return e.term<BuiltinOp>(e.getF32Type(), Builtin::position_in_patch)
+        .gt(0.5)
+        .resize(64);
   case Stage::Fragment:
     return e.term<BuiltinOp>(e.getI1Type(), Builtin::helper_thread).resize(64);
   }

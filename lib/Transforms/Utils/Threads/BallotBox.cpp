@@ -18,7 +18,8 @@ void BallotBox::findWord(Emitter &e) {
       Options::of(e.entry).maxThreadgroupMemory)
     for (VariableOp variable : e.entry.getBody().getOps<VariableOp>())
       if (getSpace(variable) == Space::Threadgroup &&
-          variable.getSize() >= wordBytes && !variable.getPerThread())
+          variable.getSize() >= wordBytes && !variable.getPerThread() &&
+          !variable.getPayload())
         word = variable;
   isBorrowed = bool(word);
   if (!isBorrowed)
