@@ -64,7 +64,8 @@ def test_error_is_one_line_and_leaves_no_file(damage, flags, words, library, tmp
 
 
 def test_refused_entry_does_not_stop_a_batch(tmp_path):
-    summary = tools.refusal(corpus.library("metal/mesh-shader"), f"--out-dir={tmp_path}")
+    flags = "--device-profile={vulkan1.3}", f"--out-dir={tmp_path}"
+    summary = tools.refusal(corpus.library("metal/mesh-shader"), *flags)
     index = {
         row["name"]: row for row in json.loads((tmp_path / "index.json").read_text())["entries"]
     }

@@ -17,6 +17,8 @@ from harness.generated_docs import REFUSED_INTRINSICS
 ROWS = [
     line.split("\t")
     for line in Path(__file__).with_name("signatures.tsv").read_text().splitlines()[1:]
+    # These need a stage or a scene of their own: see test/stages.
+    if not re.search(r"_mesh|\.p6\.|intersect|imageblock", line)
 ]
 
 #: The last operands, where random data will not do; `_` keeps the data.

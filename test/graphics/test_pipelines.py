@@ -321,12 +321,7 @@ def test_a_nil_vertex_buffer_has_no_binding(vulkan):
 
 
 def test_what_would_be_wrong_is_refused(vulkan):
-    fetched = air.value("behind", "float4", "air.render_target", 0)
-    source = drawing.full_screen(drawing.output("%behind"), fetched)
-    with pytest.raises(AssertionError, match="needs an attachment, with one sample"):
-        screen(vulkan, source, *FLOATS, raster_sample_count=4)
-    target = {"color0": "shape=2d_ms,format=rgba16f,size=1x1"}
-    assert "multisample" in drawing.draw(vulkan, source, textures=target, expect="refused").message
+    source = drawing.full_screen(drawing.output("%position"))
     unwritten = air.varying("tint", "float4", "flat")
     with pytest.raises(AssertionError, match="'screen' writes no float4 for the varying 'tint'"):
         screen(vulkan, drawing.full_screen(drawing.output("%tint"), unwritten), *FLOATS)

@@ -10,10 +10,7 @@ INCLUDE = tools.ROOT / "include/AirDialect"
 
 #: For each intrinsic that is refused, the feature that the error names.
 REFUSED_INTRINSICS = {
-    r"_mesh|\.p6\.": "mesh|object",
-    r"air\.intersect|intersection_function": "ray tracing|function table",
     r"visible_function_table": "function table",
-    r"imageblock": "imageblock",
     r"_command$": "indirect command",
 }
 
@@ -27,19 +24,19 @@ PASS_GROUPS = {
 
 SUPPORTED = """# Supported and refused
 
-Kernel, vertex and fragment functions, [visible functions and Core Image kernels](linking.md) are translated, with all
+Functions of [every stage](stages.md), [visible functions and Core Image kernels](linking.md) are translated, with all
 that is not refused below. A feature that the given function constants fold away is not refused.
 
 ## Refused
 
 | Kind | What the error names |
 |---|---|
-| Stages | Mesh, object and intersection functions; tessellation |
+| Stages | Curves, motion and multi-level instancing; [some uses](stages.md) of imageblocks and meshes |
 | Linking | A function that no library defines; function tables in argument buffers; a visible function compiled alone, if it takes a pointer to thread or threadgroup memory or returns a pointer |
 | Features | {features} |
-| Textures | Raster order groups; 64-bit texels; a gather component that is not constant; a read through a sampler; an offset that varies on three axes and may meet mip levels; a handle that is stored in a buffer, or copied from one as plain data |
+| Textures | 64-bit texels; a gather component that is not constant; a read through a sampler; an offset that varies on three axes and may meet mip levels; a handle that is stored in a buffer, or copied from one as plain data |
 | Stage inputs | The sample mask of a function that runs for each sample; a position or barycentric coordinates away from the centre; an attribute that is not known |
-| Code | `double`; program-scope variables that the host binds; conversions with a rounding mode |
+| Code | `double`; program-scope variables that the host binds |
 | By target | Device addresses where the target lacks them, and 64-bit atomics there or outside buffers; emulated SIMD-groups outside kernels, or where they do not fit; descriptor heaps under `--guard-bounds` |
 
 ## Other front ends
@@ -57,7 +54,8 @@ function's name starts with its sign.
 
 ## Intrinsics seen in real libraries
 
-A test compiles every signature, and compares its results with the reference or checks its refusal.
+A test compares the results of each signature with the reference, or checks its refusal. Those of
+[meshes, imageblocks and rays](stages.md) are tested by name, in their stages.
 
 Translated: {translated}
 

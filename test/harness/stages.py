@@ -8,7 +8,7 @@ SHADE = air.entry("fragment", "shade", output("%tint"), [TINT], [air.color()])
 
 
 def patch_function(domain: str) -> str:
-    """`surface` blends its corners, attribute 0, and has (u, v, attribute 1, patch + 8 instance)."""
+    """`surface` blends attribute 0, and has (u, v, attribute 1, patch + 8 instance)."""
     is_quad = domain == "quad"
     place = air.builtin("place", "position_in_patch", "float2" if is_quad else "float3")
     weights = ["%u", "%v", f"$(extractelement {place.type} %place, i32 2)"]

@@ -220,8 +220,8 @@ def test_order_independent_transparency(device, layers):
             f"%had{index} = extractvalue {STACK_TYPE} %stack, 0, {index}",
             f"%depth{index} = extractelement <4 x float> %had{index}, i32 3",
             f"%over{index} = fcmp ogt float $(extractelement <4 x float> {carried}, i32 3), %depth{index}",  # noqa: E501
-            f"%kept{index} = select i1 %over{index}, <4 x float> {carried}, <4 x float> %had{index}",
-            f"%left{index} = select i1 %over{index}, <4 x float> %had{index}, <4 x float> {carried}",
+            f"%kept{index} = select i1 %over{index}, <4 x float> {carried}, <4 x float> %had{index}",  # noqa: E501
+            f"%left{index} = select i1 %over{index}, <4 x float> %had{index}, <4 x float> {carried}",  # noqa: E501
         ]
         stack = f"$(insertvalue {STACK_TYPE} {stack}, <4 x float> %kept{index}, 0, {index})"
         carried = f"%left{index}"

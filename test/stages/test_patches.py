@@ -90,7 +90,7 @@ def test_winding(device, domain, winding):
 def columns(count):
     """Quads side by side."""
     return np.concatenate(
-        [(SQUARE + [2 * n + 1, 0]) / [count, 1] - [1, 0] for n in range(count)]
+        [(SQUARE + np.array([2 * n + 1, 0])) / [count, 1] - [1, 0] for n in range(count)]
     ).astype("f4")
 
 

@@ -68,7 +68,7 @@ def test_the_crates_ray_tracer(device, has_sphere):
     hits = nearest(scene.candidates(shot), shot)
     is_floor = hits["kind"] == 1
     points = eye + ways * np.where(is_floor, hits["distance"], 0)[:, None]
-    shadows = shoot(points + [0, 1e-3, 0], lamp - points, most=1)
+    shadows = shoot(points + np.array([0, 1e-3, 0]), lamp - points, most=1)
     is_lit = is_floor & (nearest(scene.candidates(shadows), shadows)["kind"] == 0)
     assert (is_lit != is_floor).any() == has_sphere
     light = is_lit * 4 * lamp[1] ** 2 / ((lamp - points) ** 2).sum(1) ** 2

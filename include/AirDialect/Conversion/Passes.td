@@ -19,7 +19,8 @@ def ConvertAirToSPIRV : AirPass<"convert-air-to-spirv"> {
     | Memory | `load`, `store`, `atomic`, `length`, `address`, `barrier`, `fence` |
     | SIMD-groups | `ballot`, `shuffle`, `quad-shuffle`, `scan`, `derivative` |
     | Textures | `texture-size`, `texture-count`, `texture-sample`, `texture-access`, `texture-atomic` |
-    | Stage interface | `inputs`, `outputs`, `builtin`, `push-constant`, `group-size`, `interpolate` |
+    | Stage interface | `inputs`, `outputs`, `arrayed-input`, `shared-output`, `interlock`, `builtin`, `push-constant`, `group-size`, `interpolate` |
+    | Rays | `ray-query` |
   }];
 }
 

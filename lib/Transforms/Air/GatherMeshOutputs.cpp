@@ -1,10 +1,11 @@
-//   air.if %first {                     air.store 0, %count; air.barrier
-//     air.output %p to 0[%i]            air.if %first { air.store %p,
-//     %positions[%i] air.output %n to 2         ==> air.store %n, %count }
-//   }                                   air.barrier
-//                                       air.output (air.load %count) to 2
-//                                       for each %j: air.output %positions[%j]
-//                                       to 0[%j]
+//                                  air.store 0, %count; air.barrier
+//   air.if %first {                air.if %first {
+//     air.output %p to 0[%i]         air.store %p, %points[%i]
+//     air.output %n to 2      ==>    air.store %n, %count
+//   }                              }
+//                                  air.barrier
+//                                  air.output (air.load %count) to 2
+//                                  each %j: air.output %points[%j] to 0[%j]
 #include "AirDialect/Dialect/Emitter.h"
 #include "AirDialect/Dialect/Flow.h"
 #include "AirDialect/Dialect/Interface.h"

@@ -1,7 +1,7 @@
 // The verifiers of the ops.
 // RUN: air-opt %s --split-input-file --verify-diagnostics
 
-// expected-error @below {{expected kernel, vertex or fragment}}
+// expected-error @below {{has a mesh if and only if it is a mesh function}}
 air.entry mesh @stage() {
   air.return
 }

@@ -50,7 +50,7 @@ module attributes {test.attribute = #air.group_size<fixed = [8, 8]>} {}
 
 // -----
 
-// expected-error @below {{only a kernel has threadgroups}}
+// expected-error @below {{only a kernel, an object or a mesh function has threadgroups}}
 module attributes {test.attribute = #air.reflection<stage = vertex, group_size = <>>} {}
 
 // -----

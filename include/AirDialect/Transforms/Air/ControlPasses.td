@@ -85,7 +85,8 @@ def GatherMeshOutputs : AirPass<"gather-mesh-outputs"> {
   let description = [{
     In Metal any thread sets any result at any time. Vulkan wants the count first, from all
     threads at once. So each `air.output` becomes a store to threadgroup memory, and after a
-    barrier the threads copy that out. An index past the mesh's size writes nothing.
+    barrier the threads copy that out. An index past the mesh's size writes nothing, and a
+    culled triangle gets three equal corners.
 
     It needs `--structurize`.
   }];
