@@ -17,7 +17,8 @@ air_tablegen(AirSPIRVOpsIncGen SPIRV/ExtraOps.td
 add_dependencies(AirDialectGen AirEnumsGen AirOptionEnumsGen AirAttributesGen AirConvergenceGen)
 
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/SPIRV)
-foreach(folder Transforms/Air Conversion Transforms/SPIRV Transforms/WebGPU Transforms/MSL)
+foreach(folder Transforms/Air Conversion Transforms/SPIRV Transforms/WebGPU Transforms/WGSL
+               Transforms/MSL)
   cmake_path(GET folder FILENAME group)
   file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${folder})
   air_tablegen(Air${group}PassesGen ${folder}/Passes.td

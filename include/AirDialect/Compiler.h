@@ -19,7 +19,7 @@ class TimingScope;
 
 namespace mlir::air {
 
-enum class OutputKind { MLIR, SPIRV, MSL, AIR, LLVM };
+enum class OutputKind { MLIR, SPIRV, MSL, AIR, LLVM, WGSL };
 
 struct OutputFormat {
   /// For `--emit`, and for files.
@@ -34,7 +34,8 @@ constexpr OutputFormat outputFormats[] = {
     {"spirv", ".spv", "A SPIR-V module (.spv)", true},
     {"msl", ".metal", "Metal source (.metal)", true},
     {"air", ".air", "The entry's bitcode, unchanged (.air)", false},
-    {"llvm", ".ll", "The entry's LLVM text (.ll)", false}};
+    {"llvm", ".ll", "The entry's LLVM text (.ll)", false},
+    {"wgsl", ".wgsl", "WebGPU's shading language (.wgsl)", true}};
 
 inline const OutputFormat &getFormat(OutputKind kind) {
   return outputFormats[int(kind)];
@@ -70,7 +71,7 @@ struct Request {
   OutputKind output = OutputKind::SPIRV;
   /// Whether MLIR output is bytecode.
   bool emitsBytecode = false;
-  /// For SPIR-V and MSL output, AIR that these leave goes through the default
+  /// For output that is lowered, AIR that these leave goes through the default
   /// pipeline.
   std::vector<NamedPass> passes;
   /// The vertex function that a fragment function takes its locations from.

@@ -75,8 +75,15 @@ constexpr llvm::StringLiteral intersectionPrefix = "air.intersection.";
 using DefinitionFinder =
     std::function<llvm::Expected<Definition>(llvm::StringRef name)>;
 
+/// What the functions of a library must agree on for a varying.
+struct SharedVarying {
+  unsigned location = 0;
+  /// How fragment functions read it, by reflection's name: empty if none does,
+  /// and "mixed" if they differ.
+  std::string interpolation;
+};
 /// By link key.
-using VaryingLocations = std::map<std::string, unsigned, std::less<>>;
+using VaryingLocations = std::map<std::string, SharedVarying, std::less<>>;
 
 /// A metallib (fat or not), a bundle of them, an AIR bitcode module or LLVM
 /// text. It points into the buffer, which must outlive it. Const methods are

@@ -57,6 +57,19 @@ def Air_FactorStep : Air_Enum<"FactorStep", "what has tessellation factors of it
 def Air_PointIndices : Air_Enum<"PointIndices", "the indices of control points", [
   ["None", "none"], ["U16", "u16"], ["U32", "u32"]]>;
 
+def Air_WebGPUFeature : Air_Enum<"WebGPUFeature", "optional feature of WebGPU", [
+  ["F16", "shader-f16"], ["Subgroups", "subgroups"], ["ClipDistances", "clip-distances"],
+  ["DualSource", "dual-source-blending"], ["PrimitiveIndex", "primitive-index"],
+  ["Tier1", "texture-formats-tier1"], ["Tier2", "texture-formats-tier2"]]>;
+
+def Air_WebGPULimit : Air_NamedEnum<"WebGPULimit", "limit of WebGPU that a shader can exceed", [
+  "maxBindGroups", "maxBindingsPerBindGroup", "maxSampledTexturesPerShaderStage",
+  "maxSamplersPerShaderStage", "maxStorageBuffersPerShaderStage",
+  "maxStorageTexturesPerShaderStage", "maxUniformBuffersPerShaderStage",
+  "maxUniformBufferBindingSize", "maxVertexAttributes", "maxInterStageShaderVariables",
+  "maxColorAttachments", "maxComputeWorkgroupStorageSize", "maxComputeInvocationsPerWorkgroup",
+  "maxComputeWorkgroupSizeX", "maxComputeWorkgroupSizeY", "maxComputeWorkgroupSizeZ"]>;
+
 def Air_WideAlignment : Air_Enum<"WideAlignment", "how a fused access comes to be aligned", [
   ["Prove", "prove"], ["Test", "test"], ["Assume", "assume"], ["Auto", "auto"]]>;
 }

@@ -54,6 +54,10 @@ using Slots = std::set<unsigned>;
 using SlotNumbers = std::map<unsigned, unsigned>;
 using NamedNumbers = std::map<std::string, unsigned>;
 using NamedValues = std::map<std::string, std::string>;
+using WebGPUFeatures = std::set<WebGPUFeature>;
+using WebGPULimits = std::map<WebGPULimit, unsigned>;
+enum class Interpolation : uint32_t;
+using Interpolations = std::map<unsigned, Interpolation>;
 
 /// Where an option has an effect. To name none of a group is to name them all.
 namespace applies {
@@ -117,8 +121,12 @@ public:
   /// Whether the target has the feature and it is not switched off.
   bool has(Feature feature) const;
   bool has(Capability capability) const;
+  bool has(WebGPUFeature feature) const;
+  unsigned getLimit(WebGPULimit limit) const;
   /// Whether the lanes of a SIMD-group exchange values through memory.
   bool emulatesSimdGroups() const {
+    if (has(WebGPUFeature::Subgroups))
+      return subgroupSize != 32;
     return !has(Capability::AppleThreads) &&
            (!has(Capability::Subgroups) || subgroupSize < 32);
   }

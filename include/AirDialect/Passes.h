@@ -6,6 +6,7 @@
 #include "AirDialect/Transforms/Air/Passes.h"
 #include "AirDialect/Transforms/MSL/Passes.h"
 #include "AirDialect/Transforms/SPIRV/Passes.h"
+#include "AirDialect/Transforms/WGSL/Passes.h"
 #include "AirDialect/Transforms/WebGPU/Passes.h"
 
 #include "mlir/Pass/PassOptions.h"

@@ -363,8 +363,8 @@ VaryingLocations Library::getVaryingLocationsOf(StringRef bitcode) const {
   VaryingLocations part;
   for (StringRef stage : linkedStages)
     for (const KeyList &list : scanVaryingKeys(bitcode, stage))
-      for (StringRef key : list)
-        if (auto found = getVaryingLocations().find(key);
+      for (const VaryingKey &varying : list)
+        if (auto found = getVaryingLocations().find(varying.key);
             found != getVaryingLocations().end())
           part.insert(*found);
   return part;

@@ -22,16 +22,35 @@ static size_t getKeyDistance(std::optional<StringRef> word, StringRef stage) {
          (stage == "vertex" ? "air.vertex_output" : "air.fragment_input");
 }
 
+/// `has` tells whether the varying's node has a word.
+static std::string nameInterpolation(StringRef stage,
+                                     function_ref<bool(StringRef)> has) {
+  if (stage != "fragment")
+    return "";
+  if (has("air.flat"))
+    return "flat";
+  return std::string(has("air.centroid") ? "centroid"
+                     : has("air.sample") ? "sample"
+                                         : "center") +
+         (has("air.no_perspective") ? "_no_perspective" : "_perspective");
+}
+
 /// Those of a mesh lie some levels down, in its type.
 static void addKeys(const MDNode &node, StringRef stage, unsigned levels,
                     KeyList &keys) {
   ArrayRef<MDOperand> operands = node.operands();
+  auto has = [&](StringRef word) {
+    return any_of(operands, [&](const MDOperand &operand) {
+      return operand && operand.equalsStr(word);
+    });
+  };
   for (auto [at, operand] : enumerate(operands)) {
     if (auto *word = dyn_cast_or_null<MDString>(operand))
       if (size_t distance = getKeyDistance(word->getString(), stage);
           distance && at + distance < operands.size())
         if (auto *key = dyn_cast_or_null<MDString>(operands[at + distance]))
-          return keys.push_back(key->getString().str());
+          return keys.push_back(
+              {key->getString().str(), nameInterpolation(stage, has)});
     bool isInType = levels < 3 || (at && operands[at - 1] &&
                                    operands[at - 1].equalsStr("air.mesh"));
     if (auto *inner = dyn_cast_or_null<MDNode>(operand);
@@ -210,12 +229,17 @@ std::vector<KeyList> Scanner::findLists(StringRef stage) const {
     return id < strings.size() ? strings[id] : std::nullopt;
   };
   std::vector<std::optional<StringRef>> keys(strings.size());
+  DenseMap<uint64_t, std::string> interpolations;
   for (auto [index, node] : enumerate(nodes)) {
     ArrayRef<uint64_t> fields = getOperands(index);
     for (size_t at = 0; at < fields.size() && !keys[node.id]; ++at)
       if (size_t distance = getKeyDistance(getString(fields[at]), stage);
           distance && at + distance < fields.size())
         keys[node.id] = getString(fields[at + distance]);
+    if (keys[node.id])
+      interpolations[node.id] = nameInterpolation(stage, [&](StringRef word) {
+        return is_contained(map_range(fields, getString), word);
+      });
   }
   std::vector<KeyList> lists;
   for (size_t index : seq(nodes.size())) {
@@ -223,7 +247,7 @@ std::vector<KeyList> Scanner::findLists(StringRef stage) const {
     SmallDenseSet<const char *> seen;
     for (uint64_t id : getOperands(index))
       if (id < keys.size() && keys[id] && seen.insert(keys[id]->data()).second)
-        list.push_back(keys[id]->str());
+        list.push_back({keys[id]->str(), interpolations[id]});
     if (!list.empty())
       lists.push_back(std::move(list));
   }
@@ -252,7 +276,7 @@ static unsigned fitInOrder(ArrayRef<Membership> keys, size_t listCount,
     for (unsigned list : lists)
       barred |= taken[list];
     unsigned location = barred.find_first_unset();
-    locations.emplace(key, location);
+    locations.emplace(key, SharedVarying{location});
     count = std::max(count, location + 1);
     for (unsigned list : lists) {
       taken[list].resize(std::max<size_t>(taken[list].size(), location + 1));
@@ -265,8 +289,8 @@ static unsigned fitInOrder(ArrayRef<Membership> keys, size_t listCount,
 VaryingLocations numberVaryings(ArrayRef<KeyList> lists) {
   MapVector<StringRef, SmallVector<unsigned>> memberships;
   for (auto [index, list] : enumerate(lists))
-    for (StringRef key : list)
-      memberships[key].push_back(index);
+    for (const VaryingKey &varying : list)
+      memberships[varying.key].push_back(index);
   auto keys = memberships.takeVector();
   VaryingLocations asDeclared, commonestFirst;
   unsigned count = fitInOrder(keys, lists.size(), asDeclared);
@@ -274,8 +298,15 @@ VaryingLocations numberVaryings(ArrayRef<KeyList> lists) {
     return std::pair(b.second.size(), a.first) <
            std::pair(a.second.size(), b.first);
   });
-  return fitInOrder(keys, lists.size(), commonestFirst) < count ? commonestFirst
-                                                                : asDeclared;
+  VaryingLocations &chosen =
+      fitInOrder(keys, lists.size(), commonestFirst) < count ? commonestFirst
+                                                             : asDeclared;
+  for (const KeyList &list : lists)
+    for (const auto &[key, read] : list)
+      if (std::string &known = chosen[key].interpolation;
+          !read.empty() && read != known)
+        known = known.empty() ? read : "mixed";
+  return chosen;
 }
 
 } // namespace mlir::air

@@ -6,8 +6,12 @@
 
 namespace mlir::air {
 
+struct VaryingKey {
+  /// Only an input has an interpolation.
+  std::string key, interpolation;
+};
 /// The keys that one function writes or reads, in its order.
-using KeyList = std::vector<std::string>;
+using KeyList = std::vector<VaryingKey>;
 
 /// `stage` is "vertex" or "fragment".
 std::vector<KeyList> listVaryingKeys(const llvm::Module &module,

@@ -80,11 +80,26 @@ LogicalResult assignLocations(EntryOp entry, MutableArrayRef<Port> ports,
   return success();
 }
 
+/// An output, with the interpolation that its library's functions read it with.
+static VaryingAttr interpolateAsRead(VaryingAttr output,
+                                     const SharedVarying &shared, EntryOp entry,
+                                     const Options &options) {
+  if (shared.interpolation == "mixed" && options.interpolations.empty())
+    emitWarning(entry.getLoc(), "fragment functions interpolate the varying ")
+        << output.getKey()
+        << " in several ways; WebGPU needs --interpolation to name one";
+  return VaryingAttr::get(output.getContext(), output.getKey(),
+                          symbolizeInterpolation(shared.interpolation),
+                          output.getLocation(), output.getPerPrimitive());
+}
+
 LogicalResult recordLocations(EntryOp entry, const Library &library) {
-  if (entry.getStage() == Stage::Kernel ||
-      !Options::of(entry).varyingLocations.empty())
-    return success();
+  Options options = Options::of(entry);
   bool isVertex = givesVaryings(entry.getStage());
+  bool numbers = options.varyingLocations.empty();
+  bool interpolates = isVertex && !options.has(Capability::LateInterpolation);
+  if (entry.getStage() == Stage::Kernel || (!numbers && !interpolates))
+    return success();
   SmallVector<DictionaryAttr> ports;
   isVertex ? entry.getAllResultAttrs(ports) : entry.getAllArgAttrs(ports);
   for (DictionaryAttr &port : ports) {
@@ -94,12 +109,17 @@ LogicalResult recordLocations(EntryOp entry, const Library &library) {
     const VaryingLocations &locations = library.getVaryingLocations();
     auto found = locations.find(varying.getKey());
     auto declared = port.getAs<DeclaredAttr>(declaredAttrName);
+    if (found == locations.end() && !numbers)
+      continue;
     if (found == locations.end())
       return emitError(entry.getLoc(), "the library has no location for '")
              << (declared ? declared.getName() : "")
              << "'; give one with --varying";
-    port = Port{nullptr, withLocation(varying, found->second), declared}
-               .getAttributes();
+    if (numbers)
+      varying = withLocation(varying, found->second.location);
+    if (interpolates)
+      varying = interpolateAsRead(varying, found->second, entry, options);
+    port = Port{nullptr, varying, declared}.getAttributes();
   }
   isVertex ? entry.setAllResultAttrs(ports) : entry.setAllArgAttrs(ports);
   return success();

@@ -38,6 +38,7 @@ AIR_PARSE_ENUM(FactorStep)
 AIR_PARSE_ENUM(Feature)
 AIR_PARSE_ENUM(Fetch)
 AIR_PARSE_ENUM(Inlining)
+AIR_PARSE_ENUM(Interpolation)
 AIR_PARSE_ENUM(MatrixOperands)
 AIR_PARSE_ENUM(Partition)
 AIR_PARSE_ENUM(PatchStage)
@@ -45,6 +46,8 @@ AIR_PARSE_ENUM(PatchWinding)
 AIR_PARSE_ENUM(PointIndices)
 AIR_PARSE_ENUM(Target)
 AIR_PARSE_ENUM(TensorLayout)
+AIR_PARSE_ENUM(WebGPUFeature)
+AIR_PARSE_ENUM(WebGPULimit)
 AIR_PARSE_ENUM(WideAlignment)
 #undef AIR_PARSE_ENUM
 
@@ -143,6 +146,9 @@ static Complaint checkRanges(const Options &options) {
   if (const Size3 &size = options.groupSize)
     if (double((*size)[0]) * (*size)[1] * (*size)[2] > 1024)
       return "at most 1024 threads";
+  for (const auto &[location, kind] : options.interpolations)
+    if (kind == Interpolation::PerVertex)
+      return "a kind that WebGPU has";
   for (const auto &[kind, base] : options.bindingBases)
     if (!llvm::is_contained({"buffer", "texture", "sampler", "color"}, kind))
       return "buffer, texture, sampler or color before the '='";
@@ -277,8 +283,10 @@ static StringRef getDeviceFeatures(Feature feature) {
 }
 
 bool Options::has(Feature feature) const {
-  if (target == Target::WebGPU || disabledFeatures.contains(feature))
+  if (disabledFeatures.contains(feature))
     return false;
+  if (target == Target::WebGPU)
+    return feature == Feature::Float16 && has(WebGPUFeature::F16);
   if (const DeviceProfile *device = getDevice())
     for (StringRef name : llvm::split(getDeviceFeatures(feature), ' '))
       if (!device->has(name))
@@ -296,6 +304,24 @@ bool Options::has(Feature feature) const {
   if (feature == Feature::Storage16 || feature == Feature::Float16)
     return has(Feature::Int16);
   return true;
+}
+
+bool Options::has(WebGPUFeature feature) const {
+  return target == Target::WebGPU &&
+         (webGPUFeatures.contains(feature) ||
+          (feature == WebGPUFeature::Tier1 && has(WebGPUFeature::Tier2)));
+}
+
+unsigned Options::getLimit(WebGPULimit limit) const {
+  static constexpr unsigned defaults[] = {
+      4, 1000, 16, 16, 8, 4, 12, 65536, 16, 16, 8, 16384, 256, 256, 256, 64};
+  static_assert(std::size(defaults) == getMaxEnumValForWebGPULimit() + 1);
+  if (auto given = webGPULimits.find(limit); given != webGPULimits.end())
+    return given->second;
+  if (limit == WebGPULimit::maxComputeWorkgroupStorageSize &&
+      isGiven("max-threadgroup-memory"))
+    return maxThreadgroupMemory;
+  return defaults[int(limit)];
 }
 
 bool Options::keepsBFloats() const {
@@ -375,6 +401,9 @@ Options Options::of(Operation *op) {
   // Without addresses or two variables on one binding, only words are left.
   if (!options.has(Capability::Aliasing))
     options.buffers = Buffers::Words;
+  if (options.wgsl)
+    options.maxThreadgroupMemory =
+        options.getLimit(WebGPULimit::maxComputeWorkgroupStorageSize);
   return options;
 }
 

@@ -84,6 +84,15 @@ private:
     });
   }
 
+  LogicalResult requireTarget(StringRef language, Target target) {
+    if (options.target == target)
+      return success();
+    if (options.isGiven("target"))
+      return fail(language + " is written for --target=" + getName(target) +
+                  ", not " + getName(options.target));
+    return check(options.set(("target=" + getName(target)).str()));
+  }
+
   LogicalResult chooseTarget() {
     // Fusion joins raw words.
     if (namesFusion() && !options.isGiven("buffers") &&
@@ -92,12 +101,12 @@ private:
         (source.entry || source.buffer.getBuffer().contains("air.entry")) &&
         failed(check(options.set("buffers=views"))))
       return failure();
-    if (request.output != OutputKind::MSL || options.target == Target::Metal)
+    if (request.output == OutputKind::MSL)
+      return requireTarget("MSL", Target::Metal);
+    if (request.output != OutputKind::WGSL && !options.wgsl)
       return success();
-    if (options.isGiven("target"))
-      return fail("MSL is written for --target=metal, not " +
-                  getName(options.target));
-    return check(options.set("target=metal"));
+    return failure(failed(requireTarget("WGSL", Target::WebGPU)) ||
+                   failed(check(options.set("wgsl"))));
   }
 
   LogicalResult linkModule(llvm::Module &loaded, const Source &from) {
@@ -287,7 +296,8 @@ private:
       if (guards)
         manager.addPass(createGuardDivision());
       if (fits)
-        buildWebGPUPipeline(manager);
+        options.wgsl ? buildWGSLPipeline(manager)
+                     : buildWebGPUPipeline(manager);
       if (mayHaveTiles)
         manager.addPass(createUseVulkanMemoryModel());
       if (writesMSL)
@@ -309,14 +319,19 @@ private:
         artifact.code = std::move(*text);
       return text;
     }
-    if (request.output == OutputKind::MSL) {
-      FailureOr<MSLSource> msl = writeMSL(*module);
-      if (succeeded(msl)) {
-        artifact.code = std::move(msl->text);
-        reflect(std::move(msl->reflection));
+    if (request.output != OutputKind::SPIRV) {
+      FailureOr<ShaderSource> written = request.output == OutputKind::MSL
+                                            ? writeMSL(*module)
+                                            : writeWGSL(*module);
+      if (succeeded(written)) {
+        artifact.code = std::move(written->text);
+        reflect(std::move(written->reflection));
       }
-      return msl;
+      return written;
     }
+    if (options.target == Target::WebGPU &&
+        (options.wgsl || !options.webGPUFeatures.empty()))
+      return fail("--wgsl and --webgpu-feature are for --emit=wgsl");
     if (options.target == Target::Metal)
       return fail("--target=metal is for --emit=msl");
     FailureOr<SPIRVBinary> binary = writeSPIRV(*module);

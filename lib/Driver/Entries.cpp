@@ -49,9 +49,11 @@ static LogicalResult chooseEntryPoint(ModuleOp module, StringRef name,
         matches.push_back(entryName);
   if (matches.empty() && !wanted.empty())
     return refuseName(module, wanted);
-  if (matches.size() > 1 && output == OutputKind::MSL)
-    emitWarning(module.getLoc(), "MSL is written for '")
-        << matches[0] << "', the first of " << matches.size() << " entry points"
+  if (matches.size() > 1 &&
+      (output == OutputKind::MSL || output == OutputKind::WGSL))
+    emitWarning(module.getLoc(), getFormat(output).name.upper())
+        << " is written for '" << matches[0] << "', the first of "
+        << matches.size() << " entry points"
         << (wanted.empty() ? "; --entry chooses another" : " of that name");
   return success();
 }

@@ -16,6 +16,8 @@ namespace mlir::air {
 #include "AirDialect/Transforms/WebGPU/Passes.h.inc"
 #define GEN_PASS_REGISTRATION
 #include "AirDialect/Transforms/MSL/Passes.h.inc"
+#define GEN_PASS_REGISTRATION
+#include "AirDialect/Transforms/WGSL/Passes.h.inc"
 
 void buildLowerAirPipeline(OpPassManager &manager,
                            const LowerAirOptions &options) {
@@ -79,6 +81,7 @@ void registerPasses() {
     registerSPIRVPasses();
     registerWebGPUPasses();
     registerMSLPasses();
+    registerWGSLPasses();
     registerPass([] { return createStripDebugInfoPass(); });
     registerPass([] { return createPrintOpStatsPass(); });
     PassPipelineRegistration<LowerAirOptions>(
@@ -87,6 +90,12 @@ void registerPasses() {
     PassPipelineRegistration<>("fit-webgpu",
                                "The passes that --target=webgpu runs",
                                buildWebGPUPipeline);
+    PassPipelineRegistration<>(
+        "fit-wgsl", "The passes that --emit=wgsl runs",
+        [](OpPassManager &manager) {
+          manager.addPass(createSetOptions({{"target=webgpu", "wgsl"}}));
+          buildWGSLPipeline(manager);
+        });
   });
 }
 

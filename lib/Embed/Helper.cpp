@@ -72,8 +72,8 @@ Error Translator::listInHelper() {
 
 static std::string packLocations(const VaryingLocations &locations) {
   Fields fields;
-  for (const auto &[key, location] : locations)
-    append_values(fields, key, utostr(location));
+  for (const auto &[key, shared] : locations)
+    append_values(fields, key, utostr(shared.location), shared.interpolation);
   return pack(SmallVector<StringRef>(fields.begin(), fields.end()));
 }
 
@@ -84,9 +84,12 @@ Error Translator::Excerpt::open() {
   if (!fields || !translator->library)
     return Error::success();
   VaryingLocations locations;
-  for (size_t index = 0; index + 1 < fields->size(); index += 2)
-    if (!to_integer((*fields)[index + 1], locations[(*fields)[index]]))
+  for (size_t index = 0; index + 2 < fields->size(); index += 3) {
+    SharedVarying &shared = locations[(*fields)[index]];
+    shared.interpolation = (*fields)[index + 2];
+    if (!to_integer((*fields)[index + 1], shared.location))
       return makeError("the helper's message is damaged");
+  }
   translator->library->setVaryingLocations(std::move(locations));
   return Error::success();
 }

@@ -32,6 +32,15 @@ constexpr StringLiteral reboundAttrName = "air.rebound";
 constexpr StringLiteral elementAttrName = "air.element";
 /// On an array texture: the specialization constant that holds its layer count.
 constexpr StringLiteral layersAttrName = "air.layers";
+/// On a texture that was a texture buffer: the specialization constant that
+/// holds its length.
+constexpr StringLiteral texelsAttrName = "air.texels";
+/// On a texture: the colour attachment that the host copies into it.
+constexpr StringLiteral attachmentAttrName = "air.attachment";
+/// On a specialization constant: it is the number of the view that is drawn.
+constexpr StringLiteral viewAttrName = "air.view";
+/// On a global variable, for WGSL: each scalar integer in it is an `atomic`.
+constexpr StringLiteral atomicAttrName = "air.atomic";
 /// On a texture or sampler: it is used for depth comparison.
 constexpr StringLiteral comparisonAttrName = "air.comparison";
 

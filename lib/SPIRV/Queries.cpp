@@ -1,5 +1,6 @@
 #include "SPIRV/Queries.h"
 #include "AirDialect/Reflection.h"
+#include "SPIRV/Opcodes.h"
 
 namespace mlir::air {
 
@@ -92,6 +93,69 @@ SmallVector<uint32_t, 4> getScopesAndSemantics(Operation *op) {
   return gatherWords(op, {"execution_scope", "memory_scope", "semantics",
                           "memory_semantics", "equal_semantics",
                           "unequal_semantics"});
+}
+
+SmallVector<uint32_t, 4> getSynchronization(Operation *op) {
+  if (!isa<InstOp>(op))
+    return getScopesAndSemantics(op);
+  return llvm::map_to_vector<4>(
+      op->getOperands().drop_front(grammar::isAtomic(getOpcode(op))),
+      [](Value operand) -> uint32_t {
+        return getConstantInt(operand).value_or(UINT32_MAX);
+      });
+}
+
+Value getBasePointer(Value pointer) {
+  for (Operation *op = pointer.getDefiningOp();
+       op && (isAccessChain(op) || getOpcode(op) == spv::OpCopyObject);
+       op = pointer.getDefiningOp())
+    pointer = op->getOperand(0);
+  return pointer;
+}
+
+ImageArguments::ImageArguments(Operation *op) {
+  SmallVector<uint32_t, 4> literals = getLiterals(op);
+  uint32_t mask = literals.empty() ? 0 : literals[0];
+  // All but the mask are <id>s.
+  unsigned next = getInstruction(op)->operands.size() - 1;
+  for (auto [bit, operand] : {std::pair{spv::ImageOperandsBiasMask, &bias},
+                              {spv::ImageOperandsLodMask, &lod},
+                              {spv::ImageOperandsGradMask, &dx},
+                              {spv::ImageOperandsGradMask, &dy},
+                              {spv::ImageOperandsConstOffsetMask, &constOffset},
+                              {spv::ImageOperandsOffsetMask, &offset},
+                              {spv::ImageOperandsConstOffsetsMask, &offsets},
+                              {spv::ImageOperandsSampleMask, &sample},
+                              {spv::ImageOperandsMinLodMask, &minLod}})
+    if ((mask & bit) && next < op->getNumOperands())
+      *operand = &op->getOpOperand(next++);
+}
+
+std::optional<spirv::BuiltIn> getBuiltIn(spirv::GlobalVariableOp variable) {
+  return spirv::symbolizeBuiltIn(variable.getBuiltIn().value_or(""));
+}
+
+unsigned countParts(spirv::ModuleOp module, spirv::CompositeType type) {
+  if (auto array = dyn_cast<spirv::ArrayType>(type))
+    return getArrayLength(module, array).value_or(0);
+  return type.hasCompileTimeKnownNumElements() ? type.getNumElements() : 0;
+}
+
+bool isAtomicWord(Value pointer) {
+  if (!getPointee(pointer.getType()).isInteger(32))
+    return false;
+  Operation *chain = pointer.getDefiningOp();
+  while (getOpcode(chain) == spv::OpCopyObject)
+    chain = chain->getOperand(0).getDefiningOp();
+  if (!chain || !isAccessChain(chain))
+    return true;
+  Type parent = getPointee(chain->getOperand(0).getType());
+  for (unsigned index = 1; index + 1 < chain->getNumOperands(); ++index)
+    parent = cast<spirv::CompositeType>(parent).getElementType(
+        isa<spirv::StructType>(parent)
+            ? getConstantInt(chain->getOperand(index)).value_or(0)
+            : 0);
+  return !isa<VectorType>(parent);
 }
 
 APInt getBits(Attribute number) {

@@ -27,6 +27,23 @@ SmallVector<uint32_t, 4> getLiterals(Operation *op);
 /// attributes.
 SmallVector<uint32_t, 4> getScopesAndSemantics(Operation *op);
 
+/// The same, of an atomic or a barrier in either form. What is no constant is
+/// all ones.
+SmallVector<uint32_t, 4> getSynchronization(Operation *op);
+/// The access chains and copies that lead to a pointer, taken away.
+Value getBasePointer(Value pointer);
+/// Whether it leads to what WebGPU can make atomic: an integer that is no lane.
+bool isAtomicWord(Value pointer);
+
+/// The operands that follow the mask of an image instruction, or null.
+struct ImageArguments {
+  explicit ImageArguments(Operation *op);
+
+  OpOperand *bias = nullptr, *lod = nullptr, *dx = nullptr, *dy = nullptr,
+            *constOffset = nullptr, *offset = nullptr, *offsets = nullptr,
+            *sample = nullptr, *minLod = nullptr;
+};
+
 /// The bits of an IntegerAttr or FloatAttr.
 APInt getBits(Attribute number);
 /// The words of such bits, as a literal of `type`.
@@ -36,6 +53,7 @@ std::optional<uint32_t> getDecorationNumber(Operation *op,
                                             spirv::Decoration decoration);
 Attribute getMemberDecoration(spirv::StructType type, unsigned member,
                               spirv::Decoration decoration);
+std::optional<spirv::BuiltIn> getBuiltIn(spirv::GlobalVariableOp variable);
 bool hasDecoratedMember(Type pointer, spirv::Decoration decoration);
 /// Whether the variable, or every member of its block, has the decoration.
 bool isDecoratedThroughout(spirv::GlobalVariableOp variable,
@@ -79,6 +97,8 @@ std::optional<uint32_t> getDefaultNumber(Attribute argument,
 /// The length, with specialization constants at their defaults.
 std::optional<uint32_t> getArrayLength(spirv::ModuleOp module,
                                        spirv::ArrayType type);
+/// The lanes, columns, elements or members; zero for a runtime array.
+unsigned countParts(spirv::ModuleOp module, spirv::CompositeType type);
 /// The bytes of a scalar, vector or pointer; zero for any other type.
 unsigned getPlainSize(Type type);
 /// `type` without the arrays around it.

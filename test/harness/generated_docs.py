@@ -19,6 +19,7 @@ PASS_GROUPS = {
     "Conversion": "The conversion",
     "Transforms/SPIRV": "On the SPIR-V dialect",
     "Transforms/WebGPU": "For WebGPU",
+    "Transforms/WGSL": "For WGSL",
     "Transforms/MSL": "For MSL",
 }
 

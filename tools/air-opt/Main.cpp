@@ -148,6 +148,8 @@ Error Tool::checkFlags() const {
 }
 
 static OutputKind getLoweredKind(const Request &request) {
+  if (request.options.wgsl)
+    return OutputKind::WGSL;
   return request.options.target == mlir::air::Target::Metal ? OutputKind::MSL
                                                             : OutputKind::SPIRV;
 }
@@ -211,6 +213,9 @@ Error Tool::describe(ArrayRef<BatchInput> files, Request request,
   else if (request.output == OutputKind::MSL &&
            !request.options.isGiven("target"))
     cantFail(request.options.set("target=metal"));
+  else if (request.output == OutputKind::WGSL &&
+           !request.options.isGiven("target"))
+    cantFail(request.options.set("target=webgpu"));
   return reportUnopened(
       writeInfo(*sources, info, compiles ? &request : nullptr, workers, output),
       files);

@@ -99,6 +99,25 @@ def SPIRV_MetalOp : ExtraOp<"metal", [DeclareOpInterfaceMethods<MemoryEffectsOpI
   }];
 }
 
+def SPIRV_UniformLoadOp : ExtraOp<"uniform_load", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "WGSL's `workgroupUniformLoad`";
+  let description = [{
+    A load between two barriers, whose result WGSL takes to be the same in all threads. This
+    op can only be written as WGSL.
+  }];
+  let arguments = (ins SPIRV_AnyPtr:$pointer);
+  let results = (outs AnyType:$value);
+  let assemblyFormat = "$pointer attr-dict `:` type($pointer) `->` type($value)";
+}
+
+def SPIRV_OpaqueOp : ExtraOp<"opaque", [AllTypesMatch<["constant", "value"]>]> {
+  let summary = "A constant that WGSL must not compute with before the shader runs";
+  let description = "This op can only be written as WGSL.";
+  let arguments = (ins AnyType:$constant);
+  let results = (outs AnyType:$value);
+  let assemblyFormat = "$constant attr-dict `:` type($value)";
+}
+
 def SPIRV_TypeInfoOp : ExtraOp<"type_info",
     [HasParent<"::mlir::spirv::ModuleOp">]> {
   let summary = "What a type has no room for";

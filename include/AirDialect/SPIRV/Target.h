@@ -1,6 +1,6 @@
-// From the SPIR-V dialect to SPIR-V words, MSL and reflection, and back from
-// words. Each `module` is a builtin module that holds one spirv.module and the
-// options. Failures are reported as MLIR diagnostics.
+// From the SPIR-V dialect to SPIR-V words, MSL, WGSL and reflection, and back
+// from words. Each `module` is a builtin module that holds one spirv.module and
+// the options. Failures are reported as MLIR diagnostics.
 #ifndef AIRDIALECT_SPIRV_TARGET_H
 #define AIRDIALECT_SPIRV_TARGET_H
 
@@ -37,14 +37,18 @@ struct HostReflection {
 /// The reflection of what `writeSPIRV` made of `module`.
 HostReflection reflectSPIRV(ModuleOp module, const SPIRVBinary &binary);
 
-struct MSLSource {
+struct ShaderSource {
   std::string text;
   HostReflection reflection;
 };
 
 /// Writes MSL and its reflection file, validating the SPIR-V in between unless
 /// the options say not to. The module must have passed `--check-for-msl`.
-FailureOr<MSLSource> writeMSL(ModuleOp module);
+FailureOr<ShaderSource> writeMSL(ModuleOp module);
+
+/// Writes WGSL and its reflection file. The module must have passed
+/// `--fit-wgsl`.
+FailureOr<ShaderSource> writeWGSL(ModuleOp module);
 
 /// Reads a binary module of either byte order, and adds `options` to it.
 /// Returns null on failure.

@@ -229,8 +229,12 @@ Value StageInterface::addOutput(const Port &port) {
   auto color = dyn_cast<ColorAttr>(port.role);
   if (color && color.getIndex() > 0)
     decorate(global, Decoration::Index, color.getIndex());
-  if (isa<VaryingAttr>(port.role) && !getElementTypeOrSelf(port.type).isF32())
+  auto varying = dyn_cast<VaryingAttr>(port.role);
+  if (varying && !getElementTypeOrSelf(port.type).isF32())
     decorate(global, Decoration::Flat);
+  else if (varying && varying.getInterpolation())
+    for (Decoration decoration : getDecorations(*varying.getInterpolation()))
+      decorate(global, decoration);
   return module.getPointer(global);
 }
 

@@ -188,8 +188,8 @@ static void reflectSlots(MSLCompiler &compiler, spirv::ModuleOp module,
   reflection.bufferSizesSlot = compiler.getBufferSizesSlot();
 }
 
-static MSLSource translate(spirv::ModuleOp module, const SPIRVBinary &binary,
-                           const MSLHints &hints) {
+static ShaderSource translate(spirv::ModuleOp module, const SPIRVBinary &binary,
+                              const MSLHints &hints) {
   auto [entry, name] = getChosenEntryPoint(module);
   assert(entry && "--check-for-msl refuses a module without one");
   checkSize(binary);
@@ -223,13 +223,13 @@ static MSLSource translate(spirv::ModuleOp module, const SPIRVBinary &binary,
   return {std::move(text), {reflection.toJSON(), reflection.toTyped()}};
 }
 
-FailureOr<MSLSource> writeMSL(ModuleOp module) {
+FailureOr<ShaderSource> writeMSL(ModuleOp module) {
   MSLHints hints;
   FailureOr<SPIRVBinary> binary = writeSPIRV(module, &hints);
   if (failed(binary) || (!Options::of(module).noValidate &&
                          failed(validateSPIRV(module, *binary))))
     return failure();
-  std::optional<MSLSource> source;
+  std::optional<ShaderSource> source;
   std::string reason;
   try {
     source = translate(getSPIRVModule(module), *binary, hints);

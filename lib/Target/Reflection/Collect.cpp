@@ -22,12 +22,27 @@ static void addBindings(spirv::ModuleOp module, ReflectionFile &file) {
     Binding binding{.descriptor = types.describeDescriptor(variable),
                     .element = getNumber(variable, elementAttrName),
                     .layersSpecId = getNumber(variable, layersAttrName),
+                    .texelsSpecId = getNumber(variable, texelsAttrName),
+                    .attachment = getNumber(variable, attachmentAttrName),
                     .comparison = variable->hasAttr(comparisonAttrName)};
     // The views of a buffer are one binding.
     std::vector<Binding> &bindings = *file.getDetails(*resource).bindings;
     if (bindings.empty() || bindings.back() != binding)
       bindings.push_back(std::move(binding));
   }
+  // Buffers that share a binding have become the variable of one of them.
+  std::map<std::pair<unsigned, unsigned>, std::vector<Binding>> merged;
+  for (bool fills : {false, true})
+    for (auto [resource, details] : llvm::zip(file.resources, file.details)) {
+      if (resource.descriptor != Descriptor::StorageBuffer || !resource.used)
+        continue;
+      auto &shared =
+          merged[{resource.set.value_or(0), resource.binding.value_or(0)}];
+      if (!details.bindings->empty())
+        shared = *details.bindings;
+      else if (fills)
+        details.bindings = shared;
+    }
 }
 
 static ReflectedPort describePort(StagePortAttr recorded) {
@@ -100,6 +115,10 @@ ReflectionFile ReflectionFile::of(spirv::ModuleOp module) {
   }
   if (!options.has(Capability::FullSPIRV) || module->hasAttr(reboundAttrName))
     addBindings(module, file);
+  for (auto constant : module.getOps<spirv::SpecConstantOp>())
+    if (constant->hasAttr(viewAttrName))
+      file.viewSpecId =
+          getDecorationNumber(constant, spirv::Decoration::SpecId);
   return file;
 }
 
@@ -117,7 +136,10 @@ static void addSamplerNeeds(const Reflection &reflection,
 }
 
 HostReflection reflectSPIRV(ModuleOp module, const SPIRVBinary &binary) {
-  auto file = ReflectionFile::of(getSPIRVModule(module));
+  spirv::ModuleOp inner = getSPIRVModule(module);
+  auto file = ReflectionFile::of(inner);
+  if (file.target == Target::WebGPU)
+    file.webGPU = describeForWebGPU(inner, file, WebGPUNeeds::of(inner));
   file.needs = {binary.capabilities,
                 binary.extensions,
                 {binary.features.begin(), binary.features.end()}};

@@ -4,7 +4,10 @@
 
 #include "AirDialect/Text.h"
 #include "SPIRV/TypeDescriber.h"
+#include "SPIRV/WGSL/Needs.h"
 #include "air-c/AirReflection.h"
+
+#include "llvm/Support/JSON.h"
 
 namespace mlir::air {
 
@@ -13,7 +16,7 @@ struct Binding {
   bool operator==(const Binding &) const = default;
 
   Resource descriptor;
-  std::optional<int64_t> element, layersSpecId;
+  std::optional<int64_t> element, layersSpecId, texelsSpecId, attachment;
   bool comparison = false;
 };
 
@@ -78,7 +81,14 @@ struct ReflectionFile : Reflection {
   std::optional<SPIRVNeeds> needs;
   std::optional<std::string> mslVersion;
   std::optional<unsigned> pushConstantSlot, bufferSizesSlot;
+  std::optional<unsigned> viewSpecId;
+  /// In the words of WebGPU's API.
+  std::optional<llvm::json::Object> webGPU;
 };
+
+llvm::json::Object describeForWebGPU(spirv::ModuleOp module,
+                                     const Reflection &reflection,
+                                     const WebGPUNeeds &needs);
 
 /// Gives a module that was read from SPIR-V the resources and push constants
 /// that it has now, so that they can be followed through the passes.

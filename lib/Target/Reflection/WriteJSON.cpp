@@ -1,4 +1,4 @@
-// Spells the reflection file. This is the only place that knows its keys, which
+// Spells the reflection file. Only this knows its own keys, which
 // docs/host-interface.md explains. A key that does not apply is left out.
 #include "Target/Reflection/ReflectionFile.h"
 
@@ -132,6 +132,8 @@ static json::Object describeBinding(const Binding &binding) {
   json::Object object = describeDescriptor(binding.descriptor);
   add(object, "element", binding.element);
   add(object, "layers_spec_id", binding.layersSpecId);
+  add(object, "texels_spec_id", binding.texelsSpecId);
+  add(object, "copy_of_attachment", binding.attachment);
   addIfTrue(object, "comparison", binding.comparison);
   return object;
 }
@@ -349,6 +351,9 @@ std::string ReflectionFile::toJSON() const {
     object["layout"] = describeLayout(sharedLayout);
   add(object, "layer_spec_id", layerSpecId);
   add(object, "viewport_spec_id", viewportSpecId);
+  add(object, "view_spec_id", viewSpecId);
+  if (webGPU)
+    object["webgpu"] = json::Object(*webGPU);
   return llvm::formatv("{0:2}\n", json::Value(std::move(object)));
 }
 

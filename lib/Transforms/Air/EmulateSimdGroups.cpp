@@ -198,7 +198,8 @@ static LogicalResult checkRoom(EntryOp entry, const Options &options,
                    "emulated SIMD-groups do not fit in threadgroup memory: ")
          << used << " bytes and " << scratchBytes << " of scratch exceed "
          << options.maxThreadgroupMemory
-         << (options.getDevice() && !options.isGiven("max-threadgroup-memory")
+         << (options.wgsl ? " (--webgpu-limit=maxComputeWorkgroupStorageSize)"
+             : options.getDevice() && !options.isGiven("max-threadgroup-memory")
                  ? " (maxComputeSharedMemorySize)"
                  : " (--max-threadgroup-memory)");
 }
@@ -215,6 +216,12 @@ static bool needsLockstepKept(EntryOp entry, const Options &options) {
   return llvm::any_of(listOps(entry), [&](Operation *op) {
     return llvm::any_of(op->getOperands(), isShared);
   });
+}
+
+static bool isNeeded(EntryOp entry, const Options &options) {
+  return options.emulatesSimdGroups() ||
+         (!options.has(Capability::SubgroupBarriers) &&
+          llvm::any_of(listOpsOf<BarrierOp>(entry), isSimd));
 }
 
 /// The conversion would take what a disabled pattern left for a native op.
@@ -235,7 +242,7 @@ struct EmulateSimdGroups
 
   LogicalResult runOnEntry(EntryOp entry) override {
     air::Options options = air::Options::of(entry);
-    if (ifNeeded && !options.emulatesSimdGroups())
+    if (ifNeeded && !isNeeded(entry, options))
       return success();
     if (failed(requireStructured(*this, entry)))
       return failure();

@@ -210,8 +210,9 @@ private:
 /// A barrier makes the host require a subgroup size. So a kernel that shows no
 /// sign of relying on its lanes gets fences: they keep a driver's compiler from
 /// moving its accesses, and the device's own lockstep does the rest.
-static void orderAccesses(EntryOp entry, bool isEmulated) {
-  bool touches = false, reliesOnLanes = isEmulated;
+static void orderAccesses(EntryOp entry, const Options &options) {
+  bool isEmulated = options.emulatesSimdGroups(), touches = false;
+  bool reliesOnLanes = isEmulated || !options.has(Capability::SubgroupBarriers);
   entry.walk([&](Operation *op) {
     reliesOnLanes |= isSimd(op) || usesTiles(op);
     std::optional<MemoryAccess> access = MemoryAccess::of(op);
@@ -235,7 +236,7 @@ struct KeepLockstep : EntryPass<impl::KeepLockstepBase<KeepLockstep>> {
     if (failed(requireStructured(*this, entry)) ||
         failed(requireResolved(*this, entry)))
       return failure();
-    orderAccesses(entry, options.emulatesSimdGroups());
+    orderAccesses(entry, options);
     entry.add(Guarantee::KeptLockstep);
     return success();
   }

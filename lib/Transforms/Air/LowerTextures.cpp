@@ -81,6 +81,8 @@ static StringRef findLeftOver(TextureOp op, TextureContext textures) {
     return "a read of a cube";
   if (isInPixels(op, textures.options))
     return "a pixel coordinate";
+  if (!textures.options.has(Capability::Borders) && hasBorder(op))
+    return "a sampler with a border and anisotropy";
   if (countOpenAxes(op))
     return "a texel offset other than a constant from -8 to 7";
   if (hasLevelViews(type) && (op.getLevel() || verb == TextureVerb::Levels))
@@ -162,6 +164,13 @@ struct LowerTextures : EntryPass<impl::LowerTexturesBase<LowerTextures>> {
     RewritePatternSet patterns(&getContext());
     populateLowerTexturesPatterns(patterns, options, views);
     applyInTurn(ops, freezePatterns(*this, entry, std::move(patterns)));
+    // A second round, for the copies that the first has made.
+    if (!options.has(Capability::Borders)) {
+      RewritePatternSet borders(&getContext());
+      populateBorderPatterns(borders, textures);
+      applyInTurn(listOpsOf<TextureOp>(entry),
+                  freezePatterns(*this, entry, std::move(borders)));
+    }
     declareViews(entry, views);
 
     for (Operation *op : listOpsOf<TextureOp>(entry))

@@ -47,15 +47,36 @@ static std::optional<int64_t> findExtent(EntryOp entry, Value buffer,
 }
 
 namespace {
+/// For one stage.
+struct Limits {
+  uint64_t storageBuffers = UINT32_MAX, uniformBuffers = 0;
+  int64_t uniformBytes = 0;
+};
+} // namespace
+
+static Limits getLimits(const Options &options) {
+  using enum WebGPULimit;
+  if (const DeviceProfile *device = options.getDevice())
+    return {device->maxPerStageDescriptorStorageBuffers,
+            device->maxPerStageDescriptorUniformBuffers,
+            int64_t(device->maxUniformBufferRange)};
+  if (options.has(Capability::VulkanInterface))
+    return {};
+  // Push constants may take a uniform buffer.
+  return {options.getLimit(maxStorageBuffersPerShaderStage),
+          std::max(options.getLimit(maxUniformBuffersPerShaderStage), 1u) - 1,
+          options.getLimit(maxUniformBufferBindingSize)};
+}
+
+namespace {
 struct ShareBindings : EntryPass<impl::ShareBindingsBase<ShareBindings>> {
   LogicalResult runOnEntry(EntryOp entry) override {
     Options options = Options::of(entry);
-    const DeviceProfile *device = options.getDevice();
-    uint64_t limit =
-        device ? device->maxPerStageDescriptorStorageBuffers : UINT32_MAX;
+    Limits limits = getLimits(options);
     // Beside the arguments there may come the buffer table.
-    if (!options.has(Capability::VulkanInterface) ||
-        (options.sharedBuffers.empty() && entry.getNumArguments() < limit))
+    if (!options.has(Capability::Descriptors) ||
+        (options.sharedBuffers.empty() &&
+         entry.getNumArguments() < limits.storageBuffers))
       return success();
     if (failed(requireResolved(*this, entry)))
       return failure();
@@ -94,7 +115,8 @@ struct ShareBindings : EntryPass<impl::ShareBindingsBase<ShareBindings>> {
         own.emplace_back(argument, &found->second);
     }
     auto fits = [&] {
-      return own.size() + others + hasShared + hasTable <= limit;
+      return own.size() + others + hasShared + hasTable <=
+             limits.storageBuffers;
     };
     if (fits())
       return success();
@@ -102,10 +124,10 @@ struct ShareBindings : EntryPass<impl::ShareBindingsBase<ShareBindings>> {
     llvm::erase_if(own, [&](auto candidate) {
       auto [buffer, root] = candidate;
       std::optional<int64_t> extent = findExtent(entry, buffer, *root);
-      if (uniform == device->maxPerStageDescriptorUniformBuffers ||
+      if (uniform >= limits.uniformBuffers ||
           getSpace(buffer) != Space::Constant || isWritten(*root) ||
           root->words.base != Words::Base::None || !extent ||
-          *extent > device->maxUniformBufferRange)
+          *extent > limits.uniformBytes)
         return false;
       mark(buffer, BufferUse::Uniform);
       ++uniform;

@@ -2,6 +2,7 @@
 // no pass replaces, or one whose pass or pattern has not run. wgpu would accept
 // many of the latter, and silently compute something else.
 #include "AirDialect/Analysis/SPIRV/Switches.h"
+#include "AirDialect/Options.h"
 #include "AirDialect/Transforms/Statistics.h"
 #include "AirDialect/Transforms/WebGPU/Passes.h"
 #include "Transforms/Utils/SPIRV/WebGPUInstructions.h"
@@ -49,16 +50,49 @@ static LogicalResult checkVariable(spirv::GlobalVariableOp variable) {
   if (variable.storageClass() == Workgroup &&
       (variable.getInitializer() || variable->hasAttr(initializerAttrName)))
     return refuse(variable, "initializers of workgroup variables");
+  if (variable.storageClass() == UniformConstant &&
+      !isHandleType(stripArrays(getPointee(variable.getType()))))
+    return refuse(variable, "uniforms that are neither blocks nor handles");
   if (variable.storageClass() != Input && variable.storageClass() != Output)
     return success();
-  std::optional<spirv::BuiltIn> builtin =
-      spirv::symbolizeBuiltIn(variable.getBuiltIn().value_or(""));
-  if (builtin == spirv::BuiltIn::ClipDistance ||
-      builtin == spirv::BuiltIn::CullDistance)
-    return refuse(variable, "clip or cull distances");
-  if (variable.getLocation() && !getPlainSize(getPointee(variable.getType())))
-    return refuse(variable,
-                  "inputs or outputs that are blocks, arrays or matrices");
+  std::optional<spirv::BuiltIn> builtin = getBuiltIn(variable);
+  if (builtin == spirv::BuiltIn::CullDistance)
+    return refuse(variable, "cull distances");
+  if (builtin == spirv::BuiltIn::ClipDistance && !Options::of(variable).wgsl)
+    return refuse(variable, "clip distances but in WGSL, with "
+                            "--webgpu-feature=clip-distances");
+  if (builtin == spirv::BuiltIn::VertexId ||
+      builtin == spirv::BuiltIn::InstanceId)
+    return refuse(variable, "builtins of OpenGL");
+  if (getDecorationNumber(variable, spirv::Decoration::Component) > 0u)
+    return refuse(variable, "inputs or outputs that share a location");
+  if (!builtin && !getPlainSize(getPointee(variable.getType())))
+    return refuseLeftOver(
+        variable, "inputs or outputs that are blocks, arrays or matrices",
+        "flatten-interface");
+  return success();
+}
+
+static LogicalResult checkMode(spirv::ExecutionModeOp op) {
+  using enum spirv::ExecutionMode;
+  if (llvm::is_contained({OriginLowerLeft, PixelCenterInteger},
+                         op.getExecutionMode()))
+    return refuse(op,
+                  stringifyEnum(op.getExecutionMode()) + ", which is OpenGL's");
+  return success();
+}
+
+/// Several entry points may each have their own variable for a binding.
+static LogicalResult checkBindings(spirv::ModuleOp module) {
+  if (!llvm::hasSingleElement(module.getOps<spirv::EntryPointOp>()))
+    return success();
+  std::set<std::pair<uint32_t, uint32_t>> taken;
+  for (auto variable : module.getOps<spirv::GlobalVariableOp>())
+    if (std::optional<uint32_t> binding = variable.getBinding())
+      if (!taken.emplace(variable.getDescriptorSet().value_or(0), *binding)
+               .second)
+        return refuse(variable, "two kinds of resource on one binding, as on ")
+               << variable.getDescriptorSet().value_or(0) << "." << *binding;
   return success();
 }
 
@@ -76,7 +110,8 @@ static LogicalResult checkAtomicExtreme(Operation *op, bool isSigned) {
   if (op->getNumResults() &&
       isSigned != op->getResult(0).getType().isSignedInteger())
     return refuse(
-        op, "atomic minimum or maximum whose signedness is not its buffer's");
+        op, "atomic minimum or maximum whose signedness is not its buffer's, "
+            "but in WGSL");
   return success();
 }
 
@@ -106,7 +141,13 @@ static LogicalResult checkFeatures(Operation *op, spv::Op opcode) {
   case spv::OpAtomicUMin:
   case spv::OpAtomicUMax:
     return checkAtomicExtreme(op, /*isSigned=*/false);
+  case spv::OpExtInst:
+    if (auto generic = dyn_cast<InstOp>(op); generic && generic.getSet())
+      return refuse(op, "instructions of " + *generic.getSet());
+    return success();
   default:
+    if (auto mode = dyn_cast<spirv::ExecutionModeOp>(op))
+      return checkMode(mode);
     auto variable = dyn_cast<spirv::GlobalVariableOp>(op);
     return variable ? checkVariable(variable) : success();
   }
@@ -114,21 +155,22 @@ static LogicalResult checkFeatures(Operation *op, spv::Op opcode) {
 
 /// Whether --fit-instructions-to-webgpu replaces every use of the instruction.
 static bool isAlwaysReplaced(const grammar::Instruction &instruction) {
-  return llvm::is_contained(
-             {spv::OpSMod, spv::OpIAddCarry, spv::OpISubBorrow,
-              spv::OpUMulExtended, spv::OpSMulExtended, spv::OpFUnordEqual,
-              spv::OpFUnordNotEqual, spv::OpFUnordLessThan,
-              spv::OpFUnordLessThanEqual, spv::OpFUnordGreaterThan,
-              spv::OpFUnordGreaterThanEqual, spv::OpCopyLogical,
-              spv::OpDemoteToHelperInvocation, spv::OpTerminateInvocation,
-              spv::OpSourceContinued},
-             instruction.opcode) ||
+  return llvm::is_contained({spv::OpSMod, spv::OpIAddCarry, spv::OpISubBorrow,
+                             spv::OpUMulExtended, spv::OpSMulExtended,
+                             spv::OpFUnordEqual, spv::OpFUnordNotEqual,
+                             spv::OpFUnordLessThan, spv::OpFUnordLessThanEqual,
+                             spv::OpFUnordGreaterThan,
+                             spv::OpFUnordGreaterThanEqual, spv::OpCopyLogical,
+                             spv::OpQuantizeToF16, spv::OpTerminateInvocation,
+                             spv::OpSourceContinued},
+                            instruction.opcode) ||
          llvm::is_contained({GLSLstd450Modf, GLSLstd450ModfStruct},
                             GLSLstd450(instruction.extended));
 }
 
 static LogicalResult checkInstruction(Operation *op,
-                                      const grammar::Instruction &instruction) {
+                                      const grammar::Instruction &instruction,
+                                      bool isForWGSL) {
   constexpr StringLiteral pass = "fit-instructions-to-webgpu";
   if (instruction.opcode == spv::OpIsNan || instruction.opcode == spv::OpIsInf)
     return refuseLeftOver(op, instruction.name, "expand-nan-inf-tests");
@@ -142,7 +184,11 @@ static LogicalResult checkInstruction(Operation *op,
   if (instruction.opcode == spv::OpImageFetch &&
       (getImageOperands(op) & imageOffsetMasks))
     return refuseLeftOver(op, "fetch with an offset", pass);
-  if (hasWrongSignedness(op))
+  if (selectsComposites(op))
+    return refuseLeftOver(op, "selection of composites", pass);
+  if (!isForWGSL && instruction.opcode == spv::OpDemoteToHelperInvocation)
+    return refuseLeftOver(op, instruction.name, pass);
+  if (!isForWGSL && hasWrongSignedness(op))
     return refuseLeftOver(
         op, instruction.name + " on integers of the other signedness", pass);
   if (auto constant = dyn_cast<spirv::ConstantOp>(op);
@@ -165,22 +211,23 @@ static LogicalResult checkControlFlow(Operation *op,
 
 static LogicalResult check(spirv::ModuleOp module,
                            const SwitchAnalysis &switches) {
-  bool hasWarned = false;
+  bool isForWGSL = Options::of(module).wgsl, hasWarned = false;
   WalkResult result = module.walk([&](Operation *op) {
     countStatistic("checked-ops");
     const grammar::Instruction *instruction = getInstruction(op);
     spv::Op opcode = instruction ? instruction->opcode : spv::OpNop;
-    if (opcode == spv::OpAtomicCompareExchange && !op->use_empty() &&
-        !std::exchange(hasWarned, true))
+    if (!isForWGSL && opcode == spv::OpAtomicCompareExchange &&
+        !op->use_empty() && !std::exchange(hasWarned, true))
       emitWarning(op->getLoc(), "wgpu's SPIR-V reader may reject, or abort on, "
                                 "a compare-and-swap whose result is used");
     if (failed(checkFeatures(op, opcode)) ||
-        (instruction && failed(checkInstruction(op, *instruction))) ||
+        (instruction &&
+         failed(checkInstruction(op, *instruction, isForWGSL))) ||
         failed(checkControlFlow(op, switches)))
       return WalkResult::interrupt();
     return WalkResult::advance();
   });
-  return failure(result.wasInterrupted());
+  return result.wasInterrupted() ? failure() : checkBindings(module);
 }
 
 namespace {

@@ -5,6 +5,7 @@
 //                                        %less = LogicalNot %no
 //
 // Each op is visited once, so what a pattern builds must need no other pattern.
+#include "AirDialect/Options.h"
 #include "AirDialect/Transforms/SPIRV/InstructionPattern.h"
 #include "AirDialect/Transforms/WebGPU/InstructionPatterns.h"
 #include "AirDialect/Transforms/WebGPU/Passes.h"
@@ -322,6 +323,38 @@ struct ExpandFrexp : InstructionPattern {
   }
 };
 
+/// Cuts the digits that a half lacks. What is too small for one becomes zero,
+/// and what is too large infinite.
+struct QuantizeByBits : InstructionPattern {
+  explicit QuantizeByBits(MLIRContext *context)
+      : InstructionPattern(context, spv::OpQuantizeToF16) {}
+
+  LogicalResult rewriteInstruction(Operation *op,
+                                   PatternRewriter &rewriter) const override {
+    if (op->getNumOperands() != 1 || op->getNumResults() != 1)
+      return notifyMalformed(rewriter, op);
+    InstBuilder build(rewriter, op);
+    Type type = op->getResult(0).getType(), words = rewriter.getI32Type();
+    if (auto vector = dyn_cast<VectorType>(type))
+      words = vector.clone(words);
+    Value bits = build(spv::OpBitcast, op->getOperand(0), words);
+    Value magnitude = build.mask(bits, 0x7fffffff);
+    // Each step adds what the magnitudes above its bound have.
+    Value sum = build.mask(bits, 0x80000000);
+    auto addAbove = [&](uint32_t bound, Value addend) {
+      Value isAbove = build.isBelow(build.constant(bits, bound), magnitude);
+      sum = build(spv::OpIAdd, {sum, build(spv::OpIMul, {isAbove, addend})});
+    };
+    Value cut = build.mask(bits, 0x7fffe000);
+    addAbove(0x387fffff, cut);
+    addAbove(0x477fffff,
+             build(spv::OpISub, {build.constant(bits, 0x7f800000), cut}));
+    addAbove(0x7f800000, build.constant(bits, 0x400000));
+    rewriter.replaceOp(op, build(spv::OpBitcast, sum, type));
+    return success();
+  }
+};
+
 /// infinity  =>  bitcast(0x7f800000)
 struct BuildNonFiniteFromBits : OpRewritePattern<spirv::ConstantOp> {
   using OpRewritePattern::OpRewritePattern;
@@ -378,6 +411,28 @@ struct ExpandLogicalCopy : InstructionPattern {
       return notifyMalformed(rewriter, op);
     rewriter.replaceOp(op, buildCopy(rewriter, op, op->getOperand(0),
                                      op->getResult(0).getType()));
+    return success();
+  }
+};
+
+/// WebGPU selects only among scalars and vectors.
+struct SelectByBranch : InstructionPattern {
+  explicit SelectByBranch(MLIRContext *context)
+      : InstructionPattern(context, spv::OpSelect) {}
+
+  LogicalResult rewriteInstruction(Operation *op,
+                                   PatternRewriter &rewriter) const override {
+    if (!selectsComposites(op))
+      return rewriter.notifyMatchFailure(op, "it selects no composites");
+    SelectionBuilder selection(rewriter, op->getLoc(), op->getResultTypes());
+    Block *arms[] = {selection.addArm(), selection.addArm()};
+    spirv::BranchConditionalOp::create(
+        rewriter, op->getLoc(), op->getOperand(0), arms[0], {}, arms[1], {});
+    for (unsigned index : {0, 1})
+      selection.fillArm(arms[index], [&] {
+        return SmallVector<Value>{op->getOperand(1 + index)};
+      });
+    rewriter.replaceOp(op, selection.finish());
     return success();
   }
 };
@@ -520,7 +575,8 @@ struct FitInstructionsToWebGPU
       module->removeAttr(capabilitiesAttrName);
       module->removeAttr(extensionsAttrName);
       RewritePatternSet patterns(&getContext());
-      populateFitInstructionsToWebGPUPatterns(patterns);
+      populateFitInstructionsToWebGPUPatterns(patterns,
+                                              air::Options::of(module).wgsl);
       applyPatternsToAllBlocks(*this, module, std::move(patterns));
     }
   }
@@ -528,7 +584,8 @@ struct FitInstructionsToWebGPU
 
 } // namespace
 
-void populateFitInstructionsToWebGPUPatterns(RewritePatternSet &patterns) {
+void populateFitInstructionsToWebGPUPatterns(RewritePatternSet &patterns,
+                                             bool forWGSL) {
   MLIRContext *context = patterns.getContext();
   addPattern<ExpandSignedModulo>(patterns, "signed-modulo", context);
   addPattern<ExpandAddCarry>(patterns, "add-carry", context);
@@ -541,9 +598,13 @@ void populateFitInstructionsToWebGPUPatterns(RewritePatternSet &patterns) {
   addPattern<BuildNonFiniteFromBits>(patterns, "non-finite-constant", context);
   addPattern<ExpandLogicalCopy>(patterns, "logical-copy", context);
   addPattern<AddFetchOffset>(patterns, "fetch-offset", context);
-  addPattern<DemoteByKill>(patterns, "demote-by-kill", context);
+  addPattern<SelectByBranch>(patterns, "composite-select", context);
+  addPattern<QuantizeByBits>(patterns, "quantize", context);
   addPattern<TerminateByKill>(patterns, "terminate-by-kill", context);
   addPattern<DropContinuedSource>(patterns, "continued-source", context);
+  if (forWGSL)
+    return;
+  addPattern<DemoteByKill>(patterns, "demote-by-kill", context);
   // Last: an op that is replaced above needs neither.
   addPattern<MatchSignedness>(patterns, "match-signedness", context);
   addPattern<DropDecorations>(patterns, "drop-decorations", context);

@@ -8,33 +8,17 @@
 #include "AirDialect/Transforms/WebGPU/ResourcePatterns.h"
 #include "Transforms/Utils/PatternDriver.h"
 #include "Transforms/Utils/SPIRV/Rewriting.h"
+#include "Transforms/Utils/SPIRV/StageVariables.h"
 
 namespace mlir::air {
 
 #define GEN_PASS_DEF_FITINTERFACETOWEBGPU
 #include "AirDialect/Transforms/WebGPU/Passes.h.inc"
 
-static std::optional<spirv::BuiltIn>
-getBuiltIn(spirv::GlobalVariableOp variable) {
-  return spirv::symbolizeBuiltIn(variable.getBuiltIn().value_or(""));
-}
-
-/// Only a module that was read from SPIR-V lists its entry points' variables.
-static bool belongsTo(spirv::GlobalVariableOp variable,
-                      spirv::EntryPointOp entry) {
-  return !entry->getParentOp()->hasAttr(versionAttrName) ||
-         llvm::is_contained(entry.getInterface(),
-                            FlatSymbolRefAttr::get(variable));
-}
-
 static SmallVector<Operation *>
 findAddresses(spirv::GlobalVariableOp variable) {
-  SmallVector<Operation *> addresses;
-  variable->getParentOp()->walk([&](spirv::AddressOfOp address) {
-    if (address.getVariable() == variable.getSymName())
-      addresses.push_back(address);
-  });
-  return addresses;
+  return findAddresses(variable->getParentOfType<spirv::ModuleOp>())
+      .lookup(variable.getSymNameAttr());
 }
 
 /// WebGPU reads the workgroup size from LocalSize alone.
@@ -141,12 +125,70 @@ static void accessWord(RewriterBase &rewriter, Operation *access,
 
 namespace {
 
-/// A render pass has one layer and one viewport. The output that chooses one
-/// becomes a private variable, and the host says which one a pipeline draws.
-struct DrawOneLayer : OpRewritePattern<spirv::GlobalVariableOp> {
-  explicit DrawOneLayer(spirv::ModuleOp module)
-      : OpRewritePattern(module.getContext()), module(module),
-        constants(module) {}
+/// A render pass has one layer, one viewport and one view. The host says which
+/// one a pipeline draws.
+struct DrawnPattern : OpRewritePattern<spirv::GlobalVariableOp> {
+  explicit DrawnPattern(spirv::ModuleOp module)
+      : OpRewritePattern(module.getContext()), module(module) {}
+
+  spirv::SpecConstantOp getDrawn(spirv::BuiltIn builtin, Location loc) const {
+    bool isLayer = builtin == spirv::BuiltIn::Layer;
+    bool isView = builtin == spirv::BuiltIn::ViewIndex;
+    StringRef what = isLayer ? "layer" : isView ? "view" : "viewport";
+    Reflection reflection = Reflection::of(module);
+    std::optional<unsigned> &known =
+        isLayer ? reflection.layerSpecId : reflection.viewportSpecId;
+    for (auto constant : module.getOps<spirv::SpecConstantOp>())
+      if (isView ? constant->hasAttr(viewAttrName)
+                 : known && known == getDecorationNumber(
+                                         constant, spirv::Decoration::SpecId))
+        return constant;
+    auto [constant, id] = HostConstants(module).create("drawn_" + what, 0);
+    if (isView)
+      constant->setAttr(viewAttrName, UnitAttr::get(getContext()));
+    else
+      known = id;
+    reflection.store(module);
+    emitWarning(loc, "WebGPU draws one ")
+        << what << " at a time: draw once for each " << what
+        << ", with the constant that reflection's " << what
+        << "_spec_id names set to its number";
+    return constant;
+  }
+
+  mutable spirv::ModuleOp module;
+};
+
+/// The input that tells which is drawn becomes a private variable.
+struct ReadDrawn : DrawnPattern {
+  using DrawnPattern::DrawnPattern;
+
+  LogicalResult matchAndRewrite(spirv::GlobalVariableOp variable,
+                                PatternRewriter &rewriter) const override {
+    using enum spirv::BuiltIn;
+    std::optional<spirv::BuiltIn> builtin = getBuiltIn(variable);
+    if (variable.storageClass() != spirv::StorageClass::Input ||
+        !llvm::is_contained({Layer, ViewportIndex, ViewIndex}, builtin))
+      return rewriter.notifyMatchFailure(variable, "not such an input");
+    Location loc = variable.getLoc();
+    spirv::SpecConstantOp drawn = getDrawn(*builtin, loc);
+    makePrivate(variable, findAddresses(variable));
+    for (auto entry : module.getOps<spirv::EntryPointOp>()) {
+      rewriter.setInsertionPointToStart(
+          &module.lookupSymbol<spirv::FuncOp>(entry.getFn()).front());
+      Value number =
+          createBitcast(rewriter, loc, createReference(rewriter, loc, drawn),
+                        getPointee(variable.getType()));
+      spirv::StoreOp::create(rewriter, loc,
+                             createReference(rewriter, loc, variable), number);
+    }
+    return success();
+  }
+};
+
+/// So does the output that chooses one.
+struct DrawOneLayer : DrawnPattern {
+  using DrawnPattern::DrawnPattern;
 
   LogicalResult matchAndRewrite(spirv::GlobalVariableOp variable,
                                 PatternRewriter &rewriter) const override {
@@ -156,18 +198,8 @@ struct DrawOneLayer : OpRewritePattern<spirv::GlobalVariableOp> {
          builtin != spirv::BuiltIn::ViewportIndex))
       return rewriter.notifyMatchFailure(variable,
                                          "not a layer or viewport output");
-    spirv::SpecConstantOp drawn =
-        getDrawn(builtin == spirv::BuiltIn::Layer, variable.getLoc());
-    auto type = spirv::PointerType::get(getPointee(variable.getType()),
-                                        spirv::StorageClass::Private);
-    rewriter.modifyOpInPlace(variable, [&] {
-      variable.removeBuiltInAttr();
-      variable->removeAttr("flat");
-      variable.setType(type);
-    });
-    for (Operation *address : findAddresses(variable))
-      rewriter.modifyOpInPlace(address,
-                               [&] { address->getResult(0).setType(type); });
+    spirv::SpecConstantOp drawn = getDrawn(*builtin, variable.getLoc());
+    makePrivate(variable, findAddresses(variable));
     for (auto entry : module.getOps<spirv::EntryPointOp>()) {
       if (!belongsTo(variable, entry))
         continue;
@@ -181,27 +213,58 @@ struct DrawOneLayer : OpRewritePattern<spirv::GlobalVariableOp> {
     }
     return success();
   }
+};
 
-private:
-  spirv::SpecConstantOp getDrawn(bool isLayer, Location loc) const {
-    spirv::SpecConstantOp &drawn = isLayer ? drawnLayer : drawnViewport;
-    if (drawn)
-      return drawn;
-    StringRef what = isLayer ? "layer" : "viewport";
-    auto [constant, id] = constants.create("drawn_" + what, 0);
-    Reflection reflection = Reflection::of(module);
-    (isLayer ? reflection.layerSpecId : reflection.viewportSpecId) = id;
-    reflection.store(module);
-    emitWarning(loc, "WebGPU has no ")
-        << what << " output: draw once for each " << what
-        << ", with the constant that reflection's " << what
-        << "_spec_id names set to its number";
-    return drawn = constant;
+/// WGSL has neither the size of a point nor a place in it.
+struct OnePixelPoints : OpRewritePattern<spirv::GlobalVariableOp> {
+  using OpRewritePattern::OpRewritePattern;
+
+  static bool storesOnlyOne(Operation *address) {
+    return llvm::all_of(address->getUsers(), [](Operation *user) {
+      return getOpcode(user) != spv::OpStore ||
+             matchPattern(user->getOperand(1), m_OneFloat());
+    });
   }
 
-  mutable spirv::ModuleOp module;
-  mutable HostConstants constants;
-  mutable spirv::SpecConstantOp drawnLayer, drawnViewport;
+  LogicalResult matchAndRewrite(spirv::GlobalVariableOp variable,
+                                PatternRewriter &rewriter) const override {
+    bool isSize = getBuiltIn(variable) == spirv::BuiltIn::PointSize;
+    if (!isSize && getBuiltIn(variable) != spirv::BuiltIn::PointCoord)
+      return rewriter.notifyMatchFailure(variable, "it is not of a point");
+    SmallVector<Operation *> addresses = findAddresses(variable);
+    if (!llvm::all_of(addresses, storesOnlyOne))
+      emitWarning(variable.getLoc(),
+                  "WebGPU draws a point as one pixel, whatever its size");
+    makePrivate(variable, addresses);
+    if (auto pair = dyn_cast<VectorType>(getPointee(variable.getType())))
+      setInitializer(variable, DenseElementsAttr::get(pair, 0.5f));
+    return success();
+  }
+};
+
+/// WebGPU wants a varying declared alike in both stages.
+struct InterpolateAsGiven : OpRewritePattern<spirv::GlobalVariableOp> {
+  InterpolateAsGiven(MLIRContext *context, Interpolations given)
+      : OpRewritePattern(context), given(std::move(given)) {}
+
+  LogicalResult matchAndRewrite(spirv::GlobalVariableOp variable,
+                                PatternRewriter &rewriter) const override {
+    using enum spirv::Decoration;
+    auto found = given.find(variable.getLocation().value_or(UINT32_MAX));
+    if (variable.storageClass() != spirv::StorageClass::Output ||
+        found == given.end())
+      return rewriter.notifyMatchFailure(variable, "no option names it");
+    StringRef kind = stringifyEnum(found->second);
+    for (auto [word, decoration] : {std::pair{"flat", Flat},
+                                    {"no_perspective", NoPerspective},
+                                    {"centroid", Centroid},
+                                    {"sample", Sample}})
+      kind.contains(word) ? decorate(variable, decoration)
+                          : removeDecoration(variable, decoration);
+    return success();
+  }
+
+  Interpolations given;
 };
 
 /// WebGPU's sample masks are one unsigned word, where Vulkan's are arrays.
@@ -267,6 +330,13 @@ struct FitInterfaceToWebGPU
 void populateFitInterfaceToWebGPUPatterns(RewritePatternSet &patterns,
                                           spirv::ModuleOp module) {
   addPattern<DrawOneLayer>(patterns, "layer-output", module);
+  addPattern<ReadDrawn>(patterns, "drawn-input", module);
+  Options options = Options::of(module);
+  addPattern<InterpolateAsGiven>(patterns, "output-interpolation",
+                                 patterns.getContext(), options.interpolations);
+  if (options.wgsl)
+    addPattern<OnePixelPoints>(patterns, "one-pixel-points",
+                               patterns.getContext());
   addPattern<UnwrapSampleMask>(patterns, "sample-mask", patterns.getContext());
   addPattern<DropDepthPromise>(patterns, "depth-promise",
                                patterns.getContext());

@@ -75,12 +75,11 @@ static const char *findMissingFeature(GlobalVariableOp variable) {
   if (!image)
     return nullptr;
   bool isArrayed = image.getArrayedInfo() == spirv::ImageArrayedInfo::Arrayed;
-  if (image.getDim() == spirv::Dim::Buffer)
-    return "texture buffers";
-  if (image.getDim() == spirv::Dim::SubpassData)
-    return "framebuffer fetch or input attachments";
-  if (isArrayed && image.getDim() == spirv::Dim::Dim1D)
-    return "1D array textures";
+  if (image.getDim() == spirv::Dim::Buffer ||
+      image.getDim() == spirv::Dim::SubpassData ||
+      (isArrayed && image.getDim() == spirv::Dim::Dim1D))
+    return "texture buffers, input attachments or 1D arrays; --textures-to-2d "
+           "must come first";
   if (image.getSamplingInfo() == spirv::ImageSamplingInfo::MultiSampled &&
       (isArrayed || isStorageImage(image)))
     return "multisample array or storage textures";
@@ -265,7 +264,9 @@ struct FitResourcesToWebGPU
       return shareLayout(resources);
     };
     if (failed(Resources::edit(getOperation(), fit)))
-      signalPassFailure();
+      return signalPassFailure();
+    for (auto module : getOperation().getOps<spirv::ModuleOp>())
+      mergeViews(module);
   }
 };
 
@@ -275,7 +276,8 @@ void populateFitResourcesToWebGPUPatterns(RewritePatternSet &patterns,
                                           Resources &resources) {
   addPattern<NarrowTextureAccess>(patterns, "texture-access", resources);
   addPattern<FitBufferAccess>(patterns, "buffer-access", resources);
-  addPattern<TakeLayerCountFromHost>(patterns, "layer-count", resources);
+  if (!Options::of(resources.module).wgsl)
+    addPattern<TakeLayerCountFromHost>(patterns, "layer-count", resources);
 }
 
 } // namespace mlir::air

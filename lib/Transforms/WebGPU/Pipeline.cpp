@@ -5,7 +5,7 @@
 
 namespace mlir::air {
 
-void buildWebGPUPipeline(OpPassManager &manager) {
+void buildWebGPUResourcePipeline(OpPassManager &manager) {
   // Arrays can only be split once their lengths are numbers.
   manager.addPass(createFoldSpecConstants({.structural = true}));
   manager.addPass(createSplitBindingArrays());
@@ -15,12 +15,20 @@ void buildWebGPUPipeline(OpPassManager &manager) {
   manager.addPass(createSplitCombinedSamplers());
   manager.addPass(createSplitDepthResources());
   manager.addPass(createStorageCubesToArrays());
+  manager.addPass(createTexturesTo2D());
   // Splitting leaves elements and samplers that nothing uses.
   manager.addPass(createPruneUnusedResources());
   manager.addPass(createSetStorageFormats());
   manager.addPass(createPushConstantsToUniform());
   manager.addPass(createFitResourcesToWebGPU());
+  // Only now is it known which buffers are one.
+  manager.addPass(createFitAtomicsToWebGPU());
+}
+
+void buildWebGPUPipeline(OpPassManager &manager) {
+  buildWebGPUResourcePipeline(manager);
   manager.addPass(createExpandNanInfTests());
+  manager.addPass(createFlattenInterface());
   manager.addPass(createFitInterfaceToWebGPU());
   manager.addPass(createFitTypesToWebGPU());
   manager.addPass(createDeclareCoordinateTypes());

@@ -10,7 +10,8 @@
 namespace mlir::air {
 
 void populateExpandNanInfTestsPatterns(RewritePatternSet &patterns);
-void populateFitInstructionsToWebGPUPatterns(RewritePatternSet &patterns);
+void populateFitInstructionsToWebGPUPatterns(RewritePatternSet &patterns,
+                                             bool forWGSL = false);
 void populateFitControlFlowToWebGPUPatterns(RewritePatternSet &patterns,
                                             const SwitchAnalysis &switches);
 

@@ -10,6 +10,8 @@ namespace mlir::air {
 #define GEN_PASS_DECL
 #include "AirDialect/Transforms/WebGPU/Passes.h.inc"
 
+/// Adds the passes that give resources the bindings and types of WebGPU.
+void buildWebGPUResourcePipeline(OpPassManager &manager);
 /// Adds the passes that make a module acceptable to WebGPU.
 void buildWebGPUPipeline(OpPassManager &manager);
 

@@ -56,6 +56,17 @@ def StorageCubesToArrays : AirPass<"storage-cubes-to-arrays"> {
   }];
 }
 
+def TexturesTo2D : AirPass<"textures-to-2d"> {
+  let summary = "Make the textures that WebGPU lacks 2D ones";
+  let description = [{
+    | Pattern | What becomes a 2D texture |
+    |---|---|
+    | `one-row` | A 1D texture that is an array, or is sampled with a bias. For WGSL, any 1D texture |
+    | `texture-buffer` | A texture buffer, row after row |
+    | `attachment-copy` | An input attachment, which the host then copies into it |
+  }];
+}
+
 def PruneUnusedResources : AirPass<"prune-unused-resources"> {
   let summary = "Drop the textures and samplers that nothing uses";
   let description = [{
@@ -92,10 +103,22 @@ def FitResourcesToWebGPU : AirPass<"fit-resources-to-webgpu"> {
     Each storage texture gets the narrowest access, and no buffer stays
     write-only. A buffer whose layout WebGPU lacks becomes an array of words.
     So does a coherent or volatile one that is read and written, and each access
-    to it is atomic. The layer count of a texture becomes a constant that the
-    host sets. Bindings move to agree with `--shared-layout`.
+    to it is atomic. Buffers on one binding become one variable. Except for WGSL,
+    the layer count of a texture becomes a constant that the host sets. Bindings move to agree with `--shared-layout`.
 
     Its patterns are `texture-access`, `buffer-access` and `layer-count`.
+  }];
+}
+
+def FitAtomicsToWebGPU : AirPass<"fit-atomics-to-webgpu"> {
+  let summary = "Make being atomic a property of memory";
+  let description = [{
+    | Pattern | What it does |
+    |---|---|
+    | `read-only-atomic` | An atomic load from a buffer that nothing writes becomes a plain one |
+    | `split-access` | Memory that has atomics is loaded and stored part by part |
+    | `plain-access` | For WGSL, each other access of an integer there becomes atomic |
+    | `extreme-by-swap` | For WGSL, a minimum or maximum of the other signedness becomes a loop that swaps |
   }];
 }
 
@@ -107,6 +130,17 @@ def ExpandNanInfTests : AirPass<"expand-nan-inf-tests"> {
   }];
 }
 
+def FlattenInterface : AirPass<"flatten-interface"> {
+  let summary = "Give each part of an input or output a variable of its own";
+  let description = [{
+    A block, an array or a matrix becomes a private variable, which is copied from its parts
+    when the entry starts, or to them when it returns. They keep the locations that they had.
+    For WGSL, so does an input that a helper function reads, and a builtin with a sign.
+
+    Its pattern is `shadow-variable`.
+  }];
+}
+
 def FitInterfaceToWebGPU : AirPass<"fit-interface-to-webgpu"> {
   let summary = "Give execution modes and builtins the forms of WebGPU";
   let description = [{
@@ -114,7 +148,11 @@ def FitInterfaceToWebGPU : AirPass<"fit-interface-to-webgpu"> {
     promises about depth are dropped. A primitive is drawn only if its layer and
     viewport outputs equal overridable constants.
 
-    Its patterns are `sample-mask`, `depth-promise` and `layer-output`.
+    The view, layer and viewport that are read are such constants too. An output gets the
+    interpolation that `--interpolation` gives it. For WGSL, a point is one pixel.
+
+    Its patterns are `sample-mask`, `depth-promise`, `layer-output`, `drawn-input`,
+    `output-interpolation` and `one-pixel-points`.
   }];
 }
 
@@ -144,10 +182,14 @@ def FitInstructionsToWebGPU : AirPass<"fit-instructions-to-webgpu"> {
     | `split-modf`, `split-frexp` | `modf` and `frexp` |
     | `non-finite-constant` | Infinity and NaN, which are made from bits |
     | `logical-copy` | `OpCopyLogical` |
+    | `composite-select` | `OpSelect` of structs, arrays and matrices |
+    | `quantize` | `OpQuantizeToF16` |
     | `fetch-offset` | The offset of `OpImageFetch` |
     | `demote-by-kill`, `terminate-by-kill` | `OpDemoteToHelperInvocation`, `OpTerminateInvocation` |
     | `continued-source` | `OpSourceContinued`, with nothing |
     | `drop-decorations` | `NonUniform`, `NoContraction` and other hints, with nothing |
+
+    WGSL needs neither `match-signedness` nor `demote-by-kill`.
   }];
 }
 

@@ -18,6 +18,8 @@ void populateSplitDepthResourcesPatterns(RewritePatternSet &patterns,
                                          Resources &resources);
 void populateStorageCubesToArraysPatterns(RewritePatternSet &patterns,
                                           Resources &resources);
+void populateTexturesTo2DPatterns(RewritePatternSet &patterns,
+                                  Resources &resources);
 void populatePruneUnusedResourcesPatterns(RewritePatternSet &patterns,
                                           Resources &resources);
 void populateSetStorageFormatsPatterns(RewritePatternSet &patterns,

@@ -6,6 +6,8 @@
 //                                     %c = arith.andi %p, 0xFFFFFF : i32
 #include "Transforms/Utils/Numbers/LanePattern.h"
 
+#include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
+
 namespace mlir::air {
 
 using namespace arith;
@@ -44,6 +46,17 @@ static Parts widenLogic(const Lane &lane) {
   return {lane.repeat(getOperands(lane, /*isSigned=*/false), lane.part)};
 }
 
+/// A target with halves and no integers of their size casts a pair to a word.
+static Parts widenBitcast(const Lane &lane) {
+  Emitter &e = lane.e;
+  Term x = lane.operands[0][0];
+  if (lane.from.isF16())
+    return {e.term<spirv::BitcastOp>(lane.part, e.compose({x, x.like(0)}))};
+  if (lane.to.isF16())
+    return {e.term<spirv::BitcastOp>(withLanes(lane.to, 2), x)[0]};
+  return widenLogic(lane);
+}
+
 template <bool isSigned>
 static Parts widenArithmetic(const Lane &lane) {
   return {clearSpareBits(lane,
@@ -64,8 +77,9 @@ static Parts widenResize(const Lane &lane) {
 
 void populateWideningPatterns(RewritePatternSet &patterns,
                               const WideningConverter &converter) {
-  addLanePatterns<AndIOp, OrIOp, XOrIOp, ShRUIOp, BitcastOp>(
-      patterns, "widen-logic", converter, widenLogic);
+  addLanePatterns<AndIOp, OrIOp, XOrIOp, ShRUIOp>(patterns, "widen-logic",
+                                                  converter, widenLogic);
+  addLanePatterns<BitcastOp>(patterns, "widen-logic", converter, widenBitcast);
   addLanePatterns<AddIOp, SubIOp, MulIOp, DivUIOp, RemUIOp, ShLIOp, MinUIOp,
                   MaxUIOp, UIToFPOp, FPToUIOp, FPToSIOp>(
       patterns, "widen-unsigned", converter,

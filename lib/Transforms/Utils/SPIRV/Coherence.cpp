@@ -19,13 +19,7 @@ static uint32_t getWideSemantics(Operation *op) {
   if (!instruction || (!grammar::isAtomic(instruction->opcode) &&
                        !grammar::isBarrier(instruction->opcode)))
     return 0;
-  SmallVector<uint32_t, 4> words;
-  if (!isa<InstOp>(op))
-    words = getScopesAndSemantics(op);
-  else
-    for (Value operand :
-         op->getOperands().drop_front(grammar::isAtomic(instruction->opcode)))
-      words.push_back(getConstantInt(operand).value_or(UINT32_MAX));
+  SmallVector<uint32_t, 4> words = getSynchronization(op);
   unsigned at = instruction->opcode == spv::OpControlBarrier;
   const uint32_t orders = spv::MemorySemanticsAcquireMask |
                           spv::MemorySemanticsReleaseMask |

@@ -5,6 +5,7 @@
 //   load a[1]                              float2(words[0].z, words[0].w)
 #include "AirDialect/Transforms/Statistics.h"
 #include "SPIRV/Opcodes.h"
+#include "SPIRV/WGSL/Layouts.h"
 #include "Transforms/Utils/SPIRV/Resources.h"
 
 namespace mlir::air {
@@ -300,10 +301,11 @@ LogicalResult flattenBlocks(Resources &resources,
   for (spirv::GlobalVariableOp variable : shared)
     atomic.insert(resources.getLatest(variable));
   // WebGPU takes the sign of an atomic minimum or maximum from the memory.
+  bool isForWGSL = Options::of(resources.module).wgsl;
   DenseSet<Operation *> comparedSigned;
   for (ResourceUse &use : resources.uses)
-    if (llvm::is_contained({spv::OpAtomicSMin, spv::OpAtomicSMax},
-                           getOpcode(use.op)))
+    if (!isForWGSL && llvm::is_contained({spv::OpAtomicSMin, spv::OpAtomicSMax},
+                                         getOpcode(use.op)))
       comparedSigned.insert(resources.getLatest(use.path.variable));
   auto getWord = [&](spirv::GlobalVariableOp variable) {
     return IntegerType::get(variable.getContext(), 32,
@@ -312,6 +314,9 @@ LogicalResult flattenBlocks(Resources &resources,
                                 : IntegerType::Signless);
   };
   TypeDescriber types(resources.module);
+  WGSLLayouts layouts(resources.module);
+  DenseSet<Operation *> overlaid =
+      findOverlaidBuffers(resources.module, variables);
   DenseMap<Operation *, spirv::GlobalVariableOp> views;
   for (spirv::GlobalVariableOp variable : variables) {
     auto block = dyn_cast<spirv::StructType>(getPointee(variable.getType()));
@@ -322,8 +327,9 @@ LogicalResult flattenBlocks(Resources &resources,
     if (!isStorage && size > maxBytes)
       return emitError(variable.getLoc(), "WebGPU has no uniform buffer of ")
              << size << " bytes; its limit is " << maxBytes;
-    if (isStorage ? atomic.contains(variable) || !getStorageAlignment(block)
-                  : !getUniformSize(resources.module, block))
+    if (overlaid.contains(variable) || (isForWGSL && !layouts.get(block)) ||
+        (isStorage ? atomic.contains(variable) || !getStorageAlignment(block)
+                   : !getUniformSize(resources.module, block)))
       views[variable] =
           createView(resources, variable, getWord(variable), size);
   }

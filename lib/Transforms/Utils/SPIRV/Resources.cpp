@@ -89,7 +89,7 @@ static Value materialize(OpBuilder &builder, Location loc, const Origin &origin,
                          getSampledImageType(image), {handle, sampler}));
 }
 
-static void dropDebugInformation(spirv::ModuleOp module) {
+void dropDebugInformation(spirv::ModuleOp module) {
   SmallVector<Operation *> dropped;
   module.walk([&](Operation *op) {
     if (isNonSemantic(op) ||

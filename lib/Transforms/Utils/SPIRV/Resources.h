@@ -8,6 +8,7 @@
 
 namespace mlir::air {
 
+void dropDebugInformation(spirv::ModuleOp module);
 Value getIndexValue(OpBuilder &builder, Location loc, OpFoldResult index);
 /// `type` with its innermost element, under any arrays, replaced.
 Type replaceElement(Type type, Type element);
@@ -24,6 +25,13 @@ bool hasForeignMatrix(spirv::StructType type);
 LogicalResult flattenBlocks(Resources &resources,
                             ArrayRef<spirv::GlobalVariableOp> variables,
                             ArrayRef<spirv::GlobalVariableOp> shared = {});
+
+/// The buffers that share their binding with one of another type.
+DenseSet<Operation *>
+findOverlaidBuffers(spirv::ModuleOp module,
+                    ArrayRef<spirv::GlobalVariableOp> variables);
+/// Makes the variables of one type on one binding one variable.
+void mergeViews(spirv::ModuleOp module);
 
 /// The buffers in which a plain read must see what other workgroups write.
 /// Fails where atomics are not enough for that.

@@ -49,6 +49,95 @@ HostConstants::create(const Twine &name, uint32_t initial) {
   return {constant, freeId++};
 }
 
+Value createLoop(OpBuilder &builder, Location loc, Value first,
+                 function_ref<std::pair<Value, Value>(Value)> step) {
+  Type type = first.getType();
+  auto loop =
+      spirv::LoopOp::create(builder, loc, type, spirv::LoopControl::None);
+  Block *merge = builder.createBlock(&loop.getBody(), {}, type, loc);
+  spirv::MergeOp::create(builder, loc, merge->getArguments());
+  Block *latch = builder.createBlock(merge);
+  Block *header = builder.createBlock(latch, type, loc);
+  auto [next, goesOn] = step(header->getArgument(0));
+  spirv::BranchConditionalOp::create(builder, loc, goesOn, latch, {}, merge,
+                                     next);
+  builder.setInsertionPointToEnd(latch);
+  spirv::BranchOp::create(builder, loc, header, next);
+  builder.createBlock(header);
+  spirv::BranchOp::create(builder, loc, header, first);
+  builder.setInsertionPointAfter(loop);
+  return loop.getResult(0);
+}
+
+spirv::GlobalVariableOp addGlobal(SymbolTable &symbols, const Twine &name,
+                                  Type pointee, spirv::StorageClass storage) {
+  Operation *module = symbols.getOp();
+  OpBuilder builder(module->getContext());
+  auto variable = spirv::GlobalVariableOp::create(
+      builder, module->getLoc(), spirv::PointerType::get(pointee, storage),
+      name.str(), FlatSymbolRefAttr());
+  variable->setAttr(nameAttrName, builder.getStringAttr(name));
+  symbols.insert(variable, module->getRegion(0).front().begin());
+  return variable;
+}
+
+void addToInterface(spirv::EntryPointOp entry,
+                    spirv::GlobalVariableOp variable) {
+  llvm::SetVector<Attribute> listed(llvm::from_range, entry.getInterface());
+  listed.insert(FlatSymbolRefAttr::get(variable));
+  entry.setInterfaceAttr(
+      ArrayAttr::get(entry.getContext(), listed.getArrayRef()));
+}
+
+Value loadBuiltIn(OpBuilder &builder, Location loc, spirv::ModuleOp module,
+                  spirv::BuiltIn builtin, Type type) {
+  StringRef name = spirv::stringifyBuiltIn(builtin);
+  spirv::GlobalVariableOp input;
+  for (auto variable : module.getOps<spirv::GlobalVariableOp>())
+    if (variable.getBuiltIn() == name &&
+        variable.storageClass() == spirv::StorageClass::Input)
+      input = variable;
+  if (!input) {
+    SymbolTable symbols(module);
+    input = addGlobal(symbols, llvm::convertToSnakeFromCamelCase(name), type,
+                      spirv::StorageClass::Input);
+    input.setBuiltIn(name);
+  }
+  // Of several entry points, the writer knows which reach it.
+  if (auto entries = module.getOps<spirv::EntryPointOp>();
+      llvm::hasSingleElement(entries))
+    addToInterface(*entries.begin(), input);
+  Value value =
+      spirv::LoadOp::create(builder, loc, createReference(builder, loc, input));
+  return createBitcast(builder, loc, value, type);
+}
+
+Value createConstantFloat(OpBuilder &builder, Location loc, Type type,
+                          double value) {
+  TypedAttr number = builder.getFloatAttr(getElementTypeOrSelf(type), value);
+  if (auto vector = dyn_cast<VectorType>(type))
+    number = DenseElementsAttr::get(vector, number);
+  return spirv::ConstantOp::create(builder, loc, type, number);
+}
+
+SmallVector<Value> splitLanes(OpBuilder &builder, Location loc, Value value) {
+  auto vector = dyn_cast<VectorType>(value.getType());
+  if (!vector)
+    return {value};
+  SmallVector<Value> lanes;
+  for (int32_t lane : llvm::seq<int32_t>(vector.getNumElements()))
+    lanes.push_back(
+        spirv::CompositeExtractOp::create(builder, loc, value, lane));
+  return lanes;
+}
+
+Value joinLanes(OpBuilder &builder, Location loc, ValueRange lanes) {
+  if (lanes.size() == 1)
+    return lanes[0];
+  return spirv::CompositeConstructOp::create(
+      builder, loc, VectorType::get(lanes.size(), lanes[0].getType()), lanes);
+}
+
 bool isUnused(Operation *op) {
   if (auto load = dyn_cast<spirv::LoadOp>(op))
     return op->use_empty() && !load.getMemoryAccess();

@@ -35,6 +35,28 @@ private:
   uint32_t freeId = 0;
 };
 
+/// Builds a spirv.mlir.loop with one value. `step` gives the next value and
+/// whether to go on. Returns the last value.
+Value createLoop(OpBuilder &builder, Location loc, Value first,
+                 function_ref<std::pair<Value, Value>(Value)> step);
+
+/// A variable at the top of the module, under a free name.
+spirv::GlobalVariableOp addGlobal(SymbolTable &symbols, const Twine &name,
+                                  Type pointee, spirv::StorageClass storage);
+/// Lists a variable among those of an entry point.
+void addToInterface(spirv::EntryPointOp entry,
+                    spirv::GlobalVariableOp variable);
+/// Loads a builtin input, which is declared if the module lacks it.
+Value loadBuiltIn(OpBuilder &builder, Location loc, spirv::ModuleOp module,
+                  spirv::BuiltIn builtin, Type type);
+/// A scalar or splat float constant of `type`.
+Value createConstantFloat(OpBuilder &builder, Location loc, Type type,
+                          double value);
+/// The lanes of a vector, or a scalar itself.
+SmallVector<Value> splitLanes(OpBuilder &builder, Location loc, Value value);
+/// The reverse.
+Value joinLanes(OpBuilder &builder, Location loc, ValueRange lanes);
+
 /// Whether `op` is pure or a plain load, and nothing uses it.
 bool isUnused(Operation *op);
 

@@ -75,6 +75,12 @@ bool isNonFinite(spirv::ConstantOp constant) {
   return scalar && !scalar.getValue().isFinite();
 }
 
+bool selectsComposites(Operation *op) {
+  return getOpcode(op) == spv::OpSelect && op->getNumOperands() == 3 &&
+         isa<spirv::StructType, spirv::ArrayType, spirv::MatrixType>(
+             op->getOperand(1).getType());
+}
+
 uint32_t getImageOperands(Operation *op) {
   SmallVector<uint32_t, 4> literals = getLiterals(op);
   return literals.empty() ? 0 : literals[0];

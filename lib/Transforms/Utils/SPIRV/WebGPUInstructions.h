@@ -18,6 +18,7 @@ Value createWithSignedness(OpBuilder &builder, Location loc,
 
 /// Whether a constant has an infinity or NaN, for which WebGPU has no literal.
 bool isNonFinite(spirv::ConstantOp constant);
+bool selectsComposites(Operation *op);
 
 /// The mask of the image operands of `op`, or zero.
 uint32_t getImageOperands(Operation *op);

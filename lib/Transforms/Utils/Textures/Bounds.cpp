@@ -66,23 +66,21 @@ static Term lacksAlpha(Emitter &e, TextureOp op, unsigned views) {
   return (word >> (slot & 31) & 1).ne(0);
 }
 
-/// Zeros. Under guards, an alpha that the format lacks is 1, as it is in Metal.
-static Values getResultsOutside(Emitter &e, TextureOp op,
-                                TextureContext textures) {
-  if (!op.getResult())
-    return {};
+Term getTexelOutside(Emitter &e, TextureOp op, TextureContext textures) {
   if (!readsColor(op) || !needsGuard(op) || textures.hasMetalTextures())
-    return {e.zero(op.getResult().getType())};
+    return e.zero(op.getResult().getType());
   Term zero = e.zero(getElementTypeOrSelf(op.getResult()));
   Term alpha = lacksAlpha(e, op, textures.countViews(op)).select(1, zero);
-  return {e.compose({zero, zero, zero, alpha})};
+  return e.compose({zero, zero, zero, alpha});
 }
 
 void accessOnlyIf(PatternRewriter &rewriter, TextureOp op, Term condition,
                   TextureContext textures) {
   if (matchInteger(condition) == -1)
     return;
-  Values outside = getResultsOutside(condition.getEmitter(), op, textures);
+  Values outside;
+  if (op.getResult())
+    outside = {getTexelOutside(condition.getEmitter(), op, textures)};
   OpBuilder::InsertionGuard restore(rewriter);
   rewriter.setInsertionPoint(op);
   auto guard =

@@ -47,8 +47,7 @@ static bool readsFirstLevel(TextureOp op) {
           state.getMinLod() <= 0 && state.getLodBias() <= 0);
 }
 
-/// Gives the op the gradients that it would take by itself.
-static void takeGradients(Emitter &e, TextureOp op) {
+void takeGradients(Emitter &e, TextureOp op) {
   Term scale = op.getBias() ? e(op.getBias()).fast(MathFunction::exp2)
                             : e.constant(e.getF32Type(), 1);
   Values gradients;

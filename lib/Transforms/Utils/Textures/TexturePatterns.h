@@ -65,6 +65,17 @@ void populateOffsetPatterns(RewritePatternSet &patterns,
 /// How many axes of the op's offset are not a constant that Vulkan allows.
 unsigned countOpenAxes(TextureOp op);
 
+/// Gives the op the gradients that it would take by itself.
+void takeGradients(Emitter &e, TextureOp op);
+
+//===-- Borders.cpp -------------------------------------------------------===//
+
+void populateBorderPatterns(RewritePatternSet &patterns,
+                            TextureContext textures);
+
+/// Whether the op's sampler is constexpr, and gives a colour outside.
+bool hasBorder(TextureOp op);
+
 //===-- Levels.cpp --------------------------------------------------------===//
 
 void populateStorageLevelPatterns(RewritePatternSet &patterns,
@@ -79,6 +90,8 @@ void populateTexelBoundsPatterns(RewritePatternSet &patterns,
 
 /// Whether `--guard-bounds` has run, and left the textures to this pass.
 bool needsTextureGuards(EntryOp entry);
+/// Zeros. Under guards, an alpha that the format lacks is 1, as it is in Metal.
+Term getTexelOutside(Emitter &e, TextureOp op, TextureContext textures);
 /// Moves a read, write or atomic into an if. Otherwise it gives what Metal
 /// gives outside a texture.
 void accessOnlyIf(PatternRewriter &rewriter, TextureOp op, Term condition,

@@ -1,0 +1,1 @@
+air_library(AirWGSLTransforms HEADERS MLIR LINK AirWebGPUTransforms)

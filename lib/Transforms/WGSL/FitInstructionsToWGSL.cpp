@@ -1,0 +1,357 @@
+// --fit-instructions-to-wgsl: a pattern for each instruction that wgpu reads in
+// SPIR-V, and that WGSL has no spelling for. For example:
+//
+//   NMin(x, y)   =>   isnan(x) ? y : isnan(y) ? x : min(x, y)
+#include "AirDialect/Transforms/SPIRV/InstructionPattern.h"
+#include "AirDialect/Transforms/WGSL/Passes.h"
+#include "SPIRV/Opcodes.h"
+#include "SPIRV/WGSL/Constants.h"
+#include "Transforms/Utils/PatternDriver.h"
+#include "Transforms/Utils/SPIRV/Rewriting.h"
+
+namespace mlir::air {
+
+#define GEN_PASS_DEF_FITINSTRUCTIONSTOWGSL
+#include "AirDialect/Transforms/WGSL/Passes.h.inc"
+
+namespace {
+
+/// Builds what replaces an op. A result has the type of the first operand,
+/// unless it is given.
+struct Expansion {
+  Value operator()(StringRef opcode, ValueRange operands, Type type = {}) {
+    return createInst(builder, op->getLoc(), opcode,
+                      type ? type : operands[0].getType(), operands);
+  }
+  Value test(StringRef opcode, ValueRange operands) {
+    Type flags = builder.getI1Type();
+    if (auto vector = dyn_cast<VectorType>(operands[0].getType()))
+      flags = vector.clone(flags);
+    return (*this)(opcode, operands, flags);
+  }
+  Value extract(Value composite, ArrayRef<int32_t> indices) {
+    return spirv::CompositeExtractOp::create(builder, op->getLoc(), composite,
+                                             indices);
+  }
+  Value operand(unsigned index) const { return op->getOperand(index); }
+  Type getType() const { return op->getResult(0).getType(); }
+
+  OpBuilder &builder;
+  Operation *op;
+};
+
+/// A pattern that is one function.
+struct Expand : InstructionPattern {
+  using Rule = Value (*)(Expansion &);
+  template <typename Opcode>
+  Expand(MLIRContext *context, ArrayRef<Opcode> opcodes, Rule rule)
+      : InstructionPattern(context, opcodes), rule(rule) {}
+
+  LogicalResult rewriteInstruction(Operation *op,
+                                   PatternRewriter &rewriter) const override {
+    if (op->getNumResults() != 1 ||
+        op->getNumOperands() + grammar::isImageInstruction(getOpcode(op)) <
+            getInstruction(op)->operands.size())
+      return rewriter.notifyMatchFailure(op, "its operands are invalid");
+    rewriter.setInsertionPoint(op);
+    Expansion expansion{rewriter, op};
+    rewriter.replaceOp(op, rule(expansion));
+    return success();
+  }
+
+  Rule rule;
+};
+
+} // namespace
+
+static Value pickNumber(Expansion &build, StringRef extreme, Value x, Value y) {
+  Value result = build(extreme, {x, y});
+  for (auto [tested, other] : {std::pair(y, x), {x, y}})
+    if (APFloat known(0.f);
+        !matchPattern(tested, m_ConstantFloat(&known)) || known.isNaN())
+      result = build("OpSelect", {build.test("OpIsNan", tested), other, result},
+                     x.getType());
+  return result;
+}
+
+static Value skipNaN(Expansion &build) {
+  auto number = GLSLstd450(getInstruction(build.op)->extended);
+  Value result =
+      pickNumber(build, number == GLSLstd450NMin ? "GL.FMin" : "GL.FMax",
+                 build.operand(0), build.operand(1));
+  return number == GLSLstd450NClamp
+             ? pickNumber(build, "GL.FMin", result, build.operand(2))
+             : result;
+}
+
+static Value expandOrderedUnequal(Expansion &build) {
+  Value less = build.test("OpFOrdLessThan", build.op->getOperands());
+  return build("OpLogicalOr", {less, build.test("OpFOrdGreaterThan",
+                                                build.op->getOperands())});
+}
+
+static Value expandModulo(Expansion &build) {
+  Value times = build("GL.Floor", build("OpFDiv", build.op->getOperands()));
+  return build("OpFSub",
+               {build.operand(0), build("OpFMul", {build.operand(1), times})});
+}
+
+static Value expandOuterProduct(Expansion &build) {
+  SmallVector<Value> columns;
+  for (Value scale :
+       splitLanes(build.builder, build.op->getLoc(), build.operand(1)))
+    columns.push_back(build("OpVectorTimesScalar", {build.operand(0), scale}));
+  return build("OpCompositeConstruct", columns, build.getType());
+}
+
+/// The determinant without one column and one row.
+static Value buildMinor(Expansion &build, int size, int column, int row) {
+  SmallVector<Value> columns;
+  for (int x : llvm::seq(size)) {
+    SmallVector<Value> lanes;
+    for (int y : llvm::seq(size))
+      if (x != column && y != row)
+        lanes.push_back(build.extract(build.operand(0), {x, y}));
+    if (x != column)
+      columns.push_back(joinLanes(build.builder, build.op->getLoc(), lanes));
+  }
+  if (size == 2)
+    return columns[0];
+  Type vector = columns[0].getType();
+  return build("GL.Determinant",
+               build("OpCompositeConstruct", columns,
+                     spirv::MatrixType::get(vector, size - 1)),
+               getElementTypeOrSelf(vector));
+}
+
+/// By cofactors.
+static Value expandInverse(Expansion &build) {
+  auto type = cast<spirv::MatrixType>(build.getType());
+  int size = int(type.getNumColumns());
+  Value determinant =
+      build("GL.Determinant", build.operand(0), type.getElementType());
+  SmallVector<Value> columns;
+  for (int column : llvm::seq(size)) {
+    SmallVector<Value> lanes;
+    for (int row : llvm::seq(size)) {
+      Value minor = buildMinor(build, size, /*column=*/row, /*row=*/column);
+      lanes.push_back(build(
+          "OpFDiv", {(column + row) % 2 ? build("OpFNegate", minor) : minor,
+                     determinant}));
+    }
+    columns.push_back(joinLanes(build.builder, build.op->getLoc(), lanes));
+  }
+  return build("OpCompositeConstruct", columns, type);
+}
+
+static Value divideProjection(Expansion &build) {
+  Location loc = build.op->getLoc();
+  SmallVector<Value> operands(build.op->getOperands());
+  SmallVector<Value> lanes = splitLanes(build.builder, loc, operands[1]);
+  bool is3D = getImageType(operands[0].getType()).getDim() == spirv::Dim::Dim3D;
+  Value divisor = lanes[is3D ? 3 : 2];
+  lanes.truncate(is3D ? 3 : 2);
+  for (Value &lane : lanes)
+    lane = build("OpFDiv", {lane, divisor});
+  operands[1] = joinLanes(build.builder, loc, lanes);
+  if (grammar::comparesDepth(getOpcode(build.op)))
+    operands[2] = build("OpFDiv", {operands[2], divisor});
+  auto [start, end] = getInstruction(build.op)->name.split("Proj");
+  return createInst(build.builder, loc, (start + end).str(), build.getType(),
+                    operands, getLiterals(build.op));
+}
+
+//===-- Constants ---------------------------------------------------------===//
+
+static Value buildScalar(OpBuilder &builder, Location loc,
+                         const ConstantScalar &scalar) {
+  if (scalar.overridable)
+    return createReference(builder, loc, scalar.overridable);
+  if (!isa<FloatType>(scalar.type))
+    return createConstantInt(builder, loc, scalar.type, scalar.bits);
+  Value bits =
+      createConstantInt(builder, loc, builder.getI32Type(), scalar.bits);
+  if (!scalar.type.isF16())
+    return createBitcast(builder, loc, bits, scalar.type);
+  return spirv::CompositeExtractOp::create(
+      builder, loc,
+      createBitcast(builder, loc, bits, VectorType::get(2, scalar.type)), 0);
+}
+
+static Value buildFromBits(OpBuilder &builder, Location loc,
+                           spirv::ModuleOp module, Type type,
+                           ArrayRef<ConstantScalar> &rest) {
+  auto composite = dyn_cast<spirv::CompositeType>(type);
+  if (!composite)
+    return buildScalar(builder, loc, rest.consume_front());
+  SmallVector<Value> parts;
+  for (unsigned index : llvm::seq(countParts(module, composite)))
+    parts.push_back(buildFromBits(builder, loc, module,
+                                  composite.getElementType(index), rest));
+  return createInst(builder, loc, "OpCompositeConstruct", type, parts);
+}
+
+namespace {
+
+/// No expression that WGSL evaluates before the shader runs may be infinite.
+struct ConstantFromBits : RewritePattern {
+  ConstantFromBits(MLIRContext *context, StringRef root,
+                   const SymbolTable &symbols)
+      : RewritePattern(root, /*benefit=*/1, context), symbols(symbols) {}
+
+  LogicalResult matchAndRewrite(Operation *op,
+                                PatternRewriter &rewriter) const override {
+    auto variable = dyn_cast<spirv::GlobalVariableOp>(op);
+    Type type =
+        variable ? getPointee(variable.getType()) : op->getResult(0).getType();
+    Attribute value =
+        variable ? getInitializer(variable) : getConstant(op->getResult(0));
+    if (!value || getElementTypeOrSelf(stripArrays(type)).isInteger())
+      return rewriter.notifyMatchFailure(op, "it has no floats");
+    auto scalars = getScalars(value, type, symbols);
+    if (failed(scalars) ||
+        llvm::all_of(*scalars, std::mem_fn(&ConstantScalar::isFinite)))
+      return rewriter.notifyMatchFailure(op, "WGSL has literals for it");
+
+    Location loc = op->getLoc();
+    auto module = cast<spirv::ModuleOp>(symbols.getOp());
+    rewriter.setInsertionPoint(op);
+    if (variable)
+      rewriter.setInsertionPointToStart(
+          &symbols
+               .lookup<spirv::FuncOp>(getChosenEntryPoint(module).first.getFn())
+               .front());
+    ArrayRef<ConstantScalar> rest = *scalars;
+    Value built = buildFromBits(rewriter, loc, module, type, rest);
+    if (!variable) {
+      storeInsteadOfInitializing(rewriter, op->getResult(0));
+      rewriter.replaceOp(op, built);
+      return success();
+    }
+    variable.removeInitializerAttr();
+    variable->removeAttr(initializerAttrName);
+    spirv::StoreOp::create(rewriter, loc,
+                           createReference(rewriter, loc, variable), built);
+    return success();
+  }
+
+  /// A variable's initializer must be a constant.
+  static void storeInsteadOfInitializing(RewriterBase &rewriter, Value value) {
+    for (Operation *user : llvm::to_vector(value.getUsers()))
+      if (getOpcode(user) == spv::OpVariable) {
+        user->eraseOperand(0);
+        rewriter.setInsertionPointAfter(user);
+        spirv::StoreOp::create(rewriter, user->getLoc(), user->getResult(0),
+                               value);
+      }
+  }
+
+  const SymbolTable &symbols;
+};
+
+//===-- Fences ------------------------------------------------------------===//
+
+/// What the fences of a module may be for.
+struct Fences {
+  explicit Fences(spirv::ModuleOp module) {
+    module.walk([&](Operation *op) {
+      spv::Op opcode = getOpcode(op);
+      if (opcode == spv::OpMemoryBarrier)
+        memories |= getSynchronization(op).back();
+      else if (opcode == spv::OpControlBarrier)
+        barriers.push_back(op);
+      else
+        readsAtomics |= !op->use_empty() && grammar::isAtomic(opcode);
+    });
+  }
+
+  uint32_t memories = 0;
+  SmallVector<Operation *> barriers;
+  bool readsAtomics = false;
+};
+
+/// WGSL orders memory only where the threads of a group meet.
+struct FenceIntoBarriers : InstructionPattern {
+  FenceIntoBarriers(MLIRContext *context, Fences &fences)
+      : InstructionPattern(context, spv::OpMemoryBarrier), fences(fences) {}
+
+  static bool meetsBarrier(Operation *fence) {
+    for (auto step : {+[](Operation *op) { return op->getNextNode(); },
+                      +[](Operation *op) { return op->getPrevNode(); }}) {
+      Operation *op = fence;
+      while (op && (getOpcode(op) == spv::OpMemoryBarrier ||
+                    isa<spirv::ConstantOp>(op)))
+        op = step(op);
+      if (getOpcode(op) == spv::OpControlBarrier)
+        return true;
+    }
+    return false;
+  }
+
+  LogicalResult rewriteInstruction(Operation *op,
+                                   PatternRewriter &rewriter) const override {
+    if (fences.readsAtomics && !meetsBarrier(op))
+      return rewriter.notifyMatchFailure(op, "it may order an atomic");
+    for (Operation *barrier : std::exchange(fences.barriers, {})) {
+      uint32_t semantics = getSynchronization(barrier).back() | fences.memories;
+      rewriter.setInsertionPoint(barrier);
+      constexpr uint32_t ofMemories = ~uint32_t(0x1f);
+      semantics =
+          (semantics & ofMemories) | spv::MemorySemanticsAcquireReleaseMask;
+      if (auto upstream = dyn_cast<spirv::ControlBarrierOp>(barrier))
+        upstream.setMemorySemantics(spirv::MemorySemantics(semantics));
+      else
+        barrier->setOperand(2, createConstantInt(rewriter, op->getLoc(),
+                                                 rewriter.getI32Type(),
+                                                 semantics));
+    }
+    rewriter.eraseOp(op);
+    return success();
+  }
+
+  Fences &fences;
+};
+
+struct FitInstructionsToWGSL
+    : impl::FitInstructionsToWGSLBase<FitInstructionsToWGSL> {
+  void runOnOperation() override {
+    for (auto module : getOperation().getOps<spirv::ModuleOp>())
+      fit(module);
+  }
+
+  void fit(spirv::ModuleOp module) {
+    MLIRContext *context = &getContext();
+    RewritePatternSet patterns(context);
+    auto expand = [&]<typename Opcode>(StringRef label,
+                                       std::initializer_list<Opcode> opcodes,
+                                       Expand::Rule rule) {
+      addPattern<Expand>(patterns, label, context, ArrayRef(opcodes), rule);
+    };
+    expand("skip-nan", {GLSLstd450NMin, GLSLstd450NMax, GLSLstd450NClamp},
+           skipNaN);
+    expand("ordered-unequal", {spv::OpFOrdNotEqual}, expandOrderedUnequal);
+    expand("float-modulo", {spv::OpFMod}, expandModulo);
+    expand("outer-product", {spv::OpOuterProduct}, expandOuterProduct);
+    expand("matrix-inverse", {GLSLstd450MatrixInverse}, expandInverse);
+    expand("projective-sample",
+           {spv::OpImageSampleProjImplicitLod,
+            spv::OpImageSampleProjExplicitLod,
+            spv::OpImageSampleProjDrefImplicitLod,
+            spv::OpImageSampleProjDrefExplicitLod},
+           divideProjection);
+    SymbolTable symbols(module);
+    for (StringRef root :
+         {spirv::ConstantOp::getOperationName(), ValueOfOp::getOperationName(),
+          spirv::ReferenceOfOp::getOperationName(),
+          spirv::GlobalVariableOp::getOperationName()})
+      addPattern<ConstantFromBits>(patterns, "constant-from-bits", context,
+                                   root, symbols);
+    Fences fences(module);
+    addPattern<FenceIntoBarriers>(patterns, "fence-into-barriers", context,
+                                  fences);
+    applyPatternsToAllBlocks(*this, module, std::move(patterns));
+  }
+};
+
+} // namespace
+} // namespace mlir::air

@@ -1,0 +1,25 @@
+#include "AirDialect/Transforms/WGSL/Passes.h"
+#include "AirDialect/Transforms/WebGPU/Passes.h"
+
+#include "mlir/Pass/PassManager.h"
+
+namespace mlir::air {
+
+void buildWGSLPipeline(OpPassManager &manager) {
+  manager.addPass(createKeepOneEntry());
+  buildWebGPUResourcePipeline(manager);
+  manager.addPass(createFlattenInterface());
+  manager.addPass(createFitInterfaceToWebGPU());
+  // It tests for NaN, and leaves the constants that the next two could not.
+  manager.addPass(createFitInstructionsToWGSL());
+  manager.addPass(createExpandNanInfTests());
+  manager.addPass(createFitInstructionsToWebGPU());
+  manager.addPass(createFitControlFlowToWebGPU());
+  manager.addPass(createCheckForWebGPU());
+  // These need the instructions and the control flow that are printed.
+  manager.addPass(createHideConstants());
+  manager.addPass(createMakeBarriersUniform());
+  manager.addPass(createCheckForWGSL());
+}
+
+} // namespace mlir::air
