@@ -101,3 +101,11 @@ def find(
             expected = {n: result[n] for n in buffers}
             return Dispatch(kernel, constants, groups, size, buffers, expected, flags + given)
     return None
+
+
+def of_source(cpu: Runner, source: str, buffers: dict[int, Array], flags: list[str]) -> Dispatch:
+    """Of the kernel `test`. The first two flags give the number of groups and their size."""
+    kernel = census.Outcome(cpu.file(source), "test", "kernel", ())
+    result = cpu.run(source, *flags, buffers=[buffers.get(slot) for slot in range(32)])
+    groups, size = ([int(n) for n in word.split("=")[1].split(",")] for word in flags[:2])
+    return Dispatch(kernel, {}, groups, size, buffers, {n: result[n] for n in buffers}, flags)

@@ -4,18 +4,20 @@ The exit status is 1 if clang rejects an entry, or a result differs.
 """
 
 import argparse
+import multiprocessing
 import re
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from air_workbench import inputs
 from harness import census, corpus, dispatches, metal, shading
-from harness.runner import Runner
+from harness.runner import Array, Runner
 
 #: Entries in one run of clang.
 BATCH = 40
@@ -41,6 +43,18 @@ def rejected(outcomes: Sequence[census.Outcome], folder: Path) -> list[str]:
     return complaints
 
 
+def _apart(work: Callable[[], dict[int, Array]]) -> dict[int, Array] | None:
+    """In a process of its own, since a kernel that leaves its memory ends it."""
+    context = multiprocessing.get_context("fork")
+    receiver, sender = context.Pipe(duplex=False)
+    context.Process(target=lambda: sender.send(work())).start()
+    sender.close()
+    try:
+        return dict(receiver.recv())
+    except EOFError:
+        return None
+
+
 def compare_kernels(
     outcomes: Sequence[census.Outcome], cpu: Runner, vulkan: Runner, folder: Path
 ) -> dict[str, str]:
@@ -58,9 +72,11 @@ def compare_kernels(
             jobs = [job for each in batch if (job := dispatches.find(each, cpu, rng, guesses))]
             built = metal.Kernels([(_source(job.kernel), job.constants) for job in jobs], folder)
             for number, job in enumerate(jobs):
-                results = built.run(number, job.buffers, job.groups, job.size)
+                results = _apart(partial(built.run, number, job.buffers, job.groups, job.size))
                 verdict = "equal"
-                if any(results[slot].tobytes() != job.expected[slot].tobytes() for slot in results):
+                if results is None:
+                    verdict = f"crashed: {' '.join(job.flags)}"
+                elif any(results[slot].tobytes() != job.expected[slot].tobytes() for slot in results):
                     judged = job.judge(results, vulkan)
                     is_known = judged.status in ("equal", "undetermined")
                     verdict = judged.status if is_known else f"{judged.status}: {judged.message}"

@@ -28,13 +28,15 @@ FORMATS = {"float": ("f", np.float32), "int": ("i", np.int32), "uint": ("ui", np
 class Draw:
     function: census.Outcome
     constants: dict[str, object]
+    #: The source of the vertex function, and what it gives each pixel.
+    vertex: str
     varyings: Array
     buffers: dict[int, Array]
     textures: dict[int, Array]
     #: By target, with the lanes that the function writes.
     expected: dict[int, Array]
 
-    def check(self, targets: Array) -> None:
+    def check(self, targets: Array | dict[int, Array]) -> None:
         for target, expected in self.expected.items():
             actual = targets[target][..., : expected.shape[-1]]
             # A fast function is undefined outside its domain, and may be on halves.
@@ -70,8 +72,8 @@ def _vertex_function(ports: list[Any], planes: Array) -> str:
     return air.module(air.entry("vertex", "screen", "\n".join(body), vertex, outputs))
 
 
-def find(function: census.Outcome, cpu: Runner, rng: np.random.Generator) -> Draw | None:
-    """Inputs on which the reference reports no fault."""
+def find(function: census.Outcome, cpu: Runner, rng: np.random.Generator, filter: str = "") -> Draw | None:
+    """Inputs on which the reference reports no fault. Samplers filter if the MSL can."""
     reflection = function.reflection()
     ports = [port for port in reflection["inputs"] if "key" in port]
     # Eighths and quarters, so that even a half is interpolated exactly.
@@ -84,11 +86,12 @@ def find(function: census.Outcome, cpu: Runner, rng: np.random.Generator) -> Dra
 
     names = {*function.constants, *(each["name"] for each in reflection.get("constants", []))}
     constants: dict[str, object] = {name: int(rng.integers(2)) for name in sorted(names)}
-    flags = [f"--vertex-library={cpu.file(_vertex_function(ports, planes))}"]
+    vertex = _vertex_function(ports, planes)
+    flags = [f"--vertex-library={cpu.file(vertex)}"]
     buffers, images = {}, {}
     textures: dict[Key, Texture] = {}
     assert function.file
-    filter = "linear" if metal.filters(function.file.read_text()) else "nearest"
+    filter = filter or ("linear" if metal.filters(function.file.read_text()) else "nearest")
     for resource in reflection["resources"]:
         slot = resource.get("slot")
         if resource["kind"] == "buffer":
@@ -131,4 +134,4 @@ def find(function: census.Outcome, cpu: Runner, rng: np.random.Generator) -> Dra
         ]
         for port in colors
     }
-    return Draw(function, constants, varyings, buffers, images, expected)
+    return Draw(function, constants, vertex, varyings, buffers, images, expected)

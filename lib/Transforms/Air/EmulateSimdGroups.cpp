@@ -192,14 +192,14 @@ static LogicalResult checkRoom(EntryOp entry, const Options &options,
       getStaticThreadgroupBytes(entry, getThreadgroupGranule(entry));
   for (uint64_t bytes : llvm::make_second_range(options.threadgroupMemory))
     used += bytes;
-  if (used + scratchBytes <= options.maxThreadgroupMemory)
+  // --spill-workgroup-memory makes room.
+  if (options.wgsl || used + scratchBytes <= options.maxThreadgroupMemory)
     return success();
   return emitError(entry.getLoc(),
                    "emulated SIMD-groups do not fit in threadgroup memory: ")
          << used << " bytes and " << scratchBytes << " of scratch exceed "
          << options.maxThreadgroupMemory
-         << (options.wgsl ? " (--webgpu-limit=maxComputeWorkgroupStorageSize)"
-             : options.getDevice() && !options.isGiven("max-threadgroup-memory")
+         << (options.getDevice() && !options.isGiven("max-threadgroup-memory")
                  ? " (maxComputeSharedMemorySize)"
                  : " (--max-threadgroup-memory)");
 }

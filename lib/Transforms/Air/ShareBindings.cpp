@@ -68,15 +68,28 @@ static Limits getLimits(const Options &options) {
           options.getLimit(maxUniformBufferBindingSize)};
 }
 
+/// Whether --spill-workgroup-memory may take a storage buffer.
+static bool maySpill(EntryOp entry, const Options &options) {
+  if (!options.wgsl)
+    return false;
+  constexpr unsigned granule = 16;
+  auto [x, y, z] = options.groupSize.value_or(std::array{1u, 1u, 1u});
+  // With the scratch of SIMD-groups, and the words for votes and broadcasts.
+  uint64_t bytes = getStaticThreadgroupBytes(entry, granule) + uint64_t(4) * x * y * z + 3 * uint64_t(granule);
+  for (unsigned length : llvm::make_second_range(options.threadgroupMemory))
+    bytes += length + granule;
+  return bytes > options.maxThreadgroupMemory;
+}
+
 namespace {
 struct ShareBindings : EntryPass<impl::ShareBindingsBase<ShareBindings>> {
   LogicalResult runOnEntry(EntryOp entry) override {
     Options options = Options::of(entry);
     Limits limits = getLimits(options);
-    // Beside the arguments there may come the buffer table.
+    // Beside the arguments there may come the buffer table, and a spill.
     if (!options.has(Capability::Descriptors) ||
         (options.sharedBuffers.empty() &&
-         entry.getNumArguments() < limits.storageBuffers))
+         entry.getNumArguments() + 1 < limits.storageBuffers))
       return success();
     if (failed(requireResolved(*this, entry)))
       return failure();
@@ -84,7 +97,7 @@ struct ShareBindings : EntryPass<impl::ShareBindingsBase<ShareBindings>> {
 
     // Metal's buffers that have a storage buffer to themselves.
     SmallVector<std::pair<BlockArgument, const WordLayout::Root *>> own;
-    uint64_t others = 0, uniform = 0;
+    uint64_t others = maySpill(entry, options), uniform = 0;
     bool hasTable = layout.readsTable(), hasShared = false;
     auto mark = [](BlockArgument buffer, BufferUse use) {
       setUsage(buffer, getUsage(buffer).with(use));

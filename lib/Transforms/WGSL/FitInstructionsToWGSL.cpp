@@ -292,19 +292,8 @@ struct FenceIntoBarriers : InstructionPattern {
                                    PatternRewriter &rewriter) const override {
     if (fences.readsAtomics && !meetsBarrier(op))
       return rewriter.notifyMatchFailure(op, "it may order an atomic");
-    for (Operation *barrier : std::exchange(fences.barriers, {})) {
-      uint32_t semantics = getSynchronization(barrier).back() | fences.memories;
-      rewriter.setInsertionPoint(barrier);
-      constexpr uint32_t ofMemories = ~uint32_t(0x1f);
-      semantics =
-          (semantics & ofMemories) | spv::MemorySemanticsAcquireReleaseMask;
-      if (auto upstream = dyn_cast<spirv::ControlBarrierOp>(barrier))
-        upstream.setMemorySemantics(spirv::MemorySemantics(semantics));
-      else
-        barrier->setOperand(2, createConstantInt(rewriter, op->getLoc(),
-                                                 rewriter.getI32Type(),
-                                                 semantics));
-    }
+    for (Operation *barrier : std::exchange(fences.barriers, {}))
+      orderMemories(barrier, fences.memories);
     rewriter.eraseOp(op);
     return success();
   }

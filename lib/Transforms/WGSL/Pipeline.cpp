@@ -7,6 +7,7 @@ namespace mlir::air {
 
 void buildWGSLPipeline(OpPassManager &manager) {
   manager.addPass(createKeepOneEntry());
+  manager.addPass(createSpillWorkgroupMemory());
   buildWebGPUResourcePipeline(manager);
   manager.addPass(createFlattenInterface());
   manager.addPass(createFitInterfaceToWebGPU());

@@ -9,6 +9,14 @@ def KeepOneEntry : AirPass<"keep-one-entry"> {
   }];
 }
 
+def SpillWorkgroupMemory : AirPass<"spill-workgroup-memory"> {
+  let summary = "Move what does not fit in workgroup memory to a storage buffer";
+  let description = [{
+    Metal has twice the threadgroup memory that WebGPU promises. The largest arrays of words go
+    first, to a buffer with a part for each workgroup, and every barrier then orders storage too.
+  }];
+}
+
 def FitInstructionsToWGSL : AirPass<"fit-instructions-to-wgsl"> {
   let summary = "Replace the instructions that WGSL has no spelling for";
   let description = [{

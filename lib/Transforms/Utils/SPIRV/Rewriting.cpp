@@ -138,6 +138,18 @@ Value joinLanes(OpBuilder &builder, Location loc, ValueRange lanes) {
       builder, loc, VectorType::get(lanes.size(), lanes[0].getType()), lanes);
 }
 
+void orderMemories(Operation *barrier, uint32_t semantics) {
+  constexpr uint32_t orderings = 0x1f;
+  semantics = ((semantics | getSynchronization(barrier).back()) & ~orderings) |
+              spv::MemorySemanticsAcquireReleaseMask;
+  OpBuilder builder(barrier);
+  if (auto upstream = dyn_cast<spirv::ControlBarrierOp>(barrier))
+    upstream.setMemorySemantics(spirv::MemorySemantics(semantics));
+  else
+    barrier->setOperand(2, createConstantInt(builder, barrier->getLoc(),
+                                             builder.getI32Type(), semantics));
+}
+
 bool isUnused(Operation *op) {
   if (auto load = dyn_cast<spirv::LoadOp>(op))
     return op->use_empty() && !load.getMemoryAccess();

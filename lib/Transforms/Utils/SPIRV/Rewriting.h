@@ -57,6 +57,9 @@ SmallVector<Value> splitLanes(OpBuilder &builder, Location loc, Value value);
 /// The reverse.
 Value joinLanes(OpBuilder &builder, Location loc, ValueRange lanes);
 
+/// Has an OpControlBarrier order the memories of these semantics too.
+void orderMemories(Operation *barrier, uint32_t semantics);
+
 /// Whether `op` is pure or a plain load, and nothing uses it.
 bool isUnused(Operation *op);
 
