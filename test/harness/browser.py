@@ -1,5 +1,6 @@
 """Drives headless Chromium, whose WebGPU runs on SwiftShader, from a server on the loopback."""
 
+import base64
 import contextlib
 import json
 import os
@@ -8,6 +9,8 @@ import signal
 import subprocess
 import tempfile
 import threading
+import time
+from collections.abc import Iterator, Sequence
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any, Self
@@ -35,6 +38,30 @@ SCRIPTS = {
     "/air.js": tools.ROOT / "examples/web/air.js",
     "/browser.js": Path(__file__).with_suffix(".js"),
 }
+
+
+@contextlib.contextmanager
+def _running(address: str, *flags: str, pipes: Sequence[int] = ()) -> Iterator[None]:
+    """Chromium takes `pipes` as its descriptors 3 and 4."""
+    # It brings its own Vulkan, so it must not see what selects lavapipe and its layers.
+    environment = {k: v for k, v in os.environ.items() if not k.startswith(("VK_", "LD_LIBRARY"))}
+    redirected = " ".join(f"{3 + index}<&{pipe}" for index, pipe in enumerate(pipes))
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
+        process = subprocess.Popen(
+            ["bash", "-c", f'exec "$@" {redirected}', "-", *COMMAND, *flags, f"--user-data-dir={profile}", address],
+            env=environment,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            pass_fds=pipes,
+            process_group=0,
+        )
+        for pipe in pipes:
+            os.close(pipe)
+        try:
+            yield
+        finally:
+            os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
 
 
 class RejectedError(Exception):
@@ -91,16 +118,7 @@ class Browser:
         server = _Server()
         threading.Thread(target=server.serve_forever, daemon=True).start()
         self._stack.callback(server.shutdown)
-        profile = self._stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
-        process = subprocess.Popen(
-            [*COMMAND, f"--user-data-dir={profile}", f"http://127.0.0.1:{server.server_port}/"],
-            env=environment(),
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            process_group=0,
-        )
-        self._stack.callback(process.wait)
-        self._stack.callback(os.killpg, process.pid, signal.SIGKILL)
+        self._stack.enter_context(_running(f"http://127.0.0.1:{server.server_port}/"))
         server.answers.get(timeout=120)
         return server
 
@@ -121,6 +139,34 @@ class Browser:
         return answer["results"]
 
 
-def environment() -> dict[str, str]:
-    """Without what selects lavapipe and its layers, since Chromium brings its own Vulkan."""
-    return {k: v for k, v in os.environ.items() if not k.startswith(("VK_", "LD_LIBRARY_PATH"))}
+def take_screenshot(address: str, to: Path, awaited: str) -> str:
+    """Of a page, once it has that text or has had a minute. Returns the page's text."""
+    (reads, ours), (theirs, writes) = os.pipe(), os.pipe()
+    with (
+        _running(address, "--remote-debugging-pipe", pipes=(reads, writes)),
+        open(ours, "wb", buffering=0) as commands,
+        open(theirs, "rb") as replies,
+    ):
+
+        def call(method: str, session: str = "", **parameters: object) -> Any:
+            """The DevTools protocol: JSON, with a zero after each message."""
+            message = {"id": 1, "method": method, "params": parameters}
+            commands.write(json.dumps(message | {"sessionId": session} if session else message).encode() + b"\0")
+            while True:
+                reply = json.loads(b"".join(iter(lambda: replies.read(1) or b"\0", b"\0")))
+                if "id" in reply:
+                    return reply.get("result", {})
+
+        text = session = ""
+        for _ in range(600):
+            pages = [each for each in call("Target.getTargets")["targetInfos"] if each["url"] == address]
+            if pages and not session:
+                session = call("Target.attachToTarget", targetId=pages[0]["targetId"], flatten=True)["sessionId"]
+            if session:
+                found = call("Runtime.evaluate", session, expression="document.body?.innerText")
+                text = found.get("result", {}).get("value", "")
+            if awaited in text:
+                break
+            time.sleep(0.1)
+        to.write_bytes(base64.b64decode(call("Page.captureScreenshot", session)["data"]))
+    return text

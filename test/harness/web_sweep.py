@@ -120,7 +120,7 @@ def compare_program(browser: Browser, cpu: Runner, vulkan: Runner, seed: int) ->
     flags = ["--groups=2", *(word for word in words if re.match("--group-size|--max-call", word))]
     job = dispatches.of_source(cpu, program.text(), dict(enumerate(buffers)), flags)
     extras = random.Random(seed).choices([[], ["--guard-bounds"], ["--share-binding=0,1,2,3"]], [3, 1, 1])[0]
-    return run(browser, vulkan, job, f"--inline={['none', 'auto', 'all'][seed // 7 % 3]}", *extras)
+    return run(browser, vulkan, job, "--assume-no-alias", f"--inline={['none', 'auto', 'all'][seed // 7 % 3]}", *extras)
 
 
 def report(title: str, names: Sequence[object], judge: Callable[[int], str]) -> bool:

@@ -1,4 +1,4 @@
-"""Asks wgpu, with no optional feature and the default limits, to take a module and to run it."""
+"""Asks wgpu, with the default limits, to take a module and to run it."""
 
 import functools
 import re
@@ -28,7 +28,10 @@ def device() -> Any:
     import wgpu
 
     tools.select_driver()
-    return wgpu.gpu.request_adapter_sync().request_device_sync(required_limits=LIMITS)
+    adapter = wgpu.gpu.request_adapter_sync()
+    # SwiftShader lacks these, so they run here. A module must enable them by itself.
+    features = {"shader-f16", "dual-source-blending"} & adapter.features
+    return adapter.request_device_sync(required_features=features, required_limits=LIMITS)
 
 
 def objection(module: Path, is_kernel: bool) -> str:
@@ -125,8 +128,8 @@ class Job:
     buffers: Mapping[str, Array] = field(default_factory=dict)
     textures: Mapping[str, Any] = field(default_factory=dict)
     samplers: Mapping[str, str] = field(default_factory=dict)
+    constants: dict[str, int] = field(default_factory=dict)
     _objects: dict[str, Any] = field(default_factory=dict)
-    _constants: dict[str, int] = field(default_factory=dict)
 
     def _bind_buffer(self, key: str, binding: Any) -> tuple[Any, Any]:
         usage = "STORAGE|UNIFORM|COPY_SRC"
@@ -155,7 +158,7 @@ class Job:
         texture = _texture(levels, "cube" in properties or "array" in properties)
         self._objects[key] = _depth_texture(texture) if "depth" in properties else texture
         if "layers_spec_id" in binding:
-            self._constants[str(binding["layers_spec_id"])] = texture.size[2]
+            self.constants[str(binding["layers_spec_id"])] = texture.size[2]
         layout = {"view_dimension": binding["shape"].replace("_", "-")}
         view = self._objects[key].create_view(dimension=layout["view_dimension"])
         if binding["descriptor"] == "storage_image":
@@ -185,8 +188,9 @@ class Job:
         return device().create_pipeline_layout(bind_group_layouts=sets), groups
 
     def _program(self, stage: Stage) -> dict[str, Any]:
-        module = device().create_shader_module(code=stage[0].read_bytes())
-        return {"module": module, "entry_point": "main", "constants": self._constants}
+        code = stage[0].read_text() if stage[0].suffix == ".wgsl" else stage[0].read_bytes()
+        module = device().create_shader_module(code=code)
+        return {"module": module, "entry_point": stage[1]["entry_point"], "constants": self.constants}
 
     def dispatch(self, kernel: Stage, counts: Sequence[int]) -> None:
         layout, groups = self._bind(kernel[1], "COMPUTE")
@@ -201,16 +205,16 @@ class Job:
         computing.end()
         device().queue.submit([encoder.finish()])
 
-    def draw(self, vertex: Stage, fragment: Stage, size: int) -> Array:
+    def draw(self, vertex: Stage, fragment: Stage, size: int, blend: Any = None) -> Array:
         """The picture of a strip of four vertices; only the fragment stage has resources."""
         layout, groups = self._bind(fragment[1], "FRAGMENT")
-        blank = np.zeros((size, size, 4), np.float32)
+        blank = np.zeros((size, size, 4), np.uint8 if blend else np.float32)
         target = _texture([blank], False)
         pipeline = device().create_render_pipeline(
             layout=layout,
             vertex=self._program(vertex),
             primitive={"topology": "triangle-strip"},
-            fragment={**self._program(fragment), "targets": [{"format": target.format}]},
+            fragment={**self._program(fragment), "targets": [{"format": target.format, "blend": blend}]},
         )
         encoder = device().create_command_encoder()
         attachment = {"view": target.create_view(), "load_op": "load", "store_op": "store"}

@@ -2,7 +2,6 @@
 
 import base64
 import copy
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -153,6 +152,15 @@ def _describe_sampler(properties: str, compares: bool) -> dict[str, Any]:
     }
 
 
+def _forbid_filtering(layouts: Any) -> None:
+    """What a host does that binds depths where the shader's type is a colour's."""
+    for entry in (entry for layout in layouts for entry in layout["entries"]):
+        if entry.get("texture", {}).get("sampleType") == "float":
+            entry["texture"]["sampleType"] = "unfilterable-float"
+        if entry.get("sampler") == {"type": "filtering"}:
+            entry["sampler"]["type"] = "non-filtering"
+
+
 @dataclass
 class Job:
     """As `webgpu.Job`. A key is also a resource's name, or the slot of a buffer."""
@@ -204,6 +212,8 @@ class Job:
                 if "state" not in resource and resource["kind"] not in _UNGIVEN:
                     for binding in resource["bindings"]:
                         binding["given"] = self._place(resource, binding, shared)
+            if any(each.get("isDepth") for each in self._objects):
+                _forbid_filtering(shader["reflection"]["webgpu"]["bindGroupLayouts"])
             name = shader["reflection"]["stage"].replace("kernel", "compute")
             own = {id: value for id, value in self.constants.items() if f"@id({id})" in shader["code"]}
             state.setdefault(name, {})["constants"] = own
@@ -223,7 +233,6 @@ class Job:
         vertices: int = 4,
         attributes: Mapping[int, Array] = {},
         location: int = 0,
-        blend: Any = None,
     ) -> Array:
         """The picture of a strip, on a blank square of that size or on the array."""
         before = np.zeros((size, size, 4), np.float32) if isinstance(size, int) else size
@@ -238,7 +247,7 @@ class Job:
             }
             for number, rows in attributes.items()
         ]
-        color = {"format": target["format"], **({"blend": blend} if blend else {})}
+        color = {"format": target["format"]}
         state = {
             "primitive": {"topology": "triangle-strip"},
             "vertex": {"buffers": layouts},
@@ -270,7 +279,3 @@ class Job:
     def read_texture(self, key: str) -> Array:
         given = self.textures[key]
         return self._read_texels(self._places["texture", key], given[1] if isinstance(given, tuple) else given)
-
-
-def stage_of(path: Path) -> Stage:
-    return path, json.loads(path.with_suffix(".json").read_text())

@@ -16,9 +16,9 @@ def rewrite(source, *flags):
     return output, glsl.translate(source, output, WEBGPU, *flags)
 
 
-def dispatch(module, values, groups=1):
-    job = webgpu.Job({"0.0": values})
-    job.dispatch(rewrite(module), (groups,))
+def dispatch(web, module, values, groups=1):
+    job = web.Job({"0.0": values})
+    job.dispatch(web.rewrite(module), (groups,))
     return job.read_buffer("0.0")
 
 
@@ -40,7 +40,7 @@ def random_switch(rng, selector, depth):
 
 
 @pytest.mark.parametrize("optimize", [False, True])
-def test_switches(optimize, vulkan, full, tmp_path):
+def test_switches(web, optimize, vulkan, full, tmp_path):
     for seed in range(12 if full else 2):
         rng = random.Random(seed)
         switches = "\n".join(random_switch(rng, "int(id % 9) - 2 + i", 1) for _ in range(4))
@@ -52,10 +52,10 @@ def test_switches(optimize, vulkan, full, tmp_path):
         }}"""
         module, values = glsl.kernel(source, tmp_path, optimize), np.arange(36, dtype=np.uint32)
         expected = vulkan.run(module, groups=1, buffers={"0.0": values})["0.0"]
-        np.testing.assert_array_equal(dispatch(module, values), expected, f"seed {seed}")
+        np.testing.assert_array_equal(dispatch(web, module, values), expected, f"seed {seed}")
 
 
-def test_pointer_made_in_a_loop(tmp_path):
+def test_pointer_made_in_a_loop(web, tmp_path):
     source = f"""{DATA}
     void main() {{
       uint at = 0;
@@ -63,17 +63,17 @@ def test_pointer_made_in_a_loop(tmp_path):
       data[at] = 99;
     }}"""
     module = glsl.kernel(source, tmp_path, optimize=True)
-    assert dispatch(module, np.uint32([3, 4, 0, 0])).tolist() == [3, 4, 99, 0]
+    assert dispatch(web, module, np.uint32([3, 4, 0, 0])).tolist() == [3, 4, 99, 0]
 
 
-def test_modulo_of_large_numbers(tmp_path):
+def test_modulo_of_large_numbers(web, tmp_path):
     source = f"""{DATA}
     void main() {{
       uint at = 2 * gl_WorkGroupID.x;
       data[at] = int(data[at]) % int(data[at + 1]);
     }}"""
     pairs = np.int32([[2**31 - 2, 7], [123456789, 1000], [-7, 3], [7, -3], [-6, 3]])
-    result = dispatch(glsl.kernel(source, tmp_path), pairs.ravel(), len(pairs))
+    result = dispatch(web, glsl.kernel(source, tmp_path), pairs.ravel(), len(pairs))
     np.testing.assert_array_equal(result[::2], pairs[:, 0] % pairs[:, 1])
 
 
@@ -92,25 +92,25 @@ def wrapped(mode, level):
 
 @pytest.mark.parametrize("level", [0, 1])
 @pytest.mark.parametrize("mode", range(3))
-def test_integer_texture_with_a_bound_sampler(mode, level, tmp_path):
+def test_integer_texture_with_a_bound_sampler(web, mode, level, tmp_path):
     source = f"""layout(binding = 0) buffer Data {{ uvec4 data[]; }};
     layout(binding = 1) uniform usampler2D numbers;
     void main() {{
       uint id = gl_WorkGroupID.x;
       data[id] = textureLod(numbers, vec2((2.0 * id - 19) / 8), {level});
     }}"""
-    stage = rewrite(glsl.kernel(source, tmp_path))
+    stage = web.rewrite(glsl.kernel(source, tmp_path))
     constants = {}
     # The first level needs nothing of the host but the sampler.
     if level:
         (state,) = next(each["states"] for each in stage[1]["resources"] if each["binding"] == 1)
         constants[str(state["spec_id"])] = mode | mode << 2 | 255 << 16
     address = ["clamp_to_edge", "repeat", "mirror_repeat"][mode]
-    job = webgpu.Job(
+    job = web.Job(
         {"0.0": np.zeros(4 * PLACES.size, np.uint32)},
         {"0.1": ("", *LEVELS)},
         {"0.1": f"mip=nearest,address={address}"},
-        _constants=constants,
+        constants=constants,
     )
     job.dispatch(stage, (PLACES.size,))
     np.testing.assert_array_equal(job.read_buffer("0.0"), wrapped(mode, level))
@@ -135,16 +135,18 @@ def sample_through(address, has_levels, folder):
 
 
 @pytest.mark.parametrize(("mode", "has_levels"), [(0, True), (1, True), (2, True), (2, False)])
-def test_integer_texture_with_a_constexpr_sampler(mode, has_levels, tmp_path):
-    job = webgpu.Job({"0.0": np.zeros(4 * PLACES.size, np.uint32)}, {"0.32": ("", *LEVELS)})
-    stage = rewrite(sample_through(mode + 1, has_levels, tmp_path), "--group-size=1")
+def test_integer_texture_with_a_constexpr_sampler(web, mode, has_levels, tmp_path):
+    job = web.Job({"0.0": np.zeros(4 * PLACES.size, np.uint32)}, {"0.32": ("", *LEVELS)})
+    stage = web.rewrite(sample_through(mode + 1, has_levels, tmp_path), "--group-size=1")
     job.dispatch(stage, (PLACES.size,))
     np.testing.assert_array_equal(job.read_buffer("0.0"), wrapped(mode, int(has_levels)))
 
 
-def test_integer_texture_with_a_border_is_refused(tmp_path):
-    source = sample_through(0, False, tmp_path)
-    assert "border" in tools.refusal(source, WEBGPU, "--group-size=1", "--emit=spirv")
+def test_integer_texture_with_a_border(web, tmp_path):
+    job = web.Job({"0.0": np.ones(4 * PLACES.size, np.uint32)}, {"0.32": ("", *LEVELS)})
+    job.dispatch(web.rewrite(sample_through(0, True, tmp_path), "--group-size=1"), (PLACES.size,))
+    inside = ((PLACES > 0) & (PLACES < 1)).repeat(4)
+    np.testing.assert_array_equal(job.read_buffer("0.0"), wrapped(0, 1) * inside)
 
 
 @pytest.mark.parametrize(("output", "key"), [("Layer", "layer"), ("ViewportIndex", "viewport")])
@@ -168,18 +170,18 @@ def test_primitive_is_drawn_only_to_its_own(output, key, tmp_path):
 
     assert Drawing().draw(*stages, 2).max() == 0
     chosen = {str(stages[0][1][f"{key}_spec_id"]): 2}
-    assert Drawing(_constants=chosen).draw(*stages, 2).min() == 1
+    assert Drawing(constants=chosen).draw(*stages, 2).min() == 1
 
 
 @pytest.mark.parametrize("qualifier", ["coherent", "volatile"])
-def test_shared_buffer_is_accessed_atomically(qualifier, tmp_path):
+def test_shared_buffer_is_accessed_atomically(web, qualifier, tmp_path):
     source = f"""layout(binding = 0) {qualifier} buffer Data {{ vec2 pair; int count, seen; }};
     void main() {{
       pair = pair.yx;
       seen = atomicAdd(count, -5) + count;
     }}"""
     module = glsl.kernel(source, tmp_path)
-    assert dispatch(module, np.int32([1, 2, 3, 4])).tolist() == [2, 1, -2, 1]
+    assert dispatch(web, module, np.int32([1, 2, 3, 4])).tolist() == [2, 1, -2, 1]
     text = tools.disassemble(rewrite(module)[0])
     assert text.count("OpAtomicLoad") == 3 and text.count("OpAtomicStore") == 3
 
@@ -195,16 +197,16 @@ def test_fence_between_workgroups_is_refused(tmp_path):
     assert "no fence between workgroups" in message
 
 
-def test_signed_minimum_in_a_coherent_buffer(tmp_path):
+def test_signed_minimum_in_a_coherent_buffer(web, tmp_path):
     source = """layout(binding = 0) coherent buffer Data { int a[]; };
     void main() { atomicMin(a[0], -1); a[1] = a[2]; }"""
-    assert dispatch(glsl.kernel(source, tmp_path), np.int32([5, 6, -7])).tolist() == [-1, -7, -7]
+    assert dispatch(web, glsl.kernel(source, tmp_path), np.int32([5, 6, -7])).tolist() == [-1, -7, -7]
 
 
-def test_bit_counts_of_unsigned_numbers(tmp_path):
+def test_bit_counts_of_unsigned_numbers(web, tmp_path):
     source = f"""{DATA}
     void main() {{
       data[0] = findLSB(data[0]) + 1;
       data[1] = bitCount(data[1]) * int(data[1]);
     }}"""
-    assert dispatch(glsl.kernel(source, tmp_path), np.uint32([8, 7])).tolist() == [4, 21]
+    assert dispatch(web, glsl.kernel(source, tmp_path), np.uint32([8, 7])).tolist() == [4, 21]

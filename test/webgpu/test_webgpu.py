@@ -39,10 +39,7 @@ def test_graphics_from_air_is_accepted(package, tmp_path):
     for library in corpus.libraries(package):
         names = [name for name, stage in corpus.entries(library).items() if stage != "kernel"]
         for outcome in census.compile_entries(library, names, tmp_path, [WEBGPU]):
-            if outcome.file:
-                assert webgpu.objection(outcome.file, False) == "", outcome.name
-            else:
-                assert "WebGPU has no 1D array textures" in outcome.reason
+            assert webgpu.objection(outcome.file, False) == "", outcome.name
 
 
 @pytest.mark.parametrize(
@@ -95,40 +92,40 @@ def test_nan_and_infinity_of_every_width(type, vulkan, tmp_path):
     np.testing.assert_array_equal(kinds, [0, 0, 0, 2, 2, 1, 1, 1])
 
 
-def test_fetch_offsets_and_vector_constants(rng, tmp_path):
+def test_fetch_offsets_and_vector_constants(web, rng, tmp_path):
     module, layers = glsl.build(SHADERS / "offsets.comp", tmp_path), rng.random((2, 2, 2, 4), "f")
     buffers, samplers = {"0.1": np.ones(8, np.uint32)}, {"0.0": "mip=none"}
-    job = webgpu.Job(buffers, {"0.0": ("shape=2d_array", layers)}, samplers)
-    job.dispatch(rewrite(module, tmp_path / "web.spv"), (1,))
+    job = web.Job(buffers, {"0.0": ("shape=2d_array", layers)}, samplers)
+    job.dispatch(web.rewrite(module), (1,))
     results = job.read_buffer("0.1")
     np.testing.assert_array_equal(results[:4].view(np.float32), layers[1, 0, 1])
     assert results[4:6].tolist() == [11, 23]
 
 
-def draw_both_ways(name, vulkan, folder, textures, samplers):
+def draw_both_ways(web, name, vulkan, folder, textures, samplers):
     """The pictures of the original under Vulkan, and of the rewritten module under WebGPU."""
     vertex, fragment = (glsl.build(SHADERS / each, folder) for each in ("quad.vert", name))
     flags = [f"--vertex-library={vertex}", "--vertices=4", "--primitive=triangle_strip"]
     flags += [f"--sampler={key}={properties}" for key, properties in samplers.items()]
     original = vulkan.run(fragment, *flags, textures={**textures, "color0": TARGET})
-    stages = rewrite(vertex, folder / "vertex.spv"), rewrite(fragment, folder / "fragment.spv")
-    return original.textures["color0"], webgpu.Job(textures=textures, samplers=samplers).draw(
+    stages = web.rewrite(vertex), web.rewrite(fragment)
+    return original.textures["color0"], web.Job(textures=textures, samplers=samplers).draw(
         *stages, SIZE
     )
 
 
-def test_dynamically_indexed_textures(vulkan, rng, recent_driver, tmp_path):
+def test_dynamically_indexed_textures(web, vulkan, rng, recent_driver, tmp_path):
     def mipmapped():
         return ("", *(rng.integers(0, 256, (n, n, 4), np.uint8) for n in (8, 4, 2, 1)))
 
     textures = {key: mipmapped() for key in ("0.0.0", "0.0.1", "0.0.2", "0.1.0", "0.1.1")}
     samplers = {f"0.0.{n}": "mip=nearest,address=repeat" for n in range(3)}
     samplers |= {"0.2.0": "address=repeat", "0.2.1": "address=clamp_to_edge"}
-    expected, actual = draw_both_ways("texture_array.frag", vulkan, tmp_path, textures, samplers)
+    expected, actual = draw_both_ways(web, "texture_array.frag", vulkan, tmp_path, textures, samplers)
     np.testing.assert_allclose(actual, expected, atol=1e-5)
 
 
-def test_shadow_lookup(vulkan, rng, recent_driver, tmp_path):
+def test_shadow_lookup(web, vulkan, rng, recent_driver, tmp_path):
     def depths():
         return ("format=depth32f", rng.random((SIZE, SIZE), np.float32))
 
@@ -139,20 +136,20 @@ def test_shadow_lookup(vulkan, rng, recent_driver, tmp_path):
         "0.3.0": "compare=less",
         "0.3.1": "compare=greater",
     }
-    expected, actual = draw_both_ways("shadow.frag", vulkan, tmp_path, textures, samplers)
+    expected, actual = draw_both_ways(web, "shadow.frag", vulkan, tmp_path, textures, samplers)
     assert 0 < expected[..., 0].mean() < 1
     np.testing.assert_allclose(actual, expected, atol=1e-6)
 
 
-def test_integer_texture(vulkan, rng, tmp_path):
+def test_integer_texture(web, vulkan, rng, tmp_path):
     textures = {"0.0": ("", *(rng.integers(0, 999, (n, n, 4), np.uint32) for n in (8, 4)))}
-    expected, actual = draw_both_ways(
+    expected, actual = draw_both_ways(web, 
         "integers.frag", vulkan, tmp_path, textures, {"0.0": "mip=nearest"}
     )
     np.testing.assert_array_equal(actual, expected)
 
 
-def test_storage_cube(vulkan, rng, recent_driver, tmp_path):
+def test_storage_cube(web, vulkan, rng, recent_driver, tmp_path):
     module = glsl.build(SHADERS / "storage_cube.comp", tmp_path)
     textures = {
         "0.0": ("shape=cube_array", rng.random((12, 4, 4), np.float32)),
@@ -161,29 +158,29 @@ def test_storage_cube(vulkan, rng, recent_driver, tmp_path):
     expected = vulkan.run(module, groups=(1, 1, 6), textures=textures).textures["0.1"]
     done = tools.run(tools.AIR_OPT, module, WEBGPU, "-o", tmp_path / "web.spv")
     assert "binding 0.1 is given the format rgba32f" in done.stderr
-    job = webgpu.Job(textures=textures)
-    job.dispatch(rewrite(module, tmp_path / "web.spv"), (1, 1, 6))
+    job = web.Job(textures=textures)
+    job.dispatch(web.rewrite(module), (1, 1, 6))
     np.testing.assert_array_equal(job.read_texture("0.1"), expected)
 
 
-def test_push_constants_keep_their_bytes(vulkan, rng, tmp_path):
+def test_push_constants_keep_their_bytes(web, vulkan, rng, tmp_path):
     module = glsl.build(SHADERS / "push_matrices.comp", tmp_path)
     pushed = rng.integers(1, 9, 32).astype(np.float32)
     pushed[:30].tofile(tmp_path / "pushed")
     buffers = {"0.0": np.zeros(16, np.float32)}
     flag = f"--push-constants={tmp_path}/pushed"
     expected = vulkan.run(module, flag, groups=1, buffers=buffers)["0.0"]
-    rewritten = rewrite(module, tmp_path / "web.spv", "--push-constant-set=2")
+    rewritten = web.rewrite(module, "--push-constant-set=2")
     block = rewritten[1]["resources"][-1]
     assert (block["kind"], block["set"], block["size"]) == ("push_constants", 2, 112)
     assert block["members"][1]["row_major"] and rewritten[1]["push_constants"] == []
-    job = webgpu.Job(buffers={**buffers, "2.0": pushed})
+    job = web.Job(buffers={**buffers, "2.0": pushed})
     job.dispatch(rewritten, (1,))
     np.testing.assert_array_equal(job.read_buffer("0.0"), expected)
 
 
 @pytest.mark.parametrize("name", ["arithmetic.comp", "buffer_matrices.comp"])
-def test_spelled_out_instructions(name, vulkan, rng, tmp_path):
+def test_spelled_out_instructions(web, name, vulkan, rng, tmp_path):
     module = glsl.build(SHADERS / name, tmp_path)
     values = (rng.standard_normal(256) * 100).round().astype(np.float32)
     if name == "arithmetic.comp":
@@ -191,8 +188,8 @@ def test_spelled_out_instructions(name, vulkan, rng, tmp_path):
     expected = vulkan.run(
         module, groups=64 if name == "arithmetic.comp" else 1, buffers={"0.0": values}
     )["0.0"]
-    job = webgpu.Job(buffers={"0.0": values})
-    job.dispatch(rewrite(module, tmp_path / "web.spv"), (64 if name == "arithmetic.comp" else 1,))
+    job = web.Job(buffers={"0.0": values})
+    job.dispatch(web.rewrite(module), (64 if name == "arithmetic.comp" else 1,))
     np.testing.assert_array_equal(job.read_buffer("0.0"), expected)
 
 
@@ -259,7 +256,12 @@ def test_two_stages_share_a_layout(tmp_path):
 @pytest.mark.parametrize(
     ("declaration", "statement", "message"),
     [
-        ("uniform samplerBuffer t;", "f = texelFetch(t, 0).x;", "no texture buffers"),
+        ("uniform sampler2DMSArray t;", "f = texelFetch(t, ivec3(0), 0).x;", "no multisample array"),
+        (
+            "uniform sampler2D t; layout(binding = 1, r32f) uniform image2D u;",
+            "f = texelFetch(t, ivec2(0), 0).x + imageLoad(u, ivec2(0)).x;",
+            "two kinds of resource on one binding",
+        ),
         (
             "uniform sampler2D t[];",
             "f = textureLod(t[int(f)], vec2(0), 0).x;",

@@ -206,6 +206,12 @@ static std::string spellBitcast(Operation *op, Expressions &expressions) {
   Type type = op->getResult(0).getType();
   if (withSignOf(from.getType(), type) == type)
     return expressions.get(from, type);
+  // wgpu casts only between lanes of one width.
+  if (from.getType().isInteger(32) && getElementTypeOrSelf(type).isF16())
+    return "vec2<f16>(unpack2x16float(" + expressions.get(from, expressions.unsignedWord) + "))";
+  if (type.isInteger(32) && getElementTypeOrSelf(from).isF16())
+    return expressions.toResult("pack2x16float(vec2<f32>(" + expressions.get(from) + "))",
+                                expressions.unsignedWord, op);
   return "bitcast<" + expressions.declarations.spell(type) + ">(" +
          expressions.get(from) + ")";
 }

@@ -11,7 +11,7 @@ void buildWGSLPipeline(OpPassManager &manager) {
   buildWebGPUResourcePipeline(manager);
   manager.addPass(createFlattenInterface());
   manager.addPass(createFitInterfaceToWebGPU());
-  // It tests for NaN, and leaves the constants that the next two could not.
+  // It tests for NaN, which the next one expands.
   manager.addPass(createFitInstructionsToWGSL());
   manager.addPass(createExpandNanInfTests());
   manager.addPass(createFitInstructionsToWebGPU());

@@ -355,28 +355,6 @@ struct QuantizeByBits : InstructionPattern {
   }
 };
 
-/// infinity  =>  bitcast(0x7f800000)
-struct BuildNonFiniteFromBits : OpRewritePattern<spirv::ConstantOp> {
-  using OpRewritePattern::OpRewritePattern;
-
-  LogicalResult matchAndRewrite(spirv::ConstantOp op,
-                                PatternRewriter &rewriter) const override {
-    if (!isNonFinite(op))
-      return rewriter.notifyMatchFailure(op, "WebGPU has a literal for it");
-    Type word = rewriter.getI32Type();
-    TypedAttr bits;
-    if (auto lanes = dyn_cast<DenseElementsAttr>(op.getValue()))
-      bits = lanes.bitcast(word);
-    else
-      bits = IntegerAttr::get(word, getBits(op.getValue()));
-    Value words =
-        spirv::ConstantOp::create(rewriter, op.getLoc(), bits.getType(), bits);
-    rewriter.replaceOp(
-        op, InstBuilder(rewriter, op)(spv::OpBitcast, words, op.getType()));
-    return success();
-  }
-};
-
 //===----------------------------------------------------------------------===//
 // Composites and images
 //===----------------------------------------------------------------------===//
@@ -577,7 +555,10 @@ struct FitInstructionsToWebGPU
       RewritePatternSet patterns(&getContext());
       populateFitInstructionsToWebGPUPatterns(patterns,
                                               air::Options::of(module).wgsl);
+      SymbolTable symbols(module);
+      populateNonFiniteConstantPatterns(patterns, symbols);
       applyPatternsToAllBlocks(*this, module, std::move(patterns));
+      dropNonFiniteGlobals(module, symbols);
     }
   }
 };
@@ -595,7 +576,6 @@ void populateFitInstructionsToWebGPUPatterns(RewritePatternSet &patterns,
                                         context);
   addPattern<ExpandModf>(patterns, "split-modf", context);
   addPattern<ExpandFrexp>(patterns, "split-frexp", context);
-  addPattern<BuildNonFiniteFromBits>(patterns, "non-finite-constant", context);
   addPattern<ExpandLogicalCopy>(patterns, "logical-copy", context);
   addPattern<AddFetchOffset>(patterns, "fetch-offset", context);
   addPattern<SelectByBranch>(patterns, "composite-select", context);

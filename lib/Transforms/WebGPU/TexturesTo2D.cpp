@@ -86,8 +86,10 @@ struct PlanePattern : ResourcePattern {
         from == Dim::SubpassData ? spirv::ImageSamplerUseInfo::NeedSampler
                                  : image.getSamplerUseInfo(),
         image.getImageFormat());
+    // GLSL's samplerBuffer is a sampled image that has no sampler.
+    Type pointee = getPointee(variable.getType());
     spirv::GlobalVariableOp plane = resources.derive(
-        variable, replaceImage(getPointee(variable.getType()), flat));
+        variable, from == Dim::Buffer ? replaceElement(pointee, flat) : replaceImage(pointee, flat));
     resources.replace(variable, plane);
     if (Attribute number = plane->removeAttr("input_attachment_index"))
       plane->setAttr(attachmentAttrName, number);

@@ -27,7 +27,6 @@ def FitInstructionsToWGSL : AirPass<"fit-instructions-to-wgsl"> {
     | `float-modulo` | `OpFMod` |
     | `outer-product`, `matrix-inverse` | `OpOuterProduct`, `MatrixInverse` |
     | `projective-sample` | `OpImageSampleProjImplicitLod` and the like |
-    | `constant-from-bits` | A constant or an initializer with an infinity or a NaN in it |
     | `fence-into-barriers` | `OpMemoryBarrier`, whose memories every barrier then orders. One that may order atomics by itself is left, and refused |
   }];
 }

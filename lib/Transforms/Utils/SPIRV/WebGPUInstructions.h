@@ -18,6 +18,10 @@ Value createWithSignedness(OpBuilder &builder, Location loc,
 
 /// Whether a constant has an infinity or NaN, for which WebGPU has no literal.
 bool isNonFinite(spirv::ConstantOp constant);
+void populateNonFiniteConstantPatterns(RewritePatternSet &patterns,
+                                       const SymbolTable &symbols);
+/// Erases the constants at module level that those patterns have replaced.
+void dropNonFiniteGlobals(spirv::ModuleOp module, SymbolTable &symbols);
 bool selectsComposites(Operation *op);
 
 /// The mask of the image operands of `op`, or zero.

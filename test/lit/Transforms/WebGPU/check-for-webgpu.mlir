@@ -13,13 +13,14 @@ spirv.module Logical GLSL450 {
 
 // What no pass replaces.
 spirv.module Logical GLSL450 {
-  // expected-error @below {{WebGPU has no clip or cull distances}}
+  // expected-error @below {{WebGPU has no clip distances but in WGSL}}
   spirv.GlobalVariable @clip built_in("ClipDistance") : !spirv.ptr<!spirv.array<1 x f32>, Output>
 }
 
 // -----
 
 spirv.module Logical GLSL450 {
+  // expected-note @below {{--flatten-interface replaces it}}
   // expected-error @below {{WebGPU has no inputs or outputs that are blocks, arrays or matrices}}
   spirv.GlobalVariable @varying {location = 0 : i32} : !spirv.ptr<!spirv.array<2 x f32>, Input>
 }

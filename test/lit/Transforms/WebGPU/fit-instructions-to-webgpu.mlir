@@ -94,7 +94,7 @@ spirv.module Logical GLSL450 attributes {air.capabilities = ["Shader", "DemoteTo
 
   // CHECK-LABEL: @infinity(
   // CHECK-NEXT:  %[[BITS:.*]] = spirv.Constant 2139095040 : i32
-  // CHECK-NEXT:  "OpBitcast"(%[[BITS]]) : (i32) -> f32
+  // CHECK-NEXT:  spirv.Bitcast %[[BITS]] : i32 to f32
   // CHECK-NEXT:  spirv.Constant 1.0
   spirv.func @infinity() "None" {
     %infinity = spirv.Constant 0x7F800000 : f32
