@@ -25,6 +25,8 @@ COMMAND = [
     "--no-sandbox",
     "--enable-unsafe-webgpu",
     "--use-webgpu-adapter=swiftshader",
+    # A canvas needs the compositor on SwiftShader too.
+    *("--enable-features=Vulkan", "--use-vulkan=swiftshader", "--use-angle=swiftshader"),
     "--disable-gpu-watchdog",
     "--disable-dev-shm-usage",
     "--no-first-run",

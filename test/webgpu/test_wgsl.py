@@ -70,7 +70,7 @@ def test_jumps(optimize, dispatch, vulkan, tmp_path):
     source = f"""layout(local_size_x = 32) in; {DATA}
     uint search(uint x) {{
       for (uint i = 1;; i = x % 2 == 0 && i < 5 ? i * 2 : i + 1) {{
-        switch (x % i) {{ case 3: return i; case 4: continue; }}
+        switch (x % i) {{ case 3: return i; case 4: if (i < 9) continue; }}
         if (i > 20) return x;
       }}
     }}
