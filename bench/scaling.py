@@ -30,13 +30,20 @@ MSL_SHAPES: dict[str, tuple[Callable[[int], str], int]] = {
     "MSL: one long block": (synthetic.long_block, 1000),
 }
 
+#: And for `--emit=wgsl`, which nests too little for the ifs.
+WGSL_SHAPES = {
+    "WG" + name[1:]: shape for name, shape in MSL_SHAPES.items() if "nested" not in name
+}
+ALL_SHAPES = SHAPES | MSL_SHAPES | WGSL_SHAPES
+
 
 def row(name: str, scratch: Path) -> list[object]:
-    generate, count = (SHAPES | MSL_SHAPES)[name]
-    suffix = "metal" if name in MSL_SHAPES else "spv"
+    generate, count = ALL_SHAPES[name]
+    suffix = "metal" if name in MSL_SHAPES else "wgsl" if name in WGSL_SHAPES else "spv"
     source = scratch / "input.air"
     command = [tools.AIR_OPT, source, f"--out-dir={scratch / name}", "-j1"]
     command += ["--emit=msl"] * (name in MSL_SHAPES)
+    command += ["--emit=wgsl", "--group-size=64"] * (name in WGSL_SHAPES)
     runs, memory, output = [], [], []
     for size in (count, 10 * count):
         tools.run(tools.LLVM_BIN / "llvm-as", "-o", source, stdin=generate(size))
@@ -55,7 +62,7 @@ def main() -> None:
     argparse.ArgumentParser("scripts/bench scaling", description=__doc__).parse_args()
     header = ["Shape", "Count", "Seconds", "Time against a tenth", "Memory", "Output"]
     with tempfile.TemporaryDirectory() as scratch:
-        rows = (row(name, Path(scratch)) for name in SHAPES | MSL_SHAPES)
+        rows = (row(name, Path(scratch)) for name in ALL_SHAPES)
         measure.print_table([*header, "Validation, seconds"], rows)
 
 

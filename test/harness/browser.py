@@ -50,7 +50,16 @@ def _running(address: str, *flags: str, pipes: Sequence[int] = ()) -> Iterator[N
     redirected = " ".join(f"{3 + index}<&{pipe}" for index, pipe in enumerate(pipes))
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
         process = subprocess.Popen(
-            ["bash", "-c", f'exec "$@" {redirected}', "-", *COMMAND, *flags, f"--user-data-dir={profile}", address],
+            [
+                "bash",
+                "-c",
+                f'exec "$@" {redirected}',
+                "-",
+                *COMMAND,
+                *flags,
+                f"--user-data-dir={profile}",
+                address,
+            ],
             env=environment,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -153,7 +162,10 @@ def take_screenshot(address: str, to: Path, awaited: str) -> str:
         def call(method: str, session: str = "", **parameters: object) -> Any:
             """The DevTools protocol: JSON, with a zero after each message."""
             message = {"id": 1, "method": method, "params": parameters}
-            commands.write(json.dumps(message | {"sessionId": session} if session else message).encode() + b"\0")
+            commands.write(
+                json.dumps(message | {"sessionId": session} if session else message).encode()
+                + b"\0"
+            )
             while True:
                 reply = json.loads(b"".join(iter(lambda: replies.read(1) or b"\0", b"\0")))
                 if "id" in reply:
@@ -161,9 +173,13 @@ def take_screenshot(address: str, to: Path, awaited: str) -> str:
 
         text = session = ""
         for _ in range(600):
-            pages = [each for each in call("Target.getTargets")["targetInfos"] if each["url"] == address]
+            pages = [
+                each for each in call("Target.getTargets")["targetInfos"] if each["url"] == address
+            ]
             if pages and not session:
-                session = call("Target.attachToTarget", targetId=pages[0]["targetId"], flatten=True)["sessionId"]
+                session = call(
+                    "Target.attachToTarget", targetId=pages[0]["targetId"], flatten=True
+                )["sessionId"]
             if session:
                 found = call("Runtime.evaluate", session, expression="document.body?.innerText")
                 text = found.get("result", {}).get("value", "")

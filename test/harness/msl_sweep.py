@@ -76,7 +76,9 @@ def compare_kernels(
                 verdict = "equal"
                 if results is None:
                     verdict = f"crashed: {' '.join(job.flags)}"
-                elif any(results[slot].tobytes() != job.expected[slot].tobytes() for slot in results):
+                elif any(
+                    results[slot].tobytes() != job.expected[slot].tobytes() for slot in results
+                ):
                     judged = job.judge(results, vulkan)
                     is_known = judged.status in ("equal", "undetermined")
                     verdict = judged.status if is_known else f"{judged.status}: {judged.message}"

@@ -72,7 +72,9 @@ def _vertex_function(ports: list[Any], planes: Array) -> str:
     return air.module(air.entry("vertex", "screen", "\n".join(body), vertex, outputs))
 
 
-def find(function: census.Outcome, cpu: Runner, rng: np.random.Generator, filter: str = "") -> Draw | None:
+def find(
+    function: census.Outcome, cpu: Runner, rng: np.random.Generator, filter: str = ""
+) -> Draw | None:
     """Inputs on which the reference reports no fault. Samplers filter if the MSL can."""
     reflection = function.reflection()
     ports = [port for port in reflection["inputs"] if "key" in port]

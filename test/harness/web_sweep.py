@@ -95,10 +95,16 @@ def compare_fragment(browser: Browser, cpu: Runner, function: census.Outcome) ->
                 textures[resource["name"]] = ("depth", texels[0, ..., 0])
                 continue
             texels = texels.astype(np.float16) if resource["texel"] == "float" else texels
-            textures[resource["name"]] = texels[0] if resource["bindings"][0]["shape"] == "2d" else texels
+            textures[resource["name"]] = (
+                texels[0] if resource["bindings"][0]["shape"] == "2d" else texels
+            )
     pictures = {
         location: wgsl.Job(browser, draw.buffers, textures, samplers).draw(
-            vertex, fragment, np.zeros((*like.shape[:2], like.shape[2] + (like.shape[2] == 3)), like.dtype), 3, location=location
+            vertex,
+            fragment,
+            np.zeros((*like.shape[:2], like.shape[2] + (like.shape[2] == 3)), like.dtype),
+            3,
+            location=location,
         )
         for location, like in draw.expected.items()
     }
@@ -119,8 +125,17 @@ def compare_program(browser: Browser, cpu: Runner, vulkan: Runner, seed: int) ->
     buffers = [dispatches.to_array(each, rng) for each in data[:-1]] + [np.zeros(4, np.uint32)]
     flags = ["--groups=2", *(word for word in words if re.match("--group-size|--max-call", word))]
     job = dispatches.of_source(cpu, program.text(), dict(enumerate(buffers)), flags)
-    extras = random.Random(seed).choices([[], ["--guard-bounds"], ["--share-binding=0,1,2,3"]], [3, 1, 1])[0]
-    return run(browser, vulkan, job, "--assume-no-alias", f"--inline={['none', 'auto', 'all'][seed // 7 % 3]}", *extras)
+    extras = random.Random(seed).choices(
+        [[], ["--guard-bounds"], ["--share-binding=0,1,2,3"]], [3, 1, 1]
+    )[0]
+    return run(
+        browser,
+        vulkan,
+        job,
+        "--assume-no-alias",
+        f"--inline={['none', 'auto', 'all'][seed // 7 % 3]}",
+        *extras,
+    )
 
 
 def report(title: str, names: Sequence[object], judge: Callable[[int], str]) -> bool:

@@ -190,7 +190,11 @@ class Job:
     def _program(self, stage: Stage) -> dict[str, Any]:
         code = stage[0].read_text() if stage[0].suffix == ".wgsl" else stage[0].read_bytes()
         module = device().create_shader_module(code=code)
-        return {"module": module, "entry_point": stage[1]["entry_point"], "constants": self.constants}
+        return {
+            "module": module,
+            "entry_point": stage[1]["entry_point"],
+            "constants": self.constants,
+        }
 
     def dispatch(self, kernel: Stage, counts: Sequence[int]) -> None:
         layout, groups = self._bind(kernel[1], "COMPUTE")
@@ -214,7 +218,10 @@ class Job:
             layout=layout,
             vertex=self._program(vertex),
             primitive={"topology": "triangle-strip"},
-            fragment={**self._program(fragment), "targets": [{"format": target.format, "blend": blend}]},
+            fragment={
+                **self._program(fragment),
+                "targets": [{"format": target.format, "blend": blend}],
+            },
         )
         encoder = device().create_command_encoder()
         attachment = {"view": target.create_view(), "load_op": "load", "store_op": "store"}

@@ -52,7 +52,11 @@ def _least_pipeline(stage: Stage) -> tuple[list[Any], dict[str, Any]]:
     """The shaders and the state of a pipeline around one stage."""
     reflection, shader = stage[1], _shader(stage)
     state: dict[str, Any] = {
-        "depthStencil": {"format": "depth16unorm", "depthWriteEnabled": True, "depthCompare": "less"}
+        "depthStencil": {
+            "format": "depth16unorm",
+            "depthWriteEnabled": True,
+            "depthCompare": "less",
+        }
     }
     if reflection["stage"] == "kernel":
         return [shader], {}
@@ -181,16 +185,22 @@ class Job:
         return len(self._objects) - 1
 
     def _place(self, resource: Any, binding: Any, shared: dict[Any, int]) -> Any:
-        given = {"buffer": self.buffers, "texture": self.textures}.get(binding["kind"], self.samplers)
+        given = {"buffer": self.buffers, "texture": self.textures}.get(
+            binding["kind"], self.samplers
+        )
         parts = (resource.get("set"), resource.get("binding"), binding.get("element"))
         keys = resource.get("name"), ".".join(str(part) for part in parts if part is not None)
         key = next((key for key in (*keys, resource.get("slot")) if key in given), keys[0])
         value: Any = given[key]
         if binding["kind"] == "sampler":
-            return {"index": self._add({"sampler": _describe_sampler(value, "comparison" in binding)})}
+            return {
+                "index": self._add({"sampler": _describe_sampler(value, "comparison" in binding)})
+            }
         if binding["kind"] == "texture":
             is_storage = binding["descriptor"] == "storage_image"
-            texture = _describe_texture(value, binding["shape"], isStorage=is_storage, isRead=is_storage)
+            texture = _describe_texture(
+                value, binding["shape"], isStorage=is_storage, isRead=is_storage
+            )
             self._places["texture", key] = self._add(texture)
             return {"index": self._places["texture", key]}
         # Buffers on one binding lie one after the other.
@@ -198,7 +208,11 @@ class Job:
         if where not in shared:
             shared[where] = self._add({"bytes": b"", "isRead": False})
         buffer = self._objects[shared[where]]
-        size = -(-value.nbytes // 16) * 16 if binding["descriptor"] == "uniform_buffer" else -(-value.nbytes // 4) * 4
+        size = (
+            -(-value.nbytes // 16) * 16
+            if binding["descriptor"] == "uniform_buffer"
+            else -(-value.nbytes // 4) * 4
+        )
         place = {"index": shared[where], "offset": len(buffer["bytes"]), "size": size}
         buffer["bytes"] += value.tobytes() + bytes(-value.nbytes % 16)
         buffer["isRead"] |= resource["written"]
@@ -215,7 +229,9 @@ class Job:
             if any(each.get("isDepth") for each in self._objects):
                 _forbid_filtering(shader["reflection"]["webgpu"]["bindGroupLayouts"])
             name = shader["reflection"]["stage"].replace("kernel", "compute")
-            own = {id: value for id, value in self.constants.items() if f"@id({id})" in shader["code"]}
+            own = {
+                id: value for id, value in self.constants.items() if f"@id({id})" in shader["code"]
+            }
             state.setdefault(name, {})["constants"] = own
         for index in shared.values():
             self._objects[index]["bytes"] = base64.b64encode(self._objects[index]["bytes"]).decode()
@@ -278,4 +294,6 @@ class Job:
 
     def read_texture(self, key: str) -> Array:
         given = self.textures[key]
-        return self._read_texels(self._places["texture", key], given[1] if isinstance(given, tuple) else given)
+        return self._read_texels(
+            self._places["texture", key], given[1] if isinstance(given, tuple) else given
+        )

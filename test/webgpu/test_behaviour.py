@@ -200,7 +200,11 @@ def test_fence_between_workgroups_is_refused(tmp_path):
 def test_signed_minimum_in_a_coherent_buffer(web, tmp_path):
     source = """layout(binding = 0) coherent buffer Data { int a[]; };
     void main() { atomicMin(a[0], -1); a[1] = a[2]; }"""
-    assert dispatch(web, glsl.kernel(source, tmp_path), np.int32([5, 6, -7])).tolist() == [-1, -7, -7]
+    assert dispatch(web, glsl.kernel(source, tmp_path), np.int32([5, 6, -7])).tolist() == [
+        -1,
+        -7,
+        -7,
+    ]
 
 
 def test_bit_counts_of_unsigned_numbers(web, tmp_path):

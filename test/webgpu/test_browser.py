@@ -40,13 +40,20 @@ def sdl(browser, tmp_path):
 
     def draw(name, kind=1, color=(1, 1, 1, 1), textures=(), box=(0, 0, SIZE, SIZE)):
         vertex, fragment = (
-            wgsl.translate(corpus.library("sdl/render-macos"), f"--entry={each}", to=tmp_path / f"{each}.wgsl")
-            for each in (f"SDL_{'Solid' if name == 'Solid' else 'Copy'}_vertex", f"SDL_{name}_fragment")
+            wgsl.translate(
+                corpus.library("sdl/render-macos"), f"--entry={each}", to=tmp_path / f"{each}.wgsl"
+            )
+            for each in (
+                f"SDL_{'Solid' if name == 'Solid' else 'Copy'}_vertex",
+                f"SDL_{name}_fragment",
+            )
         )
         corners = np.float32([(u, v) for v in (0, 1) for u in (0, 1)])
         places = np.float32(box[:2] + corners * np.subtract(box[2:], box[:2]))
         buffers = {
-            "0.2": np.float32([[2 / SIZE, 0, 0, 0], [0, -2 / SIZE, 0, 0], [0, 0, 0, 0], [-1, 1, 0, 1]]),
+            "0.2": np.float32(
+                [[2 / SIZE, 0, 0, 0], [0, -2 / SIZE, 0, 0], [0, 0, 0, 0], [-1, 1, 0, 1]]
+            ),
             "0.3": np.eye(4, dtype=np.float32),
             "1.0": np.float32([0, kind, 1, 1, 1 / SIZE, 1 / SIZE, SIZE, SIZE, 0, 0, 0, 100]),
             "1.1": np.float32(np.pad([YUV_OFFSET, *YUV_MATRIX], ((0, 0), (0, 1)))),
@@ -54,7 +61,9 @@ def sdl(browser, tmp_path):
         images = {f"1.{32 + slot}": image for slot, image in enumerate(textures)}
         job = wgsl.Job(browser, buffers, images, dict.fromkeys(("1.160", "1.161"), "mip=none"))
         attributes = {0: places, 1: np.float32([color] * 4), 2: corners}
-        return job.draw(vertex, fragment, np.zeros((SIZE, SIZE, 4), np.uint8), attributes=attributes)
+        return job.draw(
+            vertex, fragment, np.zeros((SIZE, SIZE, 4), np.uint8), attributes=attributes
+        )
 
     return draw
 
@@ -79,7 +88,9 @@ def test_sdl_palette(sdl, rng):
 def test_sdl_video(name, kind, sdl, rng):
     luma = random(rng, np.uint8, (SIZE, SIZE))
     chroma = rng.integers(80, 176, (SIZE // 2, SIZE // 2, 2), np.uint8)
-    pixels = sdl(name, kind, textures=[luma, np.moveaxis(chroma, 2, 0) if name == "YUV" else chroma])
+    pixels = sdl(
+        name, kind, textures=[luma, np.moveaxis(chroma, 2, 0) if name == "YUV" else chroma]
+    )
     yuv = np.dstack([luma, chroma.repeat(2, 0).repeat(2, 1)]) / 255
     assert_pixels(pixels, np.dstack([(yuv + YUV_OFFSET) @ YUV_MATRIX.T, np.ones((SIZE, SIZE))]))
 

@@ -136,7 +136,10 @@ def test_the_view_is_a_constant(web, tmp_path):
     layout(location = 0) out vec4 color;
     void main() { color = vec4(gl_ViewIndex); }"""
     stage = web.rewrite(build(tmp_path, "a.frag", fragment))
-    assert web.Job().draw(web.rewrite(glsl.build(SHADERS / "quad.vert", tmp_path)), stage, 1).max() == 0
+    assert (
+        web.Job().draw(web.rewrite(glsl.build(SHADERS / "quad.vert", tmp_path)), stage, 1).max()
+        == 0
+    )
     if stage[0].suffix == ".wgsl":
         job = web.Job(constants={str(stage[1]["view_spec_id"]): 2})
         assert job.draw(web.rewrite(tmp_path / "quad.vert.spv"), stage, 1).min() == 2
@@ -153,7 +156,9 @@ STATES = {
 
 
 @pytest.mark.parametrize("filters", STATES)
-@pytest.mark.parametrize("modes", [ZERO * 0o111, BORDER * 0o101 | 0o010 | WHITE], ids=["zero", "white"])
+@pytest.mark.parametrize(
+    "modes", [ZERO * 0o111, BORDER * 0o101 | 0o010 | WHITE], ids=["zero", "white"]
+)
 @pytest.mark.parametrize("verb", ["implicit", "level", "offset", "gather"])
 def test_borders(browser, cpu, verb, modes, filters, rng, tmp_path):
     scaled = "$(fmul <2 x float> %uv, <float 1.75, float 1.5>)"
@@ -170,7 +175,9 @@ def test_borders(browser, cpu, verb, modes, filters, rng, tmp_path):
     image = ("", *(rng.integers(0, 256, (n, n, 4), np.uint8) for n in (8, 4, 2)))
     expected = drawing.draw(cpu, source, textures={0: image}).textures["color0"]
     file = cpu.file(source)
-    stages = [wgsl.translate(file, f"--entry={n}", to=tmp_path / f"{n}.wgsl") for n in ("screen", "shade")]
+    stages = [
+        wgsl.translate(file, f"--entry={n}", to=tmp_path / f"{n}.wgsl") for n in ("screen", "shade")
+    ]
     picture = wgsl.Job(browser, textures={"image": image}).draw(*stages, SIZE)
     np.testing.assert_allclose(picture, expected, atol=0.01)
 
@@ -181,7 +188,9 @@ def many_buffers():
     total = "0"
     for n in range(2, 16):
         total = f"$(add i32 {total}, $(load i32, {'p2' if n > 11 else 'p1'} %b{n}[i32, {0 if n > 11 else '%id'}]))"  # noqa: E501
-    body = f"%sum = freeze i32 {total}\nstore i32 %sum, p1 %b0[i32, %id]\nstore i8 7, p1 %b1[i8, %id]"
+    body = (
+        f"%sum = freeze i32 {total}\nstore i32 %sum, p1 %b0[i32, %id]\nstore i8 7, p1 %b1[i8, %id]"
+    )
     return air.kernel(body, *inputs, THREAD)
 
 
@@ -190,7 +199,10 @@ def test_more_buffers_than_a_stage_has(browser, cpu, rng):
     source = cpu.file(many_buffers())
     stage = wgsl.translate(source, "--group-size=4")
     limits = stage[1]["webgpu"]["requiredLimits"]
-    assert (limits["maxStorageBuffersPerShaderStage"], limits["maxUniformBuffersPerShaderStage"]) == (8, 4)
+    assert (
+        limits["maxStorageBuffersPerShaderStage"],
+        limits["maxUniformBuffersPerShaderStage"],
+    ) == (8, 4)
     job = wgsl.Job(browser, buffers)
     job.dispatch(stage, (1,))
     expected = sum(buffers[n] if n < 12 else buffers[n][0] for n in range(2, 16))
@@ -199,5 +211,7 @@ def test_more_buffers_than_a_stage_has(browser, cpu, rng):
 
     tools.air_opt(source, *webgpu.OPTIONS[:2], "-o", module := cpu.folder / "web.spv")
     assert webgpu.objection(module, True) == ""
-    raised = wgsl.translate(source, "--group-size=4", "--webgpu-limit=maxStorageBuffersPerShaderStage=16")
+    raised = wgsl.translate(
+        source, "--group-size=4", "--webgpu-limit=maxStorageBuffersPerShaderStage=16"
+    )
     assert [each["bindings"][0]["binding"] for each in raised[1]["resources"]] == list(range(16))

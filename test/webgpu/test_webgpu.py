@@ -121,7 +121,9 @@ def test_dynamically_indexed_textures(web, vulkan, rng, recent_driver, tmp_path)
     textures = {key: mipmapped() for key in ("0.0.0", "0.0.1", "0.0.2", "0.1.0", "0.1.1")}
     samplers = {f"0.0.{n}": "mip=nearest,address=repeat" for n in range(3)}
     samplers |= {"0.2.0": "address=repeat", "0.2.1": "address=clamp_to_edge"}
-    expected, actual = draw_both_ways(web, "texture_array.frag", vulkan, tmp_path, textures, samplers)
+    expected, actual = draw_both_ways(
+        web, "texture_array.frag", vulkan, tmp_path, textures, samplers
+    )
     np.testing.assert_allclose(actual, expected, atol=1e-5)
 
 
@@ -143,8 +145,8 @@ def test_shadow_lookup(web, vulkan, rng, recent_driver, tmp_path):
 
 def test_integer_texture(web, vulkan, rng, tmp_path):
     textures = {"0.0": ("", *(rng.integers(0, 999, (n, n, 4), np.uint32) for n in (8, 4)))}
-    expected, actual = draw_both_ways(web, 
-        "integers.frag", vulkan, tmp_path, textures, {"0.0": "mip=nearest"}
+    expected, actual = draw_both_ways(
+        web, "integers.frag", vulkan, tmp_path, textures, {"0.0": "mip=nearest"}
     )
     np.testing.assert_array_equal(actual, expected)
 
@@ -256,7 +258,11 @@ def test_two_stages_share_a_layout(tmp_path):
 @pytest.mark.parametrize(
     ("declaration", "statement", "message"),
     [
-        ("uniform sampler2DMSArray t;", "f = texelFetch(t, ivec3(0), 0).x;", "no multisample array"),
+        (
+            "uniform sampler2DMSArray t;",
+            "f = texelFetch(t, ivec3(0), 0).x;",
+            "no multisample array",
+        ),
         (
             "uniform sampler2D t; layout(binding = 1, r32f) uniform image2D u;",
             "f = texelFetch(t, ivec2(0), 0).x + imageLoad(u, ivec2(0)).x;",

@@ -47,7 +47,10 @@ def test_lookups(browser, vulkan, rng, recent_driver, tmp_path):
     def image(*shape):
         return rng.integers(0, 256, (*shape, 4), np.uint8)
 
-    textures = {"0.0": ("", image(8, 8), image(4, 4), image(2, 2)), "0.1": ("shape=2d_array", image(3, 8, 8))}
+    textures = {
+        "0.0": ("", image(8, 8), image(4, 4), image(2, 2)),
+        "0.1": ("shape=2d_array", image(3, 8, 8)),
+    }
     rows, row = image(2, 8), image(8)
     samplers = {f"0.{n}": "mip=nearest,address=repeat" for n in range(4)}
     modules = [glsl.build(SHADERS / name, tmp_path) for name in ("quad.vert", "lookups.frag")]
@@ -57,7 +60,7 @@ def test_lookups(browser, vulkan, rng, recent_driver, tmp_path):
         *(f"--sampler={key}={state}" for key, state in samplers.items()),
         textures={
             **textures,
-            **{"0.2": ("shape=1d_array", rows), "0.3": ("shape=1d", row)},
+            "0.2": ("shape=1d_array", rows), "0.3": ("shape=1d", row),
             "color0": "format=rgba32f,size=8x8",
         },
     ).textures["color0"]
@@ -116,7 +119,9 @@ def test_constants_that_have_no_value_may_be_written(dispatch, tmp_path):
 def test_names_are_metals_and_stay_text(browser, cpu):
     names = ["loop", "min", "v0", "__x", "a b", "1st", "a_b", "vec4"]
     inputs = [buffer(f"b{n}", n) for n in range(len(names))]
-    source = air.kernel("\n".join(f"store i32 1, p1 %b{n}" for n in range(8)), *inputs, name="main0")
+    source = air.kernel(
+        "\n".join(f"store i32 1, p1 %b{n}" for n in range(8)), *inputs, name="main0"
+    )
     for number, name in enumerate(names):
         source = source.replace(f'!"b{number}"', f'!"{name}"')
     stage = wgsl.translate(cpu.file(source), "--group-size=1")
@@ -128,7 +133,8 @@ def test_names_are_metals_and_stay_text(browser, cpu):
 def test_one_of_several_entry_points(dispatch, tmp_path):
     for name, type in ("first", "double"), ("second", "uint"):
         (file := tmp_path / f"{name}.comp").write_text(
-            f"#version 450\nlayout(binding = 0) buffer D {{ {type} d; }};\nvoid main() {{ d += 2; }}"
+            f"#version 450\nlayout(binding = 0) buffer D {{ {type} d; }};\n"
+"void main() { d += 2; }"
         )
         glsl.build(file, tmp_path, "-V", "-e", name, "--source-entrypoint", "main")
     tools.run("spirv-link", *sorted(tmp_path.glob("*.spv")), "-o", both := tmp_path / "both.spv")
@@ -157,7 +163,9 @@ def test_barriers_under_what_shared_memory_says(dispatch):
     prelude = "@tile = internal addrspace(3) global [8 x i32] undef"
     source = air.kernel(body, buffer("data", 0), LOCAL, prelude=prelude)
     values = np.arange(3, 19, dtype=np.uint32)
-    np.testing.assert_array_equal(dispatch(source, values, "--group-size=8")[8:], np.roll(values[:8], -3))
+    np.testing.assert_array_equal(
+        dispatch(source, values, "--group-size=8")[8:], np.roll(values[:8], -3)
+    )
 
 
 @pytest.mark.parametrize("optimize", [False, True])
@@ -188,7 +196,12 @@ def test_swaps_and_signed_extremes(dispatch):
       %least = call i32 @air.atomic.global.min.s.i32(p1 %data, i32 %own, {order})
       %most = call i32 @air.atomic.global.max.s.i32(p1 %data[i32, 1], i32 %own, {order})
       %real = call float @air.atomic.global.add.f32(p1 %data[i32, 2], float 0.5, {order})"""
-    result = dispatch(air.kernel(body, buffer("data", 0), THREAD), np.int32([5, -99, 0]), "--group-size=32", groups=(2,))
+    result = dispatch(
+        air.kernel(body, buffer("data", 0), THREAD),
+        np.int32([5, -99, 0]),
+        "--group-size=32",
+        groups=(2,),
+    )
     assert (*result[:2], result.view(np.float32)[2]) == (-20, 43, 32)
 
 
@@ -197,7 +210,8 @@ def test_threadgroup_memory_spills(dispatch, cpu):
     body = f"""
       store i32 $(load i32, p1 %data[i32, %place]), p3 @tile[i32, {slot.format("%id")}]
       {BARRIER}
-      store i32 $(load i32, p3 @tile[i32, {slot.format("$(xor i32 %id, 7)")}]), p1 %data[i32, %place]"""
+      %mirrored = load i32, p3 @tile[i32, {slot.format("$(xor i32 %id, 7)")}]
+      store i32 %mirrored, p1 %data[i32, %place]"""
     prelude = "@tile = internal addrspace(3) global [4800 x i32] undef"
     place = air.builtin("place", "thread_position_in_grid")
     source = air.kernel(body, buffer("data", 0), LOCAL, place, prelude=prelude)
@@ -206,7 +220,9 @@ def test_threadgroup_memory_spills(dispatch, cpu):
     np.testing.assert_array_equal(result, values ^ 7)
     flags = "--emit=wgsl", "--group-size=8"
     assert "19200 bytes" in tools.run(tools.AIR_OPT, *flags, stdin=source).stderr
-    roomy = tools.air_opt(*flags, "--webgpu-limit=maxComputeWorkgroupStorageSize=32768", stdin=source)
+    roomy = tools.air_opt(
+        *flags, "--webgpu-limit=maxComputeWorkgroupStorageSize=32768", stdin=source
+    )
     assert "var<workgroup>" in roomy and "spill" not in roomy
 
 
@@ -214,7 +230,9 @@ def test_discard_keeps_derivatives(browser, cpu, tmp_path):
     body = f"{drawing.DISCARD_ODD}\n%step = call <2 x float> @air.dfdx.v2f32(<2 x float> %uv)\n"
     wide = drawing.UV4.replace("%uv", "%step")
     file = cpu.file(drawing.full_screen(body + drawing.output(wide), buffer("seen", 0)))
-    stages = [wgsl.translate(file, f"--entry={n}", to=tmp_path / f"{n}.wgsl") for n in ("screen", "shade")]
+    stages = [
+        wgsl.translate(file, f"--entry={n}", to=tmp_path / f"{n}.wgsl") for n in ("screen", "shade")
+    ]
     job = wgsl.Job(browser, {"seen": np.zeros(8, np.uint32)})
     assert job.draw(*stages, 8, 3)[0, :, 0].tolist() == [0.125, 0] * 4
     assert job.read_buffer("seen").tolist() == [1, 0] * 4
@@ -277,7 +295,9 @@ def test_clip_distances(browser, tmp_path):
     }"""
     module = build(tmp_path, "a.vert", vertex)
     assert "clip-distances" in tools.refusal(module, "--emit=wgsl")
-    white = build(tmp_path, "a.frag", "layout(location = 0) out vec4 c; void main() { c = vec4(1); }")
+    white = build(
+        tmp_path, "a.frag", "layout(location = 0) out vec4 c; void main() { c = vec4(1); }"
+    )
     stages = wgsl.translate(module, "--webgpu-feature=clip-distances"), wgsl.translate(white)
     assert wgsl.Job(browser, needs_more=True).draw(*stages, 2)[0, :, 0].tolist() == [0, 1]
 
@@ -311,9 +331,15 @@ def test_format_tiers(format, access, tier, browser, tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("layout(local_size_x = 512) in; void main() {}", "maxComputeInvocationsPerWorkgroup of 512"),
+        (
+            "layout(local_size_x = 512) in; void main() {}",
+            "maxComputeInvocationsPerWorkgroup of 512",
+        ),
         ("void main() { if (gl_LocalInvocationIndex > data[0]) return; barrier(); }", "may differ"),
-        ("void main() { data[1] = 1; groupMemoryBarrier(); data[2] = atomicAdd(data[0], 1); }", "no fence"),
+        (
+            "void main() { data[1] = 1; groupMemoryBarrier(); data[2] = atomicAdd(data[0], 1); }",
+            "no fence",
+        ),
         ("void main() { for (;;) ++data[0]; }", "cannot end"),
         ("void main() {" + "if (data[0]-- > 0) {" * 70 + "}" * 71, "cannot nest more than 60"),
         ("shared uvec2 pair; void main() { atomicAdd(pair.x, 1); }", "in no vector"),
@@ -349,7 +375,11 @@ PLAIN_ROWS = [
 def test_intrinsics(part, browser, cpu, vulkan, rng, full):
     for name, result, operands in PLAIN_ROWS[part :: 4 if full else 24]:
         case = test_signatures.Case(name, result, operands, rng)
-        flags = ["--groups=1", f"--group-size={32 if 'simdgroup_' in name else 64}", "--constant=flag=1"]
+        flags = [
+            "--groups=1",
+            f"--group-size={32 if 'simdgroup_' in name else 64}",
+            "--constant=flag=1",
+        ]
         job = dispatches.of_source(cpu, case.kernel(), case.buffers, flags)
         assert web_sweep.run(browser, vulkan, job) == "equal", name
 

@@ -4,7 +4,8 @@ namespace mlir::air {
 
 bool ConstantScalar::isFinite() const {
   uint32_t exponent = type.isF16() ? 0x7c00 : 0x7f800000;
-  return overridable || !(type.isF16() || type.isF32()) || (bits & exponent) != exponent;
+  return overridable || !(type.isF16() || type.isF32()) ||
+         (bits & exponent) != exponent;
 }
 
 Attribute getConstant(Value value) {

@@ -79,27 +79,31 @@ public:
     StringRef access = getWGSLAccess(variable);
     if (isStorageImage(image))
       return {"storageTexture",
-              json::Object{{"access",
-                access == "read_write" ? "read-write" : access.str() + "-only"},
-               {"format", getWebGPUFormat(image.getImageFormat())},
-               {"viewDimension", getViewDimension(image)}}};
+              json::Object{{"access", access == "read_write"
+                                          ? "read-write"
+                                          : access.str() + "-only"},
+                           {"format", getWebGPUFormat(image.getImageFormat())},
+                           {"viewDimension", getViewDimension(image)}}};
     if (image)
       return {"texture",
               json::Object{{"sampleType", getSampleType(variable, image)},
-               {"viewDimension", getViewDimension(image)},
-               {"multisampled", image.getSamplingInfo() ==
-                                    spirv::ImageSamplingInfo::MultiSampled}}};
+                           {"viewDimension", getViewDimension(image)},
+                           {"multisampled",
+                            image.getSamplingInfo() ==
+                                spirv::ImageSamplingInfo::MultiSampled}}};
     if (isHandleType(type))
       return {"sampler",
-              json::Object{{"type", variable->hasAttr(comparisonAttrName) ? "comparison"
-                        : isFiltering(variable) ? "filtering"
-                                                : "non-filtering"}}};
-    return {"buffer",
-            json::Object{{"type", !isStorageBuffer(variable.getType()) ? "uniform"
-                      : access == "read"                   ? "read-only-storage"
-                                                           : "storage"},
-             {"minBindingSize",
-              layouts.get(type).value_or(WGSLLayout{0, 0}).size}}};
+              json::Object{
+                  {"type", variable->hasAttr(comparisonAttrName) ? "comparison"
+                           : isFiltering(variable) ? "filtering"
+                                                   : "non-filtering"}}};
+    return {
+        "buffer",
+        json::Object{{"type", !isStorageBuffer(variable.getType()) ? "uniform"
+                              : access == "read" ? "read-only-storage"
+                                                 : "storage"},
+                     {"minBindingSize",
+                      layouts.get(type).value_or(WGSLLayout{0, 0}).size}}};
   }
 
 private:

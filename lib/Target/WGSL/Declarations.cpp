@@ -90,6 +90,9 @@ std::string Declarations::spellNew(Type type, bool isAtomic) {
   if (auto pointer = dyn_cast<spirv::PointerType>(type);
       pointer && pointer.getStorageClass() == spirv::StorageClass::Function)
     return "ptr<function, " + spell(pointer.getPointeeType()) + ">";
+  if (isa<spirv::PointerType>(type))
+    return fail("WGSL cannot keep or pass a pointer of the class " +
+                stringifyEnum(getStorageClass(type)));
   if (auto structure = dyn_cast<spirv::StructType>(type);
       structure && !getOpaqueInstruction(type))
     return declareStruct(structure, isAtomic);

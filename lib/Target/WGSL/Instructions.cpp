@@ -208,9 +208,11 @@ static std::string spellBitcast(Operation *op, Expressions &expressions) {
     return expressions.get(from, type);
   // wgpu casts only between lanes of one width.
   if (from.getType().isInteger(32) && getElementTypeOrSelf(type).isF16())
-    return "vec2<f16>(unpack2x16float(" + expressions.get(from, expressions.unsignedWord) + "))";
+    return "vec2<f16>(unpack2x16float(" +
+           expressions.get(from, expressions.unsignedWord) + "))";
   if (type.isInteger(32) && getElementTypeOrSelf(from).isF16())
-    return expressions.toResult("pack2x16float(vec2<f32>(" + expressions.get(from) + "))",
+    return expressions.toResult("pack2x16float(vec2<f32>(" +
+                                    expressions.get(from) + "))",
                                 expressions.unsignedWord, op);
   return "bitcast<" + expressions.declarations.spell(type) + ">(" +
          expressions.get(from) + ")";
@@ -246,10 +248,10 @@ std::string spellInstruction(Operation *op, Expressions &expressions) {
   const Row *row = findRow(instruction);
   auto refuse = [&](StringRef kind = "") {
     declarations.current = op;
-    return declarations.fail(
-        "WGSL has no " +
-        (instruction ? StringRef(instruction->name) : op->getName().getStringRef()) +
-        kind);
+    return declarations.fail("WGSL has no " +
+                             (instruction ? StringRef(instruction->name)
+                                          : op->getName().getStringRef()) +
+                             kind);
   };
   if (!row || op->getNumResults() != 1)
     return refuse();

@@ -156,8 +156,8 @@ private:
   std::string getFixed(Value value, int least, int most) {
     Attribute constant = getConstant(value);
     FailureOr<SmallVector<ConstantScalar>> scalars = failure();
- if (constant)
- scalars = getScalars(constant, value.getType(), e.declarations.symbols);
+    if (constant)
+      scalars = getScalars(constant, value.getType(), e.declarations.symbols);
     if (failed(scalars) ||
         llvm::any_of(*scalars, [&](const ConstantScalar &lane) {
           return lane.overridable || int(lane.bits) < least ||

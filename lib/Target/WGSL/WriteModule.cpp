@@ -46,8 +46,8 @@ static std::string spellInterpolation(GlobalVariableOp variable) {
   std::string kind = has(Decoration::NoPerspective) ? "linear" : "perspective";
   kind += has(Decoration::Centroid) ? ", centroid"
           : has(Decoration::Sample) ? ", sample"
-                                    : "";
-  return kind == "perspective" ? "" : "@interpolate(" + kind + ") ";
+                                    : ", center";
+  return kind == "perspective, center" ? "" : "@interpolate(" + kind + ") ";
 }
 
 namespace {

@@ -75,7 +75,8 @@ static bool maySpill(EntryOp entry, const Options &options) {
   constexpr unsigned granule = 16;
   auto [x, y, z] = options.groupSize.value_or(std::array{1u, 1u, 1u});
   // With the scratch of SIMD-groups, and the words for votes and broadcasts.
-  uint64_t bytes = getStaticThreadgroupBytes(entry, granule) + uint64_t(4) * x * y * z + 3 * uint64_t(granule);
+  uint64_t bytes = getStaticThreadgroupBytes(entry, granule) +
+                   uint64_t(4) * x * y * z + 3 * uint64_t(granule);
   for (unsigned length : llvm::make_second_range(options.threadgroupMemory))
     bytes += length + granule;
   return bytes > options.maxThreadgroupMemory;

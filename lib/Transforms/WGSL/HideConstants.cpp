@@ -16,7 +16,8 @@ namespace mlir::air {
 static void hide(RewriterBase &rewriter, OpOperand &operand) {
   Operation *op = operand.getOwner();
   rewriter.setInsertionPoint(op);
-  Value hidden = OpaqueOp::create(rewriter, op->getLoc(), operand.get().getType(), operand.get());
+  Value hidden = OpaqueOp::create(rewriter, op->getLoc(),
+                                  operand.get().getType(), operand.get());
   rewriter.modifyOpInPlace(op, [&] { operand.set(hidden); });
 }
 

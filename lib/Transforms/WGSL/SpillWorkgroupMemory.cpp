@@ -2,7 +2,8 @@
 //
 //   var<workgroup> tile: array<f32, 8192>;   var<storage> spill: array<Spill>;
 //   tile[i] = x;                        =>   spill[group].tile[i] = x;
-//   workgroupBarrier();                      workgroupBarrier(); storageBarrier();
+//   workgroupBarrier();                      workgroupBarrier();
+//   storageBarrier();
 #include "AirDialect/Transforms/WGSL/Passes.h"
 #include "SPIRV/WGSL/Layouts.h"
 #include "Transforms/Utils/SPIRV/Resources.h"
@@ -20,7 +21,8 @@ using spirv::StorageClass;
 /// WebGPU rounds each variable up to this.
 constexpr uint64_t granule = 16;
 
-static bool isArrayOfWords(GlobalVariableOp variable, const Addresses &addresses) {
+static bool isArrayOfWords(GlobalVariableOp variable,
+                           const Addresses &addresses) {
   auto array = dyn_cast<spirv::ArrayType>(getPointee(variable.getType()));
   auto isOnlyIndexed = [](Operation *address) {
     return llvm::all_of(address->getUsers(), [](Operation *user) {
@@ -29,26 +31,30 @@ static bool isArrayOfWords(GlobalVariableOp variable, const Addresses &addresses
   };
   return array && array.getElementType().isIntOrFloat() &&
          getPlainSize(array.getElementType()) == 4 &&
-         llvm::all_of(addresses.lookup(variable.getSymNameAttr()), isOnlyIndexed);
+         llvm::all_of(addresses.lookup(variable.getSymNameAttr()),
+                      isOnlyIndexed);
 }
 
 /// None if all fit, or if too few can be moved.
 static SmallVector<GlobalVariableOp> chooseSpilled(spirv::ModuleOp module) {
   WGSLLayouts layouts(module);
   auto getBytes = [&](GlobalVariableOp variable) {
-    std::optional<WGSLLayout> layout = layouts.get(getPointee(variable.getType()));
+    std::optional<WGSLLayout> layout =
+        layouts.get(getPointee(variable.getType()));
     return llvm::alignTo(layout ? layout->size : 0, granule);
   };
-  auto shared = llvm::filter_to_vector(module.getOps<GlobalVariableOp>(), [](auto each) {
-    return each.storageClass() == StorageClass::Workgroup;
-  });
+  auto shared =
+      llvm::filter_to_vector(module.getOps<GlobalVariableOp>(), [](auto each) {
+        return each.storageClass() == StorageClass::Workgroup;
+      });
   // --make-barriers-uniform may want a word.
   uint64_t bytes = granule + llvm::sum_of(llvm::map_range(shared, getBytes));
   uint64_t limit =
       Options::of(module).getLimit(WebGPULimit::maxComputeWorkgroupStorageSize);
   if (bytes <= limit)
     return {};
-  llvm::stable_sort(shared, [&](auto a, auto b) { return getBytes(a) > getBytes(b); });
+  llvm::stable_sort(shared,
+                    [&](auto a, auto b) { return getBytes(a) > getBytes(b); });
   Addresses addresses = findAddresses(module);
   SmallVector<GlobalVariableOp> spilled;
   for (GlobalVariableOp variable : shared)
@@ -60,17 +66,19 @@ static SmallVector<GlobalVariableOp> chooseSpilled(spirv::ModuleOp module) {
 }
 
 /// A private variable with the workgroup's number in the whole dispatch.
-static GlobalVariableOp numberGroups(spirv::ModuleOp module, SymbolTable &symbols) {
+static GlobalVariableOp numberGroups(spirv::ModuleOp module,
+                                     SymbolTable &symbols) {
   auto builder = OpBuilder::atBlockBegin(
-      &symbols.lookup<spirv::FuncOp>(getChosenEntryPoint(module).first.getFn()).front());
+      &symbols.lookup<spirv::FuncOp>(getChosenEntryPoint(module).first.getFn())
+           .front());
   Location loc = module.getLoc();
   auto read = [&](spirv::BuiltIn builtin) {
     return splitLanes(builder, loc,
                       loadBuiltIn(builder, loc, module, builtin,
                                   VectorType::get(3, builder.getI32Type())));
   };
-  GlobalVariableOp variable =
-      addGlobal(symbols, "spill_group", builder.getI32Type(), StorageClass::Private);
+  GlobalVariableOp variable = addGlobal(
+      symbols, "spill_group", builder.getI32Type(), StorageClass::Private);
   SmallVector<Value> place = read(spirv::BuiltIn::WorkgroupId);
   SmallVector<Value> count = read(spirv::BuiltIn::NumWorkgroups);
   Value number = place[2];
@@ -78,7 +86,8 @@ static GlobalVariableOp numberGroups(spirv::ModuleOp module, SymbolTable &symbol
     number = spirv::IAddOp::create(
         builder, loc, spirv::IMulOp::create(builder, loc, number, count[axis]),
         place[axis]);
-  spirv::StoreOp::create(builder, loc, createReference(builder, loc, variable), number);
+  spirv::StoreOp::create(builder, loc, createReference(builder, loc, variable),
+                         number);
   return variable;
 }
 
@@ -93,9 +102,11 @@ static GlobalVariableOp addBuffer(Resources &resources, SymbolTable &symbols,
     arrays.push_back(spirv::ArrayType::get(array.getElementType(), words, 4));
     offsets.push_back(std::exchange(bytes, bytes + 4 * words));
   }
-  Type parts = spirv::RuntimeArrayType::get(spirv::StructType::get(arrays, offsets), bytes);
-  GlobalVariableOp buffer = addGlobal(symbols, "spill", spirv::StructType::get(parts, 0),
-                                      StorageClass::StorageBuffer);
+  Type parts = spirv::RuntimeArrayType::get(
+      spirv::StructType::get(arrays, offsets), bytes);
+  GlobalVariableOp buffer =
+      addGlobal(symbols, "spill", spirv::StructType::get(parts, 0),
+                StorageClass::StorageBuffer);
   uint32_t set = Options::of(buffer).descriptorSet.value_or(0);
   buffer.setDescriptorSet(set);
   buffer.setBinding(resources.takeBinding(set));
@@ -109,7 +120,8 @@ static GlobalVariableOp addBuffer(Resources &resources, SymbolTable &symbols,
                                     /*type_align=*/{}, /*members=*/{});
   resource.used = resource.read = resource.written = true;
   emitWarning(buffer.getLoc())
-      << bytes << " bytes of threadgroup memory exceed maxComputeWorkgroupStorageSize: "
+      << bytes
+      << " bytes of threadgroup memory exceed maxComputeWorkgroupStorageSize: "
       << "bind a buffer with that many for each group to 'spill', or give "
          "--webgpu-limit, which is faster";
   return buffer;
@@ -130,8 +142,10 @@ static void spill(Resources &resources, ArrayRef<GlobalVariableOp> spilled) {
         Type word = rewriter.getI32Type();
         SmallVector<Value> indices = {
             createConstantInt(rewriter, loc, word, 0),
-            spirv::LoadOp::create(rewriter, loc, createReference(rewriter, loc, group)),
-            createConstantInt(rewriter, loc, word, member), chain->getOperand(1)};
+            spirv::LoadOp::create(rewriter, loc,
+                                  createReference(rewriter, loc, group)),
+            createConstantInt(rewriter, loc, word, member),
+            chain->getOperand(1)};
         rewriter.replaceOpWithNewOp<spirv::AccessChainOp>(
             chain, createReference(rewriter, loc, buffer), indices);
       }
@@ -146,10 +160,12 @@ static void spill(Resources &resources, ArrayRef<GlobalVariableOp> spilled) {
 }
 
 namespace {
-struct SpillWorkgroupMemory : impl::SpillWorkgroupMemoryBase<SpillWorkgroupMemory> {
+struct SpillWorkgroupMemory
+    : impl::SpillWorkgroupMemoryBase<SpillWorkgroupMemory> {
   void runOnOperation() override {
     auto mustSpill = [](spirv::ModuleOp module) {
-      return getChosenEntryPoint(module).first && !chooseSpilled(module).empty();
+      return getChosenEntryPoint(module).first &&
+             !chooseSpilled(module).empty();
     };
     auto edit = [&](Resources &resources) {
       if (mustSpill(resources.module))

@@ -88,7 +88,8 @@ public:
          storage != spirv::StorageClass::Output) ||
         !needsShadow(variable, own))
       return rewriter.notifyMatchFailure(variable, "it can stay as it is");
-    Part whole{getPointee(variable.getType()), air::getDebugName(variable).str()};
+    Part whole{getPointee(variable.getType()),
+               air::getDebugName(variable).str()};
     for (Decoration decoration : getStageDecorations())
       if (Attribute value = getDecoration(variable, decoration))
         whole.decorations[decoration] = value;

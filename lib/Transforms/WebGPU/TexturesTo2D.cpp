@@ -89,7 +89,8 @@ struct PlanePattern : ResourcePattern {
     // GLSL's samplerBuffer is a sampled image that has no sampler.
     Type pointee = getPointee(variable.getType());
     spirv::GlobalVariableOp plane = resources.derive(
-        variable, from == Dim::Buffer ? replaceElement(pointee, flat) : replaceImage(pointee, flat));
+        variable, from == Dim::Buffer ? replaceElement(pointee, flat)
+                                      : replaceImage(pointee, flat));
     resources.replace(variable, plane);
     if (Attribute number = plane->removeAttr("input_attachment_index"))
       plane->setAttr(attachmentAttrName, number);

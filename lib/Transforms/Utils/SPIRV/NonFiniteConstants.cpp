@@ -76,7 +76,8 @@ struct ConstantFromBits : RewritePattern {
       rewriter.setInsertionPointToStart(
           &symbols.lookup<spirv::FuncOp>(entry.getFn()).front());
       Value built = build();
-      spirv::StoreOp::create(rewriter, loc, createReference(rewriter, loc, variable), built);
+      spirv::StoreOp::create(rewriter, loc,
+                             createReference(rewriter, loc, variable), built);
     }
     return success();
   }
@@ -111,7 +112,8 @@ void dropNonFiniteGlobals(spirv::ModuleOp module, SymbolTable &symbols) {
   auto isDropped = [&](GlobalInstOp global) {
     if (!global.getType())
       return false;
-    auto scalars = getScalars(FlatSymbolRefAttr::get(global), *global.getType(), symbols);
+    auto scalars =
+        getScalars(FlatSymbolRefAttr::get(global), *global.getType(), symbols);
     return succeeded(scalars) &&
            !llvm::all_of(*scalars, std::mem_fn(&ConstantScalar::isFinite));
   };
