@@ -15,13 +15,30 @@ def test_generated_pages_are_current():
         assert (DOCS / page).read_text() == content, "run scripts/docs"
 
 
+def anchors(page):
+    titles = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return {re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
 def test_links_lead_somewhere():
-    for page in [tools.ROOT / "README.md", *DOCS.glob("*.md")]:
-        for target in re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+    for page in [tools.ROOT / "README.md", tools.ROOT / "CHANGELOG.md", *DOCS.glob("*.md")]:
+        for target, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
+            linked = page.parent / target if target else page
+            assert linked.exists(), f"{page.name}: {target}"
+            assert not anchor or anchor in anchors(linked), f"{page.name}: {target}#{anchor}"
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/air-opt.md", "docs/apps.md"])
+def test_flags_exist():
+    """Those that a page names are in some tool's help, or are another program's."""
+    programs = "air-opt", "air-run", "air-compare", "air-bisect", "air-reduce"
+    known = "".join(tools.run(tools.BUILD / "bin" / name, "--help").stdout for name in programs)
+    known += tools.air_opt("--help-hidden")
+    pages = set(DOCS.glob("*.md")) - {DOCS / "testing.md", DOCS / "performance.md"}
+    named = {flag for page in pages for flag in re.findall(r"`(--[a-z][\w-]+\w)\b(?!-)", page.read_text())}
+    assert {flag for flag in named if not re.search(rf"{flag}\b", known)} == set()
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/air-opt.md", "docs/apps.md", "docs/webgpu.md"])
 def test_commands_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "examples").symlink_to(tools.ROOT / "examples")

@@ -99,8 +99,6 @@ static LogicalResult check(spirv::ModuleOp module) {
   if (!entry)
     return emitError(module.getLoc(), "WGSL needs an entry point");
   spirv::ExecutionModel model = entry.getExecutionModel();
-  if (!llvm::is_contained({Vertex, Fragment, GLCompute}, model))
-    return refuse(entry, stringifyEnum(model) + " stage");
   Reflection reflection = Reflection::of(module);
   for (auto variable : module.getOps<spirv::GlobalVariableOp>()) {
     if (model == Vertex && isWritten(variable))

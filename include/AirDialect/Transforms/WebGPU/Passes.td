@@ -180,7 +180,7 @@ def FitInstructionsToWebGPU : AirPass<"fit-instructions-to-webgpu"> {
     | `wide-product` | `OpUMulExtended` and `OpSMulExtended` |
     | `unordered-comparison` | `OpFUnordLessThan` and the like |
     | `split-modf`, `split-frexp` | `modf` and `frexp` |
-    | `non-finite-constant` | Infinity and NaN, which are made from bits |
+    | `non-finite-constant` | A constant or an initializer with an infinity or a NaN in it, which is made from bits |
     | `logical-copy` | `OpCopyLogical` |
     | `composite-select` | `OpSelect` of structs, arrays and matrices |
     | `quantize` | `OpQuantizeToF16` |
