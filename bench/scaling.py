@@ -31,9 +31,7 @@ MSL_SHAPES: dict[str, tuple[Callable[[int], str], int]] = {
 }
 
 #: And for `--emit=wgsl`, which nests too little for the ifs.
-WGSL_SHAPES = {
-    "WG" + name[1:]: shape for name, shape in MSL_SHAPES.items() if "nested" not in name
-}
+WGSL_SHAPES = {"WG" + name[1:]: shape for name, shape in MSL_SHAPES.items() if "nested" not in name}
 ALL_SHAPES = SHAPES | MSL_SHAPES | WGSL_SHAPES
 
 

@@ -44,7 +44,8 @@ def main() -> None:
         for _ in range(arguments.rounds)
     ]
     least = {name: min(each[name] for each in rounds) for name in OUTPUTS}
-    print(f"{sum(map(len, batches.values()))} entries\n\n| Output | Seconds | WGSL over it |\n|---|---|---|")
+    print(f"{sum(map(len, batches.values()))} entries\n")
+    print("| Output | Seconds | WGSL over it |\n|---|---|---|")
     for name, seconds in least.items():
         print(f"| {name} | {seconds:.1f} | {least['WGSL'] / seconds:.2f} |")
 

@@ -32,9 +32,13 @@ def test_flags_exist():
     """Those that a page names are in some tool's help, or are another program's."""
     programs = "air-opt", "air-run", "air-compare", "air-bisect", "air-reduce"
     known = "".join(tools.run(tools.BUILD / "bin" / name, "--help").stdout for name in programs)
-    known += tools.air_opt("--help-hidden")
+    known += tools.air_opt("--help-hidden") + "--allow-unregistered-dialect"  # mlir-opt's
     pages = set(DOCS.glob("*.md")) - {DOCS / "testing.md", DOCS / "performance.md"}
-    named = {flag for page in pages for flag in re.findall(r"`(--[a-z][\w-]+\w)\b(?!-)", page.read_text())}
+    named = {
+        flag
+        for page in pages
+        for flag in re.findall(r"`(--[a-z][\w-]+\w)\b(?!-)", page.read_text())
+    }
     assert {flag for flag in named if not re.search(rf"{flag}\b", known)} == set()
 
 

@@ -69,6 +69,12 @@ static void basics(void) {
   EXPECT(!*airResultGetDiagnostics(result));
   airResultDestroy(result);
 
+  const char *web[] = {"--emit=wgsl", "--group-size=64"};
+  AirCompileInfo forWeb = {sizeof forWeb, .options = web, .optionCount = 2};
+  EXPECT(airCompile(library, &forWeb, &result) == AIR_OK);
+  EXPECT(strstr(airResultGetCode(result, NULL), "fn saxpy("));
+  airResultDestroy(result);
+
   AirCompileInfo plain = {0};
   expect(plain, "--emit=msl", AIR_OK, "kernel void saxpy(");
   expect(plain, "--emit=mlir", AIR_OK, "air.entry");

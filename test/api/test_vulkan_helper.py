@@ -34,6 +34,17 @@ def test_example_draws_its_triangle(prefix, tmp_path):
     assert np.abs(np.array(Image.open(picture)) - expected).max() < 1
 
 
+def test_the_manuals_commands_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "examples").symlink_to(tools.ROOT / "examples")
+    (tmp_path / "build").symlink_to(tools.BUILD)
+    blocks = re.findall(r"```sh\n(.*?)```", (tools.ROOT / "docs/embedding.md").read_text(), re.S)
+    commands = "".join(blocks).replace("/opt/air-opt", str(tmp_path / "installed"))
+    done = tools.run("bash", "-ec", f'cc() {{ {tools.LLVM_BIN}/clang "$@"; }}\n{commands}')
+    assert "y = 100 102 104 ... 226\n" in done.stdout
+    assert Image.open("triangle.ppm").size == (200, 200)
+
+
 def test_the_manual_shows_the_example():
     assert (EXAMPLE / "triangle.c").read_text() in (tools.ROOT / "docs/embedding.md").read_text()
 

@@ -100,7 +100,10 @@ class Declaration:
 
 def _declarations(text: str) -> list[Declaration]:
     rows = re.findall(r"^\s*(\S.*?) (\w+)(?: \[\[(\w+)(?:\((\d+)\))?.*)?[,;]?$", text, re.MULTILINE)
-    return [Declaration(*row[:3], int(row[3]) if row[3] else None) for row in rows]
+    return [
+        Declaration(type, name, attribute, int(slot) if slot else None)
+        for type, name, attribute, slot in rows
+    ]
 
 
 def _prototype(msl: str) -> tuple[str, list[Declaration]]:

@@ -162,7 +162,7 @@ def random_rays(rng: np.random.Generator, count: int = 512) -> Array:
     origins = rng.normal(size=(count, 3))
     origins *= 4 / np.linalg.norm(origins, axis=1, keepdims=True)
     ways = rng.uniform(-1, 1, (count, 3)) - origins
-    return np.c_[origins, np.zeros(count), ways, np.full(count, np.inf)].astype("f4")
+    return np.column_stack([origins, np.zeros(count), ways, np.full(count, np.inf)]).astype("f4")
 
 
 def meet_triangle(corners: Array, origins: Array, ways: Array) -> tuple[Array, Array, Array]:

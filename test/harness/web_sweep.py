@@ -12,6 +12,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from air_workbench import inputs
 from harness import census, corpus, dispatches, programs, shading, wgsl
 from harness.browser import Browser, RejectedError
 from harness.runner import Runner
+from harness.webgpu import Stage
 
 OPTIONS = ["--emit=wgsl", "--threadgroup-memory=0=8192"]
 VERDICTS = ("equal", "undetermined", "skipped", "refused", "slow")
@@ -86,7 +88,8 @@ def compare_fragment(browser: Browser, cpu: Runner, function: census.Outcome) ->
     flags = [f"--varying={port['key']}={port['location']}" for port in ports]
     flags += [f"--interpolation={port['location']}={port['interpolation']}" for port in ports]
     vertex = wgsl.translate(cpu.file(draw.vertex), *flags, to=cpu.folder / "vertex.wgsl")
-    textures, samplers = {}, {}
+    textures: dict[str, Any] = {}
+    samplers = {}
     for resource in fragment[1]["resources"]:
         samplers[resource.get("name")] = f"filter={filter}"
         if resource["kind"] == "texture" and resource["bindings"]:
@@ -176,7 +179,7 @@ def main() -> int:
         kernels = [each for each in written if each.stage == "kernel"]
         fragments = [each for each in written if each.stage in ("fragment", "ci")]
 
-        def stage(index: int) -> wgsl.Stage:
+        def stage(index: int) -> Stage:
             return written[index].file or Path(), written[index].reflection()
 
         work: dict[str, tuple[Sequence[object], Callable[[int], str]]] = {

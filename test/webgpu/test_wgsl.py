@@ -60,7 +60,8 @@ def test_lookups(browser, vulkan, rng, recent_driver, tmp_path):
         *(f"--sampler={key}={state}" for key, state in samplers.items()),
         textures={
             **textures,
-            "0.2": ("shape=1d_array", rows), "0.3": ("shape=1d", row),
+            "0.2": ("shape=1d_array", rows),
+            "0.3": ("shape=1d", row),
             "color0": "format=rgba32f,size=8x8",
         },
     ).textures["color0"]
@@ -134,7 +135,7 @@ def test_one_of_several_entry_points(dispatch, tmp_path):
     for name, type in ("first", "double"), ("second", "uint"):
         (file := tmp_path / f"{name}.comp").write_text(
             f"#version 450\nlayout(binding = 0) buffer D {{ {type} d; }};\n"
-"void main() { d += 2; }"
+            "void main() { d += 2; }"
         )
         glsl.build(file, tmp_path, "-V", "-e", name, "--source-entrypoint", "main")
     tools.run("spirv-link", *sorted(tmp_path.glob("*.spv")), "-o", both := tmp_path / "both.spv")

@@ -213,7 +213,8 @@ static LogicalResult check(spirv::ModuleOp module,
                            const SwitchAnalysis &switches) {
   using enum spirv::ExecutionModel;
   for (auto entry : module.getOps<spirv::EntryPointOp>())
-    if (!llvm::is_contained({Vertex, Fragment, GLCompute}, entry.getExecutionModel()))
+    if (!llvm::is_contained({Vertex, Fragment, GLCompute},
+                            entry.getExecutionModel()))
       return refuse(entry, stringifyEnum(entry.getExecutionModel()) + " stage");
   bool isForWGSL = Options::of(module).wgsl, hasWarned = false;
   WalkResult result = module.walk([&](Operation *op) {
