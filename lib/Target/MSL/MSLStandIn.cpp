@@ -3,8 +3,6 @@
 
 namespace mlir::air {
 
-using cross::SPIRVariable;
-
 /// What a spelling may call besides Metal's library, by its name.
 constexpr std::pair<StringLiteral, StringLiteral> helpers[] = {
     {"spvHandle", R"(template <typename T>
