@@ -51,6 +51,7 @@ function copyOut(device, texture, { size, texelBytes }) {
 }
 
 async function execute(device, job) {
+  if (job.onlyModules) return Promise.all(job.shaders.map(({ code }) => device.createShaderModule({ code }).getCompilationInfo()));
   const pipeline = await Pipeline.create(device, job.shaders, job.state);
   if (!job.objects) return {};
   const objects = job.objects.map((object) =>

@@ -82,8 +82,13 @@ def _least_pipeline(stage: Stage) -> tuple[list[Any], dict[str, Any]]:
 def chromium_objection(browser: Browser, stage: Stage, needs_more: bool = False) -> str:
     """Why Chromium makes no pipeline of the stage, with the layout that reflection gives."""
     shaders, state = _least_pipeline(stage)
+    job = {"shaders": shaders, "state": state, "needsMore": needs_more}
     try:
-        browser.run({"shaders": shaders, "state": state, "needsMore": needs_more})
+        try:
+            browser.run(job)
+        except TimeoutError:
+            browser.run(job | {"onlyModules": True})
+            return "slow: Chromium accepts the WGSL, and its device builds no pipeline in time"
     except (RejectedError, TimeoutError) as error:
         return f"Chromium: {' '.join(str(error).split())[:400]}"
     return ""
