@@ -216,15 +216,15 @@ static LogicalResult check(spirv::ModuleOp module,
     if (!llvm::is_contained({Vertex, Fragment, GLCompute},
                             entry.getExecutionModel()))
       return refuse(entry, stringifyEnum(entry.getExecutionModel()) + " stage");
-  bool isForWGSL = Options::of(module).wgsl, hasWarned = false;
+  bool isForWGSL = Options::of(module).wgsl;
   WalkResult result = module.walk([&](Operation *op) {
     countStatistic("checked-ops");
     const grammar::Instruction *instruction = getInstruction(op);
     spv::Op opcode = instruction ? instruction->opcode : spv::OpNop;
     if (!isForWGSL && opcode == spv::OpAtomicCompareExchange &&
-        !op->use_empty() && !std::exchange(hasWarned, true))
-      emitWarning(op->getLoc(), "wgpu's SPIR-V reader may reject, or abort on, "
-                                "a compare-and-swap whose result is used");
+        !op->use_empty())
+      return WalkResult(
+          refuse(op, "compare-and-swap whose result is used but in WGSL"));
     if (failed(checkFeatures(op, opcode)) ||
         (instruction &&
          failed(checkInstruction(op, *instruction, isForWGSL))) ||

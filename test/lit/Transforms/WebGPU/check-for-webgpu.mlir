@@ -96,3 +96,16 @@ spirv.module Logical GLSL450 {
     spirv.Return
   }
 }
+
+// -----
+
+spirv.module Logical GLSL450 {
+  spirv.GlobalVariable @word : !spirv.ptr<i32, Workgroup>
+  spirv.func @swap(%x: i32) -> i32 "None" {
+    %word = spirv.mlir.addressof @word : !spirv.ptr<i32, Workgroup>
+    %unused = spirv.AtomicCompareExchange <Workgroup> <None> <None> %word, %x, %x : !spirv.ptr<i32, Workgroup>
+    // expected-error @below {{WebGPU has no compare-and-swap whose result is used but in WGSL}}
+    %old = spirv.AtomicCompareExchange <Workgroup> <None> <None> %word, %x, %x : !spirv.ptr<i32, Workgroup>
+    spirv.ReturnValue %old : i32
+  }
+}
