@@ -67,7 +67,8 @@ def compare_kernel(browser: Browser, cpu: Runner, vulkan: Runner, kernel: census
         return verdict
     for guess in inputs.GUESSES[:4]:
         if job := dispatches.find(kernel, cpu, rng, [guess]):
-            job.flags = [re.sub(r"(--threadgroup-memory=\d+)=.*", r"\1=8192", f) for f in job.flags]
+            # Within WebGPU's limit, with room left for emulated SIMD-groups.
+            job.flags = [re.sub(r"(-memory=\d+)=.*", r"\1=12288", flag) for flag in job.flags]
             if (verdict := run(browser, vulkan, job)) != "undetermined":
                 break
     return verdict
