@@ -2,45 +2,10 @@
 #ifndef AIR_IMPORT_METADATA_H
 #define AIR_IMPORT_METADATA_H
 
+#include "Container/Node.h"
 #include "Import/Refusal.h"
 
-#include "llvm/IR/Module.h"
-
 namespace mlir::air {
-
-/// A metadata tuple of keys and their operands. A missing one reads as empty.
-class Node {
-public:
-  explicit Node(const llvm::Metadata *metadata = nullptr);
-
-  unsigned size() const { return tuple ? tuple->getNumOperands() : 0; }
-  llvm::StringRef text(unsigned position) const;
-  std::optional<int64_t> number(unsigned position) const;
-  llvm::GlobalVariable *global(unsigned position) const;
-  llvm::Function *function(unsigned position) const;
-  Node child(unsigned position) const { return Node(get(position)); }
-  std::vector<Node> children() const;
-
-  /// The position after a key, or one past the end.
-  unsigned after(llvm::StringRef key) const;
-  bool has(llvm::StringRef key) const { return after(key) <= size(); }
-  /// Whether this node or any below it has the key.
-  bool mentions(llvm::StringRef key) const;
-  /// The first of these keys that is there, without its "air.".
-  llvm::StringRef oneOf(llvm::ArrayRef<llvm::StringRef> keys) const;
-
-  // Of an input or output:
-  /// Without its "air.".
-  llvm::StringRef role() const;
-  unsigned afterRole() const;
-  Node gate() const { return child(after("air.function_constant")); }
-  llvm::StringRef name() const { return text(after("air.arg_name")); }
-  llvm::StringRef typeName() const { return text(after("air.arg_type_name")); }
-
-private:
-  const llvm::Metadata *get(unsigned position) const;
-  const llvm::MDTuple *tuple;
-};
 
 struct EntryNode {
   llvm::Function *function;

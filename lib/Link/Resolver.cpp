@@ -1,7 +1,7 @@
 #include "Link/Resolver.h"
 #include "AirDialect/Error.h"
+#include "Container/Node.h"
 #include "Container/Splitter.h"
-#include "Link/Node.h"
 
 #include "llvm/ADT/StringSet.h"
 
@@ -38,17 +38,15 @@ static Error mergeFunctionConstants(Module &module) {
   if (!list)
     return Error::success();
   std::map<std::optional<uint64_t>, Node> byIndex;
-  for (Node row : list->operands()) {
-    Node &first = byIndex.try_emplace(row.getNumber(3), row).first->second;
-    auto *kept = first.getConstant<GlobalVariable>(0),
-         *copy = row.getConstant<GlobalVariable>(0);
-    if (first.getText(1) != row.getText(1) ||
-        first.getText(2) != row.getText(2) ||
+  for (MDNode *operand : list->operands()) {
+    Node row(operand);
+    Node &first = byIndex.try_emplace(row.unsignedNumber(3), row).first->second;
+    auto *kept = first.global(0), *copy = row.global(0);
+    if (first.text(1) != row.text(1) || first.text(2) != row.text(2) ||
         (kept && copy && kept->getType() != copy->getType()))
       return makeError("the function constants '{0} {1}' and '{2} {3}' have "
                        "the same index",
-                       first.getText(1), first.getText(2), row.getText(1),
-                       row.getText(2));
+                       first.text(1), first.text(2), row.text(1), row.text(2));
     if (!kept)
       first = row;
     else if (copy && copy != kept)
@@ -56,7 +54,7 @@ static Error mergeFunctionConstants(Module &module) {
   }
   list->clearOperands();
   for (Node row : make_second_range(byIndex))
-    list->addOperand(row.get());
+    list->addOperand(row.getTuple());
   return Error::success();
 }
 

@@ -1,8 +1,8 @@
 #include "Link/Signature.h"
 #include "AirDialect/Error.h"
 #include "AirDialect/Limits.h"
+#include "Container/Node.h"
 #include "Link/Builder.h"
-#include "Link/Node.h"
 
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/ScopedPrinter.h"
@@ -81,13 +81,10 @@ struct Input {
   Node node;
 
   Type *getType() const { return argument->getType(); }
-  StringRef getTypeName() const {
-    return node.getText(node.after("air.arg_type_name"));
-  }
+  StringRef getTypeName() const { return node.typeName(); }
   /// Without the suffix that a part of a struct has.
   std::string getName() const {
-    StringRef name =
-        node.getName().empty() ? argument->getName() : node.getName();
+    StringRef name = node.name().empty() ? argument->getName() : node.name();
     name = name.split(".coerce").first;
     return name.empty() ? "argument" + utostr(argument->getArgNo())
                         : name.str();
@@ -132,11 +129,10 @@ private:
 Reader::Reader(Function &function, Node row, const Options &options)
     : function(function), row(row), options(options) {
   for (Argument &argument : function.args())
-    inputs.push_back({&argument});
-  for (unsigned index : seq(row[2].size()))
-    if (Node node = row[2][index];
-        node.getNumber(0).value_or(-1) < inputs.size())
-      inputs[*node.getNumber(0)].node = node;
+    inputs.push_back({&argument, Node()});
+  for (Node node : row.child(2).children())
+    if (node.unsignedNumber(0).value_or(-1) < inputs.size())
+      inputs[*node.unsignedNumber(0)].node = node;
 }
 
 Error Reader::addByType(const Input &input) {
@@ -205,9 +201,8 @@ Error Reader::readVisible(bool isStitchable) {
     return makeError("no host can take the result ({0}), so the function can "
                      "only be linked to a shader that calls it",
                      to_string(*result));
-  Node output = row[1][0];
-  add({Kind::Value, "result",
-       output.getText(output.after("air.arg_type_name")).str(), result});
+  Node output = row.child(1).child(0);
+  add({Kind::Value, "result", output.typeName().str(), result});
   return Error::success();
 }
 
@@ -267,7 +262,7 @@ Error Reader::readCoreImage() {
       if (signature.effect == Effect::ColorKernel)
         signature.effect = Effect::GeneralKernel;
     } else if (isPosition(input.getType()) &&
-               (input.node.getName().ends_with(".coerce") ||
+               (input.node.name().ends_with(".coerce") ||
                 input.argument->getName().ends_with(".coerce") ||
                 input.getTypeName().ends_with("destination"))) {
       add(input.as(Kind::Position, ""));
@@ -333,9 +328,9 @@ Expected<Signature> Signature::read(Function &function,
                      "scalars or {1} levels",
                      limits::valueScalars, limits::nesting);
   Reader reader(function, row, options);
-  if (Error error = kernel
-                        ? reader.readCoreImage()
-                        : reader.readVisible(row[3].has("air.stitching_info")))
+  if (Error error =
+          kernel ? reader.readCoreImage()
+                 : reader.readVisible(row.child(3).has("air.stitching_info")))
     return error;
   if (Error error = reader.place())
     return error;

@@ -4,9 +4,9 @@
 //          texture.write(block.data(p)->color, corner + p)
 #include "Link/Slices.h"
 #include "AirDialect/Error.h"
+#include "Container/Node.h"
 #include "Link/Builder.h"
 #include "Link/Calls.h"
-#include "Link/Node.h"
 
 using namespace llvm;
 
@@ -32,14 +32,14 @@ static Type *parseTexel(StringRef word, IRBuilderBase &builder) {
 /// Whether the imageblock's member at the offset takes that many bytes. One
 /// that takes fewer is packed, and the call does not say how.
 static bool hasMember(Function &entry, uint64_t offset, uint64_t bytes) {
-  Node inputs = Node::find(entry, "air.kernel")[2];
-  for (unsigned index : seq(inputs.size())) {
-    if (!inputs[index].has("air.imageblock"))
+  for (Node input : Node::find(entry, "air.kernel").child(2).children()) {
+    if (!input.has("air.imageblock"))
       continue;
-    Node list = inputs[index][inputs[index].after("air.struct_type_info")];
+    Node list = input.child(input.after("air.struct_type_info"));
     for (unsigned at : seq(list.size()))
-      if (list.getNumber(at) == offset && list.getNumber(at + 1) == bytes &&
-          list.getNumber(at + 2) && !list.getText(at + 3).empty())
+      if (list.unsignedNumber(at) == offset &&
+          list.unsignedNumber(at + 1) == bytes && list.unsignedNumber(at + 2) &&
+          !list.text(at + 3).empty())
         return true;
   }
   return false;

@@ -18,8 +18,8 @@ static Node findInputs(Function &entry) {
   for (StringRef list :
        {"air.kernel", "air.vertex", "air.fragment", "air.object", "air.mesh"})
     if (Node row = Node::find(entry, list))
-      return row[2];
-  return {};
+      return row.child(2);
+  return Node();
 }
 
 Expected<uint64_t> Tables::add(StringRef names, Resolver &resolver) {
@@ -42,14 +42,14 @@ Error Tables::bindParameter(Argument &parameter, Node node,
                             const Options &options, Resolver &resolver,
                             NamedValues &unused) {
   unsigned location = node.after("air.location_index");
-  std::optional<uint64_t> slot = node.getNumber(location);
-  uint64_t count = node.getNumber(location + 1).value_or(1);
+  std::optional<uint64_t> slot = node.unsignedNumber(location);
+  uint64_t count = node.unsignedNumber(location + 1).value_or(1);
   if (!count || count > limits::resources)
     return makeError("malformed metadata: the length of '{0}' is wrong",
-                     node.getName());
+                     node.name());
   SmallVector<uint64_t> numbers;
   for (uint64_t index : seq(count)) {
-    std::string key = node.getName().str();
+    std::string key = node.name().str();
     if (slot && (count > 1 || !options.functionTables.contains(key)))
       key = std::to_string(*slot + index);
     unused.erase(key);
@@ -67,7 +67,7 @@ Error Tables::bindParameter(Argument &parameter, Node node,
     } else {
       return makeError("the function table '{0}' needs "
                        "--function-table={1}=NAME,...",
-                       node.getName(), key);
+                       node.name(), key);
     }
   }
   if (parameter.use_empty())
@@ -90,7 +90,7 @@ Error Tables::bindParameter(Argument &parameter, Node node,
   }
   if (!value)
     return makeError("malformed metadata: '{0}' is no function table",
-                     node.getName());
+                     node.name());
   parameter.replaceAllUsesWith(value);
   return Error::success();
 }
@@ -98,13 +98,11 @@ Error Tables::bindParameter(Argument &parameter, Node node,
 Error Tables::bind(Function &entry, const Options &options, Resolver &resolver,
                    std::vector<std::string> &warnings) {
   NamedValues unused = options.functionTables;
-  Node inputs = findInputs(entry);
-  for (unsigned index : seq(inputs.size()))
-    if (Node node = inputs[index];
-        node.has(tableRole) &&
-        node.getNumber(0).value_or(-1) < entry.arg_size())
-      if (Error error = bindParameter(*entry.getArg(*node.getNumber(0)), node,
-                                      options, resolver, unused))
+  for (Node node : findInputs(entry).children())
+    if (node.has(tableRole) &&
+        node.unsignedNumber(0).value_or(-1) < entry.arg_size())
+      if (Error error = bindParameter(*entry.getArg(*node.unsignedNumber(0)),
+                                      node, options, resolver, unused))
         return error;
   for (const std::string &key : make_first_range(unused))
     warnings.push_back("--function-table: the entry has no table " + key);
@@ -166,15 +164,9 @@ Value *Tables::answer(CallInst &query, StringRef verb) const {
 
 /// Whether one of the inputs, or else a member of one, is a table.
 static bool hasTable(Node inputs, bool isEmbedded) {
-  SetVector<MDNode *> nodes;
-  for (unsigned index : seq(inputs.size()))
-    if (Node input = inputs[index]; input && input.has(tableRole) != isEmbedded)
-      nodes.insert(input.get());
-  for (size_t next = 0; next < nodes.size(); ++next)
-    for (Node node = nodes[next]; unsigned index : seq(node.size()))
-      if (node[index])
-        nodes.insert(node[index].get());
-  return any_of(nodes, [](Node node) { return node.has(tableRole); });
+  return any_of(inputs.children(), [&](Node input) {
+    return input.has(tableRole) != isEmbedded && input.mentions(tableRole);
+  });
 }
 
 /// A gated table that was not given is refused where it is used, unless the

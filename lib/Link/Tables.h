@@ -3,7 +3,7 @@
 #define AIR_LINK_TABLES_H
 
 #include "AirDialect/Options.h"
-#include "Link/Node.h"
+#include "Container/Node.h"
 #include "Link/Resolver.h"
 
 #include "llvm/IR/Instructions.h"

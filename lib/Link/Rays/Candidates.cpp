@@ -30,16 +30,15 @@ struct Record {
              alignment = layout.getABITypeAlign(port.type).value();
     if (port.role == "payload") {
       bytes = std::min<uint64_t>(
-          port.node.getNumber(port.node.after("air.arg_type_size")).value_or(0),
+          port.node.unsignedNumber(port.node.after("air.arg_type_size"))
+              .value_or(0),
           limits::variableBytes);
       alignment = 16;
     }
     uint64_t offset = alignTo(size, alignment);
     size = offset + bytes;
     members.add(offset, bytes, 0U,
-                port.role == "primitive_data"
-                    ? "ulong"
-                    : port.node.getText(port.node.after("air.arg_type_name")),
+                port.role == "primitive_data" ? "ulong" : port.node.typeName(),
                 port.role);
     return offset;
   }
@@ -69,7 +68,8 @@ Error wrapIntersectionFunction(Function &function) {
     }
     Fields renumbered{context};
     renumbered.add(places[&port] = types.size());
-    append_range(renumbered.operands, drop_begin(port.node.get()->operands()));
+    append_range(renumbered.operands,
+                 drop_begin(port.node.getTuple()->operands()));
     bound.push_back(renumbered.get());
     types.push_back(port.type);
   }

@@ -15,21 +15,13 @@ Error checkTag(StringRef tag) {
                                             : tag);
 }
 
-static StringRef getRole(Node node) {
-  unsigned at = node.getNumber(0).has_value();
-  StringRef role =
-      node.getText(node.getText(at) == "air.function_constant" ? at + 2 : at);
-  role.consume_front("air.");
-  return role;
-}
-
 Expected<IntersectionFunction> IntersectionFunction::read(Function &function) {
   Node row = Node::find(function, "air.intersection");
   if (!row || function.isDeclaration())
     return makeError("'{0}' is no intersection function", function.getName());
   IntersectionFunction result{&function, Miss};
   for (unsigned at = 3; at < row.size(); ++at) {
-    StringRef tag = row.getText(at);
+    StringRef tag = row.text(at);
     tag.consume_front("air.");
     if (tag == "bounding_box" || tag == "triangle")
       result.kind = tag == "triangle" ? TriangleHit : BoxHit;
@@ -39,20 +31,21 @@ Expected<IntersectionFunction> IntersectionFunction::read(Function &function) {
   Type *returned = function.getReturnType();
   ArrayRef<Type *> members =
       returned->isStructTy() ? returned->subtypes() : ArrayRef(returned);
-  bool fits = result.kind != Miss && members.size() == row[1].size() &&
-              function.arg_size() == row[2].size() && !function.isVarArg();
+  bool fits = result.kind != Miss && members.size() == row.child(1).size() &&
+              function.arg_size() == row.child(2).size() &&
+              !function.isVarArg();
   for (auto [index, type] : enumerate(members)) {
-    StringRef role = getRole(row[1][index]);
-    result.outputs.push_back({role, row[1][index], type});
+    StringRef role = row.child(1).child(index).role();
+    result.outputs.push_back({role, row.child(1).child(index), type});
     fits &= role == "distance"
                 ? type->isFloatTy()
                 : type->isIntegerTy(1) && (role == "accept_intersection" ||
                                            role == "continue_search");
   }
   for (auto [index, parameter] : enumerate(function.args())) {
-    Node node = row[2][index];
-    result.inputs.push_back({getRole(node), node, parameter.getType()});
-    fits &= node.getNumber(0) == index;
+    Node node = row.child(2).child(index);
+    result.inputs.push_back({node.role(), node, parameter.getType()});
+    fits &= node.unsignedNumber(0) == index;
   }
   if (!fits)
     return makeError("malformed metadata: the inputs or outputs of '{0}' are "
@@ -77,8 +70,9 @@ static Value *getInput(const IntersectionFunction::Port &input, Query &query,
                        const Ray &ray) {
   Builder &builder = query.builder;
   if (input.role == "buffer" || input.role == "indirect_buffer") {
-    uint64_t slot = input.node.getNumber(input.node.after("air.location_index"))
-                        .value_or(-1);
+    uint64_t slot =
+        input.node.unsignedNumber(input.node.after("air.location_index"))
+            .value_or(-1);
     if (slot >= std::size(AirIntersectionTable().buffers) ||
         !input.type->isPointerTy())
       return nullptr;

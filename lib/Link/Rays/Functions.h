@@ -2,7 +2,7 @@
 #ifndef AIR_LINK_RAYS_FUNCTIONS_H
 #define AIR_LINK_RAYS_FUNCTIONS_H
 
-#include "Link/Node.h"
+#include "Container/Node.h"
 #include "Link/Rays/Query.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
