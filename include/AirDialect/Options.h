@@ -69,8 +69,10 @@ enum : unsigned {
   /// MLIR that was lowered from AIR.
   OnLowered = 1 << 2,
   OnSPIRV = 1 << 3,
+  /// SPIR-V input that goes to WebGPU.
+  OnFittedSPIRV = 1 << 13,
   Lowering = OnAir | OnAirDialect,
-  Inputs = Lowering | OnLowered | OnSPIRV,
+  Inputs = Lowering | OnLowered | OnSPIRV | OnFittedSPIRV,
 
   InKernel = 1 << 4,
   InVertex = 1 << 5,

@@ -3,11 +3,10 @@
 #include "AirDialect/Passes.h"
 #include "AirDialect/Reflection.h"
 #include "AirDialect/Transforms/Patterns.h"
+#include "Container/Node.h"
 #include "SPIRV/Queries.h"
 
 #include "llvm/ADT/StringSet.h"
-#include "llvm/IR/Constants.h"
-#include "llvm/IR/Module.h"
 
 namespace mlir::air {
 
@@ -56,6 +55,8 @@ static unsigned findSituation(const Source &source, const Request &request,
     situation |= Targets;
   if (continues || !request.passes.empty() || request.runsReproducer)
     situation |= Passes;
+  if ((situation & OnSPIRV) && (situation & Fitting))
+    situation |= OnFittedSPIRV;
   return situation & Lowering ? situation | Fusion : situation;
 }
 
@@ -98,9 +99,10 @@ reportObstacles(const Request &request, ArrayRef<std::string> stored,
         given.contains(option.flag) ? findObstacleOf(option.applies) : "";
     if (obstacle.empty())
       continue;
+    StringRef dashes = option.flag[1] ? "--" : "-";
     if (option.applies & Safety)
-      return emitError(loc, "--") << option.flag << " " << obstacle;
-    emitWarning(loc, "--") << option.flag << " " << obstacle;
+      return emitError(loc, dashes) << option.flag << " " << obstacle;
+    emitWarning(loc, dashes) << option.flag << " " << obstacle;
   }
   return success();
 }
@@ -115,40 +117,25 @@ static Options getUserOptions(const Request &request) {
 
 void warnOfMissingAttributes(const Request &request, const llvm::Module &air,
                              StringRef entry, Location loc) {
-  const llvm::NamedMDNode *kernels = air.getNamedMetadata("air.kernel");
   NamedValues given = request.options.stageIn;
-  if (!kernels || given.empty())
+  llvm::Function *function = air.getFunction(entry);
+  Node kernel = function ? Node::find(*function, "air.kernel") : Node();
+  if (!kernel)
     return;
-  for (const llvm::MDNode *kernel : kernels->operands()) {
-    if (kernel->getNumOperands() < 3 ||
-        llvm::mdconst::dyn_extract_or_null<llvm::Function>(
-            kernel->getOperand(0)) != air.getFunction(entry))
-      continue;
-    if (auto *arguments = dyn_cast_or_null<llvm::MDNode>(kernel->getOperand(2)))
-      for (const llvm::MDOperand &argument : arguments->operands()) {
-        auto *node = dyn_cast_or_null<llvm::MDNode>(argument);
-        auto find = [&](StringRef key) {
-          return llvm::find_if(node->operands(),
-                               [&](const llvm::MDOperand &item) {
-                                 return item && item.equalsStr(key);
-                               });
-        };
-        if (node && find("air.stage_in") != node->op_end() &&
-            node->op_end() - find("air.location_index") > 1)
-          if (auto *index =
-                  llvm::mdconst::dyn_extract_or_null<llvm::ConstantInt>(
-                      find("air.location_index")[1]))
-            given.erase(std::to_string(index->getLimitedValue()));
-      }
-    for (const std::string &attribute : llvm::make_first_range(given))
-      emitWarning(loc, "--stage-in: the entry has no attribute ") << attribute;
-  }
+  for (Node input : kernel.child(2).children())
+    if (std::optional<uint64_t> index =
+            input.unsignedNumber(input.after("air.location_index"));
+        index && input.has("air.stage_in"))
+      given.erase(std::to_string(*index));
+  for (const std::string &attribute : llvm::make_first_range(given))
+    emitWarning(loc, "--stage-in: the entry has no attribute ") << attribute;
 }
 
 void warnOfMissingBindings(const Request &request, ModuleOp module) {
   auto lowered = module.getOps<spirv::ModuleOp>();
   if (lowered.empty() || (request.options.storageFormats.empty() &&
-                          request.options.mslBindings.empty()))
+                          request.options.mslBindings.empty() &&
+                          request.options.interpolations.empty()))
     return;
   Options given = getUserOptions(request);
   // Elsewhere the whole option is warned of.
@@ -171,6 +158,15 @@ void warnOfMissingBindings(const Request &request, ModuleOp module) {
              stringifyEnum(*resource.format) == setting.second;
     });
   }
+  if (Options::of(module).has(Capability::FullSPIRV) ||
+      !(findStages(module) & InVertex))
+    given.interpolations.clear();
+  for (auto variable : (*lowered.begin()).getOps<spirv::GlobalVariableOp>())
+    if (variable.storageClass() == spirv::StorageClass::Output)
+      given.interpolations.erase(variable.getLocation().value_or(UINT32_MAX));
+  for (unsigned location : llvm::make_first_range(given.interpolations))
+    emitWarning(module.getLoc(), "--interpolation: no output has the location ")
+        << location;
   for (const std::string &key : llvm::make_first_range(given.storageFormats))
     emitWarning(module.getLoc(),
                 "--storage-format: no storage texture at binding ")

@@ -214,3 +214,13 @@ def test_bit_counts_of_unsigned_numbers(web, tmp_path):
       data[1] = bitCount(data[1]) * int(data[1]);
     }}"""
     assert dispatch(web, glsl.kernel(source, tmp_path), np.uint32([8, 7])).tolist() == [4, 21]
+
+
+def test_what_is_computed_of_a_constant_follows_it(web, tmp_path):
+    source = """layout(binding = 0) buffer Data { uint data[]; };
+    layout(constant_id = 3) const int count = 1;
+    const int twice = 2 * count + 1;
+    void main() { for (uint i = 0; i < count; ++i) data[i] = twice; }"""
+    job = web.Job({"0.0": np.zeros(4, np.uint32)}, constants={3: 3})
+    job.dispatch(web.rewrite(glsl.kernel(source, tmp_path)), (1,))
+    assert job.read_buffer("0.0").tolist() == [7, 7, 7, 0]

@@ -190,6 +190,70 @@ def test_barriers_of_spirv(optimize, dispatch, tmp_path):
     assert dispatch(glsl.kernel(source, tmp_path, optimize), values)[9] == 36
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "for (uint by = 4; by > 0; by /= 2) { barrier(); if (id >= by) continue; ADD(by); }",
+        """uint by; for (by = id; by < 8; by += 8) sums[by] += 0;
+        for (by = 4; by > 0; by /= 2) { barrier(); if (id < by) ADD(by); }""",
+        """for (uint by = halved(8); by > 0; by /= 2) {
+          barrier(); if (halved(2 * id) < by) ADD(by);
+        }""",
+    ],
+    ids=["continue", "reused-variable", "shared-helper"],
+)
+def test_barriers_that_all_reach(body, dispatch, tmp_path):
+    source = f"""#define ADD(by) sums[id] += sums[id + by]
+    layout(local_size_x = 8) in; {DATA} shared uint sums[8];
+    uint halved(uint x) {{ return x / 2; }}
+    void main() {{
+      uint id = gl_LocalInvocationIndex;
+      sums[id] = data[id];
+      {body}
+      if (id == 0) data[0] = sums[0];
+    }}"""
+    assert dispatch(glsl.kernel(source, tmp_path), np.arange(1, 9, dtype=np.uint32))[0] == 36
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "uint n = 1; for (int i = 0; i < 2; ++i) { if (n > 0) barrier(); n = id; }",
+        "uint n = 1; while (data[0] > 0) { n = id; if (data[1] > 0) break; n = 1; } if (n > 0) barrier();",  # noqa: E501
+        "uint n = 1; set(n, id); if (n > 0) barrier();",
+        "uint n = 1; keep(id); if (kept > 0) barrier();",
+    ],
+    ids=["next-round", "break", "parameter", "global"],
+)
+def test_barriers_that_some_may_miss(body, tmp_path):
+    source = f"""{DATA} uint kept;
+    void set(out uint to, uint from) {{ to = from; }}
+    void keep(uint from) {{ kept = from; }}
+    void main() {{ uint id = gl_LocalInvocationIndex; {body} }}"""
+    assert "may differ" in tools.refusal(glsl.kernel(source, tmp_path), "--emit=wgsl")
+
+
+def test_memory_that_fits_exactly_is_spilled_only_for_a_broadcast(tmp_path):
+    source = f"""{DATA} shared uint tile[4096];
+    void main() {{ tile[data[0]] = 1; if (WHEN) barrier(); data[1] = tile[data[1]]; }}"""
+    for when, spills in ("gl_WorkGroupID.x > 0", False), ("tile[1] > 0", True):
+        module = glsl.kernel(source.replace("WHEN", when), tmp_path)
+        assert ("spill" in tools.air_opt(module, "--emit=wgsl")) == spills
+
+
+def test_packing_what_a_half_cannot_hold(dispatch, tmp_path):
+    source = f"""layout(local_size_x = 8) in; {DATA}
+    void main() {{
+      float x = uintBitsToFloat(data[gl_LocalInvocationIndex]);
+      data[gl_LocalInvocationIndex] = packHalf2x16(vec2(x, -x));
+    }}"""
+    values = np.float32([1.5, 65504, 65519, 65520, 1e6, -7e4, np.inf, np.nan])
+    with np.errstate(over="ignore"):
+        expected = np.float16(np.c_[values, -values]).ravel()
+    packed = dispatch(glsl.kernel(source, tmp_path), values).view(np.float16)
+    np.testing.assert_array_equal(packed, expected)
+
+
 def test_swaps_and_signed_extremes(dispatch):
     order = "i32 0, i32 2, i1 true"
     body = f"""
@@ -253,6 +317,20 @@ def test_subgroups_of_spirv(dispatch, tmp_path):
     assert (dispatch(module, np.zeros(64, np.uint32), "--webgpu-feature=subgroups") == 3).all()
 
 
+def test_subgroups_of_booleans(dispatch, tmp_path):
+    source = f"""#extension GL_KHR_shader_subgroup_arithmetic : require
+    #extension GL_KHR_shader_subgroup_quad : require
+    layout(local_size_x = 64) in; {DATA}
+    void main() {{
+      bool isOdd = gl_SubgroupInvocationID % 2 == 1;
+      bvec2 all = subgroupAnd(bvec2(isOdd, true));
+      data[gl_LocalInvocationIndex] =
+          uint(subgroupQuadSwapHorizontal(isOdd) != isOdd) + 2 * uint(all.x) + 4 * uint(all.y);
+    }}"""
+    module = glsl.kernel(source, tmp_path)
+    assert (dispatch(module, np.zeros(64, np.uint32), "--webgpu-feature=subgroups") == 5).all()
+
+
 def test_simd_groups_are_subgroups_where_no_lanes_wait(browser, cpu):
     total = "store i32 $(call i32 @air.simd_sum.u.i32(i32 %id)), p1 %data[i32, %id]"
     flags = "--group-size=32", "--webgpu-feature=subgroups"
@@ -303,6 +381,69 @@ def test_clip_distances(browser, tmp_path):
     assert wgsl.Job(browser, needs_more=True).draw(*stages, 2)[0, :, 0].tolist() == [0, 1]
 
 
+def test_a_kill_in_a_helper_ends_its_callers_loop(browser, tmp_path):
+    fragment = """layout(location = 0) out vec4 color;
+    float advance(float t) { if (t > 8) discard; return t + 1; }
+    void main() { float t = 0; while (t < gl_FragCoord.x * 4) t = advance(t); color = vec4(t); }"""
+    modules = glsl.build(SHADERS / "quad.vert", tmp_path), build(tmp_path, "a.frag", fragment)
+    picture = wgsl.Job(browser).draw(*map(wgsl.translate, modules), 4)
+    assert picture[0, :, 0].tolist() == [2, 6, 0, 0]
+
+
+def test_spirv_is_flipped_once(browser, tmp_path):
+    vertex = """layout(location = 0) out float y;
+    void main() {
+      y = gl_VertexIndex >> 1;
+      gl_Position = vec4(2 * vec2(gl_VertexIndex & 1, y) - 1, 0, 1);
+    }"""
+    fragment = """layout(location = 0) in float y; layout(location = 0) out vec4 c;
+    void main() { c = vec4(y); }"""
+    module, shade = build(tmp_path, "a.vert", vertex), build(tmp_path, "a.frag", fragment)
+    flags = "--target=webgpu", "--wgsl", "--flip-y", "--fit-wgsl"
+    tools.air_opt(module, *flags, "-o", printed := tmp_path / "flipped.mlir")
+    for given, rows in (
+        ([module], [0.75, 0.25]),
+        ([module, "--flip-y"], [0.25, 0.75]),
+        ([printed], [0.25, 0.75]),
+    ):
+        picture = wgsl.Job(browser).draw(wgsl.translate(*given), wgsl.translate(shade), 2)
+        assert picture[:, 0, 0].tolist() == rows
+
+
+@pytest.mark.parametrize(
+    ("body", "flags", "message"),
+    [
+        ("gl_PointSize = 1;", [], ""),
+        ("gl_PointSize = 2;", [], "one pixel"),
+        ("", ["--interpolation=9=flat"], "no output has the location 9"),
+    ],
+)
+def test_warnings_of_a_vertex_function(body, flags, message, tmp_path):
+    module = build(tmp_path, "a.vert", f"void main() {{ gl_Position = vec4(1); {body} }}")
+    said = tools.run(tools.AIR_OPT, module, "--emit=wgsl", *flags).stderr
+    assert message in said and bool(said) == bool(message)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            "out float gl_ClipDistance[8]; layout(location = 14) out float last;"
+            "void main() { gl_Position = vec4(1); gl_ClipDistance[7] = last = 1; }",
+            "maxInterStageShaderVariables of 17",
+        ),
+        (
+            "#extension GL_KHR_shader_subgroup_arithmetic : require\n"
+            "void main() { gl_Position = vec4(subgroupAdd(gl_VertexIndex)); }",
+            "subgroups in a vertex function",
+        ),
+    ],
+)
+def test_refused_vertex_functions(text, message, tmp_path):
+    flags = "--emit=wgsl", "--webgpu-feature=clip-distances,subgroups"
+    assert message in tools.refusal(build(tmp_path, "a.vert", text), *flags)
+
+
 def test_two_sources(tmp_path):
     fragment = """layout(location = 0, index = 0) out vec4 color;
     layout(location = 0, index = 1) out vec4 weight;
@@ -343,6 +484,8 @@ def test_format_tiers(format, access, tier, browser, tmp_path):
         ),
         ("void main() { for (;;) ++data[0]; }", "cannot end"),
         ("void main() {" + "if (data[0]-- > 0) {" * 70 + "}" * 71, "cannot nest more than 60"),
+        ("void main() { uint all[17000]; all[data[0]] = 1; data[1] = all[5]; }", "65536 bytes"),
+        ("uvec4 all[4097]; void main() { all[data[0]].x = 1; data[1] = all[5].x; }", "65536 bytes"),
         ("shared uvec2 pair; void main() { atomicAdd(pair.x, 1); }", "in no vector"),
     ],
 )

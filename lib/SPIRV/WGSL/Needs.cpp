@@ -105,7 +105,8 @@ struct Counter : WebGPUNeeds {
     bool isInput = variable.storageClass() == StorageClass::Input;
     if (builtin == ClipDistance) {
       features.emplace(WebGPUFeature::ClipDistances, variable);
-      varyings += llvm::divideCeil(getSize(getPointee(variable.getType())), 16);
+      clipLocations =
+          llvm::divideCeil(getSize(getPointee(variable.getType())), 16);
     }
     if (builtin == PrimitiveId)
       features.emplace(WebGPUFeature::PrimitiveIndex, variable);
@@ -159,7 +160,7 @@ struct Counter : WebGPUNeeds {
   WGSLLayouts layouts;
   std::optional<spirv::ExecutionModel> model;
   DenseSet<Type> seen;
-  uint64_t varyings = 0;
+  uint64_t varyings = 0, clipLocations = 0;
 };
 } // namespace
 
@@ -171,6 +172,9 @@ WebGPUNeeds WebGPUNeeds::of(spirv::ModuleOp module) {
   module.walk([&](Operation *op) { counter.add(op); });
   if (counter.varyings)
     counter.raise(maxInterStageShaderVariables, counter.varyings);
+  // They take the highest locations.
+  if (counter.clipLocations)
+    counter.limits[maxInterStageShaderVariables] += counter.clipLocations;
   if (SmallVector<uint32_t, 3> size = getWorkgroupSize(module);
       size.size() == 3) {
     counter.raise(maxComputeWorkgroupSizeX, size[0]);

@@ -24,6 +24,36 @@ static void dropLast(Statements &list, Statement::Kind kind) {
     list.pop_back();
 }
 
+static unsigned getDepth(const Statements &list) {
+  unsigned most = 0;
+  for (const Statement &statement : list)
+    for (const Statements &body : statement.bodies)
+      most = std::max(most, getDepth(body) + 1 +
+                                (statement.kind == Statement::Switch));
+  return most;
+}
+
+/// `if c { continue; } rest` becomes `if c {} else { rest }`, at most `room`
+/// levels deep. WGSL takes threads that continue apart never to meet again.
+static void nestAfterContinues(Statements &list, unsigned room) {
+  dropLast(list, Statement::Continue);
+  auto continues = [](const Statements &body) {
+    return !body.empty() && body.back().kind == Statement::Continue;
+  };
+  auto skips = llvm::find_if(list, [&](const Statement &statement) {
+    return statement.kind == Statement::If &&
+           (&statement == &list.back() ||
+            llvm::any_of(statement.bodies, continues));
+  });
+  if (skips == list.end() || !room)
+    return;
+  std::move(std::next(skips), list.end(),
+            std::back_inserter(skips->bodies[continues(skips->bodies[0])]));
+  list.erase(std::next(skips), list.end());
+  for (Statements &body : list.back().bodies)
+    nestAfterContinues(body, room - 1);
+}
+
 namespace {
 
 struct Construct {
@@ -92,11 +122,15 @@ private:
     }
   }
 
+  void complainOfDepth() {
+    problem = "WGSL cannot nest more than " + std::to_string(maxDepth) +
+              " ifs and loops; an `else if` nests, and a switch counts twice";
+  }
+
   void nest(Block *block, Statements &body) {
     llvm::SaveAndRestore deeper(depth, depth + 1);
     if (depth > maxDepth)
-      problem = "WGSL cannot nest more than " + std::to_string(maxDepth) +
-                " ifs, switches and loops";
+      complainOfDepth();
     follow(block, body);
   }
 
@@ -152,7 +186,7 @@ private:
 
   Block *addLoop(Construct loop, Statements &list) {
     innermost = &loop;
-    unsigned exitsBefore = exits;
+    unsigned exitsBefore = exits, barriersBefore = barriers;
     Statement made{.kind = Statement::Loop,
                    .op = loop.header->getTerminator(),
                    .bodies = std::vector<Statements>(2)};
@@ -165,6 +199,11 @@ private:
     ++depth;
     nest(loop.continuing, made.bodies[1]);
     --depth;
+    if (barriers != barriersBefore && problem.empty()) {
+      nestAfterContinues(made.bodies[0], maxDepth);
+      if (depth + 1 + getDepth(made.bodies[0]) > maxDepth)
+        complainOfDepth();
+    }
     if (!loop.isMerged && exits == exitsBefore)
       problem = "WGSL has no loop that cannot end";
     made.usesFlag = loop.usesFlag;
@@ -172,20 +211,30 @@ private:
     return leave(loop, list);
   }
 
+  void addExit() {
+    ++exits;
+    for (Construct *around = innermost; around; around = around->outer)
+      if (around->isContinuing)
+        problem = "WGSL cannot leave a function from the step of a loop";
+  }
+
   Block *addBlock(Block *block, std::optional<Construct> selection,
                   Statements &list) {
-    for (Operation &op : *block)
+    for (Operation &op : *block) {
+      barriers += getOpcode(&op) == spv::OpControlBarrier;
       if (op.getNumRegions() && !op.getRegion(0).empty())
         follow(&op.getRegion(0).front(), list);
       else if (!op.getNumSuccessors() && !op.getNumRegions() &&
                !isa<LabelOp, HeaderOp, spirv::MergeOp>(op))
         list.push_back({Statement::Instruction, &op});
+    }
     Operation *branch = &block->back();
     if (auto choice = dyn_cast<spirv::SwitchOp>(branch))
       return addSwitch(choice,
                        selection.value_or(Construct{.outer = innermost}), list);
     if (!branch->getNumSuccessors()) {
-      exits += !isa<spirv::MergeOp>(branch);
+      if (!isa<spirv::MergeOp>(branch))
+        addExit();
       return nullptr;
     }
     if (branch->getNumSuccessors() == 1)
@@ -255,7 +304,7 @@ private:
   DenseMap<uint64_t, Block *> labelled;
   DenseSet<Block *> visited;
   Construct *innermost = nullptr;
-  unsigned depth = 0, exits = 0;
+  unsigned depth = 0, exits = 0, barriers = 0;
   std::string problem;
 };
 

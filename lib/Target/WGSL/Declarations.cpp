@@ -8,9 +8,6 @@
 
 namespace mlir::air::wgsl {
 
-/// What browsers allow outside a storage buffer.
-constexpr unsigned maxElements = 65535;
-
 Type withSignOf(Type type, Type like) {
   Type scalar = getElementTypeOrSelf(like);
   if (!scalar.isInteger(32) || !getElementTypeOrSelf(type).isInteger(32))
@@ -79,14 +76,10 @@ std::string Declarations::spellNew(Type type, bool isAtomic) {
                          matrix.getNumRows(), spell(matrix.getElementType()));
   if (auto array = dyn_cast<spirv::RuntimeArrayType>(type))
     return "array<" + spell(array.getElementType(), isAtomic) + ">";
-  if (auto array = dyn_cast<spirv::ArrayType>(type)) {
-    unsigned count = countParts(module, array);
-    if (count > maxElements && !array.getArrayStride())
-      return fail("WGSL has no array of " + Twine(count) +
-                  " elements outside a buffer");
+  if (auto array = dyn_cast<spirv::ArrayType>(type))
     return llvm::formatv("array<{0}, {1}>",
-                         spell(array.getElementType(), isAtomic), count);
-  }
+                         spell(array.getElementType(), isAtomic),
+                         countParts(module, array));
   if (auto pointer = dyn_cast<spirv::PointerType>(type);
       pointer && pointer.getStorageClass() == spirv::StorageClass::Function)
     return "ptr<function, " + spell(pointer.getPointeeType()) + ">";

@@ -182,8 +182,6 @@ constexpr Row rows[] = {
     {"OpGroupNonUniformBitwiseAnd", Own, "subgroup$RAnd($1)"},
     {"OpGroupNonUniformBitwiseOr", Own, "subgroup$ROr($1)"},
     {"OpGroupNonUniformBitwiseXor", Own, "subgroup$RXor($1)"},
-    {"OpGroupNonUniformLogicalAnd", Own, "subgroup$RAll($1)"},
-    {"OpGroupNonUniformLogicalOr", Own, "subgroup$RAny($1)"},
     {"OpGroupNonUniformUMin", Unsigned, "subgroup$RMin($1)"},
     {"OpGroupNonUniformUMax", Unsigned, "subgroup$RMax($1)"},
     {"OpGroupNonUniformSMin", Signed, "subgroup$RMin($1)"},

@@ -11,6 +11,7 @@
 #include "AirDialect/Transforms/SPIRV/Passes.h"
 #include "AirDialect/Transforms/Statistics.h"
 #include "Dialect/ConstantText.h"
+#include "SPIRV/Opcodes.h"
 #include "SPIRV/Queries.h"
 #include "Transforms/Utils/PatternDriver.h"
 #include "Transforms/Utils/SPIRV/SpecOperations.h"
@@ -217,20 +218,54 @@ static LogicalResult fixNamed(spirv::ModuleOp module, FixedConstants &fixed) {
   return success();
 }
 
-/// Fixes, at its default, each constant that a type or another constant uses.
+/// Whether an operand of `op` may have to be a constant.
+static bool mayNeedConstant(Operation *op) {
+  spv::Op opcode = getOpcode(op);
+  return grammar::isImageInstruction(opcode) ||
+         grammar::isSubgroupInstruction(opcode) ||
+         llvm::is_contained(
+             {spv::OpVariable, spv::OpControlBarrier, spv::OpMemoryBarrier},
+             opcode);
+}
+
+static bool isOperation(Operation *op) {
+  return isa_and_present<GlobalInstOp>(op) &&
+         getOpcode(op) == spv::OpSpecConstantOp;
+}
+
+/// Fixes, at its default, each constant that is needed before the shader runs.
 static void fixStructural(spirv::ModuleOp module, FixedConstants &fixed) {
   IRRewriter rewriter(module);
+  SymbolTable symbols(module);
   DenseSet<Attribute> used;
-  for (auto global : module.getOps<GlobalInstOp>())
-    used.insert_range(global.getArguments());
+  auto useOperation = [&](FlatSymbolRefAttr symbol) {
+    if (symbol && isOperation(symbols.lookup(symbol.getAttr())))
+      used.insert(symbol);
+  };
+  module.walk([&](Operation *op) {
+    if (isa<spirv::GlobalVariableOp>(op))
+      op->getAttrDictionary().walk(useOperation);
+    else if (llvm::any_of(op->getUsers(), mayNeedConstant))
+      useOperation(getReferencedSymbol(op));
+  });
   if (auto lengths = module->getAttrOfType<ArrayAttr>(arrayLengthsAttrName))
     used.insert_range(lengths);
+  for (auto global : module.getOps<GlobalInstOp>())
+    if (!isOperation(global))
+      used.insert_range(global.getArguments());
+  // An operation comes after its operands.
+  for (Operation &op : llvm::reverse(*module.getBody()))
+    if (isOperation(&op) && used.contains(getSymbol(&op)))
+      used.insert_range(cast<GlobalInstOp>(op).getArguments());
   for (auto constant :
        llvm::make_early_inc_range(module.getOps<spirv::SpecConstantOp>())) {
     if (!used.contains(getSymbol(constant)))
       continue;
+    std::optional<uint32_t> id =
+        getDecorationNumber(constant, spirv::Decoration::SpecId);
     emitWarning(module.getLoc(), "the specialization constant ")
-        << constant.getSymName()
+        << (id && getDebugName(constant).empty() ? std::to_string(*id)
+                                                 : constant.getSymName().str())
         << " is fixed at its default; --constant gives it another value";
     countStatistic("defaulted-constants");
     fixed.fix(rewriter, constant, constant.getDefaultValue());
@@ -283,6 +318,8 @@ struct FoldSpecConstants : impl::FoldSpecConstantsBase<FoldSpecConstants> {
         fixStructural(module, fixed);
       if (!fixed.empty())
         propagate(module, fixed);
+      if (structural)
+        computeSpecOperations(module);
     }
   }
 };

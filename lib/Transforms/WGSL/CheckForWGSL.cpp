@@ -3,6 +3,7 @@
 #include "AirDialect/Reflection.h"
 #include "AirDialect/Transforms/Statistics.h"
 #include "AirDialect/Transforms/WGSL/Passes.h"
+#include "SPIRV/WGSL/Layouts.h"
 #include "SPIRV/WGSL/Needs.h"
 
 namespace mlir::air {
@@ -14,9 +15,12 @@ static InFlightDiagnostic refuse(Operation *op, const Twine &feature) {
   return emitError(op->getLoc(), "WebGPU has no ") << feature;
 }
 
-static LogicalResult checkNeeds(spirv::ModuleOp module) {
+static LogicalResult checkNeeds(spirv::ModuleOp module, bool isVertex) {
   Options options = Options::of(module);
   WebGPUNeeds needs = WebGPUNeeds::of(module);
+  if (auto found = needs.features.find(WebGPUFeature::Subgroups);
+      isVertex && found != needs.features.end())
+    return refuse(found->second, "subgroups in a vertex function");
   for (auto [feature, op] : needs.features)
     if (!options.has(feature))
       return emitError(op->getLoc(), "this needs --webgpu-feature=")
@@ -29,6 +33,29 @@ static LogicalResult checkNeeds(spirv::ModuleOp module) {
              << options.getLimit(limit)
              << "; give --webgpu-limit if the device has it";
   return success();
+}
+
+/// Of variables and values outside buffers.
+static LogicalResult checkSizes(spirv::ModuleOp module) {
+  constexpr uint64_t maxBytes = 65536;
+  WGSLLayouts layouts(module);
+  auto visit = [&](Operation *op) {
+    auto global = dyn_cast<spirv::GlobalVariableOp>(op);
+    Type type = global && !global.getBinding() ? getPointee(global.getType())
+                : op->getNumResults()          ? op->getResult(0).getType()
+                                               : Type();
+    if (getOpcode(op) == spv::OpVariable && !global)
+      type = getPointee(type);
+    if (!isa_and_present<spirv::ArrayType, spirv::StructType>(type) ||
+        layouts.get(type).value_or(WGSLLayout{}).size <= maxBytes)
+      return WalkResult::advance();
+    refuse(op, "variable or constant of more than ")
+        << maxBytes << " bytes"
+        << (isFromAir(module) ? "; for a table, give --constant-data=buffer"
+                              : "");
+    return WalkResult::interrupt();
+  };
+  return failure(module.walk(visit).wasInterrupted());
 }
 
 static bool isWritten(spirv::GlobalVariableOp variable) {
@@ -112,7 +139,9 @@ static LogicalResult check(spirv::ModuleOp module) {
         failed(checkSampler(variable, resource->state)))
       return failure();
   }
-  return failed(checkModes(module)) ? failure() : checkNeeds(module);
+  return failure(failed(checkModes(module)) ||
+                 failed(checkNeeds(module, model == Vertex)) ||
+                 failed(checkSizes(module)));
 }
 
 namespace {

@@ -32,6 +32,9 @@ struct Expansion {
     return spirv::CompositeExtractOp::create(builder, op->getLoc(), composite,
                                              indices);
   }
+  Value number(Type type, uint32_t value) {
+    return createConstantInt(builder, op->getLoc(), type, value);
+  }
   Value operand(unsigned index) const { return op->getOperand(index); }
   Type getType() const { return op->getResult(0).getType(); }
 
@@ -39,7 +42,7 @@ struct Expansion {
   Operation *op;
 };
 
-/// A pattern that is one function.
+/// A pattern that is one function, which gives null to leave the op.
 struct Expand : InstructionPattern {
   using Rule = Value (*)(Expansion &);
   template <typename Opcode>
@@ -48,13 +51,20 @@ struct Expand : InstructionPattern {
 
   LogicalResult rewriteInstruction(Operation *op,
                                    PatternRewriter &rewriter) const override {
-    if (op->getNumResults() != 1 ||
-        op->getNumOperands() + grammar::isImageInstruction(getOpcode(op)) <
-            getInstruction(op)->operands.size())
+    // Some that the grammar lists are literals, or optional.
+    spv::Op opcode = getOpcode(op);
+    size_t least = grammar::isSubgroupInstruction(opcode)
+                       ? 2
+                       : getInstruction(op)->operands.size() -
+                             grammar::isImageInstruction(opcode);
+    if (op->getNumResults() != 1 || op->getNumOperands() < least)
       return rewriter.notifyMatchFailure(op, "its operands are invalid");
     rewriter.setInsertionPoint(op);
     Expansion expansion{rewriter, op};
-    rewriter.replaceOp(op, rule(expansion));
+    Value result = rule(expansion);
+    if (!result)
+      return rewriter.notifyMatchFailure(op, "WGSL has this form");
+    rewriter.replaceOp(op, result);
     return success();
   }
 
@@ -160,6 +170,55 @@ static Value divideProjection(Expansion &build) {
                     operands, getLiterals(build.op));
 }
 
+/// The first operand is the scope.
+static Value exchangeAsWords(Expansion &build) {
+  Type flags = build.getType(), words = build.builder.getI32Type();
+  if (!getElementTypeOrSelf(flags).isInteger(1))
+    return {};
+  if (auto vector = dyn_cast<VectorType>(flags))
+    words = vector.clone(words);
+  Value zero = build.number(words, 0);
+  SmallVector<Value> operands(build.op->getOperands());
+  operands[1] =
+      build("OpSelect", {operands[1], build.number(words, 1), zero}, words);
+  auto [start, logic] = getInstruction(build.op)->name.split("Logical");
+  Value result =
+      createInst(build.builder, build.op->getLoc(),
+                 (start + (logic.empty() ? "" : "Bitwise") + logic).str(),
+                 words, operands, getLiterals(build.op));
+  return build.test("OpINotEqual", {result, zero});
+}
+
+/// WGSL packs only what a half can hold.
+static Value packAnyFloats(Expansion &build) {
+  constexpr uint32_t greatestHalf = 0x477fe000, firstOverflow = 0x477ff000,
+                     infinity = 0x7f800000;
+  Type word = build.builder.getI32Type(), words = VectorType::get(2, word);
+  auto splat = [&](uint32_t value) { return build.number(words, value); };
+  auto choose = [&](Value condition, Value yes, Value no) {
+    return build("OpSelect", {condition, yes, no}, words);
+  };
+  Value bits = build("OpBitcast", build.operand(0), words);
+  Value size = build("OpBitwiseAnd", {bits, splat(0x7fffffff)});
+  Value held =
+      build("OpBitwiseOr", {build("OpBitwiseXor", {bits, size}),
+                            build("GL.UMin", {size, splat(greatestHalf)})});
+  Value packed =
+      build("GL.PackHalf2x16",
+            build("OpBitcast", held, build.operand(0).getType()), word);
+  // From the greatest half, it is one step to infinity and 0x201 to NaN.
+  Value steps = choose(
+      build.test("OpUGreaterThan", {size, splat(infinity)}), splat(0x201),
+      choose(build.test("OpULessThan", {size, splat(firstOverflow)}), splat(0),
+             splat(1)));
+  Value high = build("OpShiftLeftLogical",
+                     {build.extract(steps, {1}), build.number(word, 16)});
+  return build(
+      "OpIAdd",
+      {packed, build("OpBitwiseOr", {build.extract(steps, {0}), high})},
+      build.getType());
+}
+
 //===-- Fences ------------------------------------------------------------===//
 
 namespace {
@@ -241,6 +300,16 @@ struct FitInstructionsToWGSL
             spv::OpImageSampleProjDrefImplicitLod,
             spv::OpImageSampleProjDrefExplicitLod},
            divideProjection);
+    expand("subgroup-booleans",
+           {spv::OpGroupNonUniformBroadcast,
+            spv::OpGroupNonUniformBroadcastFirst, spv::OpGroupNonUniformShuffle,
+            spv::OpGroupNonUniformShuffleXor, spv::OpGroupNonUniformShuffleUp,
+            spv::OpGroupNonUniformShuffleDown,
+            spv::OpGroupNonUniformQuadBroadcast, spv::OpGroupNonUniformQuadSwap,
+            spv::OpGroupNonUniformLogicalAnd, spv::OpGroupNonUniformLogicalOr,
+            spv::OpGroupNonUniformLogicalXor},
+           exchangeAsWords);
+    expand("pack-any-floats", {GLSLstd450PackHalf2x16}, packAnyFloats);
     Fences fences(module);
     addPattern<FenceIntoBarriers>(patterns, "fence-into-barriers", context,
                                   fences);

@@ -18,6 +18,7 @@ void buildWGSLPipeline(OpPassManager &manager) {
   manager.addPass(createFitControlFlowToWebGPU());
   manager.addPass(createCheckForWebGPU());
   // These need the instructions and the control flow that are printed.
+  manager.addPass(createEndLoopsAfterKill());
   manager.addPass(createHideConstants());
   manager.addPass(createMakeBarriersUniform());
   manager.addPass(createCheckForWGSL());

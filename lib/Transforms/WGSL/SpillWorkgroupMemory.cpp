@@ -9,6 +9,7 @@
 #include "Transforms/Utils/SPIRV/Resources.h"
 #include "Transforms/Utils/SPIRV/Rewriting.h"
 #include "Transforms/Utils/SPIRV/StageVariables.h"
+#include "Transforms/WGSL/Uniformity.h"
 
 namespace mlir::air {
 
@@ -35,6 +36,14 @@ static bool isArrayOfWords(GlobalVariableOp variable,
                       isOnlyIndexed);
 }
 
+/// Whether --make-barriers-uniform may want a word.
+static bool mayBroadcast(spirv::ModuleOp module) {
+  // Later passes may yet fit the control flow.
+  ScopedDiagnosticHandler silence(module.getContext(), [](Diagnostic &) {});
+  FailureOr<DoubtfulBranches> found = findDoubtfulBranches(module);
+  return failed(found) || !found->varying.empty() || !found->suspect.empty();
+}
+
 /// None if all fit, or if too few can be moved.
 static SmallVector<GlobalVariableOp> chooseSpilled(spirv::ModuleOp module) {
   WGSLLayouts layouts(module);
@@ -47,11 +56,10 @@ static SmallVector<GlobalVariableOp> chooseSpilled(spirv::ModuleOp module) {
       llvm::filter_to_vector(module.getOps<GlobalVariableOp>(), [](auto each) {
         return each.storageClass() == StorageClass::Workgroup;
       });
-  // --make-barriers-uniform may want a word.
   uint64_t bytes = granule + llvm::sum_of(llvm::map_range(shared, getBytes));
   uint64_t limit =
       Options::of(module).getLimit(WebGPULimit::maxComputeWorkgroupStorageSize);
-  if (bytes <= limit)
+  if (bytes <= limit || (bytes - granule <= limit && !mayBroadcast(module)))
     return {};
   llvm::stable_sort(shared,
                     [&](auto a, auto b) { return getBytes(a) > getBytes(b); });

@@ -65,7 +65,8 @@ static LogicalResult checkVariable(spirv::GlobalVariableOp variable) {
       builtin == spirv::BuiltIn::InstanceId)
     return refuse(variable, "builtins of OpenGL");
   if (getDecorationNumber(variable, spirv::Decoration::Component) > 0u)
-    return refuse(variable, "inputs or outputs that share a location");
+    return refuse(variable,
+                  "inputs or outputs with a component, which share a location");
   if (!builtin && !getPlainSize(getPointee(variable.getType())))
     return refuseLeftOver(
         variable, "inputs or outputs that are blocks, arrays or matrices",

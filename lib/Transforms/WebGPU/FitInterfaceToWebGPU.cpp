@@ -75,6 +75,19 @@ static Value findPosition(OpBuilder &builder, spirv::ModuleOp module,
   return {};
 }
 
+/// Has `edit` change the position before each return.
+static void atReturns(OpBuilder &builder, spirv::EntryPointOp entry,
+                      function_ref<void(Value position)> edit) {
+  auto module = entry->getParentOfType<spirv::ModuleOp>();
+  module.lookupSymbol(entry.getFn())->walk([&](Operation *op) {
+    if (getOpcode(op) != spv::OpReturn)
+      return;
+    builder.setInsertionPoint(op);
+    if (Value position = findPosition(builder, module, entry))
+      edit(position);
+  });
+}
+
 /// Moves the vertex out of the view, unless `chosen` holds `drawn`. All of a
 /// primitive's vertices choose alike.
 static void clipUnlessDrawn(OpBuilder &builder, Value position,
@@ -200,17 +213,38 @@ struct DrawOneLayer : DrawnPattern {
                                          "not a layer or viewport output");
     spirv::SpecConstantOp drawn = getDrawn(*builtin, variable.getLoc());
     makePrivate(variable, findAddresses(variable));
-    for (auto entry : module.getOps<spirv::EntryPointOp>()) {
-      if (!belongsTo(variable, entry))
-        continue;
-      module.lookupSymbol(entry.getFn())->walk([&](Operation *op) {
-        if (getOpcode(op) != spv::OpReturn)
-          return;
-        rewriter.setInsertionPoint(op);
-        if (Value position = findPosition(rewriter, module, entry))
+    for (auto entry : module.getOps<spirv::EntryPointOp>())
+      if (belongsTo(variable, entry))
+        atReturns(rewriter, entry, [&](Value position) {
           clipUnlessDrawn(rewriter, position, variable, drawn);
-      });
-    }
+        });
+    return success();
+  }
+};
+
+/// WebGPU's clip space has +Y up, and no viewport can turn it.
+struct FlipPosition : OpRewritePattern<spirv::EntryPointOp> {
+  using OpRewritePattern::OpRewritePattern;
+
+  /// On the function, since printed IR keeps the option.
+  static constexpr StringLiteral flippedAttrName = "air.flipped";
+
+  LogicalResult matchAndRewrite(spirv::EntryPointOp entry,
+                                PatternRewriter &rewriter) const override {
+    auto module = entry->getParentOfType<spirv::ModuleOp>();
+    Operation *function = module.lookupSymbol(entry.getFn());
+    if (entry.getExecutionModel() != spirv::ExecutionModel::Vertex ||
+        function->hasAttr(flippedAttrName))
+      return rewriter.notifyMatchFailure(entry, "no position is left to flip");
+    function->setAttr(flippedAttrName, rewriter.getUnitAttr());
+    atReturns(rewriter, entry, [&](Value position) {
+      Location loc = entry.getLoc();
+      SmallVector<Value> lanes = splitLanes(
+          rewriter, loc, spirv::LoadOp::create(rewriter, loc, position));
+      lanes[1] = spirv::FNegateOp::create(rewriter, loc, lanes[1]);
+      spirv::StoreOp::create(rewriter, loc, position,
+                             joinLanes(rewriter, loc, lanes));
+    });
     return success();
   }
 };
@@ -219,10 +253,41 @@ struct DrawOneLayer : DrawnPattern {
 struct OnePixelPoints : OpRewritePattern<spirv::GlobalVariableOp> {
   using OpRewritePattern::OpRewritePattern;
 
+  /// --flatten-interface leaves a copy from a member of a private block.
+  static bool isOne(Value size) {
+    auto load = size.getDefiningOp<spirv::LoadOp>();
+    Operation *member = load ? load.getPtr().getDefiningOp() : nullptr;
+    auto getIndex = [](Operation *chain) {
+      return isAccessChain(chain) && chain->getNumOperands() > 1
+                 ? getConstantInt(chain->getOperand(1))
+                 : std::nullopt;
+    };
+    auto block = member && getIndex(member)
+                     ? member->getOperand(0).getDefiningOp<spirv::AddressOfOp>()
+                     : nullptr;
+    if (!block ||
+        getStorageClass(block.getType()) != spirv::StorageClass::Private)
+      return matchPattern(size, m_OneFloat());
+    auto leavesOne = [&](Operation *chain) {
+      return getIndex(chain) &&
+             (getIndex(chain) != getIndex(member) ||
+              llvm::all_of(chain->getUsers(), [](Operation *user) {
+                return getOpcode(user) == spv::OpLoad ||
+                       (getOpcode(user) == spv::OpStore &&
+                        matchPattern(user->getOperand(1), m_OneFloat()));
+              }));
+    };
+    return llvm::all_of(
+        air::findAddresses(block->getParentOfType<spirv::ModuleOp>())
+            .lookup(block.getVariableAttr().getAttr()),
+        [&](Operation *address) {
+          return llvm::all_of(address->getUsers(), leavesOne);
+        });
+  }
+
   static bool storesOnlyOne(Operation *address) {
     return llvm::all_of(address->getUsers(), [](Operation *user) {
-      return getOpcode(user) != spv::OpStore ||
-             matchPattern(user->getOperand(1), m_OneFloat());
+      return getOpcode(user) != spv::OpStore || isOne(user->getOperand(1));
     });
   }
 
@@ -334,6 +399,9 @@ void populateFitInterfaceToWebGPUPatterns(RewritePatternSet &patterns,
   Options options = Options::of(module);
   addPattern<InterpolateAsGiven>(patterns, "output-interpolation",
                                  patterns.getContext(), options.interpolations);
+  // The conversion has flipped that of AIR.
+  if (options.flipY && !isFromAir(module))
+    addPattern<FlipPosition>(patterns, "flip-position", patterns.getContext());
   if (options.wgsl)
     addPattern<OnePixelPoints>(patterns, "one-pixel-points",
                                patterns.getContext());

@@ -27,7 +27,8 @@ def FoldSpecConstants : AirPass<"fold-spec-constants"> {
   let options = [
     Option<"structural", "structural", "bool", "false",
            "Also fix, at its default, each constant that an array length, the "
-           "workgroup size or another constant depends on">
+           "workgroup size or a composite depends on; functions compute the other "
+           "operations">
   ];
 }
 

@@ -27,7 +27,17 @@ def FitInstructionsToWGSL : AirPass<"fit-instructions-to-wgsl"> {
     | `float-modulo` | `OpFMod` |
     | `outer-product`, `matrix-inverse` | `OpOuterProduct`, `MatrixInverse` |
     | `projective-sample` | `OpImageSampleProjImplicitLod` and the like |
+    | `subgroup-booleans` | Exchanges and reductions of booleans, which go as words |
+    | `pack-any-floats` | `PackHalf2x16`, since WGSL's gives anything for what a half cannot hold |
     | `fence-into-barriers` | `OpMemoryBarrier`, whose memories every barrier then orders. One that may order atomics by itself is left, and refused |
+  }];
+}
+
+def EndLoopsAfterKill : AirPass<"end-loops-after-kill"> {
+  let summary = "Keep the callers of a function that kills from looping for ever";
+  let description = [{
+    After WGSL's `discard` a thread runs on without effects, and a function can only return.
+    So a kill outside the entry sets a flag, which each loop and each compare-and-swap tests.
   }];
 }
 
@@ -58,6 +68,6 @@ def CheckForWGSL : AirPass<"check-for-wgsl"> {
   let summary = "Refuse, by name, what a browser would reject";
   let description = [{
     It changes nothing. It refuses features that `--webgpu-feature` does not name, and what
-    exceeds a default limit or `--webgpu-limit`. The writer refuses types and instructions.
+    exceeds a default limit, `--webgpu-limit` or the size of a variable. The writer refuses types and instructions.
   }];
 }

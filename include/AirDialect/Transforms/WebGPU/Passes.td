@@ -149,10 +149,11 @@ def FitInterfaceToWebGPU : AirPass<"fit-interface-to-webgpu"> {
     viewport outputs equal overridable constants.
 
     The view, layer and viewport that are read are such constants too. An output gets the
-    interpolation that `--interpolation` gives it. For WGSL, a point is one pixel.
+    interpolation that `--interpolation` gives it, and the position of SPIR-V input follows `--flip-y`.
+    For WGSL, a point is one pixel.
 
     Its patterns are `sample-mask`, `depth-promise`, `layer-output`, `drawn-input`,
-    `output-interpolation` and `one-pixel-points`.
+    `output-interpolation`, `flip-position` and `one-pixel-points`.
   }];
 }
 

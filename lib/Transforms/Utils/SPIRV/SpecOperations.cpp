@@ -148,4 +148,83 @@ TypedAttr evaluateSpecOperation(ArrayRef<Attribute> arguments, Type type) {
              : nullptr;
 }
 
+/// `compute` gives the value of a symbol.
+static Value createInstruction(OpBuilder &builder, GlobalInstOp operation,
+                               function_ref<Value(FlatSymbolRefAttr)> compute) {
+  Location loc = operation.getLoc();
+  SmallVector<Value> operands;
+  SmallVector<uint32_t> literals;
+  for (Attribute argument : operation.getArguments())
+    if (auto words = dyn_cast<DenseI32ArrayAttr>(argument))
+      llvm::append_range(literals, words.asArrayRef());
+    else if (auto symbol = dyn_cast<FlatSymbolRefAttr>(argument))
+      operands.push_back(compute(symbol));
+    else
+      operands.push_back(spirv::ConstantOp::create(
+          builder, loc, cast<TypedAttr>(argument).getType(), argument));
+  return createInst(
+      builder, loc, grammar::findInstruction(spv::Op(literals[0]))->name,
+      *operation.getType(), operands, ArrayRef(literals).drop_front());
+}
+
+void computeSpecOperations(spirv::ModuleOp module) {
+  auto operations =
+      llvm::filter_to_vector(module.getOps<GlobalInstOp>(), [](Operation *op) {
+        return getOpcode(op) == spv::OpSpecConstantOp;
+      });
+  if (operations.empty())
+    return;
+  SymbolTable symbols(module);
+  for (auto function : module.getOps<spirv::FuncOp>()) {
+    SmallVector<Operation *> references;
+    llvm::SetVector<Operation *> needed;
+    auto need = [&](Attribute symbol) {
+      auto name = dyn_cast_or_null<FlatSymbolRefAttr>(symbol);
+      Operation *named = name ? symbols.lookup(name.getAttr()) : nullptr;
+      return getOpcode(named) == spv::OpSpecConstantOp &&
+             (needed.insert(named), true);
+    };
+    function.walk([&](Operation *op) {
+      if (need(getReferencedSymbol(op)))
+        references.push_back(op);
+    });
+    if (references.empty())
+      continue;
+    for (size_t next = 0; next < needed.size(); ++next)
+      llvm::for_each(cast<GlobalInstOp>(needed[next]).getArguments(), need);
+    SmallVector<Operation *> ordered = needed.takeVector();
+    llvm::sort(ordered, [](auto *a, auto *b) { return a->isBeforeInBlock(b); });
+
+    auto builder = OpBuilder::atBlockBegin(&function.front());
+    DenseMap<Operation *, Value> values;
+    auto compute = [&](FlatSymbolRefAttr symbol) {
+      Operation *named = symbols.lookup(symbol.getAttr());
+      Value known = values.lookup(named);
+      return known ? known : createReference(builder, named->getLoc(), named);
+    };
+    for (Operation *operation : ordered) {
+      Value value =
+          createInstruction(builder, cast<GlobalInstOp>(operation), compute);
+      values[operation] = value;
+    }
+    for (Operation *reference : references) {
+      reference->getResult(0).replaceAllUsesWith(
+          compute(getReferencedSymbol(reference)));
+      reference->erase();
+    }
+  }
+  DenseSet<Attribute> named;
+  for (Operation &op : *module.getBody())
+    if (getOpcode(&op) != spv::OpSpecConstantOp)
+      op.getAttrDictionary().walk(
+          [&](FlatSymbolRefAttr symbol) { named.insert(symbol); });
+  if (auto lengths = module->getAttrOfType<ArrayAttr>(arrayLengthsAttrName))
+    named.insert_range(lengths);
+  for (GlobalInstOp operation : llvm::reverse(operations))
+    if (named.contains(FlatSymbolRefAttr::get(operation.getSymNameAttr())))
+      named.insert_range(operation.getArguments());
+    else
+      operation.erase();
+}
+
 } // namespace mlir::air

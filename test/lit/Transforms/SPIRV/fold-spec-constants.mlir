@@ -48,4 +48,14 @@ spirv.module Logical GLSL450 attributes {air.version = 3 : i32} {
     %open = spirv.mlir.referenceof @only_in_code : i32
     spirv.Return
   }
+
+  // STRUCTURAL-NOT:   @negated
+  // STRUCTURAL:       spirv.func @computes
+  // STRUCTURAL-NEXT:  %[[OPEN:.*]] = spirv.mlir.referenceof @only_in_code
+  // STRUCTURAL-NEXT:  "OpSNegate"(%[[OPEN]])
+  spirv.mlir.global @negated "OpSpecConstantOp" [array<i32: 126>, @only_in_code] : i32
+  spirv.func @computes() -> i32 "None" {
+    %negated = spirv.mlir.valueof @negated : i32
+    spirv.ReturnValue %negated : i32
+  }
 }
