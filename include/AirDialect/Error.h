@@ -5,6 +5,13 @@
 #include "llvm/Support/Error.h"
 #include "llvm/Support/FormatVariadic.h"
 
+/// Returns the error, if there is one.
+#define AIR_TRY(...)                                                           \
+  do {                                                                         \
+    if (llvm::Error failure = (__VA_ARGS__))                                   \
+      return failure;                                                          \
+  } while (false)
+
 namespace mlir::air {
 
 template <typename... Args>

@@ -15,6 +15,9 @@ llvm::Expected<std::string> decodeText(llvm::StringRef bytes);
 /// With a replacement character for each byte that is not valid, as JSON needs.
 std::string toUTF8(llvm::StringRef text);
 
+/// For a terminal: what is not printable becomes an escape, as in LLVM's text.
+std::string escapeText(llvm::StringRef text);
+
 } // namespace mlir::air
 
 #endif // AIRDIALECT_TEXT_H

@@ -18,9 +18,14 @@ const std::array<void *, 16> noCiphers{}, noDigests{};
 
 namespace mlir::air {
 
+static bool isCompressed(StringRef head) {
+  return head.starts_with("\x1F\x8B") ||
+         (head.starts_with("BZh") && head.substr(4).starts_with("1AY&SY"));
+}
+
 bool isArchive(StringRef head) {
   return head.starts_with("PK\3\4") || head.starts_with("PK\5\6") ||
-         head.starts_with("\x1F\x8B") ||
+         head.starts_with("!<arch>\n") || isCompressed(head) ||
          head.substr(257).starts_with(StringRef("ustar\0", 6)) ||
          head.substr(257).starts_with(StringRef("ustar  \0", 8));
 }
@@ -45,8 +50,9 @@ static Error describeFault(archive *reader) {
   return scope_exit([before = uselocale(unicode)] { uselocale(before); });
 }
 
-Error Unpacker::unpack(StringRef bytes, function_ref<bool(StringRef)> isWanted,
-                       function_ref<Error(StringRef, std::string)> visit) {
+Error Unpacker::unpack(StringRef bytes,
+                       function_ref<bool(StringRef, StringRef)> isWanted,
+                       function_ref<Error(StringRef, Content)> visit) {
   auto names = useUnicodeNames();
   std::unique_ptr<archive, int (*)(archive *)> owner(archive_read_new(),
                                                      archive_read_free);
@@ -54,10 +60,11 @@ Error Unpacker::unpack(StringRef bytes, function_ref<bool(StringRef)> isWanted,
   // Only the directory at a zip file's end tells a link from a file.
   archive_read_support_format_zip_seekable(reader);
   archive_read_support_format_tar(reader);
+  archive_read_support_format_ar(reader);
   archive_read_support_filter_gzip(reader);
   archive_read_support_filter_bzip2(reader);
   // What is compressed need not be an archive.
-  if (bytes.starts_with("\x1f\x8b") || bytes.starts_with("BZh"))
+  if (isCompressed(bytes))
     archive_read_support_format_raw(reader);
   if (archive_read_open_memory(reader, bytes.data(), bytes.size()))
     return describeFault(reader);
@@ -81,35 +88,48 @@ Error Unpacker::unpack(StringRef bytes, function_ref<bool(StringRef)> isWanted,
     if (status < ARCHIVE_WARN)
       return describeFault(reader);
     const char *path = archive_entry_pathname(member);
-    bool isFile = path && archive_entry_filetype(member) == AE_IFREG &&
+    // An ar file has nothing else, and need not say so.
+    bool isAr = (archive_format(reader) & ARCHIVE_FORMAT_BASE_MASK) ==
+                ARCHIVE_FORMAT_AR;
+    bool isFile = path &&
+                  (isAr || archive_entry_filetype(member) == AE_IFREG) &&
                   !archive_entry_hardlink(member);
-    if (isFile && archive_entry_is_encrypted(member))
-      return makeError("'{0}' is encrypted with a password", path);
-    content.clear();
-    bool hasMore = false;
-    if (Error error =
-            isFile ? read(headBytes).moveInto(hasMore) : charge(headBytes))
-      return error;
     uint64_t size = archive_entry_size(member);
-    if (!isFile || !isWanted(content)) {
-      // A tar file is unpacked even where it is skipped.
-      if (archive_format(reader) != ARCHIVE_FORMAT_ZIP)
-        if (Error error = charge(size + headBytes))
-          return error;
-      continue;
+    // A tar file is unpacked even where it is skipped.
+    bool isZip = archive_format(reader) == ARCHIVE_FORMAT_ZIP;
+    // Gives whether it is wanted.
+    auto readMember = [&]() -> Expected<bool> {
+      if (archive_entry_is_encrypted(member))
+        return makeError("it is encrypted with a password");
+      content.clear();
+      bool hasMore = false;
+      AIR_TRY(read(headBytes).moveInto(hasMore));
+      if (!isWanted(path, content))
+        return false;
+      if (size > limit - unpacked + headBytes)
+        AIR_TRY(charge(size));
+      constexpr size_t step = 1 << 16;
+      if (size > step)
+        content.reserve(size + step);
+      while (hasMore)
+        AIR_TRY(read(step).moveInto(hasMore));
+      if (size <= step)
+        content.shrink_to_fit();
+      return true;
+    };
+    Expected<bool> isRead = isFile ? readMember() : false;
+    if (!isRead && isExhausted())
+      return isRead.takeError();
+    if (!isRead) {
+      AIR_TRY(visit(path, isRead.takeError()));
+      // Only a zip file has a directory that says where the next one starts.
+      if (!isZip)
+        break;
+      AIR_TRY(charge(headBytes));
+    } else {
+      AIR_TRY(*isRead ? visit(path, std::exchange(content, {}))
+                      : charge(headBytes + (isZip ? 0 : size)));
     }
-    if (size > limit - unpacked + headBytes)
-      return charge(size);
-    constexpr size_t step = 1 << 16;
-    if (size > step)
-      content.reserve(size + step);
-    while (hasMore)
-      if (Error error = read(step).moveInto(hasMore))
-        return error;
-    if (size <= step)
-      content.shrink_to_fit();
-    if (Error error = visit(path, std::exchange(content, {})))
-      return error;
   }
   return Error::success();
 }

@@ -1,4 +1,4 @@
-// Zip and tar files, through libarchive.
+// Zip, tar and ar files, through libarchive.
 #ifndef AIR_CONTAINER_ARCHIVE_H
 #define AIR_CONTAINER_ARCHIVE_H
 
@@ -7,7 +7,7 @@
 
 namespace mlir::air {
 
-/// Whether the bytes start a zip file, or a tar file that may be gzipped.
+/// Whether the bytes start a zip, tar or ar file, or what gzip or bzip2 made.
 bool isArchive(llvm::StringRef head);
 
 /// Unpacks archives in memory, up to one limit for all of them.
@@ -18,11 +18,14 @@ public:
   /// As many of a member's first bytes as `isWanted` is shown.
   static constexpr size_t headBytes = 512;
 
-  /// Visits the regular files that are wanted. Links are passed over.
-  llvm::Error unpack(
-      llvm::StringRef bytes,
-      llvm::function_ref<bool(llvm::StringRef head)> isWanted,
-      llvm::function_ref<llvm::Error(llvm::StringRef path, std::string)> visit);
+  using Content = llvm::Expected<std::string>;
+  /// Visits the regular files that are wanted, or that are too damaged to tell.
+  /// Links are passed over.
+  llvm::Error
+  unpack(llvm::StringRef bytes,
+         llvm::function_ref<bool(llvm::StringRef path, llvm::StringRef head)>
+             isWanted,
+         llvm::function_ref<llvm::Error(llvm::StringRef path, Content)> visit);
 
   bool isExhausted() const { return unpacked > limit; }
 

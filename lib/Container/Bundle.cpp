@@ -25,8 +25,15 @@ bool Bundle::isBundle(StringRef head) {
   return isThinProgram(head) || isFatProgram(head) || isArchive(head);
 }
 
-static bool mayHoldAir(StringRef head) {
-  return head.starts_with("MTLB") || isFatFile(head) || Bundle::isBundle(head);
+/// macOS keeps the attributes of a file in one with "._" before its name.
+static bool isNamedAsAir(StringRef path) {
+  return (path.ends_with(".metallib") || path.ends_with(".air")) &&
+         !sys::path::filename(path).starts_with("._");
+}
+
+static bool mayHoldAir(StringRef path, StringRef head) {
+  return head.starts_with("MTLB") || isFatFile(head) ||
+         Bundle::isBundle(head) || isNamedAsAir(path);
 }
 
 static std::string extend(StringRef place, const Twine &name) {
@@ -64,15 +71,19 @@ struct File {
 
 class Search {
 public:
-  Error visit(const File &file, unsigned depth);
+  Error visitMember(const File &file, unsigned depth);
   Error visitFolder(StringRef path, StringRef place, unsigned depth);
 
   Bundle found;
 
 private:
-  Error visitMember(const File &file, unsigned depth);
+  Error visit(const File &file, unsigned depth);
+  void warn(StringRef place, Error error) {
+    found.warnings.push_back((place + (place.empty() ? "" : ": ")).str() +
+                             toString(std::move(error)));
+  }
   Error visitArchive(const File &file, unsigned depth);
-  Error visitFatProgram(const File &file);
+  Error visitFatProgram(const File &file, unsigned depth);
   Error visitProgram(const File &file);
   void scanSection(const File &section);
 
@@ -118,7 +129,7 @@ Error Search::visitProgram(const File &file) {
   return Error::success();
 }
 
-Error Search::visitFatProgram(const File &file) {
+Error Search::visitFatProgram(const File &file, unsigned depth) {
   auto fat = object::MachOUniversalBinary::create({file.bytes, file.place});
   if (!fat)
     return makeError("corrupt Mach-O file: {0}", toString(fat.takeError()));
@@ -126,11 +137,11 @@ Error Search::visitFatProgram(const File &file) {
   for (const auto &slice : (*fat)->objects()) {
     StringRef bytes = file.bytes.substr(slice.getOffset(), slice.getSize());
     size_t first = found.metallibs.size();
-    if (isThinProgram(bytes))
+    if (isThinProgram(bytes) || isArchive(bytes))
       if (Error error =
               visitMember({extend(file.place, slice.getArchFlagName()), bytes,
                            file.storage},
-                          0))
+                          depth))
         return error;
     auto isCopy = [&](const Bundle::Metallib &metallib) {
       return any_of(make_range(earlier.equal_range(metallib.bytes.size())),
@@ -151,12 +162,15 @@ Error Search::visitArchive(const File &file, unsigned depth) {
     return makeError("archives nest past the limit of {0} levels",
                      limits::archiveNesting);
   return unpacker.unpack(
-      file.bytes, mayHoldAir, [&](StringRef path, std::string content) {
-        auto storage = std::make_shared<std::string>(std::move(content));
-        return visitMember(
-            {extend(file.place, sys::path::remove_leading_dotslash(path)),
-             *storage, storage},
-            depth + 1);
+      file.bytes, mayHoldAir, [&](StringRef path, Unpacker::Content content) {
+        std::string place =
+            extend(file.place, sys::path::remove_leading_dotslash(path));
+        if (!content) {
+          warn(place, content.takeError());
+          return Error(Error::success());
+        }
+        auto storage = std::make_shared<std::string>(std::move(*content));
+        return visitMember({place, *storage, storage}, depth + 1);
       });
 }
 
@@ -164,12 +178,11 @@ Error Search::visit(const File &file, unsigned depth) {
   if (isThinProgram(file.bytes))
     return visitProgram(file);
   if (isFatProgram(file.bytes))
-    return visitFatProgram(file);
+    return visitFatProgram(file, depth);
   if (isArchive(file.bytes))
     return visitArchive(file, depth);
   // Java's classes start as fat files do.
-  if (file.bytes.starts_with("MTLB") ||
-      StringRef(file.place).ends_with(".metallib") ||
+  if (file.bytes.starts_with("MTLB") || isNamedAsAir(file.place) ||
       expectedToOptional(readMetallib(file.bytes)))
     found.metallibs.push_back({file.place, file.bytes, file.storage});
   return Error::success();
@@ -180,11 +193,7 @@ Error Search::visitMember(const File &file, unsigned depth) {
   Error error = visit(file, depth);
   if (!error || isTooDeep || unpacker.isExhausted())
     return error;
-  std::string reason = toString(std::move(error));
-  // Any file may be gzipped.
-  if (!file.bytes.starts_with("\x1F\x8B") ||
-      StringRef(file.place).contains(".tar."))
-    found.warnings.push_back(file.place + ": " + reason);
+  warn(file.place, std::move(error));
   return Error::success();
 }
 
@@ -215,7 +224,7 @@ Error Search::visitFolder(StringRef path, StringRef place, unsigned depth) {
       continue;
     }
     std::shared_ptr<MemoryBuffer> storage = std::move(*buffer);
-    if (mayHoldAir(storage->getBuffer()))
+    if (mayHoldAir(child, storage->getBuffer()))
       if (Error error = visitMember({inside, storage->getBuffer(), storage}, 0))
         return error;
   }
@@ -224,7 +233,7 @@ Error Search::visitFolder(StringRef path, StringRef place, unsigned depth) {
 
 Expected<Bundle> Bundle::search(StringRef bytes) {
   Search search;
-  if (Error error = search.visit({"", bytes}, 0))
+  if (Error error = search.visitMember({"", bytes}, 0))
     return error;
   return std::move(search.found);
 }

@@ -39,7 +39,7 @@ StringRef matchMetallib(StringRef bytes) {
   // Programs are full of names such as "MTLBuffer".
   if (bytes.size() < headerSize || read64le(bytes.data() + 24) != headerSize)
     return "";
-  return slice(bytes, 0, read64le(bytes.data() + 16)).value_or("");
+  return bytes.take_front(read64le(bytes.data() + 16));
 }
 
 bool isBitcodeWrapper(StringRef bytes) {
@@ -210,10 +210,10 @@ Error readEmbeddedSources(StringRef bytes, Unpacker &unpacker,
       return damaged();
     auto [id, tar] = payload->split('\0');
     if (Error error = unpacker.unpack(
-            tar, [](StringRef) { return true; },
-            [&](StringRef path, std::string content) {
-              files.push_back({"", id.str(), path.str(), std::move(content)});
-              return Error::success();
+            tar, [](StringRef, StringRef) { return true; },
+            [&](StringRef path, Unpacker::Content content) {
+              files.push_back({"", id.str(), path.str()});
+              return std::move(content).moveInto(files.back().content);
             }))
       return error;
     rest = rest.substr(12 + payload->size() + strlen("ENDT"));

@@ -74,7 +74,10 @@ Expected<std::vector<SourceFile>> Library::readSources() const {
       return error;
   for (const std::shared_ptr<Part> &part : parts) {
     size_t first = files.size();
-    if (Error error = readEmbeddedSources(part->found.bytes, unpacker, files))
+    if (Error error =
+            part->library.metallib.empty()
+                ? Error::success()
+                : readEmbeddedSources(part->found.bytes, unpacker, files))
       return makeError("{0}: {1}", part->found.place,
                        toString(std::move(error)));
     for (SourceFile &file : drop_begin(files, first))

@@ -2,6 +2,7 @@
 #include "AirDialect/Error.h"
 #include "AirDialect/Isolation.h"
 #include "AirDialect/Limits.h"
+#include "AirDialect/Text.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
@@ -65,10 +66,8 @@ Error InputFile::listEntries() {
           (isFolder ? Library::openFolder(path) : Library::open(*buffer))
               .moveInto(library))
     return makeError("{0}: {1}", path, toString(std::move(error)));
-  for (const std::string &warning : library->getWarnings()) {
-    printEscapedString(warning, errs() << path << ": warning: ");
-    errs() << '\n';
-  }
+  for (const std::string &warning : library->getWarnings())
+    errs() << path << ": warning: " << escapeText(warning) << '\n';
   return Error::success();
 }
 
@@ -122,6 +121,19 @@ static std::optional<FileIdentity> identify(StringRef path,
   return status.getUniqueID();
 }
 
+/// Whether a search of the folder would read the file.
+static bool isFoundIn(StringRef folder, StringRef path) {
+  if (!sys::fs::is_directory(folder) ||
+      !StringRef(resolve(path)).starts_with(resolve(folder.str() + "/")))
+    return false;
+  auto file = MemoryBuffer::getFile(resolve(path), /*IsText=*/false,
+                                    /*RequiresNullTerminator=*/false);
+  return file &&
+         llvm::is_contained(
+             {InputKind::Metallib, InputKind::Bitcode, InputKind::Bundle},
+             expectedToOptional(identifyInput((*file)->getBuffer())));
+}
+
 Error checkOutputs(ArrayRef<std::string> inputs,
                    ArrayRef<std::string> outputs) {
   std::map<FileIdentity, StringRef> read, written;
@@ -135,6 +147,11 @@ Error checkOutputs(ArrayRef<std::string> inputs,
     if (auto input = read.find(*file); input != read.end())
       return makeError("the output '{0}' would replace the input '{1}'", path,
                        input->second);
+    for (StringRef folder : inputs)
+      if (path != "-" && isFoundIn(folder, path))
+        return makeError("the output '{0}' would replace a file of the input "
+                         "'{1}'",
+                         path, folder);
     // Writes to standard output follow one another.
     if (auto [other, isNew] = written.emplace(*file, path);
         !isNew && (path != "-" || other->second != "-"))

@@ -29,6 +29,8 @@ static void addMembers(json::Object &parent, ArrayRef<MemberAttr> members) {
     add(object, "type", member.getTypeName());
     add(object, "count", member.getCount());
     add(object, "id", member.getId());
+    if (member.getKind() == MemberKind::Buffer)
+      object["pointer"] = true;
     addMembers(object, member.getMembers());
     list.push_back(std::move(object));
   }

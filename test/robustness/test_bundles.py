@@ -1,5 +1,6 @@
 """Libraries inside programs, folders and archives; and what can be asked without compiling."""
 
+import bz2
 import gzip
 import io
 import json
@@ -131,6 +132,72 @@ def test_what_is_compressed_need_be_no_archive(save):
         tools.AIR_OPT, save(zipped({"notes.gz": gzip.compress(b"text" * 99), "a": ONE})), "--list"
     )
     assert (done.stdout, done.stderr) == ("fill kernel a\n", "")
+
+
+def static_library(name, content):
+    header = f"{name:16}{0:<12}{0:<6}{0:<6}{644:<8}{len(content):<10}`\n"
+    return b"!<arch>\n" + header.encode() + content + b"\n" * (len(content) % 2)
+
+
+@pytest.mark.parametrize(
+    "content", [bz2.compress(ONE), static_library("a.o", mach_o(ONE))], ids=["bzip2", "ar"]
+)
+def test_other_archives(content, save):
+    assert len(places(save(content))) == 1
+
+
+def test_a_folder_of_bitcode(save, tmp_path):
+    save(kernel("fill"), "objects/a.air")
+    save(b"attributes", "objects/._a.air")
+    done = tools.run(tools.AIR_OPT, tmp_path / "objects", "--list")
+    assert (done.stdout, done.stderr) == ("fill kernel a.air\n", "")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.metallib", b""),
+        ("a.metallib", b"version 1 of a pointer to a large file"),
+        ("a.gz", gzip.compress(ONE)[:-40]),
+        ("a", mach_o(ONE[:-40])),
+    ],
+    ids=["empty", "text", "gzip", "section"],
+)
+def test_a_damaged_part_gets_a_warning(name, content, save, tmp_path):
+    save(content, f"A.app/{name}")
+    save(ONE, "A.app/z")
+    done = tools.run(tools.AIR_OPT, tmp_path / "A.app", "--list")
+    assert done.stdout == "fill kernel z\n" and f"warning: {name}" in done.stderr
+
+
+def test_a_damaged_member_costs_only_itself(save):
+    archive = bytearray(zipped({"a": ONE, "b": ONE, "c": ONE}))
+    archive[archive.index(b"PK\3\4", 4) + 200] ^= 0xFF
+    done = tools.run(tools.AIR_OPT, save(archive), "--list")
+    assert done.stdout == "fill kernel a\nfill kernel c\n" and "warning: b: " in done.stderr
+
+
+def test_a_listed_place_chooses_its_entry(save):
+    archive = save(zipped({"défaut": OTHER, "a\u202e\x1b": ONE}))
+    found = places(archive)
+    assert found == ["défaut", r"a\E2\80\AE\1B"]
+    assert 'name = "other"' in tools.air_opt(archive, f"--entry={found[0]}:fill")
+
+
+def test_no_output_replaces_a_library_of_the_folder(save, tmp_path):
+    library = save(ONE, "A.app/a.metallib")
+    assert "would replace" in tools.refusal(library.parent, "--list", "-o", library)
+    assert library.read_bytes() == ONE
+    for _ in range(2):
+        tools.air_opt(library.parent, "--list", "-o", library.with_suffix(".txt"))
+
+
+def test_options_that_inspection_would_ignore(save, tmp_path):
+    library = save(ONE)
+    assert "no effect" in tools.run(tools.AIR_OPT, library, "--info", "--guard-bounds").stderr
+    assert "spirv, msl or wgsl" in tools.refusal(library, "--info", "--emit=llvm")
+    for flags in ["--extract-sources="], [f"--extract-sources={tmp_path}", "-o", tmp_path / "a"]:
+        assert "takes a folder, and no -o" in tools.refusal(library, *flags)
 
 
 def test_nesting_and_size_have_limits(save):

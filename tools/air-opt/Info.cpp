@@ -2,6 +2,7 @@
 #include "AirDialect/Error.h"
 #include "AirDialect/Import.h"
 #include "AirDialect/Isolation.h"
+#include "AirDialect/Text.h"
 #include "Inspect.h"
 
 using namespace llvm;
@@ -38,7 +39,7 @@ static std::string show(const json::Object &object, StringRef key,
   std::string text;
   raw_string_ostream stream(text);
   if (std::optional<StringRef> string = object.getString(key))
-    printEscapedString(*string, stream << prefix), stream << suffix;
+    stream << prefix << escapeText(*string) << suffix;
   else if (std::optional<int64_t> number = object.getInteger(key))
     stream << prefix << *number << suffix;
   return text;
@@ -57,6 +58,7 @@ void TextPrinter::printMembers(const json::Object &parent, unsigned depth) {
   for (const json::Object *member : list(parent, "members")) {
     stream.indent(2 * depth)
         << show(*member, "offset", "+", " ") << show(*member, "type", "", " ")
+        << (member->getBoolean("pointer") == true ? "*" : "")
         << show(*member, "name") << show(*member, "count", "[", "]")
         << show(*member, "id", " [[id(", ")]]") << '\n';
     printMembers(*member, depth + 1);

@@ -1,4 +1,5 @@
 #include "AirDialect/Error.h"
+#include "AirDialect/Text.h"
 #include "AirDialect/Translator.h"
 #include "Batch.h"
 #include "Folder.h"
@@ -117,6 +118,13 @@ Error Tool::checkFlags() const {
        listsEntries || splits || verifies || !reflect.empty()))
     return makeError("--info, --list-sources and --extract-sources each come "
                      "alone, with no --list, --out-dir or --reflect");
+  if (sourceFolder.getNumOccurrences() &&
+      (sourceFolder.empty() || output != "-"))
+    return makeError("--extract-sources takes a folder, and no -o");
+  if (describes() && emit.getNumOccurrences() &&
+      !is_contained({OutputKind::SPIRV, OutputKind::MSL, OutputKind::WGSL},
+                    emit.getValue()))
+    return makeError("--info says what is refused for spirv, msl or wgsl");
   if (readsSources() && (inputs.size() > 1 || !entries.empty()))
     return makeError(
         "--list-sources and --extract-sources take one whole input");
@@ -142,6 +150,8 @@ Error Tool::checkFlags() const {
     for (const cl::Option *flag : std::array<const cl::Option *, 4>{
              &outDir, &reflect, &emit, &emitsBytecode})
       warn(*flag, "with --list");
+  if (readsSources())
+    warn(emit, "on embedded sources");
   if (!isBatch && !describes())
     warn(jobs, "without --out-dir");
   return Error::success();
@@ -191,10 +201,9 @@ Error Tool::list(ArrayRef<BatchInput> files) {
     if (!source.entry)
       return makeError("{0}: --list needs a metallib or AIR",
                        source.buffer.getBufferIdentifier());
-    printEscapedString(source.entry->name, stream);
-    stream << ' ' << source.entry->stage;
+    stream << escapeText(source.entry->name) << ' ' << source.entry->stage;
     if (!source.entry->place.empty())
-      printEscapedString(source.entry->place, stream << ' ');
+      stream << ' ' << escapeText(source.entry->place);
     stream << '\n';
   }
   return reportUnopened(writeFiles({{output, text}}), files);
@@ -208,6 +217,10 @@ Error Tool::describe(ArrayRef<BatchInput> files, Request request,
   bool compiles = emit.getNumOccurrences() ||
                   request.options.isGiven("target") ||
                   request.options.isGiven("device-profile");
+  if (!compiles &&
+      !(request.options.getSettings().empty() && request.passes.empty()))
+    errs() << "air-opt: warning: options and passes have no effect on --info "
+              "without --target, --device-profile or --emit\n";
   if (!emit.getNumOccurrences())
     request.output = getLoweredKind(request);
   else if (request.output == OutputKind::MSL &&
@@ -310,7 +323,8 @@ Error Tool::run(int argc, char **argv) {
     emit.getParser().addLiteralOption(format.name, OutputKind(kind),
                                       format.help);
   if (Error error = compileFlags.parse(
-          argc, argv, "Compiles Metal's AIR, or SPIR-V, to SPIR-V or MSL\n"))
+          argc, argv,
+          "Compiles Metal's AIR, or SPIR-V, to SPIR-V, MSL or WGSL\n"))
     return error;
   if (showsDialects)
     return showDialects();

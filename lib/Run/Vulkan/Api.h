@@ -8,13 +8,6 @@
 #define VK_NO_PROTOTYPES
 #include <vulkan/vulkan_core.h>
 
-/// Nearly every step of setting up Vulkan can fail.
-#define AIR_TRY(...)                                                           \
-  do {                                                                         \
-    if (llvm::Error failure = (__VA_ARGS__))                                   \
-      return failure;                                                          \
-  } while (false)
-
 // clang-format off
 #define AIR_VULKAN_OBJECT(X, name) X(Create##name) X(Destroy##name)
 #define AIR_VULKAN_FUNCTIONS(X)                                                \
