@@ -375,10 +375,11 @@ def Air_LoadOp : Air_Op<"load", [HasEffects]> {
   let summary = "Reads a value of any type at a byte position";
   let description = [{
     With a `word` index the pointer is a root, seen as an array of the result's
-    type. The index into `air.address_zero` is an address.
+    type. The index into `air.address_zero` is an address. With `is_bool`, the byte is 0 or 1.
   }];
   let arguments = (ins Air_Pointer:$pointer, Optional<AnySignlessInteger>:$word,
-                       I32Attr:$align, UnitAttr:$is_volatile, UnitAttr:$coherent);
+                       I32Attr:$align, UnitAttr:$is_volatile, UnitAttr:$coherent,
+                       UnitAttr:$is_bool);
   let results = (outs Air_Value:$result);
   let assemblyFormat = [{
     $pointer (`[` $word^ `:` type($word) `]`)? `align` $align attr-dict

@@ -84,6 +84,12 @@ static unsigned getAlignment(llvm::Align declared, uint64_t offset = 0) {
                             256);
 }
 
+static bool isBool(llvm::LoadInst &load) {
+  llvm::MDNode *range = load.getMetadata(llvm::LLVMContext::MD_range);
+  return range && load.getType()->isIntegerTy(8) && Node(range).size() == 2 &&
+         Node(range).number(0) == 0 && Node(range).number(1) == 2;
+}
+
 Values Importer::importLoad(llvm::LoadInst &load) {
   Term base = get(load.getPointerOperand());
   Values results;
@@ -95,7 +101,8 @@ Values Importer::importLoad(llvm::LoadInst &load) {
     if (!result)
       result = e.term<LoadOp>(convert(leaf.type), pointer, Value(),
                               getAlignment(load.getAlign(), leaf.offset),
-                              load.isVolatile(), load.isAtomic());
+                              load.isVolatile(), load.isAtomic(),
+                              options.keepsSourceForm() && isBool(load));
     results.push_back(result);
   }
   return results;

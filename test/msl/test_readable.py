@@ -86,6 +86,49 @@ def test_only_what_does_not_fit_is_raw(build):
     assert run(np.zeros(2, np.uint32))[0].tolist() == [258 << 16, np.float32(0.1).view(np.uint32)]
 
 
+def test_an_index_past_a_vector_is_no_lane(build):
+    body = "store float $(load float, p1 %all[float, %id]), p1 %out[float, %id]"
+    vectors = air.buffer("out", 0, "float4"), air.buffer("all", 1, "float4")
+    _, run = build(air.kernel(body, *vectors, air.THREAD))
+    values = np.arange(8, dtype=np.float32)
+    np.testing.assert_array_equal(run(np.zeros(8, np.float32), values, threads=8)[0], values)
+
+
+def test_a_chosen_pointer_to_bytes_finds_its_element(build):
+    body = """
+      %from = select i1 $(icmp ult i32 %id, 3), p1 %all[<4 x i8>, %id], p1 %all
+      store <4 x i8> $(load <4 x i8>, p1 %from), p1 %out[<4 x i8>, %id]"""
+    vectors = air.buffer("out", 0, "uchar4"), air.buffer("all", 1, "uchar4")
+    msl, run = build(air.kernel(body, *vectors, air.THREAD))
+    values = np.arange(16, dtype=np.uint8)
+    result = run(np.zeros(16, np.uint8), values, threads=4)[0]
+    assert result.tolist() == [*range(12), *range(4)] and "raw_" not in msl
+
+
+@pytest.mark.parametrize(("type", "threads"), [("i8", 4), ("i32", 1)])
+def test_a_number_that_lies_over_bools_keeps_its_bytes(type, threads, build):
+    body = f"store {type} $(load {type}, p1 %all[{type}, %id]), p1 %out[{type}, %id]"
+    four = air.Struct("Flags", 4, [(0, air.value("all", "bool"), 4)])
+    flags = air.buffer("out", 0, four), air.buffer("all", 1, four)
+    _, run = build(air.kernel(body, *flags, air.THREAD))
+    values = np.uint8([2, 1, 0, 200])
+    np.testing.assert_array_equal(run(np.zeros(4, np.uint8), values, threads=threads)[0], values)
+
+
+def test_a_bool_that_is_copied_stays_one(build):
+    body = "%flag = load i8, p1 %all, !range !{i8 0, i8 2}\nstore i8 %flag, p1 %out"
+    msl, run = build(air.kernel(body, air.buffer("out", 0, "bool"), air.buffer("all", 1, "bool")))
+    assert "raw_" not in msl and run(np.uint8([0]), np.uint8([1]))[0].tolist() == [1]
+
+
+@pytest.mark.parametrize("name", ["my__x", "gl_x", "größe"])
+def test_a_varying_keeps_a_name_that_spirv_cross_would_not(name, tmp_path):
+    source = drawing.full_screen(drawing.output(drawing.UV4)).replace('!"uv"', f'!"{name}"')
+    tools.air_opt("-", "--entry=shade", "-o", file := tmp_path / "out.metal", stdin=source)
+    metal.check_syntax([file], tmp_path)
+    assert f"float2 {name};" in file.read_text()
+
+
 def test_bfloats_stay_bfloats(build):
     place = "p1 %x[bfloat, %id]"
     body = f"store bfloat $(fmul bfloat $(load bfloat, {place}), 0xR3DCD), {place}"

@@ -75,6 +75,22 @@ static std::string spellBuiltin(BuiltinRoleAttr role) {
   }
 }
 
+/// Whether Metal takes the name, though SPIRV-Cross would not. Stages link by
+/// their names, so it is kept.
+static bool isOnlyMetals(StringRef name) {
+  auto isWide = [](char each) { return !llvm::isASCII(each); };
+  return (name.contains("__") || name.starts_with("gl_") ||
+          llvm::any_of(name, isWide)) &&
+         !llvm::isDigit(name[0]) && !name.starts_with("__") &&
+         escapeText(name) == name && llvm::all_of(name, [&](char each) {
+           return isWide(each) || isIdentifierCharacter(each);
+         });
+}
+
+static std::string toLinkName(StringRef name) {
+  return isOnlyMetals(name) ? name.str() : toIdentifier(name);
+}
+
 static std::string spellRole(Attribute role, bool interpolates) {
   if (auto builtin = dyn_cast<BuiltinRoleAttr>(role))
     return spellBuiltin(builtin);
@@ -88,7 +104,7 @@ static std::string spellRole(Attribute role, bool interpolates) {
   if (StringRef key = varying.getKey(); !key.starts_with("generated(")) {
     if (key.consume_front("user("))
       key.consume_back(")");
-    attributes.push_back("user(" + toIdentifier(key) + ")");
+    attributes.push_back("user(" + toLinkName(key) + ")");
   }
   if (std::optional<Interpolation> how = varying.getInterpolation();
       interpolates && how && how != Interpolation::CenterPerspective)
@@ -99,7 +115,7 @@ static std::string spellRole(Attribute role, bool interpolates) {
 /// `variable` is zero for what the function does not use.
 StandIn::Field StandIn::describePort(StagePortAttr port, Id variable,
                                      bool isInput) {
-  Field field{variable, "", toIdentifier(getName(port))};
+  Field field{variable, "", toLinkName(getName(port))};
   DeclaredAttr declared = port.getDeclared();
   MLIRContext *context = port.getContext();
   if (variable) {
@@ -146,7 +162,7 @@ StandIn::Field StandIn::describePort(StagePortAttr port, Id variable,
 
 void StandIn::addMember(SmallVectorImpl<Field> &members, Field field,
                         StringRef owner) {
-  if (!isMemberName(field.name))
+  if (!isMemberName(field.name) && !isOnlyMetals(field.name))
     field.name = toIdentifier("the_" + field.name);
   while (llvm::any_of(
       members, [&](const Field &other) { return other.name == field.name; }))

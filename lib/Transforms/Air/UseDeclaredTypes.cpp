@@ -7,6 +7,7 @@
 //   %x = air.load %p : f32              ==>  %x = air.load %mass[0] : f32
 #include "AirDialect/Analysis/WordLayout.h"
 #include "AirDialect/Dialect/Emitter.h"
+#include "AirDialect/Dialect/Flow.h"
 #include "AirDialect/Transforms/Air/MemoryPatterns.h"
 #include "AirDialect/Transforms/Air/Passes.h"
 #include "AirDialect/Transforms/EntryPass.h"
@@ -139,7 +140,8 @@ static std::optional<Piece> findPiece(const DeclaredType &root, Sum offset,
   if (getLanes(number) > 1 &&
       (offset.constant || !offset.terms.empty() || bytes < getBytes(number))) {
     path.push_back(offset.takeMultiples(getBits(number) / 8));
-    if (path.back().constant >= getLanes(number))
+    // An index past an array goes on in memory, but one past a vector wraps.
+    if (path.back().constant >= getLanes(number) || !path.back().terms.empty())
       return std::nullopt;
     number = getElementTypeOrSelf(number);
   }
@@ -185,16 +187,52 @@ static Pieces findPieces(const DeclaredType &root, const WordSite &site) {
   Sum sum;
   if (offset)
     sum.add(offset);
-  Pieces pieces = findPieces(root, sum, site.countBytes());
-  if (pieces.empty())
-    pieces = findPieces(root, sum, countUsedBytes(site));
-  if (!pieces.empty() || !offset || !llvm::isPowerOf2_64(stride) ||
-      stride > site.low.getModulus())
-    return pieces;
   // Of an offset that a loop carries, only the alignment is known.
-  Sum shifted{{{offset, stride, llvm::Log2_64(stride)}},
-              site.low.residue % stride};
-  return findPieces(root, shifted, site.countBytes());
+  if (llvm::isPowerOf2_64(stride) && stride <= site.low.getModulus() &&
+      llvm::any_of(sum.terms,
+                   [&](Sum::Addend term) { return term.factor % stride; }))
+    sum = {{{offset, stride, llvm::Log2_64(stride)}},
+           site.low.residue % stride};
+  Pieces pieces = findPieces(root, sum, site.countBytes());
+  return pieces.empty() ? findPieces(root, sum, countUsedBytes(site)) : pieces;
+}
+
+static bool hasBool(const Pieces &pieces) {
+  return llvm::is_contained(llvm::map_range(pieces, std::mem_fn(&Piece::kind)),
+                            DeclaredType::Bool);
+}
+
+/// A `bool` keeps no other byte than these two, which a union or a cast may.
+static bool isZeroOrOne(Value stored) {
+  constexpr unsigned maxValues = 64;
+  llvm::SmallSetVector<Value, 8> values;
+  values.insert(stored);
+  for (unsigned next = 0; next < values.size(); ++next) {
+    Value value = values[next];
+    Operation *op = value.getDefiningOp();
+    auto load = dyn_cast_or_null<LoadOp>(op);
+    APInt known;
+    if (getBits(value.getType()) == 1 || (load && load.getIsBool()) ||
+        (matchPattern(value, m_ConstantInt(&known)) && known.ule(1)) ||
+        isa_and_present<UndefOp>(op))
+      continue;
+    if (isMerge(value))
+      forEachSource(value, [&](OpOperand &use) { values.insert(use.get()); });
+    else if (isa_and_present<arith::ExtUIOp, arith::AndIOp, arith::OrIOp,
+                             arith::XOrIOp, ComposeOp>(op))
+      values.insert_range(op->getOperands());
+    else
+      return false;
+    if (values.size() > maxValues)
+      return false;
+  }
+  return true;
+}
+
+static bool testsForZero(Operation *user) {
+  auto comparison = dyn_cast<arith::CmpIOp>(user);
+  return comparison && comparison.getPredicate() <= arith::CmpIPredicate::ne &&
+         matchPattern(comparison.getRhs(), m_Zero());
 }
 
 namespace {
@@ -249,11 +287,15 @@ struct LoadElements : ElementPattern<LoadOp> {
           return piece.kind > last || piece.kind == DeclaredType::Atomic;
         }))
       return rewriter.notifyMatchFailure(op, "MSL cannot read it so");
+    if (hasBool(pieces) && !op.getIsBool() &&
+        (getBits(op.getType()) != 8 ||
+         !llvm::all_of(op->getUsers(), testsForZero)))
+      return rewriter.notifyMatchFailure(op, "it reads a bool as a number");
     Values parts;
     for (const Piece &piece : pieces)
-      parts.push_back(e.make<LoadOp>(piece.type, element(piece), e.i32(0),
-                                     getBits(piece.type) / 8,
-                                     op.getIsVolatile(), op.getCoherent()));
+      parts.push_back(e.make<LoadOp>(
+          piece.type, element(piece), e.i32(0), getBits(piece.type) / 8,
+          op.getIsVolatile(), op.getCoherent(), op.getIsBool()));
     rewriter.replaceOp(op,
                        e.assemble(parts, op.getType(), 8 * pieces[0].skipped));
     return success();
@@ -276,6 +318,8 @@ struct StoreElements : ElementPattern<StoreOp> {
     }
     if (bytes != getBytes(op.getValue().getType()))
       return rewriter.notifyMatchFailure(op, "it writes part of a number");
+    if (hasBool(pieces) && !isZeroOrOne(op.getValue()))
+      return rewriter.notifyMatchFailure(op, "it writes a number to a bool");
     unsigned at = 0;
     for (const Piece &piece : pieces) {
       Value part = e.assemble(op.getValue(), piece.type, 8 * at);
