@@ -78,6 +78,7 @@ private:
 
   Targets getBytesOf(Value value) const;
   Targets asPointer(Targets bytes) const;
+  bool isShared(unsigned root) const;
   bool isHostMemory(unsigned root) const;
   Targets readHostMemory(unsigned root, Type type) const;
   bool dropAddresses(Targets &targets) const;
@@ -199,9 +200,17 @@ Targets PointerAnalysis::Solver::asPointer(Targets bytes) const {
   return bytes;
 }
 
+/// Whether the host or another stage reads and writes the root.
+bool PointerAnalysis::Solver::isShared(unsigned root) const {
+  if (root == AddressRoot || result.isBuffer(root))
+    return true;
+  auto variable = result.getRoot(root).getDefiningOp<VariableOp>();
+  return variable && variable.getPayload();
+}
+
 /// Whether the content of a root comes from outside the entry.
 bool PointerAnalysis::Solver::isHostMemory(unsigned root) const {
-  if (root == AddressRoot || result.isBuffer(root))
+  if (isShared(root))
     return true;
   auto variable = result.getRoot(root).getDefiningOp<VariableOp>();
   return variable && variable.getData();
@@ -210,9 +219,8 @@ bool PointerAnalysis::Solver::isHostMemory(unsigned root) const {
 Targets PointerAnalysis::Solver::readHostMemory(unsigned root,
                                                 Type type) const {
   Targets loaded = Targets::data();
-  bool isConstant = root != AddressRoot && !result.isBuffer(root);
   loaded.isFromHost =
-      !isConstant && (isReference(type) || argumentBuffers.contains(root));
+      isShared(root) && (isReference(type) || argumentBuffers.contains(root));
   return loaded;
 }
 
@@ -257,9 +265,8 @@ void PointerAnalysis::Solver::visitAccess(const MemoryAccess &access) {
   else if (atomic)
     stored = Targets::data();
   // A pointer that may also lead to a variable is taken to lead there.
-  if (stored.isWhole && llvm::all_of(reached, [&](unsigned root) {
-        return root == AddressRoot || result.isBuffer(root);
-      }))
+  if (stored.isWhole &&
+      llvm::all_of(reached, [&](unsigned root) { return isShared(root); }))
     result.handedOut[access.op] = stored;
   else
     result.handedOut.erase(access.op);

@@ -38,7 +38,8 @@ static StringRef findVulkanFeature(EntryOp entry, const Options &options) {
 
 LogicalResult checkStage(EntryOp entry, const Options &options) {
   if (options.target == Target::Vulkan11 &&
-      (entry.getStage() == Stage::Object || entry.getStage() == Stage::Mesh))
+      (entry.getStage() == Stage::Object || entry.getStage() == Stage::Mesh ||
+       (entry.getStage() == Stage::Fragment && !options.perPrimitive.empty())))
     return emitError(entry.getLoc(), "object and mesh functions need "
                                      "VK_EXT_mesh_shader, and Vulkan 1.2");
   if (options.has(Capability::VulkanInterface))

@@ -76,6 +76,9 @@ static void addProperties(PFN_vkGetPhysicalDeviceProperties2 query,
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES, nullptr,
       VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE,
       VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE};
+  VkPhysicalDeviceMeshShaderPropertiesEXT meshes{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_PROPERTIES_EXT};
+  chain(meshes, never, "VK_EXT_mesh_shader");
   chain(subgroups, 1, "");
   chain(sizeControl, 3, "VK_EXT_subgroup_size_control");
   chain(divisor, never, "VK_EXT_vertex_attribute_divisor");

@@ -231,10 +231,16 @@ private:
   void checkThreadgroups() {
     if (!reflection.groupSize || !reflection.threadgroupMemory)
       return;
+    bool isMesh = reflection.stage == Stage::Mesh,
+         isObject = reflection.stage == Stage::Object;
     uint64_t threads = 1;
     if (ArrayRef<unsigned> size = reflection.groupSize.getFixed();
         size.size() == 3) {
       threads = uint64_t(size[0]) * size[1] * size[2];
+      if (isMesh)
+        FIT(threads, "threads in a group", maxMeshWorkGroupInvocations);
+      if (isObject)
+        FIT(threads, "threads in a group", maxTaskWorkGroupInvocations);
       FIT(threads, "threads in a group", maxComputeWorkGroupInvocations);
       fit(size[0], "threads along x", "maxComputeWorkGroupSize",
           device.maxComputeWorkGroupSizeX);
@@ -249,7 +255,16 @@ private:
       if (resource.kind == ResourceKind::ThreadgroupBuffer && resource.used &&
           !resource.specId && resource.layout)
         bytes += resource.layout.getSize().value_or(0);
-    FIT(bytes, "bytes of threadgroup memory", maxComputeSharedMemorySize);
+    uint64_t withPayload = bytes + reflection.payloadSize.value_or(0);
+    constexpr StringLiteral both = "bytes of threadgroup memory and payload";
+    if (isMesh) {
+      FIT(bytes, "bytes of threadgroup memory", maxMeshSharedMemorySize);
+      FIT(withPayload, both, maxMeshPayloadAndSharedMemorySize);
+    } else if (isObject) {
+      FIT(withPayload, both, maxTaskPayloadAndSharedMemorySize);
+    } else {
+      FIT(bytes, "bytes of threadgroup memory", maxComputeSharedMemorySize);
+    }
   }
 
   void checkPorts() {
@@ -268,6 +283,22 @@ private:
     } else if (reflection.stage == Stage::Fragment) {
       FIT(4 * inputs, "components of varyings", maxFragmentInputComponents);
       FIT(outputs, "colour targets", maxFragmentOutputAttachments);
+    } else if (reflection.stage == Stage::Evaluation) {
+      FIT(4 * outputs, "components of varyings",
+          maxTessellationEvaluationOutputComponents);
+    } else if (reflection.stage == Stage::Control) {
+      uint64_t counts[2] = {};
+      for (StagePortAttr port : reflection.outputs)
+        if (auto value = dyn_cast<PatchValueAttr>(port.getRole()))
+          counts[value.getPerPoint()] += 4;
+      FIT(counts[0], "components for a patch",
+          maxTessellationControlPerPatchOutputComponents);
+      FIT(counts[1], "components for a control point",
+          maxTessellationControlPerVertexOutputComponents);
+    } else if (reflection.mesh) {
+      FIT(4 * outputs, "components of varyings", maxMeshOutputComponents);
+      FIT(reflection.mesh.getMaxPrimitives(), "primitives",
+          maxMeshOutputPrimitives);
     }
   }
 #undef FIT

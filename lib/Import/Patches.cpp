@@ -132,7 +132,10 @@ void Importer::copyFactors() {
       constexpr int mantissa = 0x7FFFFF;
       level = ((level.min(64).asInteger() + mantissa) & ~mantissa).asF32();
     }
-    level = level.min(options.maxFactor);
+    // Vulkan rounds up to an odd number, which must not pass the greatest.
+    level = level.min(options.partition == Partition::FractionalOdd
+                          ? (options.maxFactor - 1) | 1
+                          : options.maxFactor);
     // An edge without a factor drops the patch.
     return place < edges ? factor.gt(0).select(level, 0) : level;
   };

@@ -47,7 +47,8 @@ Value Importer::addHiddenBuffer(unsigned slot, StringRef name, Access access,
 }
 
 /// The declared access outranks that in the name of the type.
-static Type readHandleType(const Node &node, MLIRContext *context) {
+static Type readHandleType(const Node &node, bool isOrdered,
+                           MLIRContext *context) {
   if (node.role() == "sampler")
     return SamplerType::get(context);
   std::optional<TextureType> named = parseTextureType(node.typeName(), context);
@@ -55,6 +56,15 @@ static Type readHandleType(const Node &node, MLIRContext *context) {
     refuse("the texture type '{0}' is not supported", node.typeName());
   std::optional<Access> access = symbolizeAccess(
       node.oneOf({"air.sample", "air.read", "air.write", "air.read_write"}));
+  // Only reads of a storage image can be ordered.
+  if (isOrdered && access.value_or(named->getAccess()) < Access::Write) {
+    if (access.value_or(named->getAccess()) == Access::Sample ||
+        named->getTexel() == Texel::Depth)
+      refuse("a raster order group is not supported on '{0}', which is "
+             "sampled or holds depths",
+             node.name());
+    access = Access::ReadWrite;
+  }
   return TextureType::get(context, named->getShape(), named->getTexel(),
                           access.value_or(named->getAccess()));
 }
@@ -116,7 +126,9 @@ void Importer::importResource(const Node &node, llvm::Argument &parameter,
   Values elements;
   bool isHandle = node.role() == "texture" || node.role() == "sampler";
   if (isHandle) {
-    Type type = readHandleType(node, e.getContext());
+    bool isOrdered = e.entry.getRasterOrder() && !parameter.use_empty() &&
+                     node.has("air.raster_order_group");
+    Type type = readHandleType(node, isOrdered, e.getContext());
     auto role = HandleAttr::get(
         e.getContext(), *slot,
         count > 1 || pointsToArray ? OptionalNumber(count) : std::nullopt,

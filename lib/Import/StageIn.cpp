@@ -141,9 +141,11 @@ Value Importer::importStageIn(const Node &node, Type type) {
   unsigned attribute = getLocationIndex(node);
   auto given = options.stageIn.find(std::to_string(attribute));
   if (given == options.stageIn.end())
-    refuse("a {2}'s stage_in needs its layout: give "
-           "--stage-in={0}=SLOT:FORMAT:OFFSET:STRIDE for '{1}'",
-           attribute, node.name(), patchIds ? "patch" : "kernel");
+    refuse(
+        "a {2}'s stage_in needs its layout: give "
+        "--stage-in={0}=SLOT:FORMAT:OFFSET:STRIDE for '{1}', or attribute {0} "
+        "in a description",
+        attribute, node.name(), patchIds ? "patch" : "kernel");
   bool isOfPatch = node.role() == "patch_input";
   Fetched fetch = parseFetch(given->second, e.entry.getStage(),
                              e.entry.getStage() == Stage::Kernel ? "x"

@@ -1,2 +1,2 @@
 air_library(AirLink HEADERS LLVM
-  LINK AirContainer AirDialect LLVMDemangle LLVMLinker LLVMTransformUtils)
+  LINK AirContainer AirDialect LLVMAnalysis LLVMDemangle LLVMLinker LLVMTransformUtils)

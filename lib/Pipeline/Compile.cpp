@@ -5,6 +5,7 @@
 #include "AirDialect/Pipeline.h"
 #include "AirDialect/Text.h"
 #include "Pipeline/Description.h"
+#include "air-c/AirReflection.h"
 
 using namespace llvm;
 
@@ -71,8 +72,7 @@ public:
 
   Expected<CompiledPipeline> run() {
     if (Error error = description.kernel ? compileKernel()
-                      : description.tile ? compile(*description.tile, "kernel",
-                                                   getTargetFlags())
+                      : description.tile ? compileTile()
                                          : compileDraw())
       return error;
     for (StringRef stage :
@@ -140,6 +140,60 @@ private:
     return compile(*description.kernel, "kernel", flags);
   }
 
+  Error compileTile() {
+    if (Error error = compile(*description.tile, "kernel", getTargetFlags()))
+      return error;
+    for (size_t slot : listColorInputs("storage_image", "kernel"))
+      if (StringRef format = description.colors[slot].format->vulkanName;
+          device && !device->storageFormats.contains(format))
+        return makeError("color_attachments[{0}]: a tile function needs "
+                         "storage images of {1}, which the device lacks",
+                         slot, format);
+    return Error::success();
+  }
+
+  bool hasImageblock() const {
+    return any_of(*reflections.at("fragment").getArray("resources"),
+                  [](const json::Value &row) {
+                    const json::Object &resource = *row.getAsObject();
+                    return resource.getString("kind") == "buffer" &&
+                           resource.getInteger("slot") == AIR_SLOT_IMAGEBLOCK;
+                  });
+  }
+
+  /// That of the last stage before the fragment function.
+  const json::Object &getLastReflection() const {
+    return reflections.at(description.mesh ? "mesh"
+                          : reflections.contains("tessellation_evaluation")
+                              ? "tessellation_evaluation"
+                              : "vertex");
+  }
+
+  bool choosesLayer() const {
+    const json::Array *outputs = getLastReflection().getArray("outputs");
+    return outputs && any_of(*outputs, [](const json::Value &row) {
+             return row.getAsObject()->getString("builtin") ==
+                    "render_target_array_index";
+           });
+  }
+
+  /// What the fragment function stores itself has one layer, and no test of
+  /// alpha can undo it.
+  Error checkStores() {
+    if (hasImageblock() && description.alphaToCoverage)
+      return makeError("alpha_to_coverage_enabled: not supported beside an "
+                       "imageblock");
+    if (!choosesLayer() || (stored.empty() && !hasImageblock()))
+      return Error::success();
+    if (hasImageblock() || choosesFetch)
+      return makeError("fragment_function: an imageblock or --fetch=interlock "
+                       "is not supported beside render_target_array_index");
+    isLayered = true;
+    result = {};
+    written.clear();
+    return compileDraw();
+  }
+
   Error compileDraw() {
     Flags flags{"--prune-varyings"};
     if (description.fragment) {
@@ -168,8 +222,11 @@ private:
     if (Error error =
             description.mesh ? compileMesh(flags) : compileVertex(flags))
       return error;
-    return joinErrors(description.fragment ? checkVaryings() : Error::success(),
-                      findFeatures());
+    if (Error error = joinErrors(description.fragment ? checkVaryings()
+                                                      : Error::success(),
+                                 findFeatures()))
+      return error;
+    return description.fragment ? checkStores() : Error::success();
   }
 
   Error findFeatures() {
@@ -207,12 +264,7 @@ private:
 
   /// Each stage has its own constants, so only their results can be compared.
   Error checkVaryings() const {
-    auto outputs = listPorts(
-        reflections.at(description.mesh ? "mesh"
-                       : reflections.contains("tessellation_evaluation")
-                           ? "tessellation_evaluation"
-                           : "vertex"),
-        "outputs", "varying");
+    auto outputs = listPorts(getLastReflection(), "outputs", "varying");
     for (const json::Object &input :
          listPorts(reflections.at("fragment"), "inputs", "varying"))
       if (none_of(outputs, [&](const json::Object &output) {
@@ -228,12 +280,12 @@ private:
     return Error::success();
   }
 
-  /// The slots of the colours that the fragment function reads through this
-  /// kind of descriptor.
-  SmallDenseSet<size_t> listColorInputs(StringRef descriptor) const {
+  /// The slots of the colours that a stage reads through this kind of
+  /// descriptor.
+  SmallDenseSet<size_t> listColorInputs(StringRef descriptor,
+                                        StringRef stage = "fragment") const {
     SmallDenseSet<size_t> slots;
-    for (const json::Value &row :
-         *reflections.at("fragment").getArray("resources"))
+    for (const json::Value &row : *reflections.at(stage).getArray("resources"))
       if (const json::Object &input = *row.getAsObject();
           input.getString("kind") == "color_input" &&
           input.getBoolean("used") == true &&
@@ -277,7 +329,8 @@ private:
         device->has("rasterizationOrderColorAttachmentAccess") || choosesFetch)
       return;
     fragmentFlags.emplace_back("--fetch=interlock");
-    if (all_of(slots, [&](size_t slot) { return canStore(slot); }) &&
+    if (!isLayered &&
+        all_of(slots, [&](size_t slot) { return canStore(slot); }) &&
         !errorToBool(compile(*description.fragment, "fragment", fragmentFlags)))
       return;
     fragmentFlags.pop_back();
@@ -342,6 +395,12 @@ private:
 
   /// The two stages before the post-tessellation function.
   Error compilePatches() {
+    for (const metal::Attribute &attribute :
+         make_second_range(description.attributes))
+      if (attribute.step->step == "vertex")
+        return makeError("vertex_descriptor.layouts[{0}].step_function: a "
+                         "patch has no PerVertex",
+                         attribute.slot);
     Flags flags = description.tessellation;
     flags.emplace_back("--patch-stage=vertex");
     if (Error error = compile(*description.vertex, "vertex", flags))
@@ -429,6 +488,8 @@ private:
   const DeviceProfile *device;
   /// The user has given --fetch.
   bool choosesFetch;
+  /// Known only once the stages have been compiled, and then they are again.
+  bool isLayered = false;
   /// By stage, once it is compiled.
   StringMap<json::Object> reflections;
   StringMap<Artifact> artifacts;
@@ -459,6 +520,12 @@ Expected<CompiledPipeline> compilePipeline(const json::Value &json,
       !options.colorTargets.empty() || !options.stageIn.empty())
     return makeError("the description decides --varying, --attribute-type, "
                      "--color-target and --stage-in");
+  for (StringRef flag :
+       {"sample-count", "partition", "patch-winding", "factor-step",
+        "max-factor", "control-point-indices", "patch-stage",
+        description->tileWidth ? "tile-size" : ""})
+    if (options.isGiven(flag))
+      return makeError("the description decides --{0}", flag);
   if ((description->fragment || description->object) && options.descriptorSet)
     return makeError("--descriptor-set would put both stages in one set");
   return PipelineCompiler(*description, library, common, options).run();

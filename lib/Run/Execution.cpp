@@ -107,6 +107,10 @@ unsigned countSamples(const Job &job, const Options &options) {
 }
 
 Error checkImageblock(const Job &job, uint64_t count, uint64_t structBytes) {
+  for (const auto &[key, texture] : job.storage.textures)
+    if (RenderTargets::isTarget(key) && texture.size[2] > 1)
+      return makeRefusal("an imageblock is not supported beside targets of "
+                         "several layers");
   uint64_t bytes = SaturatingMultiply(count, structBytes);
   std::optional<Place> place = job.findBuffer("imageblock");
   if (place &&

@@ -312,7 +312,7 @@ def module(*parts: str, constants: Sequence[tuple[str, str]] = ()) -> str:
         flags=re.MULTILINE,
     )
     text = "\n".join([text, *declared.values(), ""])
-    text = re.sub(r"(?<![\w.%@\"])p([0-7])(?![\w.:])", r"ptr addrspace(\1)", text)
+    text = re.sub(r"(?<![\w.%@\"])p([0-9])(?![\w.:])", r"ptr addrspace(\1)", text)
     return HEADER + text.replace(" addrspace(0)", "")
 
 

@@ -41,6 +41,16 @@ def test_patches(cpu):
         tools.air_opt(cpu.file(PATCHES), "--entry=surface", stage, *flags, "-o", alone)
         assert alone.read_bytes() == (built.folder / f"{name}.spv").read_bytes()
     assert built.reflection(names[2])["patch"] == {"domain": "quad", "control_points": 4}
+    with pytest.raises(AssertionError, match="the description decides --partition"):
+        pipelines.build(cpu, PATCHES, description | TARGET, "--partition=integer")
+    device = "tessellationShader shaderDrawParameters shaderInt16"
+    limit = "maxTessellationControlPerVertexOutputComponents"
+    with pytest.raises(AssertionError, match=limit):
+        flag = f"--device-profile={{vulkan1.3 {device} {limit}=1}}"
+        pipelines.build(cpu, PATCHES, description | TARGET, flag)
+    layouts[0]["step_function"] = "PerVertex"
+    with pytest.raises(AssertionError, match=r"layouts\[0\].step_function"):
+        pipelines.build(cpu, PATCHES, description | TARGET)
 
 
 def test_meshes(cpu):
@@ -83,6 +93,9 @@ def test_a_tile_function(cpu):
         "2d_ms",
     )
     assert " 19\n" in tools.disassemble(built.folder / "kernel.spv")
+    features = "shaderStorageImageReadWithoutFormat shaderStorageImageMultisample"
+    with pytest.raises(AssertionError, match="storage images of VK_FORMAT_R16G16B16A16_SFLOAT"):
+        pipelines.build(cpu, source, tile | TARGET, f"--device-profile={{vulkan1.3 {features}}}")
 
 
 def test_intersection_functions(cpu):
@@ -132,6 +145,38 @@ def test_the_device_decides_how_colours_are_ordered(cpu, device, blends, descrip
     assert (state["attachments"][0]["format"] == "VK_FORMAT_UNDEFINED") == (
         descriptor == "storage_image"
     )
+
+
+LAYERED = air.entry(
+    "vertex",
+    "layered",
+    "%position = freeze <4 x float> zeroinitializer\n%layer = freeze i32 1",
+    [],
+    [air.POSITION, air.builtin("layer", "render_target_array_index")],
+)
+STORING = air.entry(
+    "fragment",
+    "shade",
+    "%block = freeze { i32 } zeroinitializer",
+    [],
+    [air.Argument("block", "{ i32 }", "B", ("air.imageblock_data", "air.imageblock_data_size", 4))],
+)
+
+
+def test_what_a_fragment_function_stores_has_one_layer_and_no_coverage(cpu):
+    old = air.value("old", "float4", "air.render_target", 0)
+    fetch = air.entry("fragment", "shade", drawing.output("%old"), [old], [air.color()])
+    description = {"vertex_function": "layered", "fragment_function": "shade"} | TARGET
+    device = f"--device-profile={{vulkan1.3 shaderOutputLayer {STORAGE} {INTERLOCK}}}"
+    built = pipelines.build(cpu, air.module(LAYERED, fetch), description, device)
+    assert built.reflection("fragment")["resources"][0]["descriptor"] == "input_attachment"
+    assert built.state["attachments"][0]["format"] != "VK_FORMAT_UNDEFINED"
+    for more, message in (
+        ({}, "not supported beside render_target_array_index"),
+        ({"alpha_to_coverage_enabled": True}, "not supported beside an imageblock"),
+    ):
+        with pytest.raises(AssertionError, match=message):
+            pipelines.build(cpu, air.module(LAYERED, STORING), description | more)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from harness import air, stages
+from harness import air, stages, tools
 
 pytestmark = pytest.mark.usefixtures("recent_driver")
 
@@ -13,11 +13,11 @@ WIDTH, HEIGHT = 8, 4
 FLAGS = "--mesh=cells", "--object=launch", "--object-group-size=8"
 
 
-def draw(run, counts, culled, *flags):
+def draw(run, counts, culled, *flags, source=SOURCE):
     buffers = {"o0": np.uint32(counts), "m0": np.uint32([culled])}
     target = {"color0": f"format=rgba32f,size={4 * WIDTH}x{4 * HEIGHT},fill=0:0:0:0"}
     job = {"groups": len(counts), "group": 4, "buffers": buffers, "textures": target}
-    return run(SOURCE, *FLAGS, *flags, entry="marks", **job).textures["color0"]
+    return run(source, *FLAGS, *flags, entry="marks", **job).textures["color0"]
 
 
 def cells(counts, culled):
@@ -37,6 +37,48 @@ def test_objects_launch_meshes(run):
 def test_with_sizes_compiled_in_and_bounds_guarded(vulkan):
     image = draw(vulkan.run, [1, 2, 3, 4], 0, "--fixed-sizes", "--guard-bounds", "--check")
     np.testing.assert_allclose(image, cells([1, 2, 3, 4], 0), atol=1e-5)
+
+
+def test_a_pointer_in_the_payload(device):
+    """It leads to the counts, whose first is then the mark that is culled, in place of 0."""
+    hand_on = "store ptr addrspace(1) %counts, ptr addrspace(6) %end\n  call void @air.set_thr"
+    end = "%end = getelementptr i8, ptr addrspace(6) %payload, i32 32\n  "
+    take = "%handed = load ptr addrspace(1), ptr addrspace(6) %end\n  %right ="
+    source = SOURCE.replace("  call void @air.set_thr", end + hand_on)
+    source = source.replace("%right =", end + take).replace("i32 32, !", "i32 40, !")
+    source = source.replace(
+        "load i32, ptr addrspace(1) %culled", "load i32, ptr addrspace(1) %handed"
+    )
+    image = draw(device.run, [4, 2, 3, 4], 0, source=source)
+    np.testing.assert_allclose(image, cells([4, 2, 3, 4], 4), atol=1e-5)
+
+
+def test_a_culled_line(vulkan):
+    lines = SOURCE.replace("air.triangle", "air.line")
+    lines = lines.replace("<i8 0, i8 1, i8 2, i8 2>", "<i8 0, i8 3, i8 1, i8 2>")
+    whole, culled = (draw(vulkan.run, [1], mark, source=lines)[..., 3].sum() for mark in (999, 0))
+    assert 0 < culled < whole
+
+
+@pytest.mark.parametrize(
+    ("limit", "entry"),
+    [
+        ("maxMeshOutputPrimitives", "cells"),
+        ("maxMeshWorkGroupInvocations", "cells"),
+        ("maxMeshSharedMemorySize", "cells"),
+        ("maxTaskWorkGroupInvocations", "launch"),
+        ("maxTaskPayloadAndSharedMemorySize", "launch"),
+    ],
+)
+def test_the_devices_limits(limit, entry, cpu):
+    device = f"--device-profile={{vulkan1.3 meshShader taskShader VK_EXT_mesh_shader {limit}=2}}"
+    flags = f"--entry={entry}", "--group-size=4", "--emit=spirv", device
+    assert f"the device's {limit} is 2" in tools.refusal(cpu.file(SOURCE), *flags)
+
+
+def test_a_meshs_fragment_function_needs_vulkan_1_2(cpu):
+    flags = "--entry=marks", "--link-vertex=cells", "--target=vulkan1.1", "--emit=spirv"
+    assert "and Vulkan 1.2" in tools.refusal(cpu.file(SOURCE), *flags)
 
 
 def test_a_mesh_needs_groups(device):

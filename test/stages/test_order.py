@@ -100,6 +100,21 @@ def test_raster_order_groups(device, layers):
     )
 
 
+def test_a_texture_that_is_only_read_is_ordered_too(cpu):
+    read = texel("read_texture_2d.v4f32", "p1 %image", "<2 x i32> %pixel", "i32 0, i32 1")
+    sources = [
+        shade(
+            f"{PIXEL}\n{output(read)}",
+            [in_group(air.texture("image", 0, access=access))],
+            [air.color()],
+        )
+        for access in ("read", "sample")
+    ]
+    tools.air_opt(cpu.file(air.module(sources[0])), "-o", module := cpu.folder / "out.spv")
+    assert "OpImageRead" in tools.disassemble(module).split("OpBeginInvocationInterlockEXT")[1]
+    assert "which is sampled" in tools.refusal(cpu.file(air.module(sources[1])), "-o", module)
+
+
 FETCH = shade(
     f"{MIX}\n{output('%mixed')}",
     [air.value("old", "float4", "air.render_target", 0)],
@@ -267,6 +282,14 @@ def test_a_missing_imageblock_gives_its_size(device):
     body = "store i32 1, p4 $(call p4 @air.imageblock_data(<2 x i16> %place, i32 0, i16 0))"
     with pytest.raises(AssertionError, match=f"imageblock=zeros:{SIZE * SIZE * 16 * KEPT}"):
         run_tiles(device, tile_function(body, EXPLICIT), buffers={"imageblock": "zeros:64"})
+
+
+def test_an_imageblock_has_one_layer(device, layers):
+    data = air.Argument("stack", STACK_TYPE, "Stack", ("air.imageblock_data", *STACK_SIZE, *STACK))
+    fragment = shade(f"%stack = freeze {STACK_TYPE} zeroinitializer", [], [data])
+    target = {"color0": f"shape=2d_array,format=rgba32f,size={SIZE}x{SIZE}x2"}
+    with pytest.raises(AssertionError, match="targets of several layers"):
+        layers.draw(device, fragment, buffers={"imageblock": "zeros:65536"}, textures=target)
 
 
 def test_a_late_discard_is_refused(cpu):

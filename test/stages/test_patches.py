@@ -36,6 +36,7 @@ def chords(segments):
         (["--partition=integer"], 2.5, 3),
         (["--partition=integer", "--scale-factors", "--factor-scale=2"], 2.5, 5),
         (["--partition=fractional_odd"], 3, 3),
+        (["--partition=fractional_odd", "--max-factor=4"], 9, 3),
         (["--partition=fractional_even"], 1, 2),
         (["--partition=fractional_even"], 6, 6),
     ],

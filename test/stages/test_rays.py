@@ -118,6 +118,31 @@ def test_intersection_functions(run, rng, shot, skip):
     assert not (hits["payload"] & ~seen).any() and not (needed & ~hits["payload"]).any()
 
 
+def test_the_form_with_a_callback(device, scene, shot):
+    pair = "{ p9, p5 }"
+    operands = f"{rays.RAY}, p1 %scene, i32 -1, p1 null, p0 %payload, i64 4, {rays.settings()}"
+    result = f"_intersection_result.{rays.TAGS}(p9 %result)"
+    body = f"""
+      %payload = alloca i32
+      %both = call {pair} @air.intersect_direct_access.{rays.TAGS}({operands}, i1 false)
+      %result = extractvalue {pair} %both, 0
+      {rays.store("kind", "i32", f"$(call i32 @air.get_type{result})")}
+      {rays.store("distance", "float", f"$(call float @air.get_distance{result})")}"""
+    hits = trace(device.run, air.module(rays.kernel(body, rays.STRUCTURE)), scene, shot)
+    expected = nearest(scene.candidates(shot), shot)
+    is_hit = expected["kind"] > 0
+    np.testing.assert_array_equal(hits["kind"], expected["kind"])
+    np.testing.assert_allclose(hits["distance"][is_hit], expected["distance"][is_hit], atol=1e-3)
+
+
+def test_guards_take_no_structure_that_the_shader_could_make_up(cpu):
+    source = air.module(rays.intersector()).replace(
+        "addrspace(1) %scene, i32 -1", "addrspace(1) %rays, i32 -1"
+    )
+    flags = "--guard-bounds", "--emit=spirv"
+    assert "cannot check an acceleration structure" in tools.refusal(cpu.file(source), *flags)
+
+
 def ask(verb, type="void", operands=""):
     call = f"call {type} @air.{verb}_intersection_query.{rays.TAGS}(p0 %query{operands})"
     return call if type == "void" else f"$({call})"

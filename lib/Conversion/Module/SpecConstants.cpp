@@ -62,8 +62,12 @@ void SpecConstants::reflectGroupSize(uint64_t maxThreads) {
     maxThreads = std::min(
         maxThreads, (options.maxThreadgroupMemory - staticBytes) / perThread);
   if (const DeviceProfile *device = options.getDevice()) {
-    maxThreads =
-        std::min<uint64_t>(maxThreads, device->maxComputeWorkGroupInvocations);
+    Stage stage = module.entry.getStage();
+    maxThreads = std::min<uint64_t>(
+        maxThreads, stage == Stage::Mesh ? device->maxMeshWorkGroupInvocations
+                    : stage == Stage::Object
+                        ? device->maxTaskWorkGroupInvocations
+                        : device->maxComputeWorkGroupInvocations);
     if (uint64_t subgroups = device->maxComputeWorkgroupSubgroups;
         subgroups && llvm::any_of(listOps(module.entry), needsSimdGroup))
       maxThreads = std::min(maxThreads, subgroups * options.subgroupSize);

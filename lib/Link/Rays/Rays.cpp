@@ -14,6 +14,7 @@
 #include "air-c/AirRays.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/ValueTracking.h"
 
 using namespace llvm;
 
@@ -91,7 +92,20 @@ static Error replace(CallInst &call, ArrayRef<Value *> leaves) {
                         : nullptr;
     if (!result)
       return complainOfTypes(call);
+    // A variable whose address passes through a struct never becomes values.
+    for (User *user : make_early_inc_range(call.users()))
+      if (auto *part = dyn_cast<ExtractValueInst>(user))
+        if (Value *leaf = FindInsertedValue(result, part->getIndices())) {
+          part->replaceAllUsesWith(leaf);
+          part->eraseFromParent();
+        }
     call.replaceAllUsesWith(result);
+    while (auto *insert = dyn_cast<InsertValueInst>(result)) {
+      if (!insert->use_empty() || is_contained(leaves, insert))
+        break;
+      result = insert->getAggregateOperand();
+      insert->eraseFromParent();
+    }
   }
   call.eraseFromParent();
   return Error::success();

@@ -20,6 +20,8 @@ SamplePlace Tile::locate(Register inTile, unsigned lane,
 }
 
 Step Tile::decodeImplicit(const Operation &op) {
+  if (grid.groups[2] > 1)
+    op.machine.refuse("an implicit imageblock of several layers");
   if (op.stem == "load")
     return eachLane([this, result = op.result, slot = op[0], at = op[1],
                      sample = op[3]](unsigned lane) {

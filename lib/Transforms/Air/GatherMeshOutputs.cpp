@@ -51,7 +51,7 @@ public:
   void run() {
     for (const Gathered &result : results)
       if (result.is(Builtin::primitive_culled) &&
-          mesh.getTopology() == Topology::Triangle)
+          mesh.getTopology() != Topology::Point)
         foldedCull = &result;
     for (Operation *op : listOpsOf<OutputOp>(e.entry))
       replaceByStores(cast<OutputOp>(op));
@@ -143,8 +143,8 @@ private:
   /// Null in an object function.
   MeshAttr mesh;
   SmallVector<Gathered> results;
-  /// A culled triangle gets three equal corners, since lavapipe's compiler may
-  /// crash on the builtin.
+  /// A culled triangle or line gets equal corners, since lavapipe's compiler
+  /// may crash on the builtin.
   const Gathered *foldedCull = nullptr;
 };
 

@@ -4,6 +4,9 @@
 //   %x = air.load %p : f32   ==>   %x = air.if (air.in_bounds %p, 4) {
 //                                    air.yield (air.load %p : f32)
 //                                  } else { air.yield 0.0 }
+#include "AirDialect/Analysis/PointerAnalysis.h"
+#include "AirDialect/Dialect/Flow.h"
+#include "AirDialect/Dialect/Interface.h"
 #include "AirDialect/Transforms/Air/MemoryPatterns.h"
 #include "AirDialect/Transforms/Air/Passes.h"
 #include "AirDialect/Transforms/EntryPass.h"
@@ -57,6 +60,24 @@ void populateGuardBoundsPatterns(RewritePatternSet &patterns) {
   addPattern<GuardAccess<AtomicOp>>(patterns, "guard-atomic", context);
 }
 
+/// No test can tell the address of a structure from any other, so it must be
+/// one that the host has bound.
+static bool startsAtHostStructure(RayQueryOp start,
+                                  const PointerAnalysis &analysis) {
+  auto load = start.getInputs().front().getDefiningOp<LoadOp>();
+  if (!load)
+    return false;
+  const Targets &targets = analysis.getPointerOf(load);
+  return targets.offsets == Offsets() &&
+         llvm::all_of(targets.nonNull(), [&](unsigned root) {
+           DeclaredAttr declared = analysis.isBuffer(root)
+                                       ? getDeclared(analysis.getRoot(root))
+                                       : nullptr;
+           return declared && !analysis.isWritten(root) &&
+                  declared.getTypeName().contains("acceleration_structure");
+         });
+}
+
 namespace {
 struct GuardBounds : EntryPass<impl::GuardBoundsBase<GuardBounds>> {
   void runOnOperation() override {
@@ -77,6 +98,14 @@ struct GuardBounds : EntryPass<impl::GuardBoundsBase<GuardBounds>> {
           access && access->word)
         return op->emitError(
             "--guard-bounds must come before --alias-raw-words");
+    for (Operation *op : listOpsOf<RayQueryOp>(entry))
+      if (auto query = cast<RayQueryOp>(op);
+          query.getVerb() == RayVerb::start &&
+          !startsAtHostStructure(
+              query, getChildAnalysis<PointerAnalysis, EntryOp>(entry)))
+        return emitError(op->getLoc(),
+                         "--guard-bounds cannot check an acceleration "
+                         "structure that is not bound to a slot of its own");
     RewritePatternSet patterns(&getContext());
     populateGuardBoundsPatterns(patterns);
     applyPatterns(*this, entry, std::move(patterns));
