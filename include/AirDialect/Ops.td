@@ -563,7 +563,8 @@ def Air_TextureOp : Air_Op<"texture", [HasEffects, AttrSizedOperandSegments,
     `layer` of a cube that is read or written counts faces. `level` is the sample
     of a multisampled texture. `size` gives the sizes and then the layers, and
     `lod` the clamped and the unclamped level. With `normalized`, `--lower-textures`
-    has already adapted the operands to the sampler.
+    has already adapted the operands to the sampler. With `presence`, all that matters of a size
+    is whether it is zero, as that of a null texture is.
   }];
   let arguments = (ins Air_TextureVerb:$verb, Air_Texture:$texture,
                        Optional<Air_Sampler>:$sampler, Optional<Air_Number>:$coordinate,
@@ -572,7 +573,7 @@ def Air_TextureOp : Air_Op<"texture", [HasEffects, AttrSizedOperandSegments,
                        Optional<Air_Word>:$level, Optional<F32>:$min_level,
                        Variadic<Air_Number>:$gradients, Variadic<Air_Number>:$inputs,
                        OptionalAttr<I32Attr>:$component, OptionalAttr<Air_Combine>:$kind,
-                       UnitAttr:$normalized);
+                       UnitAttr:$normalized, UnitAttr:$presence);
   let results = (outs Optional<Air_Number>:$result);
   let assemblyFormat = [{
     $verb ($kind^)? $texture oilist(

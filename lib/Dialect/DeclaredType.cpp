@@ -98,7 +98,8 @@ std::string DeclaredType::declare() const {
   const DeclaredType *inner = this;
   for (; inner->spelling.empty(); inner = &inner->parts.front())
     bounds += "[" + std::to_string(inner->count) + "]";
-  return inner->spelling + " {0}" +
+  return (isAligned ? "alignas(" + std::to_string(align) + ") " : "") +
+         inner->spelling + " {0}" +
          (id ? " [[id(" + std::to_string(*id) + ")]]" : "") +
          (id && !bounds.empty() ? " " : "") + bounds;
 }
@@ -264,9 +265,18 @@ private:
     if (type.spelling.empty() || llvm::isDigit(type.spelling[0]))
       type.spelling.insert(0, "Struct");
     int64_t end = 0;
-    auto padTo = [&](int64_t offset, int64_t align) {
+    // In an argument buffer, each byte of padding would take an id.
+    bool hasIds = llvm::any_of(
+        members, [](MemberAttr each) { return each.getId().has_value(); });
+    auto padTo = [&](int64_t offset, int64_t align, DeclaredType &aligned) {
       if (int64_t(llvm::alignTo(end, align)) == offset)
         return;
+      if (int64_t more = llvm::NextPowerOf2(offset - end);
+          hasIds && offset % more == 0 && size % more == 0) {
+        aligned.align = more;
+        aligned.isAligned = true;
+        return;
+      }
       type.parts.push_back(makeBytes(offset - end, context));
       type.parts.back().name = "padding_" + std::to_string(end);
       type.parts.back().offset = end;
@@ -277,14 +287,15 @@ private:
           member->offset > size - member->size ||
           member->offset % member->align || size % member->align)
         continue;
-      padTo(member->offset, member->align);
+      padTo(member->offset, member->align, *member);
       end = member->offset + member->size;
       type.align = std::max(type.align, member->align);
       type.parts.push_back(std::move(*member));
     }
     if (type.parts.empty())
       return std::nullopt;
-    padTo(size, type.align);
+    padTo(size, type.align, type.parts.front());
+    type.align = std::max(type.align, type.parts.front().align);
     return type;
   }
 

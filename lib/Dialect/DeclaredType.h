@@ -59,6 +59,8 @@ struct DeclaredType {
   std::string name;
   int64_t offset = 0;
   std::optional<int64_t> id;
+  /// `align` is more than its type's.
+  bool isAligned = false;
 };
 
 /// Whether MSL has this scalar or vector, with the target's features.

@@ -287,7 +287,11 @@ private:
       return nullptr;
     if (call.remaining() && !type.isMultisampled())
       level = call.nextInteger();
-    Term size = emit(TextureVerb::Size, withLanes(e.getI32Type(), lanes))[axis];
+    Term sizes = emit(TextureVerb::Size, withLanes(e.getI32Type(), lanes));
+    sizes.getDefiningOp<TextureOp>().setPresence(
+        verb == "is_null" &&
+        Options::of(e.entry).has(Capability::MetalInterface));
+    Term size = sizes[axis];
     // Vulkan's null descriptors have no size either.
     return verb == "is_null" ? size.eq(0) : size;
   }

@@ -39,6 +39,8 @@ constexpr StringLiteral texelsAttrName = "air.texels";
 constexpr StringLiteral attachmentAttrName = "air.attachment";
 /// On a specialization constant: it is the number of the view that is drawn.
 constexpr StringLiteral viewAttrName = "air.view";
+/// On a module for MSL: the source itself limits the threads of a group.
+constexpr StringLiteral limitsThreadsAttrName = "air.limits_threads";
 /// On a global variable, for WGSL: each scalar integer in it is an `atomic`.
 constexpr StringLiteral atomicAttrName = "air.atomic";
 /// On a texture or sampler: it is used for depth comparison.

@@ -2,7 +2,9 @@
 
 import re
 
-from harness import air, tools
+import pytest
+
+from harness import air, metal, tools
 from harness.drawing import (
     COLOR,
     LINEAR,
@@ -26,6 +28,21 @@ def sampling(state, offset="zeroinitializer"):
 def test_constexpr_sampler_keeps_pixel_coordinates():
     msl = tools.air_opt(*FLAGS, stdin=sampling(NEAREST | LINEAR | PIXEL_COORDINATES))
     assert "(coord::pixel, filter::linear);" in msl and ", in.uv)" in msl
+
+
+@pytest.mark.parametrize(("mode", "name"), [(0, "clamp_to_zero"), (4, "clamp_to_border")])
+def test_a_transparent_border_is_not_zero(mode, name):
+    """They differ in the alpha of a format that has none."""
+    state = NEAREST & ~0o777 | mode * 0o111
+    assert f"(address::{name}" in tools.air_opt(*FLAGS, stdin=sampling(state))
+
+
+def test_a_bool_varying_stays_one(tmp_path):
+    body = output("$(select i1 %on, <4 x float> %position, <4 x float> zeroinitializer)")
+    on = air.value("on", "bool", "air.fragment_input", "user(on)", "air.flat")
+    tools.air_opt(*FLAGS, "-o", file := tmp_path / "out.metal", stdin=full_screen(body, on))
+    metal.check_syntax([file], tmp_path)
+    assert "bool on [[user(on), flat]]" in file.read_text()
 
 
 def test_bicubic_sampler_is_refused():

@@ -37,6 +37,12 @@ def test_a_required_constant_is_not_tested_for():
     assert "is_function_constant_defined" not in from_air(source.replace("i1 false}", "i1 true}"))
 
 
+@pytest.mark.parametrize("limit", [[], [["air.max_work_group_size", 1024]]])
+def test_a_limit_on_threads_is_kept_even_at_metals_own(limit):
+    source = air.module(air.entry("kernel", "test", "store i32 1, p1 %out", [OUT], (), limit))
+    assert ("max_total_threads_per_threadgroup(1024)" in from_air(source)) == bool(limit)
+
+
 def test_doubles_are_refused(tmp_path):
     text = "layout(binding = 0) buffer B { double x; }; void main() { x *= 3; }"
     assert "Float64" in tools.refusal(glsl.kernel(text, tmp_path), "--emit=msl")

@@ -61,12 +61,12 @@ def test_members_of_every_kind(build):
       %thing = getelementptr [24 x i8], p1 %all, i32 1
       %range = getelementptr i32, p1 %thing[i32, 2], i32 %id
       %low = sext i16 $(load i16, p1 %range) to i32
-      %on = zext i8 $(load i8, p1 %thing) to i32
+      %on = zext i8 $(load i8, p1 %thing, !range !{i8 0, i8 2}) to i32
       store i32 $(add i32 %low, %on), p1 %out[i32, %id]
       store i16 7, p1 %range[i16, 1]
       store i32 1006648320, p1 %thing[i32, 4]"""
     msl, run = build(air.kernel(body, OUT, all, air.THREAD))
-    assert "raw_" not in msl and "char padding_1[7];" in msl
+    assert "raw_" not in msl and "[1u].on" in msl and "alignas(8) Range range" in msl
     assert re.search(r"all\[1u\]\.range\[.*\]\.length = ushort\(7\)", msl)
     things = np.int16([[0] * 12, [1, 0, 0, 0, -5, 0, 9, 0, 0, 0, 0, 0]])
     out, things = run(np.zeros(2, np.int32), things, threads=2).values()
@@ -76,13 +76,14 @@ def test_members_of_every_kind(build):
 
 def test_only_what_does_not_fit_is_raw(build):
     pair = air.Struct(
-        "Pair", 8, [(0, air.value("tag", "uchar"), 0), (4, air.value("x", "float"), 0)]
+        "Pair", 12, [(0, air.value("tag", "uchar"), 0), (4, air.value("x", "float"), 0)]
     )
     body = """
       store float 0x3FB99999A0000000, p1 %pairs[float, 1]
       store i16 258, p1 %pairs[i16, 1]"""
     msl, run = build(air.kernel(body, air.buffer("pairs", 0, pair)))
     assert "pairs[0u].x = 0.1;" in msl and "pairs_ushort[1u] = " in msl
+    assert "char padding_8[4];" in msl
     assert run(np.zeros(2, np.uint32))[0].tolist() == [258 << 16, np.float32(0.1).view(np.uint32)]
 
 
@@ -102,7 +103,7 @@ def test_a_chosen_pointer_to_bytes_finds_its_element(build):
     msl, run = build(air.kernel(body, *vectors, air.THREAD))
     values = np.arange(16, dtype=np.uint8)
     result = run(np.zeros(16, np.uint8), values, threads=4)[0]
-    assert result.tolist() == [*range(12), *range(4)] and "raw_" not in msl
+    assert result.tolist() == [*range(12), *range(4)] and "all_u" not in msl
 
 
 @pytest.mark.parametrize(("type", "threads"), [("i8", 4), ("i32", 1)])
@@ -115,10 +116,38 @@ def test_a_number_that_lies_over_bools_keeps_its_bytes(type, threads, build):
     np.testing.assert_array_equal(run(np.zeros(4, np.uint8), values, threads=threads)[0], values)
 
 
+HALVES = air.Struct(
+    "Halves", 16, [(0, air.value("on", "bool"), 8), (8, air.value("level", "uchar"), 8)]
+)
+
+
+@pytest.mark.parametrize("flags", [[], ["--disable-feature=int64"]])
+def test_an_index_that_steps_back_is_not_of_the_member_before(flags, build):
+    level = "$(load i8, p1 $(getelementptr i8, p1 %all[i8, 7], i32 $(load i32, p1 %out)))"
+    body = f"store i32 $(zext i1 $(icmp ne i8 {level}, 0) to i32), p1 %out[i32, 1]"
+    _, run = build(air.kernel(body, OUT, air.buffer("all", 1, HALVES)), *flags)
+    assert run(np.uint32([1, 9]), np.uint8([0] * 8 + [2] * 8))[0].tolist() == [1, 1]
+
+
+@pytest.mark.parametrize(("start", "sign", "expected"), [(-1, "add", 10), (4, "sub", 13)])
+@pytest.mark.parametrize("flags", [[], ["--disable-feature=int64"]])
+def test_backward_indices_of_32_bits(start, sign, expected, flags, build):
+    """`pairs[0].a[k - 1]`, and `(pairs[0].a + 4)[-k]`."""
+    members = [(0, air.value("a", "uint"), 4), (16, air.value("b", "uint"), 4)]
+    fill = "\n".join(f"store i32 {10 + n}, p3 %pairs[i32, {n}]" for n in range(8))
+    index = f"$({sign} i32 0, $(load i32, p1 %out))"
+    place = f"$(getelementptr i32, p3 %pairs[i32, {start}], i32 {index})"
+    pairs = air.buffer("pairs", 0, air.Struct("Pair", 32, members), space=3)
+    _, run = build(
+        air.kernel(f"{fill}\nstore i32 $(load i32, p3 {place}), p1 %out", OUT, pairs), *flags
+    )
+    assert run(np.uint32([1]))[0].tolist() == [expected]
+
+
 def test_a_bool_that_is_copied_stays_one(build):
     body = "%flag = load i8, p1 %all, !range !{i8 0, i8 2}\nstore i8 %flag, p1 %out"
     msl, run = build(air.kernel(body, air.buffer("out", 0, "bool"), air.buffer("all", 1, "bool")))
-    assert "raw_" not in msl and run(np.uint8([0]), np.uint8([1]))[0].tolist() == [1]
+    assert "uchar*" not in msl and run(np.uint8([0]), np.uint8([1]))[0].tolist() == [1]
 
 
 @pytest.mark.parametrize("name", ["my__x", "gl_x", "größe"])
@@ -213,6 +242,37 @@ def test_what_argument_buffers_hold(is_reference, flags, build):
     described = np.uint64([1 | 1 << 32, 1, texels.ctypes.data])
     run(np.uint64([result.ctypes.data, 0, described.ctypes.data, 0]))
     assert result[0] == 2.5
+
+
+def test_an_argument_buffer_has_no_padding_to_take_ids(build):
+    members = [(0, air.value("gloss", "float"), 0), (16, air.texture("map", 1), 0)]
+    table = air.buffer("table", 1, air.Struct("Table", 32, members), space=2, reference=True)
+    msl, run = build(air.kernel("store i32 $(load i32, p2 %table), p1 %out", OUT, table))
+    assert "alignas(16) texture2d<float> map" in msl and "padding" not in msl
+    assert run(np.uint32([0]), np.arange(5, 13, dtype=np.uint32))[0].tolist() == [5]
+
+
+def test_a_null_texture_is_not_measured(build):
+    null = "$(call i1 @air.is_null_texture_2d(p1 %image))"
+    source = air.kernel(
+        f"store i32 $(zext i1 {null} to i32), p1 %out", OUT, air.texture("image", 0)
+    )
+    msl, _ = build(source)
+    assert "is_null_texture(image)" in msl and "get_width" not in msl
+
+
+def test_fences_reach_only_textures_that_exist():
+    def fenced(handle):
+        place = f"p1 {handle}, <2 x i32> zeroinitializer"
+        return f"""call void @air.fence_texture_2d(p1 {handle})
+          call void @air.write_texture_2d.v4f32({place}, <4 x float> {texel("read_texture_2d.v4f32", place, "i32 0, i32 3")}, i32 0, i32 3)"""  # noqa: E501
+
+    image = air.texture("image", 0, access="read_write")
+    gated = air.kernel(fenced("%image"), image.gated("on"), constants=[("on", "bool")])
+    assert re.search(r"if \(\w+\) image.fence\(\);", tools.air_opt("--emit=msl", stdin=gated))
+    table = air.buffer("table", 1, air.Struct("Table", 8, [(0, image, 0)]), space=2, reference=True)
+    held = air.kernel(f"%held = load p1, p2 %table\n{fenced('%held')}", table)
+    assert "a fence on a texture of an argument buffer" in tools.refusal("--emit=msl", stdin=held)
 
 
 def test_texture_atomics_and_cube_faces(build):

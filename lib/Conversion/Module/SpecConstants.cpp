@@ -1,6 +1,7 @@
 #include "AirDialect/Conversion/Module/SpecConstants.h"
 #include "AirDialect/DeviceProfile.h"
 #include "AirDialect/Dialect/Memory.h"
+#include "SPIRV/ExtraOps.h"
 
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 
@@ -45,6 +46,11 @@ LogicalResult SpecConstants::declareGroupSize() {
   } else if (!options.has(Capability::MetalInterface)) {
     return emitError(entry.getLoc(), "WebGPU needs the threadgroup size at "
                                      "compile time: give --group-size");
+  }
+  if (entry.getMaxThreads() && options.has(Capability::MetalInterface)) {
+    OpBuilder builder = module.atModuleLevel();
+    builder.getBlock()->getParentOp()->setAttr(limitsThreadsAttrName,
+                                               builder.getUnitAttr());
   }
   reflectGroupSize(limit);
   return success();

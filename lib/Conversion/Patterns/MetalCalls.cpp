@@ -235,6 +235,13 @@ private:
   }
 
   Value measure() {
+    if (op.getPresence()) {
+      Value exists = finish("uint(!is_null_texture(" +
+                                referToHandle(op.getTexture()) + "))",
+                            getI32Type(), /*isPure=*/true);
+      return compose(
+          SmallVector<Value>(getLanes(op.getResult().getType()), exists));
+    }
     SmallVector<Value> sizes;
     static constexpr StringRef axes[] = {"get_width", "get_height",
                                          "get_depth"};

@@ -20,13 +20,12 @@ static cross::MSLSamplerBorderColor convert(BorderColor color) {
   llvm_unreachable("unknown border colour");
 }
 
-static cross::MSLSamplerAddress convert(AddressMode mode, BorderColor border) {
+static cross::MSLSamplerAddress convert(AddressMode mode) {
   switch (mode) {
   case AddressMode::ClampToZero:
+    return cross::MSL_SAMPLER_ADDRESS_CLAMP_TO_ZERO;
   case AddressMode::ClampToBorder:
-    return border == BorderColor::TransparentBlack
-               ? cross::MSL_SAMPLER_ADDRESS_CLAMP_TO_ZERO
-               : cross::MSL_SAMPLER_ADDRESS_CLAMP_TO_BORDER;
+    return cross::MSL_SAMPLER_ADDRESS_CLAMP_TO_BORDER;
   case AddressMode::ClampToEdge:
     return cross::MSL_SAMPLER_ADDRESS_CLAMP_TO_EDGE;
   case AddressMode::Repeat:
@@ -68,9 +67,9 @@ cross::MSLConstexprSampler getConstexprSampler(const Resource &resource) {
   sampler.min_filter = convert(state.getMinFilter());
   sampler.mag_filter = convert(state.getMagFilter());
   sampler.border_color = convert(state.getBorderColor());
-  sampler.s_address = convert(state.getSAddress(), state.getBorderColor());
-  sampler.t_address = convert(state.getTAddress(), state.getBorderColor());
-  sampler.r_address = convert(state.getRAddress(), state.getBorderColor());
+  sampler.s_address = convert(state.getSAddress());
+  sampler.t_address = convert(state.getTAddress());
+  sampler.r_address = convert(state.getRAddress());
   sampler.compare_enable = resource.compares.value_or(false);
   sampler.compare_func = convert(state.getComparison());
   if (state.getMipFilter() != MipFilter::None) {

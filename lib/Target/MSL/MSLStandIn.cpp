@@ -44,7 +44,8 @@ static vec<T, 2> spvMultiplyAccumulate(A a, B b, C c)
 
 StandIn::StandIn(const SPIRVBinary &binary, const MSLHints &hints,
                  spirv::ModuleOp module, const Reflection &reflection)
-    : MSLCompiler(binary, hints), reflection(reflection) {
+    : MSLCompiler(binary, hints), reflection(reflection),
+      limitsThreads(module->hasAttr(limitsThreadsAttrName)) {
   // Until the real version is set, so that 64-bit types have names.
   msl_options.set_msl_version(2, 3);
   // Two structs of one name and layout may still differ in their members.
@@ -121,8 +122,11 @@ void StandIn::emitFence(spv::Scope scope, uint32_t semantics) {
     if (semantics & mask)
       flags.push_back(flag);
   if (semantics & spv::MemorySemanticsImageMemoryMask) {
-    for (Id texture : readWriteTextures)
-      statement(to_name(texture), ".fence();");
+    for (auto [texture, gate] : readWriteTextures) {
+      std::string name = gateNames.lookup(gate);
+      statement(name.empty() ? "" : "if (" + name + ") ", to_name(texture),
+                ".fence();");
+    }
     if (!flags.empty())
       flags.push_back("mem_flags::mem_texture");
   }

@@ -92,10 +92,11 @@ private:
   void emitEntryPrototype(cross::SPIRFunction &function);
 
   const Reflection &reflection;
+  bool limitsThreads;
   llvm::MapVector<const Resource *, Buffer> buffers;
   llvm::MapVector<Id, View> views;
   DenseMap<const Resource *, std::string> gates;
-  SmallVector<Id> readWriteTextures;
+  SmallVector<std::pair<Id, GateAttr>> readWriteTextures;
   /// The types of the views that are raw words, other than bytes.
   std::set<std::string> wordTypes;
 

@@ -63,7 +63,8 @@ void StandIn::addResource(spirv::GlobalVariableOp variable, Id id,
   if (isBufferArgument(resource))
     addBuffer(variable, id, resource);
   else if (resource.read && resource.written)
-    readWriteTextures.push_back(id);
+    readWriteTextures.emplace_back(
+        id, resource.declared ? resource.declared.getGate() : nullptr);
 }
 
 /// Whether memory is seen as several types, which C++ would assume do not
@@ -166,8 +167,12 @@ void StandIn::emit_struct_member(const SPIRType &type, uint32_t memberType,
       fillIn(cast<StringAttr>(spellings[index]),
              [&](unsigned, bool) { return to_member_name(type, index); });
   // A struct may have been renamed.
-  if (member.basetype == SPIRType::Struct)
-    declaration.replace(0, declaration.find(' '), to_name(member.self));
+  if (member.basetype == SPIRType::Struct) {
+    size_t start =
+        declaration.starts_with("alignas(") ? declaration.find(' ') + 1 : 0;
+    declaration.replace(start, declaration.find(' ', start) - start,
+                        to_name(member.self));
+  }
   statement(declaration, ";");
 }
 

@@ -140,6 +140,9 @@ StandIn::Field StandIn::describePort(StagePortAttr port, Id variable,
                              port.getComponentType() == Texel::Int);
   }
   auto varying = dyn_cast<VaryingAttr>(port.getRole());
+  // Stages link by type too.
+  if (varying && declared && declared.getTypeName() == "bool")
+    field.type = "bool";
   bool isPulled = varying && interpolants.contains(variable);
   if (isPulled)
     field.type = llvm::formatv(
@@ -329,7 +332,7 @@ void StandIn::emitEntryPrototype(cross::SPIRFunction &function) {
     statement("[[host_name(", quote(name), ")]]");
   GroupSizeAttr groupSize = reflection.groupSize;
   if (auto most = groupSize ? groupSize.getMaxThreads() : std::nullopt;
-      most && *most < 1024)
+      most && (*most < 1024 || limitsThreads))
     statement("[[max_total_threads_per_threadgroup(", *most, ")]]");
   if (reflection.earlyFragmentTests)
     statement("[[early_fragment_tests]]");

@@ -83,7 +83,8 @@ struct Sum {
     return index;
   }
 
-  Value emit(Emitter &e) const {
+  /// MSL extends an index with zeros, unless it `mayBeNegative`.
+  Value emit(Emitter &e, bool mayBeNegative) const {
     if (terms.empty())
       return e.constant(e.getIntegerType(llvm::isUInt<31>(constant) ? 32 : 64),
                         constant);
@@ -93,7 +94,8 @@ struct Sum {
       total = total ? e(total) + product : product;
     }
     total = e(total) + constant;
-    // MSL extends an index by itself.
+    if (mayBeNegative && getBits(total.getType()) < 64)
+      return e(total).resize(64, /*isSigned=*/true);
     auto extension = total.getDefiningOp<arith::ExtUIOp>();
     return extension && getBits(extension.getIn().getType()) == 32
                ? extension.getIn()
@@ -111,6 +113,9 @@ struct Piece {
   DeclaredType::Kind kind;
   Type type;
   int64_t skipped = 0;
+  /// It lies in an array of a struct, at an index that is not constant. That
+  /// may lead out of the array: the offset does not say which the source named.
+  bool mayStray = false;
 };
 using Pieces = SmallVector<Piece, 1>;
 } // namespace
@@ -123,10 +128,12 @@ static std::optional<Piece> findPiece(const DeclaredType &root, Sum offset,
   if ((type->kind != DeclaredType::Array || type->count) &&
       uint64_t(offset.constant) >= uint64_t(type->size))
     return std::nullopt;
+  bool mayStray = false;
   while (!type->isLeaf()) {
     if (type->kind == DeclaredType::Array) {
       type = &type->parts.front();
       path.push_back(offset.takeMultiples(type->size));
+      mayStray |= path.size() > 1 && !path.back().terms.empty();
       continue;
     }
     const DeclaredType *member = type->findMember(offset.constant);
@@ -145,9 +152,12 @@ static std::optional<Piece> findPiece(const DeclaredType &root, Sum offset,
       return std::nullopt;
     number = getElementTypeOrSelf(number);
   }
-  if (!offset.terms.empty())
+  // As in `all[row].cells[column - 1]`, which is in no earlier row.
+  bool stepsBack = !path.empty() && path[0].constant < 0 &&
+                   (mayStray || path[0].terms.empty());
+  if (!offset.terms.empty() || stepsBack)
     return std::nullopt;
-  return Piece{std::move(path), type->kind, number, offset.constant};
+  return Piece{std::move(path), type->kind, number, offset.constant, mayStray};
 }
 
 static Pieces findPieces(const DeclaredType &root, Sum offset, int64_t bytes) {
@@ -243,9 +253,9 @@ struct ElementPattern : OpRewritePattern<Op> {
   using Base = ElementPattern;
 
   ElementPattern(MLIRContext *context, const WordLayout &layout,
-                 std::shared_ptr<Types> types)
-      : OpRewritePattern<Op>(context), layout(layout), types(std::move(types)) {
-  }
+                 std::shared_ptr<Types> types, bool hasInt64)
+      : OpRewritePattern<Op>(context), layout(layout), types(std::move(types)),
+        hasInt64(hasInt64) {}
 
   /// `element` gives the root of a piece.
   virtual LogicalResult
@@ -261,17 +271,28 @@ struct ElementPattern : OpRewritePattern<Op> {
     Pieces pieces = type ? findPieces(*type, *site) : Pieces();
     if (pieces.empty())
       return rewriter.notifyMatchFailure(op, "it fits no declared type");
+    auto straysHarmlessly = [&](const Piece &piece) {
+      auto load = dyn_cast<LoadOp>(op.getOperation());
+      return !piece.mayStray ||
+             (hasInt64 &&
+              getElementTypeOrSelf(piece.type) ==
+                  getElementTypeOrSelf(site->access.type) &&
+              (piece.kind != DeclaredType::Bool || !load || load.getIsBool()));
+    };
+    if (!llvm::all_of(pieces, straysHarmlessly))
+      return rewriter.notifyMatchFailure(op, "it may be of another member");
     Emitter e(rewriter, op);
     return rewrite(op, pieces, e, rewriter, [&](const Piece &piece) {
       return e.make<ElementOp>(
           buffer, llvm::map_to_vector(piece.path, [&](const Sum &index) {
-            return index.emit(e);
+            return index.emit(e, piece.mayStray);
           }));
     });
   }
 
   const WordLayout &layout;
   std::shared_ptr<Types> types;
+  bool hasInt64;
 };
 
 struct LoadElements : ElementPattern<LoadOp> {
@@ -383,10 +404,13 @@ void populateUseDeclaredTypesPatterns(RewritePatternSet &patterns,
     (*types)[root] = DeclaredType::of(root, *options);
   }
   MLIRContext *context = patterns.getContext();
-  addPattern<LoadElements>(patterns, "load-elements", context, layout, types);
-  addPattern<StoreElements>(patterns, "store-elements", context, layout, types);
+  bool hasInt64 = options && options->has(Feature::Int64);
+  addPattern<LoadElements>(patterns, "load-elements", context, layout, types,
+                           hasInt64);
+  addPattern<StoreElements>(patterns, "store-elements", context, layout, types,
+                            hasInt64);
   addPattern<AtomicOnElement>(patterns, "atomic-on-element", context, layout,
-                              types);
+                              types, hasInt64);
 }
 
 } // namespace mlir::air

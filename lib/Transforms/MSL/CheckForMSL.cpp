@@ -214,6 +214,15 @@ LogicalResult StandInChecker::checkFence(spirv::MemoryBarrierOp fence) {
       bitEnumContainsAny(fence.getMemorySemantics(),
                          spirv::MemorySemantics::ImageMemory))
     return cannotKeep(fence, "a fence on an array of textures");
+  auto isUnnamed = [](const Resource &resource) {
+    return (resource.embedded || resource.heap) && resource.read &&
+           resource.written;
+  };
+  if (fence.getMemoryScope() == spirv::Scope::Workgroup &&
+      bitEnumContainsAny(fence.getMemorySemantics(),
+                         spirv::MemorySemantics::ImageMemory) &&
+      llvm::any_of(reflection.resources, isUnnamed))
+    return cannotKeep(fence, "a fence on a texture of an argument buffer");
   if (fence->getParentOfType<spirv::FuncOp>().getName() !=
           getChosenEntryPoint(module).first.getFn() &&
       bitEnumContainsAny(fence.getMemorySemantics(),
