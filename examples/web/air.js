@@ -30,7 +30,7 @@ export function upload(device, data, usage = GPUBufferUsage.COPY_SRC) {
   const size = Math.max(Math.ceil(data.byteLength / 16), 1) * 16;
   usage |= GPUBufferUsage.STORAGE | GPUBufferUsage.UNIFORM;
   const buffer = device.createBuffer({ size, usage, mappedAtCreation: true });
-  new Uint8Array(buffer.getMappedRange()).set(new Uint8Array(data.buffer, data.byteOffset, data.byteLength));
+  new Uint8Array(buffer.getMappedRange()).set(new Uint8Array(data.buffer ?? data, data.byteOffset, data.byteLength));
   buffer.unmap();
   return buffer;
 }

@@ -57,7 +57,7 @@ async function execute(device, job) {
   const objects = job.objects.map((object) =>
     object.levels ? createTexture(device, object)
     : object.sampler ? device.createSampler(object.sampler)
-    : upload(device, Uint8Array.fromBase64(object.bytes), GPUBufferUsage.COPY_SRC | GPUBufferUsage.VERTEX));
+    : upload(device, Uint8Array.fromBase64(object.bytes).buffer, GPUBufferUsage.COPY_SRC | GPUBufferUsage.VERTEX));
   const encoder = device.createCommandEncoder();
   const attach = (index) => (index === null ? null : { view: objects[index].createView(), loadOp: "load", storeOp: "store" });
   const pass = job.groups ? encoder.beginComputePass() : encoder.beginRenderPass({ colorAttachments: job.targets.map(attach) });

@@ -224,3 +224,12 @@ def test_what_is_computed_of_a_constant_follows_it(web, tmp_path):
     job = web.Job({"0.0": np.zeros(4, np.uint32)}, constants={3: 3})
     job.dispatch(web.rewrite(glsl.kernel(source, tmp_path)), (1,))
     assert job.read_buffer("0.0").tolist() == [7, 7, 7, 0]
+
+
+def test_a_constant_may_guard_what_it_would_break(web, tmp_path):
+    source = """layout(binding = 0) buffer Data { uint data[]; };
+    layout(constant_id = 0) const int n = 0;
+    void main() { if (n > 0) data[n - 1] = 64 / n + uint(8.0 / n); data[1] = 9; }"""
+    job = web.Job({"0.0": np.zeros(2, np.uint32)})
+    job.dispatch(web.rewrite(glsl.kernel(source, tmp_path)), (1,))
+    assert job.read_buffer("0.0").tolist() == [0, 9]

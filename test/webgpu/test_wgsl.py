@@ -444,6 +444,18 @@ def test_refused_vertex_functions(text, message, tmp_path):
     assert message in tools.refusal(build(tmp_path, "a.vert", text), *flags)
 
 
+@pytest.mark.parametrize(
+    ("lookup", "is_fixed"),
+    [("textureOffset(row, 0.5, n)", True), ("texelFetch(row, 0, n + 1)", False)],
+)
+def test_a_constant_is_fixed_only_where_it_must_be(lookup, is_fixed, tmp_path):
+    fragment = f"""layout(constant_id = 0) const int n = 1;
+    layout(binding = 0) uniform sampler1D row;
+    layout(location = 0) out vec4 color; void main() {{ color = {lookup}; }}"""
+    done = tools.run(tools.AIR_OPT, build(tmp_path, "a.frag", fragment), "--emit=wgsl")
+    assert ("is fixed" in done.stderr) == is_fixed != ("override n" in done.stdout)
+
+
 def test_two_sources(tmp_path):
     fragment = """layout(location = 0, index = 0) out vec4 color;
     layout(location = 0, index = 1) out vec4 weight;

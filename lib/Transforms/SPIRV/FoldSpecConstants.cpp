@@ -218,14 +218,18 @@ static LogicalResult fixNamed(spirv::ModuleOp module, FixedConstants &fixed) {
   return success();
 }
 
-/// Whether an operand of `op` may have to be a constant.
-static bool mayNeedConstant(Operation *op) {
+static bool needsConstant(OpOperand &use) {
+  Operation *op = use.getOwner();
   spv::Op opcode = getOpcode(op);
-  return grammar::isImageInstruction(opcode) ||
-         grammar::isSubgroupInstruction(opcode) ||
-         llvm::is_contained(
-             {spv::OpVariable, spv::OpControlBarrier, spv::OpMemoryBarrier},
-             opcode);
+  if (llvm::is_contained({spv::OpImageGather, spv::OpGroupNonUniformQuadSwap,
+                          spv::OpGroupNonUniformQuadBroadcast},
+                         opcode) &&
+      use.getOperandNumber() == 2)
+    return true;
+  if (!grammar::isImageInstruction(opcode))
+    return opcode == spv::OpControlBarrier || opcode == spv::OpMemoryBarrier;
+  ImageArguments arguments(op);
+  return &use == arguments.constOffset || &use == arguments.offsets;
 }
 
 static bool isOperation(Operation *op) {
@@ -243,10 +247,15 @@ static void fixStructural(spirv::ModuleOp module, FixedConstants &fixed) {
       used.insert(symbol);
   };
   module.walk([&](Operation *op) {
+    FlatSymbolRefAttr symbol = getReferencedSymbol(op);
     if (isa<spirv::GlobalVariableOp>(op))
       op->getAttrDictionary().walk(useOperation);
-    else if (llvm::any_of(op->getUsers(), mayNeedConstant))
-      useOperation(getReferencedSymbol(op));
+    else if (symbol && llvm::any_of(op->getUses(), needsConstant))
+      used.insert(symbol);
+    else if (llvm::any_of(op->getUsers(), [](Operation *user) {
+               return getOpcode(user) == spv::OpVariable;
+             }))
+      useOperation(symbol);
   });
   if (auto lengths = module->getAttrOfType<ArrayAttr>(arrayLengthsAttrName))
     used.insert_range(lengths);

@@ -34,6 +34,7 @@ void buildWebGPUPipeline(OpPassManager &manager) {
   manager.addPass(createDeclareCoordinateTypes());
   // After the passes that compute with integers of any signedness.
   manager.addPass(createFitInstructionsToWebGPU());
+  manager.addPass(createHideOverrides());
   // After the passes that make pointers.
   manager.addPass(createFitControlFlowToWebGPU());
   manager.addPass(createCheckForWebGPU());

@@ -204,6 +204,14 @@ def FitControlFlowToWebGPU : AirPass<"fit-control-flow-to-webgpu"> {
   }];
 }
 
+def HideOverrides : AirPass<"hide-overrides"> {
+  let summary = "Keep wgpu from computing with specialization constants";
+  let description = [{
+    It would reject a division by zero, or an index out of range, that a test of the constant
+    guards. The pattern `copy-override` passes each through a variable.
+  }];
+}
+
 def CheckForWebGPU : AirPass<"check-for-webgpu"> {
   let summary = "Refuse, by name, what WebGPU lacks";
   let description = [{
