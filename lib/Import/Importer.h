@@ -273,7 +273,10 @@ Term writeFormat(Term output, StringRef kind);
 Term convertNumber(Term input, bool fromSigned, Type element, bool toSigned);
 /// Whether the integers of a Metal type, such as "packed_uint3", have a sign.
 bool isSignedName(StringRef typeName);
-LayoutAttr readLayout(const Node &buffer, MLIRContext *context);
+LayoutAttr readLayout(const Node &buffer, MLIRContext *context,
+                      bool ordersTextures = false);
+/// Of a texture in a raster order group: only a storage image can be ordered.
+TextureType makeOrdered(TextureType type, StringRef name);
 /// From a name such as "texture2d_array<half, read>".
 std::optional<TextureType> parseTextureType(StringRef name,
                                             MLIRContext *context);

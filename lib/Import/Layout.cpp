@@ -26,7 +26,8 @@ struct Member {
 
 class StructReader {
 public:
-  explicit StructReader(MLIRContext *context) : context(context) {}
+  StructReader(MLIRContext *context, bool ordersTextures)
+      : context(context), ordersTextures(ordersTextures) {}
 
   SmallVector<MemberAttr> read(const Node &list, unsigned depth) {
     SmallVector<MemberAttr> members;
@@ -60,9 +61,12 @@ private:
       member.count = length;
     member.typeName = list.text(at + 3);
     member.name = list.text(at + 4);
+    bool isOrdered = false;
     for (at += 5; !list.text(at).empty() && list.text(at) != structKey;
          at += 2) {
       Node argument = list.child(at + 1);
+      isOrdered |= list.text(at) == "air.raster_order_group" ||
+                   argument.has("air.raster_order_group");
       if (list.text(at) != "air.indirect_argument")
         continue;
       member.id = argument.size()
@@ -70,6 +74,8 @@ private:
                       : list.number(at + 1);
       classify(member, argument.role(), isStruct);
     }
+    if (isOrdered && ordersTextures && member.texture)
+      member.texture = makeOrdered(member.texture, member.name);
     return member;
   }
 
@@ -97,19 +103,22 @@ private:
   }
 
   MLIRContext *context;
+  bool ordersTextures;
   uint64_t total = 0;
 };
 } // namespace
 
-LayoutAttr readLayout(const Node &buffer, MLIRContext *context) {
+LayoutAttr readLayout(const Node &buffer, MLIRContext *context,
+                      bool ordersTextures) {
   auto bytes = [&](StringRef key) {
     std::optional<int64_t> number = buffer.number(buffer.after(key));
     return number >= 0 ? number : std::nullopt;
   };
-  return LayoutAttr::get(
-      context, bytes("air.buffer_size"), bytes("air.arg_type_size"),
-      bytes("air.arg_type_align_size"),
-      StructReader(context).read(buffer.child(buffer.after(structKey)), 0));
+  return LayoutAttr::get(context, bytes("air.buffer_size"),
+                         bytes("air.arg_type_size"),
+                         bytes("air.arg_type_align_size"),
+                         StructReader(context, ordersTextures)
+                             .read(buffer.child(buffer.after(structKey)), 0));
 }
 
 } // namespace mlir::air

@@ -132,10 +132,14 @@ void Importer::copyFactors() {
       constexpr int mantissa = 0x7FFFFF;
       level = ((level.min(64).asInteger() + mantissa) & ~mantissa).asF32();
     }
-    // Vulkan rounds up to an odd number, which must not pass the greatest.
-    level = level.min(options.partition == Partition::FractionalOdd
-                          ? (options.maxFactor - 1) | 1
-                          : options.maxFactor);
+    // Vulkan rounds up to an odd or even number, which must not pass the
+    // greatest.
+    unsigned most = options.maxFactor;
+    level =
+        level.min(options.partition == Partition::FractionalOdd ? (most - 1) | 1
+                  : options.partition == Partition::FractionalEven
+                      ? std::max(most & ~1u, 2u)
+                      : most);
     // An edge without a factor drops the patch.
     return place < edges ? factor.gt(0).select(level, 0) : level;
   };

@@ -23,7 +23,8 @@ Value Importer::addBuffer(const Node &node, DeclaredAttr declared, Space space,
     refuse("the threadgroup memory of a tile, '{0}', is not supported in {1} "
            "functions",
            node.name(), source.stage);
-  LayoutAttr content = readLayout(node, context);
+  LayoutAttr content =
+      readLayout(node, context, /*ordersTextures=*/e.entry.getRasterOrder());
   Access access =
       symbolizeAccess(node.oneOf({"air.read", "air.write", "air.read_write"}))
           .value_or(Access::ReadWrite);
@@ -46,6 +47,17 @@ Value Importer::addHiddenBuffer(unsigned slot, StringRef name, Access access,
   return buffer;
 }
 
+TextureType makeOrdered(TextureType type, StringRef name) {
+  if (type.isStorage())
+    return type;
+  if (type.getAccess() == Access::Sample || type.getTexel() == Texel::Depth)
+    refuse("a raster order group is not supported on '{0}', which is sampled "
+           "or holds depths",
+           name);
+  return TextureType::get(type.getContext(), type.getShape(), type.getTexel(),
+                          Access::ReadWrite);
+}
+
 /// The declared access outranks that in the name of the type.
 static Type readHandleType(const Node &node, bool isOrdered,
                            MLIRContext *context) {
@@ -56,17 +68,9 @@ static Type readHandleType(const Node &node, bool isOrdered,
     refuse("the texture type '{0}' is not supported", node.typeName());
   std::optional<Access> access = symbolizeAccess(
       node.oneOf({"air.sample", "air.read", "air.write", "air.read_write"}));
-  // Only reads of a storage image can be ordered.
-  if (isOrdered && access.value_or(named->getAccess()) < Access::Write) {
-    if (access.value_or(named->getAccess()) == Access::Sample ||
-        named->getTexel() == Texel::Depth)
-      refuse("a raster order group is not supported on '{0}', which is "
-             "sampled or holds depths",
-             node.name());
-    access = Access::ReadWrite;
-  }
-  return TextureType::get(context, named->getShape(), named->getTexel(),
-                          access.value_or(named->getAccess()));
+  auto type = TextureType::get(context, named->getShape(), named->getTexel(),
+                               access.value_or(named->getAccess()));
+  return isOrdered ? makeOrdered(type, node.name()) : type;
 }
 
 /// A parameter that is a value, which the host passes in a buffer.

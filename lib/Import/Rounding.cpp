@@ -20,6 +20,13 @@ static std::pair<Term, Term> compareRounded(Term rounded, Term exact,
 
 static Term roundToFloat(Term input, bool isSigned, Type element,
                          StringRef mode) {
+  // A bfloat comes by way of a float, whose last bit must say if it is inexact.
+  if (mode == "rte" && element.isBF16() && !input.isFloat()) {
+    Type single = input.getEmitter().getF32Type();
+    Term cut = roundToFloat(input, isSigned, single, "rtz");
+    auto [isAbove, isBelow] = compareRounded(cut, input, isSigned);
+    input = (cut.asInteger() | (isAbove | isBelow).resize(32)).asF32();
+  }
   Term nearest = input.toFloat(element, isSigned);
   if (mode.empty() || mode == "rte")
     return nearest;

@@ -113,6 +113,12 @@ private:
     translation.entry = function.name;
     if (*owner != &library)
       std::ranges::replace(translation.linkLibraries, *owner, &library);
+    auto choosesFunctions = [](StringRef flag) {
+      return flag.contains("intersection-functions=");
+    };
+    if (any_of(common.flags, choosesFunctions) &&
+        any_of(function.flags, choosesFunctions))
+      return makeError("the description decides --intersection-functions");
     append_range(translation.flags, function.flags);
     append_range(translation.flags, flags);
     Artifact artifact;
@@ -522,7 +528,8 @@ Expected<CompiledPipeline> compilePipeline(const json::Value &json,
                      "--color-target and --stage-in");
   for (StringRef flag :
        {"sample-count", "partition", "patch-winding", "factor-step",
-        "max-factor", "control-point-indices", "patch-stage",
+        "max-factor", "control-point-indices", "patch-stage", "scale-factors",
+        "per-primitive", description->payloadBytes ? "payload-size" : "",
         description->tileWidth ? "tile-size" : ""})
     if (options.isGiven(flag))
       return makeError("the description decides --{0}", flag);

@@ -244,6 +244,31 @@ void AirVkProgram::checkOrder() const {
          "none");
 }
 
+/// Vulkan leaves undefined what the stages around a mesh disagree on.
+void AirVkProgram::checkMesh() const {
+  auto mesh = std::ranges::find(stages, AIR_STAGE_MESH, [](const Stage &stage) {
+    return stage.reflection->stage;
+  });
+  if (mesh == stages.end())
+    return;
+  const AirReflection &own = *mesh->reflection,
+                      &last = *stages.back().reflection;
+  if (own.payloadSize &&
+      (mesh == stages.begin() ||
+       stages.front().reflection->payloadSize != own.payloadSize))
+    fail(AIR_VK_INVALID, "'", own.name,
+         "' needs an object function with a payload of ", own.payloadSize,
+         " bytes (see --payload-size)");
+  for (const AirPort *input : std::span(last.inputs, last.inputCount))
+    for (const AirPort *output : std::span(own.outputs, own.outputCount))
+      if (input->kind == AIR_PORT_VARYING && input->used &&
+          output->kind == AIR_PORT_VARYING &&
+          input->location == output->location &&
+          input->perPrimitive != output->perPrimitive)
+        fail(AIR_VK_INVALID, "'", input->name,
+             "' is per primitive in only one stage (see --link-vertex)");
+}
+
 AirVkProgram::AirVkProgram(const AirVkProgramInfo &info)
     : vk(readInfo(info.device, "AirVkDevice")), cache(info.cache) {
   for (const AirVkShader *shader : info.before)
@@ -253,6 +278,7 @@ AirVkProgram::AirVkProgram(const AirVkProgramInfo &info)
   if (info.shaders[1])
     addStage(readInfo(info.shaders[1], "AirVkShader"));
   checkOrder();
+  checkMesh();
   for (const Stage &stage : stages)
     for (const AirResource *resource : stage.getResources())
       if (resource->used && resource->descriptor != AIR_NONE)

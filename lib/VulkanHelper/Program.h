@@ -95,6 +95,7 @@ private:
   void addResource(const air::helper::Stage &stage, const AirResource &resource,
                    const AirVkProgramInfo &info);
   void checkOrder() const;
+  void checkMesh() const;
   void checkLimits() const;
   void createLayouts();
 };

@@ -28,7 +28,11 @@ def to_flags(options: Mapping[str, object]) -> list[str]:
             value = bool(value)
         if name == "device-profile" and value is not None:
             value = DeviceProfile.of(value).text
-        if isinstance(value, Mapping):
+        if isinstance(value, Mapping) and name == "geometry":
+            # A structure has one for each time that it is given.
+            for key, item in value.items():
+                flags += [f"{name}={key}={each}" for each in np.atleast_1d(item)]
+        elif isinstance(value, Mapping):
             flags += [f"{name}={key}={to_text(item)}" for key, item in value.items()]
         elif value is True:
             flags.append(name)

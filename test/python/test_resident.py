@@ -77,6 +77,7 @@ def test_mistakes_are_named(resident, saxpy, library):
     julia = air_opt.Library.open(tools.ROOT / "examples/julia.ll")
     mistakes = {
         "uses buffer 2": lambda: saxpy.bind([x, x], threads=1),
+        "a float takes 4": lambda: saxpy.bind([x, x, np.float16(2)], threads=1),
         "--threads": lambda: saxpy.bind([x, x, TWO]),
         "buffer 0 is on another device": lambda: saxpy.bind([other.array(X), x, TWO], threads=1),
         "of another device": lambda: other.run([step]),
@@ -112,6 +113,11 @@ def test_the_child_of_a_fork_is_refused_the_device(resident):
 def test_tensor_cores_can_be_turned_off():
     flags = to_flags({"cooperative_matrices": False, "uniform_buffers": False})
     assert flags == ["cooperative-matrices=false"]
+
+
+def test_each_geometry_is_a_flag():
+    flags = to_flags({"geometry": {"s": ["triangles=a", "boxes=b"], "t": "boxes=c"}})
+    assert flags == ["geometry=s=triangles=a", "geometry=s=boxes=b", "geometry=t=boxes=c"]
 
 
 @pytest.mark.usefixtures("recent_driver")

@@ -71,6 +71,9 @@ def test_meshes(cpu):
         for ports in (built.reflection("mesh")["outputs"], built.reflection("fragment")["inputs"])
     )
     assert given == taken == {"across": (0, False), "mark": (1, True)}
+    for flag in "--payload-size=128", "--per-primitive=a":
+        with pytest.raises(AssertionError, match="the description decides"):
+            pipelines.build(cpu, MESHES, functions | TARGET | {"payload_memory_length": 64}, flag)
     del functions["object_function"]
     with pytest.raises(AssertionError, match="object_function: expected one that gives"):
         pipelines.build(cpu, MESHES, functions | TARGET)

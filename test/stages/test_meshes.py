@@ -53,6 +53,23 @@ def test_a_pointer_in_the_payload(device):
     np.testing.assert_allclose(image, cells([4, 2, 3, 4], 4), atol=1e-5)
 
 
+def test_a_payload_has_no_pointer_into_itself(cpu):
+    own = "store ptr addrspace(6) %payload, ptr addrspace(6) %payload\n  call void @air.set_thr"
+    source = cpu.file(SOURCE.replace("call void @air.set_thr", own))
+    assert "leads to a buffer" in tools.refusal(source, "--entry=launch", "--emit=spirv")
+
+
+def test_a_payload_needs_its_object_function(vulkan):
+    job = {
+        "groups": 1,
+        "group": 4,
+        "buffers": {"m0": "zeros:4"},
+        "textures": {"color0": "size=4x4"},
+    }
+    with pytest.raises(AssertionError, match="needs an object function"):
+        vulkan.run(SOURCE, "--mesh=cells", entry="marks", **job)
+
+
 def test_a_culled_line(vulkan):
     lines = SOURCE.replace("air.triangle", "air.line")
     lines = lines.replace("<i8 0, i8 1, i8 2, i8 2>", "<i8 0, i8 3, i8 1, i8 2>")

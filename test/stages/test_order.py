@@ -115,6 +115,19 @@ def test_a_texture_that_is_only_read_is_ordered_too(cpu):
     assert "which is sampled" in tools.refusal(cpu.file(air.module(sources[1])), "-o", module)
 
 
+def test_what_is_only_read_through_an_argument_buffer_is_ordered(cpu):
+    image = in_group(air.texture("image", 0, access="read"))
+    table = air.buffer("table", 1, air.Struct("Table", 8, [(0, image, 0)]), space=2, reference=True)
+    read = texel(
+        "read_texture_2d.v4f32", "p1 $(load p1, p2 %table), <2 x i32> %pixel, i32 0, i32 1"
+    )
+    body = f"{PIXEL}\n{output(f'$(fadd <4 x float> {read}, $(load <4 x float>, p1 %more))')}"
+    fragment = shade(body, [table, in_group(air.buffer("more", 0, access="read"))], [air.color()])
+    tools.air_opt(cpu.file(air.module(fragment)), "-o", module := cpu.folder / "out.spv")
+    before, inside = tools.disassemble(module).split("OpBeginInvocationInterlockEXT")
+    assert "OpImageRead" in inside and "OpDecorate %more Coherent" in before
+
+
 FETCH = shade(
     f"{MIX}\n{output('%mixed')}",
     [air.value("old", "float4", "air.render_target", 0)],

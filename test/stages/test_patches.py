@@ -39,6 +39,7 @@ def chords(segments):
         (["--partition=fractional_odd", "--max-factor=4"], 9, 3),
         (["--partition=fractional_even"], 1, 2),
         (["--partition=fractional_even"], 6, 6),
+        (["--partition=fractional_even", "--max-factor=5"], 9, 4),
     ],
 )
 def test_a_quad_is_cut_evenly(device, flags, factor, segments):

@@ -148,6 +148,24 @@ def ask(verb, type="void", operands=""):
     return call if type == "void" else f"$({call})"
 
 
+@pytest.mark.parametrize("asks_last", [False, True])
+def test_a_query_is_not_kept_across_recursion(asks_last, cpu):
+    steps = [f"%more = freeze i1 {ask('next', 'i1')}", "call void @again(i32 $(sub i32 %n, 1))"]
+    helper = f"""define void @again(i32 %n) {{
+      br i1 $(icmp eq i32 %n, 0), label %done, label %work
+    work:
+      %query = call p0 @air.allocate_intersection_query.{rays.TAGS}()
+      {chr(10).join(steps[:: -1 if asks_last else 1])}
+      {ask("deallocate")}
+      br label %done
+    done:
+      ret void
+    }}"""
+    source = air.kernel("call void @again(i32 %id)", air.THREAD, prelude=helper)
+    said = tools.run(tools.AIR_OPT, cpu.file(source), status=int(asks_last)).stderr
+    assert ("across a recursive call" in said) == asks_last
+
+
 def test_a_query_that_takes_odd_triangles(device, scene, shot):
     columns = "{ <3 x float>, <3 x float>, <3 x float>, <3 x float> }"
     to_world = ask("get_committed_object_to_world_transform", columns)

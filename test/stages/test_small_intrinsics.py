@@ -76,6 +76,21 @@ def test_rounding_modes(device, rng, mode):
     for kind, given in ("u", words), ("s", words.view("i4")):
         rounded = convert(device, f"f.f32.{kind}.i32.{mode}", given, "f4")
         np.testing.assert_array_equal(rounded, toward(given.astype(object), np.float32, mode))
+        given = np.r_[given >> 17, given[-3:]]
+        rounded = convert(device, f"f.f16.{kind}.i32.{mode}", given, "f2")
+        np.testing.assert_array_equal(rounded, toward(given.astype(object), np.float16, mode))
+
+
+def test_an_integer_is_rounded_on_its_way_through_a_half(device):
+    kernel = air.map_kernel("float", "fpext half $(uitofp i32 %a to half) to float", "i32")
+    buffers = [np.uint32([2049, 32767, 70000]), np.zeros(3, "f4")]
+    assert device.run(kernel, threads=3, buffers=buffers)[1].tolist() == [2048, 32768, np.inf]
+
+
+def test_an_integer_is_rounded_once_to_a_bfloat(device):
+    kernel = air.map_kernel("bfloat", "call bfloat @air.convert.f.bf16.u.i32.rte(i32 %a)", "i32")
+    buffers = [np.uint32([0x1010001, 0x1010000]), np.zeros(2, "u2")]
+    assert device.run(kernel, threads=2, buffers=buffers)[1].tolist() == [0x4B81, 0x4B80]
 
 
 @pytest.mark.parametrize("source", ["i2", "u2", "i4"])

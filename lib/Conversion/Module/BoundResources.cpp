@@ -206,7 +206,11 @@ Operation *BoundResources::addStorageBuffer(unsigned index, Type content) {
     decorate(global, Decoration::NonWritable);
   if (buffer.written || mayChange)
     decorate(global, Decoration::Aliased);
-  if (declaration.isCoherent || (buffer.written && ordersDeviceMemory))
+  // The fragments of an earlier draw may have written it.
+  bool isOrdered =
+      module.entry.getRasterOrder() && buffer.addressSpace == Space::Device;
+  if (declaration.isCoherent ||
+      ((buffer.written || isOrdered) && ordersDeviceMemory))
     decorate(global, Decoration::Coherent);
   return global;
 }

@@ -58,6 +58,10 @@ private:
   llvm::StructType *type;
 };
 
+/// A call site has one query, so the one that `made` gives must be done with
+/// before that call runs again.
+llvm::Error checkLifetime(llvm::CallInst &made);
+
 } // namespace mlir::air::link
 
 #endif // AIR_LINK_RAYS_QUERY_H

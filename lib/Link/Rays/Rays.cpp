@@ -276,6 +276,8 @@ Error Tracer::lowerIntersect(CallInst &call) {
     return ray.takeError();
   Builder builder(call);
   bool isDirect = getStem(getName(call)) != "intersect";
+  if (isDirect)
+    AIR_TRY(checkLifetime(call));
   Query query = Query::create(builder, isDirect ? queryCount++ : 0);
   query.start(*ray);
   std::optional<Error> error;
@@ -306,16 +308,7 @@ Error Tracer::lowerIntersect(CallInst &call) {
 }
 
 Error Tracer::lowerAllocate(CallInst &call) {
-  // Otherwise one call could give two queries that are alive at once.
-  if (any_of(call.users(), [](User *user) {
-        auto *store = dyn_cast<StoreInst>(user);
-        return isa<ReturnInst>(user) ||
-               (store &&
-                !isa<AllocaInst>(
-                    store->getPointerOperand()->stripInBoundsOffsets()));
-      }))
-    return makeError("an intersection query that outlives its function is not "
-                     "supported");
+  AIR_TRY(checkLifetime(call));
   Builder builder(call);
   return replace(call, Query::create(builder, queryCount++).state);
 }

@@ -30,10 +30,10 @@ Cuts Tessellator::divide(double factor, bool isInside) const {
   double level = std::fmax(factor, 1);
   if (partition == Partition::Pow2)
     level = std::exp2(std::ceil(std::log2(level)));
-  level =
-      std::fmin(level, partition == Partition::FractionalOdd
-                           ? options.maxFactor - (options.maxFactor % 2 == 0)
-                           : options.maxFactor);
+  bool isOtherKind =
+      partition == (options.maxFactor % 2 ? Partition::FractionalEven
+                                          : Partition::FractionalOdd);
+  level = std::fmin(level, std::max(options.maxFactor - isOtherKind, 1u));
   // An inside of one segment would have no vertex to join the edges to.
   if (isInside)
     level = std::fmax(level, 1 + 1e-9);

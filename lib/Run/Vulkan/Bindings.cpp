@@ -69,6 +69,13 @@ Error Bindings::bindBuffer(const Module &module, const Resource &resource,
   else
     AIR_TRY(submission.makeBuffer(std::string(256, 0)).moveInto(buffer));
   uint64_t offset = place ? place->offset : 0;
+  // The usual mistake of a number of another type.
+  if (uint64_t bytes = resource.size.value_or(0);
+      place && resource.read && resource.members.empty() && bytes <= 8 &&
+      buffer.size - offset < bytes)
+    return makeError("buffer {0} ({1}) has {2} bytes, and a {3} takes {4}", key,
+                     resource.name, buffer.size - offset, resource.typeName,
+                     bytes);
   bool isShared = module.sharesBinding(resource);
   out = {.buffer = isShared ? submission.arena.handle : buffer.handle,
          .offset = isShared ? buffer.start + offset : offset,

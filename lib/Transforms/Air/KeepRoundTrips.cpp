@@ -1,4 +1,4 @@
-// Drivers drop a round trip from float to half and back, and with it the
+// Drivers drop a round trip through half to float, and with it the
 // rounding. This rounds in float arithmetic first, which they must keep:
 //
 //   %h = arith.truncf %x : f32 to f16      %y = %x rounded to 11 bits, in f32
@@ -35,7 +35,9 @@ static DenseSet<Operation *> findRoundTrips(EntryOp entry) {
     forEachSource(value, [&](OpOperand &use) { halves.insert(use.get()); });
     if (isa_and_nonnull<ExtractOp, ComposeOp, arith::NegFOp>(op))
       halves.insert_range(op->getOperands());
-    else if (isa_and_nonnull<arith::TruncFOp>(op))
+    else if (isa_and_nonnull<arith::TruncFOp>(op) ||
+             (isa_and_nonnull<arith::SIToFPOp, arith::UIToFPOp>(op) &&
+              getBits(op->getOperand(0).getType()) > 8))
       narrowings.insert(op);
   }
   return narrowings;
@@ -61,21 +63,24 @@ static Term roundToHalf(Term x) {
 }
 
 namespace {
-struct RoundBeforeNarrowing : OpRewritePattern<arith::TruncFOp> {
+template <typename Op>
+struct RoundBeforeNarrowing : OpRewritePattern<Op> {
   RoundBeforeNarrowing(MLIRContext *context,
                        const DenseSet<Operation *> &narrowings)
-      : OpRewritePattern(context), narrowings(narrowings) {}
+      : OpRewritePattern<Op>(context), narrowings(narrowings) {}
 
-  LogicalResult matchAndRewrite(arith::TruncFOp op,
+  LogicalResult matchAndRewrite(Op op,
                                 PatternRewriter &rewriter) const override {
     if (!narrowings.contains(op))
       return rewriter.notifyMatchFailure(op, "it is not extended again");
     Emitter e(rewriter, op);
-    Value rounded = roundToHalf(e(op.getIn()));
-    rewriter.modifyOpInPlace(op, [&] { op.getInMutable().assign(rounded); });
+    // An integer that a float cannot hold is too large for a half anyway.
+    Value rounded = roundToHalf(
+        e(op.getIn()).toFloat(e.getF32Type(), isa<arith::SIToFPOp>(op)));
     for (Operation *user : op->getUsers())
       if (auto extension = dyn_cast<arith::ExtFOp>(user))
         rewriter.replaceAllUsesWith(extension.getResult(), rounded);
+    rewriter.replaceOpWithNewOp<arith::TruncFOp>(op, op.getType(), rounded);
     return success();
   }
 
@@ -101,8 +106,13 @@ struct KeepRoundTrips : EntryPass<impl::KeepRoundTripsBase<KeepRoundTrips>> {
 
 void populateKeepRoundTripsPatterns(RewritePatternSet &patterns,
                                     const DenseSet<Operation *> &narrowings) {
-  addPattern<RoundBeforeNarrowing>(patterns, "round-trips",
-                                   patterns.getContext(), narrowings);
+  MLIRContext *context = patterns.getContext();
+  addPattern<RoundBeforeNarrowing<arith::TruncFOp>>(patterns, "round-trips",
+                                                    context, narrowings);
+  addPattern<RoundBeforeNarrowing<arith::SIToFPOp>>(patterns, "round-trips",
+                                                    context, narrowings);
+  addPattern<RoundBeforeNarrowing<arith::UIToFPOp>>(patterns, "round-trips",
+                                                    context, narrowings);
 }
 
 } // namespace mlir::air

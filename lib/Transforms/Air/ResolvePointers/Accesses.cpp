@@ -24,6 +24,10 @@ static LogicalResult checkHandedOut(StoreOp store, const Targets &bytes,
     if (isHandle(root.getType()))
       return emitError(store.getLoc(), "a texture or sampler that is stored in "
                                        "a buffer is not supported");
+    if (!analysis.isBuffer(index) && !isNumber &&
+        getSpace(store.getPointer()) == Space::Threadgroup)
+      return emitError(store.getLoc(), "a pointer in a payload is not "
+                                       "supported unless it leads to a buffer");
     if (analysis.isBuffer(index) && !analysis.showsAddress(index) && !isNumber)
       return refuseForLackOfAddresses(store);
     if (getSpace(root) == Space::Constant && root.getDefiningOp())
