@@ -163,7 +163,8 @@ def main() -> int:
     parser.add_argument("--match", default="", metavar="REGEX", help="only names that hold this")
     parser.add_argument("--count", type=int, default=1000, help="random kernels (1000)")
     parser.add_argument("--seed", type=int, default=0, help="of the first random kernel")
-    parser.add_argument("--timeout", type=float, default=120, help="seconds for one pipeline (120)")
+    # Given longer, SwiftShader may take all the machine's memory.
+    parser.add_argument("--timeout", type=float, default=25, help="seconds for one pipeline (25)")
     arguments = parser.parse_args()
     steps, seeds = arguments.step or steps, range(arguments.seed, arguments.seed + arguments.count)
     with (
