@@ -69,15 +69,16 @@ unsigned Node::after(StringRef key) const {
   return size() + 1;
 }
 
-bool Node::mentions(StringRef key) const {
+bool mentions(ArrayRef<Node> roots, StringRef key) {
   SetVector<MDTuple *> reached;
-  reached.insert(tuple);
+  for (Node root : roots)
+    reached.insert(root.getTuple());
   for (size_t next = 0; next < reached.size(); ++next) {
     Node node(reached[next]);
     if (node.has(key))
       return true;
     for (unsigned position : seq(node.size()))
-      reached.insert(node.child(position).tuple);
+      reached.insert(node.child(position).getTuple());
   }
   return false;
 }

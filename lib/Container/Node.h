@@ -27,8 +27,6 @@ public:
   /// The position after a key, or one past the end.
   unsigned after(llvm::StringRef key) const;
   bool has(llvm::StringRef key) const { return after(key) <= size(); }
-  /// Whether this node or any below it has the key.
-  bool mentions(llvm::StringRef key) const;
   /// The first of these keys that is there, without its "air.".
   llvm::StringRef oneOf(llvm::ArrayRef<llvm::StringRef> keys) const;
 
@@ -44,6 +42,9 @@ private:
   llvm::Metadata *get(unsigned position) const;
   llvm::MDTuple *tuple;
 };
+
+/// Whether one of the nodes, or any below them, has the key.
+bool mentions(llvm::ArrayRef<Node> roots, llvm::StringRef key);
 
 } // namespace mlir::air
 

@@ -118,6 +118,8 @@ static Options getUserOptions(const Request &request) {
 void warnOfMissingAttributes(const Request &request, const llvm::Module &air,
                              StringRef entry, Location loc) {
   NamedValues given = request.options.stageIn;
+  if (given.empty())
+    return;
   llvm::Function *function = air.getFunction(entry);
   Node kernel = function ? Node::find(*function, "air.kernel") : Node();
   if (!kernel)

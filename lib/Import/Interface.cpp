@@ -274,7 +274,7 @@ void Importer::importInput(const Node &node, llvm::Argument &parameter) {
   }
   checkKeys(node);
   if (e.entry.getStage() == Stage::Fragment && !parameter.use_empty() &&
-      node.mentions("air.raster_order_group"))
+      mentions(node, "air.raster_order_group"))
     e.entry.setRasterOrder(true);
   if (isResource)
     importResource(node, parameter, declared);

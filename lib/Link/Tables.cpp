@@ -164,9 +164,10 @@ Value *Tables::answer(CallInst &query, StringRef verb) const {
 
 /// Whether one of the inputs, or else a member of one, is a table.
 static bool hasTable(Node inputs, bool isEmbedded) {
-  return any_of(inputs.children(), [&](Node input) {
-    return input.has(tableRole) != isEmbedded && input.mentions(tableRole);
-  });
+  std::vector<Node> roots = inputs.children();
+  erase_if(roots,
+           [&](Node input) { return input.has(tableRole) == isEmbedded; });
+  return mentions(roots, tableRole);
 }
 
 /// A gated table that was not given is refused where it is used, unless the

@@ -21,6 +21,16 @@ def assert_pixels(actual, expected):
     )
 
 
+def sdl_uniforms(kind):
+    """The projection, the transform, the fragment function's settings, and how it decodes YUV."""
+    return (
+        np.float32([[2 / SIZE, 0, 0, 0], [0, -2 / SIZE, 0, 0], [0, 0, 0, 0], [-1, 1, 0, 1]]),
+        np.eye(4, dtype=np.float32),
+        np.float32([0, kind, 1, 1, 1 / SIZE, 1 / SIZE, SIZE, SIZE, 0, 0, 0, 100]),
+        np.float32(np.pad([YUV_OFFSET, *YUV_MATRIX], ((0, 0), (0, 1)))),
+    )
+
+
 @pytest.fixture(params=["macos", "ios", "iphonesimulator"])
 def sdl(request, device):
     """Draws a rectangle as SDL's renderer does: in pixels, from the top left."""
@@ -34,12 +44,8 @@ def sdl(request, device):
             (right, bottom, 1, 1),
         ]
         vertices = np.float32([[x, y, *color, u, v] for x, y, u, v in corners])
-        projection = np.float32(
-            [[2 / SIZE, 0, 0, 0], [0, -2 / SIZE, 0, 0], [0, 0, 0, 0], [-1, 1, 0, 1]]
-        )
-        decode = np.float32(np.pad([YUV_OFFSET, *YUV_MATRIX], ((0, 0), (0, 1))))
-        settings = np.float32([0, kind, 1, 1, 1 / SIZE, 1 / SIZE, SIZE, SIZE, 0, 0, 0, 100])
-        buffers = {"v0": vertices, "v2": projection, "v3": np.eye(4, dtype=np.float32)}
+        projection, transform, settings, decode = sdl_uniforms(kind)
+        buffers = {"v0": vertices, "v2": projection, "v3": transform}
         return device.run(
             corpus.library(f"sdl/render-{request.param}"),
             f"--vertex=SDL_{'Solid' if name == 'Solid' else 'Copy'}_vertex",

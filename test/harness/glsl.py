@@ -21,10 +21,15 @@ def build(source: Path, folder: Path, *flags: str, optimize: bool = False) -> Pa
     return module
 
 
-def kernel(text: str, folder: Path, optimize: bool = False) -> Path:
-    source = folder / "kernel.comp"
+def shader(folder: Path, name: str, text: str, optimize: bool = False) -> Path:
+    """The suffix of `name` gives the stage."""
+    source = folder / name
     source.write_text(f"#version 450\n{text}")
     return build(source, folder, optimize=optimize)
+
+
+def kernel(text: str, folder: Path, optimize: bool = False) -> Path:
+    return shader(folder, "kernel.comp", text, optimize)
 
 
 def translate(source: Path, output: Path, *flags: object) -> Any:

@@ -19,6 +19,11 @@ class Web:
         output = source.with_name(source.name + self.suffix)
         return output, glsl.translate(source, output, "--target=webgpu", *flags)
 
+    def dispatch(self, module, values, groups=1):
+        job = self.Job({"0.0": values})
+        job.dispatch(self.rewrite(module), (groups,))
+        return job.read_buffer("0.0")
+
 
 @pytest.fixture(scope="session")
 def browser():

@@ -16,12 +16,6 @@ def rewrite(source, *flags):
     return output, glsl.translate(source, output, WEBGPU, *flags)
 
 
-def dispatch(web, module, values, groups=1):
-    job = web.Job({"0.0": values})
-    job.dispatch(web.rewrite(module), (groups,))
-    return job.read_buffer("0.0")
-
-
 def random_switch(rng, selector, depth):
     labels = [f"case {n}:" for n in rng.sample(range(-2, 6), 5)] + ["default:"] * rng.randrange(2)
     rng.shuffle(labels)
@@ -52,7 +46,7 @@ def test_switches(web, optimize, vulkan, full, tmp_path):
         }}"""
         module, values = glsl.kernel(source, tmp_path, optimize), np.arange(36, dtype=np.uint32)
         expected = vulkan.run(module, groups=1, buffers={"0.0": values})["0.0"]
-        np.testing.assert_array_equal(dispatch(web, module, values), expected, f"seed {seed}")
+        np.testing.assert_array_equal(web.dispatch(module, values), expected, f"seed {seed}")
 
 
 def test_pointer_made_in_a_loop(web, tmp_path):
@@ -63,7 +57,7 @@ def test_pointer_made_in_a_loop(web, tmp_path):
       data[at] = 99;
     }}"""
     module = glsl.kernel(source, tmp_path, optimize=True)
-    assert dispatch(web, module, np.uint32([3, 4, 0, 0])).tolist() == [3, 4, 99, 0]
+    assert web.dispatch(module, np.uint32([3, 4, 0, 0])).tolist() == [3, 4, 99, 0]
 
 
 def test_modulo_of_large_numbers(web, tmp_path):
@@ -73,7 +67,7 @@ def test_modulo_of_large_numbers(web, tmp_path):
       data[at] = int(data[at]) % int(data[at + 1]);
     }}"""
     pairs = np.int32([[2**31 - 2, 7], [123456789, 1000], [-7, 3], [7, -3], [-6, 3]])
-    result = dispatch(web, glsl.kernel(source, tmp_path), pairs.ravel(), len(pairs))
+    result = web.dispatch(glsl.kernel(source, tmp_path), pairs.ravel(), len(pairs))
     np.testing.assert_array_equal(result[::2], pairs[:, 0] % pairs[:, 1])
 
 
@@ -181,7 +175,7 @@ def test_shared_buffer_is_accessed_atomically(web, qualifier, tmp_path):
       seen = atomicAdd(count, -5) + count;
     }}"""
     module = glsl.kernel(source, tmp_path)
-    assert dispatch(web, module, np.int32([1, 2, 3, 4])).tolist() == [2, 1, -2, 1]
+    assert web.dispatch(module, np.int32([1, 2, 3, 4])).tolist() == [2, 1, -2, 1]
     text = tools.disassemble(rewrite(module)[0])
     assert text.count("OpAtomicLoad") == 3 and text.count("OpAtomicStore") == 3
 
@@ -200,7 +194,7 @@ def test_fence_between_workgroups_is_refused(tmp_path):
 def test_signed_minimum_in_a_coherent_buffer(web, tmp_path):
     source = """layout(binding = 0) coherent buffer Data { int a[]; };
     void main() { atomicMin(a[0], -1); a[1] = a[2]; }"""
-    assert dispatch(web, glsl.kernel(source, tmp_path), np.int32([5, 6, -7])).tolist() == [
+    assert web.dispatch(glsl.kernel(source, tmp_path), np.int32([5, 6, -7])).tolist() == [
         -1,
         -7,
         -7,
@@ -213,7 +207,7 @@ def test_bit_counts_of_unsigned_numbers(web, tmp_path):
       data[0] = findLSB(data[0]) + 1;
       data[1] = bitCount(data[1]) * int(data[1]);
     }}"""
-    assert dispatch(web, glsl.kernel(source, tmp_path), np.uint32([8, 7])).tolist() == [4, 21]
+    assert web.dispatch(glsl.kernel(source, tmp_path), np.uint32([8, 7])).tolist() == [4, 21]
 
 
 def test_what_is_computed_of_a_constant_follows_it(web, tmp_path):

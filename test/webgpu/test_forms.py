@@ -12,17 +12,6 @@ SHADERS = Path(__file__).parent / "shaders"
 SIZE = 8
 
 
-def build(folder, name, text):
-    (folder / name).write_text(f"#version 450\n{text}")
-    return glsl.build(folder / name, folder)
-
-
-def dispatch(web, module, values):
-    job = web.Job({"0.0": values})
-    job.dispatch(web.rewrite(module), (1,))
-    return job.read_buffer("0.0")
-
-
 def screen(web, source, folder, *flags):
     """The two stages of a module of `drawing.full_screen`."""
     stages = []
@@ -49,7 +38,8 @@ def test_blocks_and_arrays_of_varyings(web, tmp_path):
     float pick() {{ return parts.list[int(gl_FragCoord.x)]; }}
     void main() {{ color = vec4(turn * parts.pair, parts.count, pick()); }}"""
     stages = [
-        web.rewrite(build(tmp_path, *each)) for each in (("a.vert", vertex), ("a.frag", fragment))
+        web.rewrite(glsl.shader(tmp_path, *each))
+        for each in (("a.vert", vertex), ("a.frag", fragment))
     ]
     assert sorted(p["location"] for p in stages[0][1]["outputs"] if "location" in p) == [
         *(1, 2, 5, 6, 8, 9)
@@ -61,7 +51,7 @@ def test_two_views_of_one_buffer(web, tmp_path):
     source = """layout(binding = 0) buffer Words { uint words[]; };
     layout(binding = 0) readonly buffer Pairs { vec2 pairs[]; };
     void main() { words[0] = uint(pairs[1].x + pairs[1].y); }"""
-    assert dispatch(web, glsl.kernel(source, tmp_path), np.float32([0, 0, 3, 4])).view("u4")[0] == 7
+    assert web.dispatch(glsl.kernel(source, tmp_path), np.float32([0, 0, 3, 4])).view("u4")[0] == 7
 
 
 def test_whole_struct_with_an_atomic_member(web, tmp_path):
@@ -75,7 +65,7 @@ def test_whole_struct_with_an_atomic_member(web, tmp_path):
       second = own;
     }"""
     values = np.uint32([1, 0, 2, 3, 0, 0, 0, 0])
-    assert dispatch(web, glsl.kernel(source, tmp_path), values).tolist() == [6, 0, 2, 3, 7, 0, 2, 3]
+    assert web.dispatch(glsl.kernel(source, tmp_path), values).tolist() == [6, 0, 2, 3, 7, 0, 2, 3]
 
 
 def test_selected_composites_and_quantized_floats(web, tmp_path):
@@ -95,7 +85,7 @@ def test_selected_composites_and_quantized_floats(web, tmp_path):
     tools.run("spirv-as", "--target-env", "vulkan1.2", tmp_path / "a.spvasm", "-o", tmp_path / "a")
     values = np.float32([5, 1 + 2**-12, -1e-6, -1e5, np.nan, 65504, np.inf])
     expected = [1 + 2**-12, 1, 0, -np.inf, np.nan, 65504, np.inf]
-    np.testing.assert_array_equal(dispatch(web, tmp_path / "a", values), expected)
+    np.testing.assert_array_equal(web.dispatch(tmp_path / "a", values), expected)
 
 
 def test_texture_buffer(web, tmp_path):
@@ -135,7 +125,7 @@ def test_the_view_is_a_constant(web, tmp_path):
     fragment = """#extension GL_EXT_multiview : require
     layout(location = 0) out vec4 color;
     void main() { color = vec4(gl_ViewIndex); }"""
-    stage = web.rewrite(build(tmp_path, "a.frag", fragment))
+    stage = web.rewrite(glsl.shader(tmp_path, "a.frag", fragment))
     assert (
         web.Job().draw(web.rewrite(glsl.build(SHADERS / "quad.vert", tmp_path)), stage, 1).max()
         == 0

@@ -361,20 +361,15 @@ def test_halves(cpu, rng):
     np.testing.assert_array_max_ulp(job.read_buffer("0.2"), expected)
 
 
-def build(folder, name, text):
-    (folder / name).write_text(f"#version 450\n{text}")
-    return glsl.build(folder / name, folder)
-
-
 def test_clip_distances(browser, tmp_path):
     vertex = """out float gl_ClipDistance[1];
     void main() {
       gl_Position = vec4(2 * ivec2(gl_VertexIndex & 1, gl_VertexIndex >> 1) - 1, 0, 1);
       gl_ClipDistance[0] = gl_Position.x;
     }"""
-    module = build(tmp_path, "a.vert", vertex)
+    module = glsl.shader(tmp_path, "a.vert", vertex)
     assert "clip-distances" in tools.refusal(module, "--emit=wgsl")
-    white = build(
+    white = glsl.shader(
         tmp_path, "a.frag", "layout(location = 0) out vec4 c; void main() { c = vec4(1); }"
     )
     stages = wgsl.translate(module, "--webgpu-feature=clip-distances"), wgsl.translate(white)
@@ -385,7 +380,7 @@ def test_a_kill_in_a_helper_ends_its_callers_loop(browser, tmp_path):
     fragment = """layout(location = 0) out vec4 color;
     float advance(float t) { if (t > 8) discard; return t + 1; }
     void main() { float t = 0; while (t < gl_FragCoord.x * 4) t = advance(t); color = vec4(t); }"""
-    modules = glsl.build(SHADERS / "quad.vert", tmp_path), build(tmp_path, "a.frag", fragment)
+    modules = glsl.build(SHADERS / "quad.vert", tmp_path), glsl.shader(tmp_path, "a.frag", fragment)
     picture = wgsl.Job(browser).draw(*map(wgsl.translate, modules), 4)
     assert picture[0, :, 0].tolist() == [2, 6, 0, 0]
 
@@ -398,7 +393,10 @@ def test_spirv_is_flipped_once(browser, tmp_path):
     }"""
     fragment = """layout(location = 0) in float y; layout(location = 0) out vec4 c;
     void main() { c = vec4(y); }"""
-    module, shade = build(tmp_path, "a.vert", vertex), build(tmp_path, "a.frag", fragment)
+    module, shade = (
+        glsl.shader(tmp_path, "a.vert", vertex),
+        glsl.shader(tmp_path, "a.frag", fragment),
+    )
     flags = "--target=webgpu", "--wgsl", "--flip-y", "--fit-wgsl"
     tools.air_opt(module, *flags, "-o", printed := tmp_path / "flipped.mlir")
     for given, rows in (
@@ -419,7 +417,7 @@ def test_spirv_is_flipped_once(browser, tmp_path):
     ],
 )
 def test_warnings_of_a_vertex_function(body, flags, message, tmp_path):
-    module = build(tmp_path, "a.vert", f"void main() {{ gl_Position = vec4(1); {body} }}")
+    module = glsl.shader(tmp_path, "a.vert", f"void main() {{ gl_Position = vec4(1); {body} }}")
     said = tools.run(tools.AIR_OPT, module, "--emit=wgsl", *flags).stderr
     assert message in said and bool(said) == bool(message)
 
@@ -441,7 +439,7 @@ def test_warnings_of_a_vertex_function(body, flags, message, tmp_path):
 )
 def test_refused_vertex_functions(text, message, tmp_path):
     flags = "--emit=wgsl", "--webgpu-feature=clip-distances,subgroups"
-    assert message in tools.refusal(build(tmp_path, "a.vert", text), *flags)
+    assert message in tools.refusal(glsl.shader(tmp_path, "a.vert", text), *flags)
 
 
 @pytest.mark.parametrize(
@@ -452,7 +450,7 @@ def test_a_constant_is_fixed_only_where_it_must_be(lookup, is_fixed, tmp_path):
     fragment = f"""layout(constant_id = 0) const int n = 1;
     layout(binding = 0) uniform sampler1D row;
     layout(location = 0) out vec4 color; void main() {{ color = {lookup}; }}"""
-    done = tools.run(tools.AIR_OPT, build(tmp_path, "a.frag", fragment), "--emit=wgsl")
+    done = tools.run(tools.AIR_OPT, glsl.shader(tmp_path, "a.frag", fragment), "--emit=wgsl")
     assert ("is fixed" in done.stderr) == is_fixed != ("override n" in done.stdout)
 
 
@@ -460,7 +458,7 @@ def test_two_sources(tmp_path):
     fragment = """layout(location = 0, index = 0) out vec4 color;
     layout(location = 0, index = 1) out vec4 weight;
     void main() { color = vec4(1); weight = vec4(0.2, 0.4, 0.6, 0.8); }"""
-    module = build(tmp_path, "a.frag", fragment)
+    module = glsl.shader(tmp_path, "a.frag", fragment)
     assert "dual-source-blending" in tools.refusal(module, "--emit=wgsl")
     stage = wgsl.translate(module, "--webgpu-feature=dual-source-blending")
     vertex = wgsl.translate(glsl.build(SHADERS / "quad.vert", tmp_path))

@@ -1,4 +1,5 @@
 // Types and constants.
+#include "AirDialect/Dialect.h"
 #include "Target/WGSL/Writer.h"
 
 #include "llvm/Support/ScopedPrinter.h"
@@ -12,8 +13,7 @@ Type withSignOf(Type type, Type like) {
   Type scalar = getElementTypeOrSelf(like);
   if (!scalar.isInteger(32) || !getElementTypeOrSelf(type).isInteger(32))
     return type;
-  auto vector = dyn_cast<VectorType>(type);
-  return vector ? vector.clone(scalar) : scalar;
+  return withElement(type, scalar);
 }
 
 std::string Declarations::fail(const Twine &message) {

@@ -1,14 +1,10 @@
 // The image instructions. WGSL has the layer apart from the coordinate, and a
 // function for each way of choosing a level.
+#include "AirDialect/Dialect.h"
 #include "SPIRV/Opcodes.h"
 #include "Target/WGSL/Writer.h"
 
 namespace mlir::air::wgsl {
-
-static unsigned countLanes(Value value) {
-  auto vector = dyn_cast<VectorType>(value.getType());
-  return vector ? vector.getNumElements() : 1;
-}
 
 /// The first `count` lanes of what has `lanes`.
 static std::string cut(const std::string &text, unsigned lanes,
@@ -63,7 +59,7 @@ public:
 
 private:
   std::string toTexel(const std::string &text) {
-    unsigned lanes = countLanes(op->getResult(0));
+    unsigned lanes = getLanes(op->getResult(0).getType());
     bool isOneDepth = grammar::comparesDepth(getOpcode(op)) && lanes == 1;
     return e.toResult(isOneDepth ? text : cut(text, 4, lanes),
                       image.getElementType(), op);
@@ -83,7 +79,7 @@ private:
   std::string spellCoordinate() {
     Value coordinate = op->getOperand(1);
     std::string whole = e.get(coordinate);
-    std::string text = cut(whole, countLanes(coordinate), axes);
+    std::string text = cut(whole, getLanes(coordinate.getType()), axes);
     if (!isArrayed)
       return text;
     std::string layer = whole + "." + "xyzw"[axes];
@@ -109,8 +105,9 @@ private:
       return e.declarations.fail("WGSL has no levels of a storage texture");
     Value texel = op->getOperand(2);
     std::string value = e.get(texel, image.getElementType());
-    if (countLanes(texel) < 4) {
-      for ([[maybe_unused]] unsigned lane : llvm::seq(countLanes(texel), 4u))
+    if (getLanes(texel.getType()) < 4) {
+      for ([[maybe_unused]] unsigned lane :
+           llvm::seq(getLanes(texel.getType()), 4u))
         value += ", 0";
       value = "vec4(" + value + ")";
     }

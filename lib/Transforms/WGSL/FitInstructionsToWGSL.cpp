@@ -2,6 +2,7 @@
 // SPIR-V, and that WGSL has no spelling for. For example:
 //
 //   NMin(x, y)   =>   isnan(x) ? y : isnan(y) ? x : min(x, y)
+#include "AirDialect/Dialect.h"
 #include "AirDialect/Transforms/SPIRV/InstructionPattern.h"
 #include "AirDialect/Transforms/WGSL/Passes.h"
 #include "SPIRV/Opcodes.h"
@@ -23,9 +24,7 @@ struct Expansion {
                       type ? type : operands[0].getType(), operands);
   }
   Value test(StringRef opcode, ValueRange operands) {
-    Type flags = builder.getI1Type();
-    if (auto vector = dyn_cast<VectorType>(operands[0].getType()))
-      flags = vector.clone(flags);
+    Type flags = withElement(operands[0].getType(), builder.getI1Type());
     return (*this)(opcode, operands, flags);
   }
   Value extract(Value composite, ArrayRef<int32_t> indices) {
@@ -172,11 +171,10 @@ static Value divideProjection(Expansion &build) {
 
 /// The first operand is the scope.
 static Value exchangeAsWords(Expansion &build) {
-  Type flags = build.getType(), words = build.builder.getI32Type();
+  Type flags = build.getType();
   if (!getElementTypeOrSelf(flags).isInteger(1))
     return {};
-  if (auto vector = dyn_cast<VectorType>(flags))
-    words = vector.clone(words);
+  Type words = withElement(flags, build.builder.getI32Type());
   Value zero = build.number(words, 0);
   SmallVector<Value> operands(build.op->getOperands());
   operands[1] =

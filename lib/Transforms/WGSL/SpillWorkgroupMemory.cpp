@@ -46,6 +46,8 @@ static bool mayBroadcast(spirv::ModuleOp module) {
 
 /// None if all fit, or if too few can be moved.
 static SmallVector<GlobalVariableOp> chooseSpilled(spirv::ModuleOp module) {
+  if (!getChosenEntryPoint(module).first)
+    return {};
   WGSLLayouts layouts(module);
   auto getBytes = [&](GlobalVariableOp variable) {
     std::optional<WGSLLayout> layout =
@@ -172,12 +174,11 @@ struct SpillWorkgroupMemory
     : impl::SpillWorkgroupMemoryBase<SpillWorkgroupMemory> {
   void runOnOperation() override {
     auto mustSpill = [](spirv::ModuleOp module) {
-      return getChosenEntryPoint(module).first &&
-             !chooseSpilled(module).empty();
+      return !chooseSpilled(module).empty();
     };
     auto edit = [&](Resources &resources) {
-      if (mustSpill(resources.module))
-        spill(resources, chooseSpilled(resources.module));
+      if (auto spilled = chooseSpilled(resources.module); !spilled.empty())
+        spill(resources, spilled);
       return success();
     };
     if (llvm::any_of(getOperation().getOps<spirv::ModuleOp>(), mustSpill) &&

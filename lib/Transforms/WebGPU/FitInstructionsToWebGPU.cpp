@@ -5,6 +5,7 @@
 //                                        %less = LogicalNot %no
 //
 // Each op is visited once, so what a pattern builds must need no other pattern.
+#include "AirDialect/Dialect.h"
 #include "AirDialect/Options.h"
 #include "AirDialect/Transforms/SPIRV/InstructionPattern.h"
 #include "AirDialect/Transforms/WebGPU/InstructionPatterns.h"
@@ -42,9 +43,7 @@ public:
   }
   /// One where `a < b` without a sign, and zero elsewhere.
   Value isBelow(Value a, Value b) {
-    Type flags = builder.getI1Type();
-    if (auto vector = dyn_cast<VectorType>(a.getType()))
-      flags = vector.clone(flags);
+    Type flags = withElement(a.getType(), builder.getI1Type());
     Value less = (*this)(spv::OpULessThan, {a, b}, flags);
     return (*this)(spv::OpSelect, {less, constant(a, 1), constant(a, 0)},
                    a.getType());
@@ -334,9 +333,8 @@ struct QuantizeByBits : InstructionPattern {
     if (op->getNumOperands() != 1 || op->getNumResults() != 1)
       return notifyMalformed(rewriter, op);
     InstBuilder build(rewriter, op);
-    Type type = op->getResult(0).getType(), words = rewriter.getI32Type();
-    if (auto vector = dyn_cast<VectorType>(type))
-      words = vector.clone(words);
+    Type type = op->getResult(0).getType();
+    Type words = withElement(type, rewriter.getI32Type());
     Value bits = build(spv::OpBitcast, op->getOperand(0), words);
     Value magnitude = build.mask(bits, 0x7fffffff);
     // Each step adds what the magnitudes above its bound have.

@@ -6,6 +6,7 @@
 //   void main() {                          void main() { m[0] = m_0; ...
 #include "AirDialect/Transforms/WebGPU/Passes.h"
 #include "SPIRV/TypeDescriber.h"
+#include "SPIRV/WGSL/Constants.h"
 #include "Transforms/Utils/PatternDriver.h"
 #include "Transforms/Utils/SPIRV/Rewriting.h"
 #include "Transforms/Utils/SPIRV/StageVariables.h"
@@ -132,8 +133,7 @@ private:
       return address->getParentOfType<spirv::FuncOp>().getName() != entry;
     };
     return (variable.getBuiltIn() && type != withoutSign(type)) ||
-           variable.getInitializer() ||
-           variable->hasAttr(initializerAttrName) ||
+           getInitializer(variable) ||
            (variable.storageClass() == spirv::StorageClass::Input &&
             llvm::any_of(own, isInHelper));
   }

@@ -1,4 +1,5 @@
 #include "Transforms/Utils/SPIRV/WebGPUInstructions.h"
+#include "AirDialect/Dialect.h"
 
 namespace mlir::air {
 
@@ -34,8 +35,7 @@ static Type withSignedness(Type type, Signedness signedness) {
   if (!scalar)
     return type;
   scalar = IntegerType::get(type.getContext(), scalar.getWidth(), signedness);
-  auto vector = dyn_cast<VectorType>(type);
-  return vector ? Type(vector.clone(scalar)) : scalar;
+  return withElement(type, scalar);
 }
 
 bool hasWrongSignedness(Operation *op) {
